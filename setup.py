@@ -1,0 +1,51 @@
+"""Compile the Cython kernels. All other metadata is in pyproject.toml."""
+
+import os
+import platform
+import sys
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = Path("src/fastbn/_kernels")
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+}
+
+
+def compiler_flags() -> list[str]:
+    """No fused multiply-add, so that every platform rounds alike; POPCNT, which NumPy also needs."""
+    if sys.platform == "win32":
+        return ["/O2", "/fp:precise", "/std:c++17"]
+    flags = ["-O3", "-g0", "-std=c++17", "-ffp-contract=off", "-fno-math-errno"]
+    if platform.machine() == "x86_64" and sysconfig.get_platform().startswith("linux"):
+        flags.append("-mpopcnt")
+    return flags
+
+
+def extensions(sources: list[Path]) -> list[Extension]:
+    modules = [
+        Extension(
+            f"fastbn._kernels.{source.stem}",
+            [source.as_posix()],
+            include_dirs=[KERNELS.as_posix()],
+            depends=[header.as_posix() for header in KERNELS.glob("*.h")],
+            extra_compile_args=compiler_flags(),
+            language="c++",
+        )
+        for source in sources
+    ]
+    return cythonize(modules, build_dir="build/cython", include_path=["src"], compiler_directives=DIRECTIVES)
+
+
+if __name__ == "__main__":
+    setup(
+        ext_modules=extensions(sorted(KERNELS.glob("*.pyx"))),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -1,0 +1,69 @@
+"""Learn the best discrete Bayesian network for a table, and prove that it is the best."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from fastbn._data.dataset import Dataset
+    from fastbn._data.read import read_data
+    from fastbn._graph.cpdag import shd
+    from fastbn._graph.dag import DAG
+    from fastbn._learning.compare import Comparison, compare_scores
+    from fastbn._learning.confidence import Confidence, edge_confidence
+    from fastbn._learning.learn import learn
+    from fastbn._learning.result import Result
+    from fastbn._learning.scoring import score
+    from fastbn._network import Network, fit, load, plot
+    from fastbn._runtime.errors import FastBNError
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DAG",
+    "Comparison",
+    "Confidence",
+    "Dataset",
+    "FastBNError",
+    "Network",
+    "Result",
+    "compare_scores",
+    "edge_confidence",
+    "fit",
+    "learn",
+    "load",
+    "plot",
+    "read_data",
+    "score",
+    "shd",
+]
+
+# Each name is imported on first use, so that `import fastbn` and `fastbn --help` are instant.
+_HOMES = {
+    "Comparison": "_learning.compare",
+    "Confidence": "_learning.confidence",
+    "DAG": "_graph.dag",
+    "Dataset": "_data.dataset",
+    "FastBNError": "_runtime.errors",
+    "Network": "_network",
+    "Result": "_learning.result",
+    "compare_scores": "_learning.compare",
+    "edge_confidence": "_learning.confidence",
+    "fit": "_network",
+    "learn": "_learning.learn",
+    "load": "_network",
+    "plot": "_network",
+    "read_data": "_data.read",
+    "score": "_learning.scoring",
+    "shd": "_graph.cpdag",
+}
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'fastbn' has no attribute {name!r}")
+        value = globals()[name] = getattr(_import_module(f"fastbn.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

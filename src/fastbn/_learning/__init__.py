@@ -1,0 +1,1 @@
+"""The calls that go from a table to a result."""

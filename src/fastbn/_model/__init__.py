@@ -1,0 +1,1 @@
+"""A DAG with its probability tables: fitting, sampling and inference."""

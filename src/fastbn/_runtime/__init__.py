@@ -1,0 +1,1 @@
+"""Errors, argument checks, threads, memory, progress and safe writing."""

@@ -1,0 +1,40 @@
+"""The errors and notes that a user can cause."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class FastBNError(Exception):
+    """The base of every error that a user can cause."""
+
+
+class InputError(FastBNError, ValueError):
+    """An argument, or the content of a table or a network, is wrong."""
+
+
+class LimitError(InputError):
+    """The request is past a stated limit of size or memory."""
+
+
+class FileError(FastBNError, OSError):
+    """A file cannot be read or written."""
+
+
+class Note(UserWarning):
+    """Something that was done to the user's input, from a call whose result has no `notes`."""
+
+
+def note(message: str) -> None:
+    """Warn in Python; the command line prints the same text as a note."""
+    warnings.warn(message, Note, stacklevel=3)
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else the choices."""
+    names = list(known)
+    folded = {choice.casefold(): choice for choice in sorted(names)}
+    if nearest := difflib.get_close_matches(str(name).casefold(), folded, n=1):
+        return f' Did you mean "{folded[nearest[0]]}"?'
+    shown = ", ".join(f'"{choice}"' for choice in names[:10])
+    return f" The choices are {shown}{', ...' if len(names) > 10 else '.'}" if names else ""

@@ -1,0 +1,1 @@
+"""Score definitions, family scores and pruned parent sets."""

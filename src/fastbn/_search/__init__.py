@@ -1,0 +1,1 @@
+"""Searches for the best DAG. They see scores, never tables of data."""
