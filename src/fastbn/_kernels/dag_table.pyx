@@ -51,7 +51,8 @@ def enumerate_dags(int nodes):
     """DAGs x nodes parent masks, for 1 to 6 nodes."""
     cdef Writer writer
     cdef uint8_t[:, ::1] table
-    writer.nodes, writer.table, writer.rows = nodes, NULL, 0
+    writer.nodes, writer.rows = nodes, 0
+    writer.table = NULL
     with nogil:
         choose_layer(&writer, 0, 0)
     table = np.empty((writer.rows, nodes), dtype=np.uint8)
