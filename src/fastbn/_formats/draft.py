@@ -1,0 +1,140 @@
+"""A network in the course of being read, and the checks that all formats share."""
+
+import graphlib
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.coding import GAP, Coding
+from fastbn._formats.scanner import Damage, line_of_word, numbers, quoted
+from fastbn._model.model import Model
+from fastbn._runtime.errors import InputError, suggestion
+
+MAX_PROBABILITIES = 50_000_000
+MAX_PARENTS = 62  # NumPy arrays have at most 64 axes
+_ROUNDING = 0.01 + 1e-9  # how far from 1 a row may sum; three times 0.33 passes
+_EXACT = 1e-12  # a row this near to 1 is left alone, so that saving and loading change no bit
+
+
+class Draft:
+    """Add every variable, then every table, then `finish`."""
+
+    def __init__(self) -> None:
+        self.labels: dict[str, tuple[str, ...]] = {}
+        self._codings: dict[str, Coding] = {}
+        self._families: dict[str, tuple[Sequence[str], NDArray[np.float64]]] = {}
+        self._variable_lines: dict[str, int] = {}
+        self._table_lines: dict[str, int] = {}
+        self._probabilities = 0
+
+    def add_variable(self, name: str, labels: Sequence[str], line: int, coding: Coding | None = None) -> None:
+        if name in self.labels:
+            first = self._variable_lines[name]
+            raise Damage(line, f"the variable {quoted(name)} was already declared at line {first}.")
+        if not labels:
+            raise Damage(line, f"the variable {quoted(name)} has no states.")
+        if len(labels) > GAP:
+            raise Damage(line, f"{quoted(name)} has {len(labels):,} states, but the limit is {GAP:,}.")
+        if len(set(labels)) < len(labels):
+            raise Damage(line, f"{quoted(name)} has the state {quoted(_repeated(labels))} twice.")
+        self.labels[name] = tuple(labels)
+        self._codings[name] = Coding.of_labels(labels) if coding is None else coding
+        self._variable_lines[name] = line
+
+    def open_table(self, child: str, parents: Sequence[str], line: int) -> tuple[int, int]:
+        """Check a family before its table is allocated. Returns the table's rows and columns."""
+        family = [*parents, child]
+        for name in family:
+            if name not in self.labels:
+                raise Damage(line, f"there is no variable {quoted(name)}.{suggestion(name, self.labels)}")
+        if child in self._table_lines:
+            raise Damage(line, f"{quoted(child)} already has a table, at line {self._table_lines[child]}.")
+        if len(set(family)) < len(family):
+            raise Damage(line, f"the table of {quoted(child)} names {quoted(_repeated(family))} twice.")
+        if len(parents) > MAX_PARENTS:
+            raise Damage(
+                line, f"{quoted(child)} has {len(parents):,} parents, but the limit is {MAX_PARENTS}."
+            )
+        rows, columns = math.prod(len(self.labels[name]) for name in parents), len(self.labels[child])
+        self._probabilities += rows * columns
+        if self._probabilities > MAX_PROBABILITIES:
+            raise Damage(
+                line,
+                f"the table of {quoted(child)} has {rows * columns:,} probabilities, "
+                f"but the limit for a whole network is {MAX_PROBABILITIES:,}.",
+            )
+        self._table_lines[child] = line
+        return rows, columns
+
+    def fill_table(
+        self,
+        child: str,
+        parents: Sequence[str],
+        table: NDArray[np.float64],
+        line_of_row: Callable[[int], int],
+    ) -> None:
+        """`table` has a row for each configuration of the parents, the last of which varies fastest."""
+        outside = ~((table >= 0) & (table <= 1 + _ROUNDING))
+        if outside.any():
+            row, column = map(int, np.argwhere(outside)[0])
+            problem = f"include {table[row, column]:g}, which is not from 0 to 1"
+            raise Damage(line_of_row(row), f"the {self.describe(child, parents, row)} {problem}.")
+        sums = table.sum(axis=1, keepdims=True)
+        errors = np.abs(sums - 1)
+        if (worst := errors.max()) > _ROUNDING:
+            row = int(np.argmax(errors > _ROUNDING))
+            problem = f"sum to {sums[row, 0]:.6g}, not 1"
+            raise Damage(line_of_row(row), f"the {self.describe(child, parents, row)} {problem}.")
+        if worst > _EXACT:
+            table = np.where(errors > _EXACT, table / sums, table)
+        self._families[child] = parents, table.reshape([len(self.labels[name]) for name in (*parents, child)])
+
+    def add_listed_table(
+        self, child: str, parents: Sequence[str], line: int, text: str, text_line: int
+    ) -> None:
+        """A table given as one list of numbers, row after row."""
+        rows, columns = self.open_table(child, parents, line)
+        entries = numbers(text, text_line)
+        check_count(child, entries.size, rows * columns, text_line)
+        table = entries.reshape(rows, columns)
+        self.fill_table(child, parents, table, lambda row: line_of_word(text, text_line, row * columns))
+
+    def describe(self, child: str, parents: Sequence[str], row: int) -> str:
+        """One row of a table, for a message."""
+        given = []
+        for parent in reversed(parents):
+            row, state = divmod(row, len(self.labels[parent]))
+            given.append(f"{quoted(parent)} = {quoted(self.labels[parent][state])}")
+        return f"probabilities of {quoted(child)}" + (f" given {', '.join(given[::-1])}" if given else "")
+
+    def finish(self) -> Model:
+        if not self.labels:
+            raise Damage(1, "the file declares no variables.")
+        for name, line in self._variable_lines.items():
+            if name not in self._families:
+                raise Damage(line, f"the variable {quoted(name)} has no table. Is the file cut short?")
+        try:
+            return Model.from_families(self._codings, self._families)
+        except InputError:
+            self._refuse_cycle()
+            raise
+
+    def _refuse_cycle(self) -> None:
+        try:
+            graphlib.TopologicalSorter({name: family[0] for name, family in self._families.items()}).prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1]
+            line = max(self._table_lines[name] for name in cycle)
+            raise Damage(line, f"the edges form a cycle: {' -> '.join(map(quoted, cycle))}.") from None
+
+
+def check_count(child: str, found: int, needed: int, line: int) -> None:
+    if found != needed:
+        raise Damage(line, f"{quoted(child)} needs {needed:,} probabilities here, but has {found:,}.")
+
+
+def _repeated(names: Sequence[str]) -> str:
+    return Counter(names).most_common(1)[0][0]

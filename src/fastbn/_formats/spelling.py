@@ -1,0 +1,135 @@
+"""Names and labels that a format cannot hold: their stand-ins, and the way back.
+
+Other tools see only the stand-ins. A comment in the file records each changed variable as it was, bins and
+all, and our readers restore it.
+"""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from fastbn._data.coding import Coding
+from fastbn._formats.scanner import Damage, quoted
+from fastbn._model.model import Model
+
+_RECORD = re.compile(r"^[ \t]*(?://|%|<!--) fastbn 1: (\{.*\})(?: -->)?[ \t]*$", re.MULTILINE)
+# What would end an XML comment, or what pgmpy would take for a NET statement even inside a comment.
+_ACTIVE = re.compile(r"node |potential|states|data|--|//|/\*")
+_SIGNS = {"<=": "le", ">=": "ge", "≤": "le", "≥": "ge", "<": "lt", ">": "gt", "+": "plus", "%": "pct"}
+_SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
+_MOST_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Rules:
+    """`name` and `label` give the nearest text that the format holds, which may be empty."""
+
+    title: str
+    name: Callable[[str], str]
+    label: Callable[[str], str]
+    names_ignore_case: bool = False
+
+
+class Spelling:
+    """How one model's names and labels are written in one format. No two are ever merged."""
+
+    def __init__(self, model: Model, rules: Rules) -> None:
+        self._model = model
+        self._title = rules.title
+        nodes = model.dag.nodes
+        written = _distinct(nodes, rules.name, "variable", str.lower if rules.names_ignore_case else str)
+        self.names = dict(zip(nodes, written, strict=True))
+        self.labels = {v: _distinct(model.codings[v].labels, rules.label, "state", str) for v in nodes}
+
+    def records(self) -> Iterator[str]:
+        """The text of a comment for each variable that the format alone would not bring back."""
+        for name, coding in self._model.codings.items():
+            stored = coding.to_json()
+            if name != self.names[name] or stored != Coding.of_labels(self.labels[name]).to_json():
+                record = {"written": [self.names[name], *self.labels[name]], "name": name, "coding": stored}
+                yield "fastbn 1: " + _ACTIVE.sub(_escape_last, json.dumps(record))
+
+    def notes(self) -> list[str]:
+        notes = []
+        if changes := _changes(list(self.names), list(self.names.values())):
+            notes.append(f"Variables were renamed for {self._title}: {changes}.")
+        for name, written in self.labels.items():
+            if changes := _changes(self._model.codings[name].labels, written):
+                notes.append(f"States of {quoted(name)} were renamed for {self._title}: {changes}.")
+        if notes:
+            notes[-1] += " Other tools see the new names; fastbn reads back the old ones."
+        return notes
+
+
+def plain(text: str, forbidden: str) -> str:
+    """`text` with no accents, its signs as words, and `_` for each run that the pattern `forbidden` matches."""
+    if not re.search(forbidden, text):
+        return text
+    text = _SIGN.sub(lambda m: f" {_SIGNS[m[0]]} " if re.search(forbidden, m[0]) else m[0], text)
+    text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(f"(?:{forbidden})+", "_", text).strip("_")
+
+
+def identifier(text: str) -> str:
+    """`text` as a name in C."""
+    text = plain(text, r"[^A-Za-z0-9_]")
+    return f"_{text}" if text[:1].isdigit() else text
+
+
+def restored(model: Model, text: str) -> Model:
+    """Undo the renaming that the comments of `text` record, but not for a variable edited since."""
+    names = {name: name for name in model.dag.nodes}
+    codings = dict(model.codings)
+    last = None
+    for match in _RECORD.finditer(text) if " fastbn 1: " in text else ():
+        try:
+            record = json.loads(match[1])
+            (written, *labels), name = record["written"], record["name"]
+            coding = Coding.from_json(record["coding"])
+            if not isinstance(name, str) or not len(labels) == len(set(coding.labels)) == len(coding.labels):
+                raise ValueError(name)
+            if written in names and tuple(labels) == model.codings[written].labels:
+                names[written], codings[written], last = name, coding, match
+        except (ValueError, TypeError, LookupError, RecursionError):
+            raise _bad_record(match, "is damaged") from None
+    if last is None:
+        return model
+    if len(set(names.values())) < len(names):
+        raise _bad_record(last, "or one before it gives two variables one name")
+    return Model.from_families(
+        {names[v]: codings[v] for v in names},
+        {names[v]: ([names[p] for p in model.dag.parents(v)], model.tables[v]) for v in names},
+    )
+
+
+def _bad_record(match: re.Match[str], problem: str) -> Damage:
+    line = 1 + match.string.count("\n", 0, match.start())
+    return Damage(line, f"this record of original names {problem}. Delete it to use the names as written.")
+
+
+def _distinct(
+    texts: Sequence[str], spell: Callable[[str], str], blank: str, key: Callable[[str], str]
+) -> list[str]:
+    """Texts that need no change choose first. A stand-in that is taken gets a number."""
+    written = [spell(text) or f"{blank}_{position}" for position, text in enumerate(texts, 1)]
+    taken: set[str] = set()
+    copies: dict[str, int] = {}
+    for position in sorted(range(len(texts)), key=lambda position: written[position] != texts[position]):
+        stem = written[position]
+        while key(written[position]) in taken:
+            copies[stem] = copies.get(stem, 1) + 1
+            written[position] = spell(f"{stem}_{copies[stem]}")
+        taken.add(key(written[position]))
+    return written
+
+
+def _changes(old: Sequence[str], new: Sequence[str]) -> str:
+    changes = [f"{quoted(a)} to {quoted(b)}" for a, b in zip(old, new, strict=True) if a != b]
+    more = len(changes) - _MOST_SHOWN
+    return ", ".join(changes[:_MOST_SHOWN]) + (f", and {more:,} more that the file lists" if more > 0 else "")
+
+
+def _escape_last(match: re.Match[str]) -> str:
+    return f"{match[0][:-1]}\\u{ord(match[0][-1]):04x}"

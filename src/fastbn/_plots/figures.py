@@ -1,0 +1,87 @@
+"""What every figure shares: saving it, and drawing a user's text as typed."""
+
+import io
+import math
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fastbn._runtime.errors import InputError, note
+from fastbn._runtime.files import PathLike, check_writable, replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+_DPI = 150
+_MOST_PIXELS = 50_000_000
+_LONGEST_SIDE = 30_000
+_NO_DATE: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_MISSING_GLYPH = r"Glyph (\d+) .*missing from"
+_UNDRAWABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def drawable(text: str) -> str:
+    """`text` with a space for each control character, which has no glyph and would break an SVG file."""
+    return _UNDRAWABLE.sub(" ", text.replace("\r\n", "\n"))
+
+
+def literal(text: str) -> str:
+    """A user's text for any matplotlib label, title or legend: `$5-$10` is not read as a formula."""
+    return drawable(text).replace("$", r"\$")
+
+
+def check_picture_output(path: PathLike) -> None:
+    """Refuse a path that `save_figure` would refuse, before the work that would fill it starts."""
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(
+            f"Cannot save a picture as {path}: its name must end in one of {', '.join(PICTURE_SUFFIXES)}."
+        )
+    check_writable(path)
+
+
+def save_figure(figure: "Figure", path: PathLike) -> None:
+    """Needs neither pyplot nor a display. The same figure gives the same bytes."""
+    check_picture_output(path)
+    data = figure_bytes(figure, Path(path).suffix.lower().removeprefix("."))
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def figure_bytes(figure: "Figure", kind: str) -> bytes:
+    """`kind` is "png", "svg" or "pdf". Text stays text in the last two, so it can be searched."""
+    import matplotlib
+
+    width, height = figure.get_size_inches()
+    dpi = min(_DPI, math.sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
+    stream = io.BytesIO()
+    with (
+        matplotlib.rc_context({"svg.hashsalt": "fastbn", "svg.fonttype": "none", "pdf.fonttype": 42}),
+        missing_glyphs() as missing,
+    ):
+        figure.savefig(stream, format=kind, dpi=dpi, metadata=_NO_DATE[kind])
+    if missing and kind != "svg":
+        note(
+            f'The font lacks "{"".join(sorted(missing)[:10])}", so the picture shows boxes there. '
+            "Save it as .svg, which uses the viewer's fonts."
+        )
+    return stream.getvalue()
+
+
+@contextmanager
+def missing_glyphs() -> Iterator[set[str]]:
+    """Collects the characters that matplotlib would warn of one by one. Other warnings pass."""
+    missing: set[str] = set()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _MISSING_GLYPH)
+        yield missing
+    for warning in caught:
+        if match := re.match(_MISSING_GLYPH, str(warning.message)):
+            missing.add(chr(int(match[1])))
+        else:
+            warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)

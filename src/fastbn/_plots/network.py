@@ -1,0 +1,67 @@
+"""The picture of a network. Importing this module does not import matplotlib."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from fastbn._graph.cpdag import Edge
+from fastbn._graph.dag import DAG
+from fastbn._plots.figures import PICTURE_SUFFIXES, check_picture_output, figure_bytes, save_figure
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.files import PathLike
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+__all__ = ["PICTURE_SUFFIXES", "Picture", "check_picture_output", "draw", "picture_svg", "save_picture"]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`undecided` holds name-sorted pairs whose direction is not decided.
+
+    `widths` gives (parent, child) edges a confidence from 0 to 1, which is shown as line width.
+    """
+
+    dag: DAG
+    undecided: Collection[Edge]
+    widths: Mapping[Edge, float] | None = None
+
+
+def draw(picture: Picture, ax: "Axes | None" = None) -> "Axes":
+    """Draw to fit `ax`, or else on a new pyplot figure of the picture's own size."""
+    from matplotlib.axes import Axes
+
+    from fastbn._plots.drawing import Drawing
+
+    if ax is not None and not isinstance(ax, Axes):
+        raise InputError(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
+    drawing = Drawing(picture)
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = drawing.fill(pyplot.figure(layout="none"))
+    drawing.draw(ax)
+    return ax
+
+
+def save_picture(picture: Picture, path: PathLike) -> None:
+    check_picture_output(path)
+    save_figure(_figure(picture), path)
+
+
+def picture_svg(picture: Picture) -> str:
+    """An `<svg>` element, for a notebook."""
+    text = figure_bytes(_figure(picture), "svg").decode()
+    return text[text.index("<svg") :]
+
+
+def _figure(picture: Picture) -> "Figure":
+    from matplotlib.figure import Figure
+
+    from fastbn._plots.drawing import Drawing
+
+    drawing, figure = Drawing(picture), Figure(layout="none")
+    drawing.draw(drawing.fill(figure))
+    return figure
