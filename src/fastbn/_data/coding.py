@@ -1,18 +1,55 @@
 """How one variable's cells become state numbers."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
+
+from fastbn._data.labels import CASES, cell_text, cleaned, folded, one_word
+from fastbn._data.moments import DATE_ORDERS, parse_date, parse_time
+from fastbn._data.numerals import Number, is_decorated, parse_either
+from fastbn._runtime.errors import InputError
 
 GAP_LABEL = "(missing)"
 GAP = 65535  # the code of a cell whose state is unknown
+GAP_SPELLINGS = ("NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "Null", "NULL", "?")
+
+_CHOICES = {
+    "kind": ("text", "number", "date", "time"),
+    "decimal": (".", ","),
+    "dates": DATE_ORDERS,
+    "case": CASES,
+}
+
+
+class Gaps:
+    """The cleaned texts that stand for no value. Empty and `(missing)` always do; -9 also covers -9.0."""
+
+    def __init__(self, na_values: Iterable[str] | None = None) -> None:
+        self._texts = {"", GAP_LABEL, *(GAP_SPELLINGS if na_values is None else na_values)}
+        self._numbers = set() if na_values is None else set(map(parse_either, self._texts)) - {None}
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._texts or (bool(self._numbers) and parse_either(text) in self._numbers)
 
 
 @dataclass(frozen=True)
 class Coding:
-    """A variable's labels in order, and the rule that takes a raw value to one of them."""
+    """A variable's labels in order, and the rule that takes a raw value to one of them.
+
+    With `cuts`, label i is the bin (cuts[i - 1], cuts[i]]. Dates and times are cut in seconds. The
+    other fields say how the cells were spelt, so that later values are read in the same way.
+    """
 
     labels: tuple[str, ...]
+    kind: str = "text"
+    cuts: tuple[float, ...] | None = None
+    decimal: str = "."
+    dates: str = "dmy"
+    case: str = "auto"
+    na_values: tuple[str, ...] | None = None
 
     @classmethod
     def of_labels(cls, labels: Iterable[str]) -> "Coding":
@@ -22,15 +59,112 @@ class Coding:
     @property
     def gap_state(self) -> int | None:
         """The position of `(missing)` among the labels, if it is one."""
-        return self.labels.index(GAP_LABEL) if GAP_LABEL in self.labels else None
+        return self._exact.get(GAP_LABEL)
+
+    def is_gap(self, value: object) -> bool:
+        """Whether a raw value stands for no value. A label spelt like a gap, such as "NA", does not."""
+        text = cell_text(value) or ""
+        if text != GAP_LABEL and text in self._exact:
+            return False
+        text = cleaned(text)
+        return text == GAP_LABEL or (text in self._gaps and text not in self._cleaned)
 
     def code(self, value: object) -> int | None:
         """The state of one raw value, coded as the cells were; None if there is no such state."""
-        return self.labels.index(str(value)) if str(value) in self.labels else None
+        text = cell_text(value) or ""
+        return self.gap_state if self.is_gap(text) else self.state_of(text)
+
+    def state_of(self, text: str, decimal: str | None = None, dates: str | None = None) -> int | None:
+        """The state of a text that is not a gap. `decimal` and `dates` say how its own column is spelt."""
+        if text in self._exact:
+            return self._exact[text]
+        text = cleaned(text)
+        if text in self._cleaned:
+            return self._cleaned[text]
+        # 1.234 alone has a decimal point, whatever the cells had: that is how Python writes it.
+        value = self._value(text, decimal or (self.decimal if "," in text else "."), dates or self.dates)
+        if value is not None and self.cuts is not None:
+            return bisect_left(self.cuts, value)
+        if value is not None:
+            alike = self._by_value.get(value, [])
+            if self.kind == "text":  # where 01 and 5% are labels of their own, and not ways to write 1 and 5
+                alike = [state for state in alike if is_decorated(self.labels[state]) == is_decorated(text)]
+        else:
+            alike = self._by_folding.get(folded(text), [])
+            if alike and not one_word({text, cleaned(self.labels[alike[0]])}, self._by_folding, self.case):
+                return None
+        return alike[0] if len(alike) == 1 else None
 
     def to_json(self) -> dict[str, Any]:
-        return {"labels": list(self.labels)}
+        """The labels, and each other field that is not at its default."""
+        values = {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Coding":
-        return cls(tuple(stored["labels"]))
+        if not isinstance(stored, Mapping):
+            raise InputError("A variable's coding must be an object with its labels.")
+        labels = _stored_texts(stored, "labels")
+        if not 0 < len(set(labels)) == len(labels) < GAP:
+            raise InputError(f'"labels" must hold from 1 to {GAP - 1:,} labels, all different.')
+        choices = {key: stored[key] for key in _CHOICES if key in stored}
+        for key, choice in choices.items():
+            if choice not in _CHOICES[key]:
+                raise InputError(f'"{key}" must be one of {list(_CHOICES[key])}, not {choice!r}.')
+        cuts = _stored_cuts(stored["cuts"], labels, choices.get("kind", "text")) if "cuts" in stored else None
+        na_values = _stored_texts(stored, "na_values") if "na_values" in stored else None
+        return cls(labels, cuts=cuts, na_values=na_values, **choices)
+
+    def _value(self, text: str, decimal: str, dates: str) -> Number | None:
+        if self.kind == "date":
+            return parse_date(text, dates)
+        return parse_time(text) if self.kind == "time" else parse_either(text, decimal)
+
+    @cached_property
+    def _gaps(self) -> Gaps:
+        return Gaps(self.na_values)
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return {label: state for state, label in enumerate(self.labels)}
+
+    @cached_property
+    def _cleaned(self) -> dict[str, int]:
+        return {cleaned(label): state for state, label in enumerate(self.labels)}
+
+    @cached_property
+    def _by_value(self) -> dict[Number | None, list[int]]:
+        states: dict[Number | None, list[int]] = {}
+        for label, state in self._cleaned.items():
+            # A number's plain label has a decimal point; a decorated one is as it was written.
+            decimal = self.decimal if is_decorated(label) else "."
+            states.setdefault(self._value(label, decimal, self.dates), []).append(state)
+        return states
+
+    @cached_property
+    def _by_folding(self) -> dict[str, list[int]]:
+        states: dict[str, list[int]] = {}
+        for label, state in self._cleaned.items():
+            states.setdefault(folded(label), []).append(state)
+        return states
+
+
+def _stored_texts(stored: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    texts = stored.get(key)
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise InputError(f'"{key}" must be a list of texts.')
+    return tuple(texts)
+
+
+def _stored_cuts(cuts: object, labels: tuple[str, ...], kind: str) -> tuple[float, ...]:
+    finite = isinstance(cuts, list) and all(
+        type(c) in (int, float) and abs(c) <= 1.7976931348623157e308 for c in cuts
+    )
+    if not isinstance(cuts, list) or not finite or any(low >= high for low, high in pairwise(cuts)):
+        raise InputError('"cuts" must be a list of rising numbers.')
+    if kind == "text":
+        raise InputError('"cuts" needs a "kind" of number, date or time.')
+    bins = labels[:-1] if labels[-1] == GAP_LABEL else labels
+    if len(bins) != len(cuts) + 1 or GAP_LABEL in bins:
+        raise InputError(f'"cuts" makes {len(cuts) + 1} bins, but "labels" names {len(bins)}.')
+    return tuple(map(float, cuts))

@@ -1,0 +1,90 @@
+"""The flags that say how a table is read, shared by every command that takes one."""
+
+import csv
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+_Command = Callable[..., Any]
+
+
+def _names(context: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    """Comma-separated, and repeatable. An item that holds a comma goes in double quotes."""
+    try:
+        return [item for row in csv.reader(given, skipinitialspace=True) for item in row] if given else None
+    except csv.Error:
+        raise click.BadParameter("it must be a comma-separated list on one line.") from None
+
+
+def _bins(context: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> object:
+    rules: dict[str, object] = {}
+    for item in given:
+        column, equals, rule = (part.strip() for part in item.rpartition("="))
+        column = column if equals else "*"
+        if column in rules:
+            raise click.BadParameter(f"{f'{column!r}' if equals else 'the count for all'} is given twice.")
+        if rule.lower() == "none":
+            rules[column] = "none"
+        elif rule.isdecimal() and len(rule) < 20:
+            rules[column] = int(rule)
+        elif equals and rule:
+            rules[column] = [cut for cut in rule.split(",") if cut.strip()]
+        else:
+            raise click.BadParameter(f"{item!r} is not COUNT, COLUMN=COUNT, COLUMN=CUT,CUT or COLUMN=none.")
+    return rules["*"] if list(rules) == ["*"] else rules or None
+
+
+def _list(metavar: str, text: str) -> dict[str, Any]:
+    return {"metavar": metavar, "multiple": True, "callback": _names, "help": text}
+
+
+_TABLE_FLAGS: dict[str, dict[str, Any]] = {
+    "columns": _list("A,B", "Use only these columns, even if they look like identifiers."),
+    "drop": _list("A,B", "Leave these columns out."),
+    "weights": {"metavar": "COLUMN", "help": "The column that holds each row's count."},
+    "bins": {
+        "metavar": "RULE",
+        "multiple": True,
+        "callback": _bins,
+        "help": "How numbers and dates are cut: COUNT for all (default 4), COLUMN=COUNT, COLUMN=CUT,CUT "
+        "(one cut: COLUMN=CUT,) or COLUMN=none. Repeatable.",
+    },
+    "missing": {
+        "type": click.Choice(["state", "drop", "em"]),
+        "help": "A gap is a state of its own (default), drops its row, or is estimated by EM.",
+    },
+    "case": {
+        "type": click.Choice(["auto", "keep", "fold"]),
+        "help": "Whether labels that differ only in case are one state (default: where they are words).",
+    },
+    "dates": {"type": click.Choice(["dmy", "mdy"]), "help": "Whether 01/02/2024 has the day or month first."},
+}
+_FILE_FLAGS: dict[str, dict[str, Any]] = {
+    "na_values": _list("X,Y", "The texts that mean a gap, in place of NA, N/A, NaN, null and ?."),
+    "sep": {"metavar": "CHARACTER", "help": 'The separator, or "tab" (default: detected).'},
+    "encoding": {"metavar": "NAME", "help": "The encoding, if not UTF-8, UTF-16 or cp1252."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook (default: the first with cells)."},
+}
+
+
+def read_options(command: _Command) -> _Command:
+    """Add every reading flag. The command gets those that were given as one dict, `reading`."""
+    return _gathered(command, _TABLE_FLAGS | _FILE_FLAGS)
+
+
+def file_options(command: _Command) -> _Command:
+    """As `read_options`, for commands that code new rows: only the flags about the file itself."""
+    return _gathered(command, _FILE_FLAGS)
+
+
+def _gathered(command: _Command, flags: dict[str, dict[str, Any]]) -> _Command:
+    @functools.wraps(command)
+    def gather(*arguments: Any, **options: Any) -> Any:
+        reading = {name: value for name in flags if (value := options.pop(name)) is not None}
+        return command(*arguments, reading=reading, **options)
+
+    for name, settings in reversed(flags.items()):
+        click.option(f"--{name.replace('_', '-')}", **settings)(gather)
+    return gather
