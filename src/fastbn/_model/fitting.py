@@ -1,13 +1,16 @@
 """Probability tables from counts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coding import GAP, Coding
 from fastbn._data.dataset import Dataset
+from fastbn._data.options import ReadOptions
+from fastbn._data.read import as_dataset, read_cells
 from fastbn._graph.dag import DAG
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError, LimitError, suggestion
@@ -17,14 +20,21 @@ MOST_ENTRIES = 100_000_000  # in all the tables of a network
 MOST_PARENTS = 63  # a NumPy array has at most 64 axes
 
 
+def read_nodes(dag: DAG, data: object, options: ReadOptions) -> Dataset:
+    """The columns that are nodes, even if they look like identifiers. No other column has any effect."""
+    reading: dict[str, Any] = dict(options)
+    if isinstance(data, Dataset):
+        return as_dataset(data, **reading)
+    cells = read_cells(data, **{name: reading.pop(name, None) for name in ("sep", "encoding", "sheet")})
+    _check_columns(dag, cells.variable_names())
+    if reading.get("columns") is None:
+        reading["columns"] = dag.nodes
+    return as_dataset(cells, **reading)
+
+
 def fit_model(dag: DAG, dataset: Dataset, ess: float) -> Model:
     """The DAG's tables, estimated from the rows. A row with a `GAP` in a family is left out of that family."""
-    for node in dag.nodes:
-        if node not in dataset._codings:
-            raise InputError(
-                f'The network has a node "{node}", which is not a column.'
-                + suggestion(node, dataset.variables)
-            )
+    _check_columns(dag, dataset.variables)
     codings = {node: dataset._codings[node] for node in dag.nodes}
     columns = dict(zip(dataset.variables, dataset._codes, strict=True))
     counts = {
@@ -79,6 +89,12 @@ def count_text(count: float) -> str:
     if count == math.inf:
         return "over 1e308"
     return f"{int(count):,}" if count < 10**15 else f"about 1e{math.log10(count):.0f}"
+
+
+def _check_columns(dag: DAG, columns: Sequence[str]) -> None:
+    if strangers := set(dag.nodes).difference(columns):
+        node = min(strangers)
+        raise InputError(f'The DAG has a node "{node}", which is not a column.{suggestion(node, columns)}')
 
 
 def _count(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastbn._data.coding import GAP
+from fastbn._data.wording import listed
 from fastbn._graph.dag import DAG
 from fastbn._kernels.elimination import elimination_cost
 from fastbn._model.engine import Codes, Engine, Floats, check_memory
@@ -17,7 +18,6 @@ from fastbn._runtime.errors import InputError, LimitError, suggestion
 States = Mapping[str, int]
 
 _MOST_TARGETS = 62  # a NumPy array has at most 64 axes
-_MOST_NAMED = 12
 
 
 def query_cost(dag: DAG, arities: Mapping[str, int]) -> int:
@@ -76,7 +76,7 @@ def target_list(dag: DAG, names: Iterable[Any]) -> list[str]:
 
 
 def coded(model: Model, option: str, values: object) -> dict[str, int]:
-    """The states that a user's `{variable: value}` stands for. A blank is `(missing)` or else is left out."""
+    """The states that a user's `{variable: value}` stands for. Blank evidence is read as a blank cell is."""
     if values is None:
         return {}
     if not hasattr(values, "items"):
@@ -86,10 +86,10 @@ def coded(model: Model, option: str, values: object) -> dict[str, int]:
         node = model.dag._known(name)
         coding = model.codings[node]
         state = coding.code(value)
-        if state is None:
-            raise InputError(f'"{node}" has no state "{value}".{suggestion(value, coding.labels)}')
-        if state != GAP:
+        if state is not None:
             states[node] = state
+        elif option == "do" or not coding.is_gap(value):
+            raise InputError(f'"{node}" has no state "{value}".{suggestion(value, coding.labels)}')
     return states
 
 
@@ -115,7 +115,4 @@ def _impossible(engine: Engine, evidence: States, forced: States) -> InputError:
 
 
 def _listed(model: Model, states: States) -> str:
-    parts = [f'{node} = "{model.codings[node].labels[state]}"' for node, state in states.items()]
-    if len(parts) > _MOST_NAMED:
-        parts[_MOST_NAMED:] = [f"{len(parts) - _MOST_NAMED:,} more"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return listed(f'{node} = "{model.codings[node].labels[state]}"' for node, state in states.items())
