@@ -30,7 +30,7 @@ def read_frame(source: Any) -> Cells:
         return read_arrow(pa.RecordBatchReader.from_stream(source).read_all(), _ORIGIN)
     raise InputError(
         f"Cannot read a table from {type(source).__name__}. Give a path, a pandas, Polars or Arrow table, "
-        f"a 2-D array or a dict of columns.{' Call its collect() first.' if hasattr(source, 'collect') else ''}"
+        f"a 2-D array or a dict of columns.{' Call collect() first.' if hasattr(source, 'collect') else ''}"
     )
 
 

@@ -140,7 +140,7 @@ def _records(cells: Cells, weights: str | None, report: Report) -> tuple[Cells, 
 
 
 def _by_name(cells: Cells) -> tuple[dict[str, Column], dict[str, bool]]:
-    """The columns under their variables' names; and those with no real name, each with whether it is an index."""
+    """The columns by name; and those with no real name, each with whether it is an index."""
     table, unnamed = {}, {}
     first = True
     for name, column in zip(cells.variable_names(), cells.columns, strict=True):
@@ -206,7 +206,7 @@ def _complete_records(surveys: list[Survey], counts: _Weights, report: Report) -
     where = named(survey.column.name for survey in gappy)
     if lost.all():
         raise InputError(
-            f'missing="drop" leaves no rows: each has a gap, in {where}. Drop columns, or use "state" or "em".'
+            f'missing="drop" leaves no rows: each has a gap in {where}. Drop columns, or use "state" or "em".'
         )
     dropped = lost.sum() if counts is None else counts[lost].sum()
     report.say(f"Dropped {counted(float(dropped), 'row')} with gaps in {where}.")

@@ -52,7 +52,7 @@ def recode(
     sheet: str | int | None = None,
     optional: Iterable[str] = (),
 ) -> Recoded:
-    """Code any source by column name. The absence of an `optional` variable, such as a target, gets no note."""
+    """Code any source by column name. An `optional` variable, such as a target, may be absent unremarked."""
     cells = read_cells(source, sep=sep, encoding=encoding, sheet=sheet)
     notes = list(cells.notes)
     counts = source._weights if isinstance(source, Dataset) else None

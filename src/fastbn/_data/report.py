@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from fastbn._data.wording import listed
 
+_MOST_NAMED = 20
+_MOST_ROUTINE = 8
 _RULES = {
     "index": "Left out {}: an index that was saved with the table.",
     "empty": "Left out {}: empty, or nothing but gaps.",
@@ -39,5 +41,8 @@ class Report:
         self._columns[rule].append(column)
 
     def notes(self) -> list[str]:
-        acted = ((text, self._columns.get(rule)) for rule, text in _RULES.items())
-        return self._notes + [text.format(listed(columns, 20)) for text, columns in acted if columns]
+        return self._notes + [
+            text.format(listed(self._columns[rule], _MOST_ROUTINE if rule == "ordered" else _MOST_NAMED))
+            for rule, text in _RULES.items()
+            if rule in self._columns
+        ]

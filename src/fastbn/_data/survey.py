@@ -1,4 +1,4 @@
-"""What one column holds: its different texts, how often each occurs, and whether they are numbers or dates."""
+"""What one column holds: its different texts, their counts, and whether they are numbers or dates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -84,7 +84,8 @@ class Survey:
                 start = f"{quoted(self.column.name)} was read as text, and not binned:"
                 if not strays:
                     return f"{start} its {kind} are not all written in the same way."
-                return f"{start} among its {kind} is {named(sorted(strays))}. Correct that, or list it in na_values."
+                others = named(sorted(strays))
+                return f"{start} besides {kind} it holds {others}. If that means a gap, list it in na_values."
         return None
 
 
@@ -96,14 +97,10 @@ def numbers_of(name: str, texts: Sequence[str], cells: Cells) -> Meaning | None:
     if decimal is None and (unsure := [text for text in texts if "," in text or "." in text]):
         example = min(unsure)
         decimal = cells.decimal or ("," if "," in example and cells.sep == ";" else ".")
-        if decimal == "," or "," in example:
+        if (decimal == "," or "," in example) and (value := parse_either(example, decimal)) is not None:
             doubt = (
-                (
-                    f"In {quoted(name)}, {quoted(example)} could have a decimal mark or a thousands mark, and was "
-                    f"read as {parse_either(example, decimal):.15g}. If that is wrong, save it as plain numbers."
-                )
-                if _is_number(example)
-                else None
+                f"In {quoted(name)}, {quoted(example)} could have a decimal mark or a thousands mark, and "
+                f"was read as {value:.15g}. If that is wrong, save the column as plain numbers."
             )
     values = parse_numbers(texts, decimal or ".")
     return None if values is None else Meaning("number", values, decimal or ".", doubt=doubt)

@@ -1,0 +1,91 @@
+"""Reading tables: against pandas on one thread, and how time and memory grow with the rows.
+
+Usage: python bench/reading.py [MOST_ROWS]
+"""
+
+import importlib.util
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pyarrow as pa
+
+from fastbn import read_data
+from fastbn._data.recode import recode
+
+HAILFINDER = Path(__file__).resolve().parents[2] / "shared/data/sampled/hailfinder.csv"
+MOST_ROWS = 2_000_000
+GROWTH = 8  # the larger table has this many times the rows of the smaller
+
+
+def against_pandas() -> None:
+    if not HAILFINDER.exists() or importlib.util.find_spec("pandas") is None:
+        print("hailfinder: skipped, for want of pandas or the data")
+        return
+    import pandas as pd
+
+    codings = read_data(HAILFINDER)._codings
+    peer, ours, again = (
+        min(timeit.repeat(call, number=1, repeat=7))
+        for call in (
+            lambda: pd.read_csv(HAILFINDER, dtype="category"),
+            lambda: read_data(HAILFINDER),
+            lambda: recode(HAILFINDER, codings),
+        )
+    )
+    print(f"hailfinder: pandas {peer:.3f} s, read_data {ours:.3f} s: {peer / ours:.2f}x (target: over 1x)")
+    print(f"hailfinder as new rows: {again:.3f} s: {peer / again:.2f}x")
+
+
+def write_table(path: Path, rows: int, mixed: bool) -> None:
+    """Twenty columns of labels; if `mixed`, also an identifier and a measurement that never repeat."""
+    random = np.random.default_rng(0)
+    labels = np.array(["low", "middle", "high", "NA"])
+    block = [",".join(row) for row in labels[random.integers(4, size=(10_000, 20))].tolist()]
+    with path.open("w") as file:
+        file.write(",".join(f"v{column}" for column in range(20)) + (",id,size\n" if mixed else "\n"))
+        for row, size in enumerate(random.normal(size=rows).tolist()):
+            file.write(block[row % len(block)] + (f",case{row},{size:.9f}\n" if mixed else "\n"))
+
+
+def measure(path: Path) -> tuple[float, int]:
+    """Seconds and peak bytes above the baseline, in a process of its own."""
+    with subprocess.Popen([sys.executable, __file__, "--read", path], stdout=subprocess.PIPE) as child:
+        baseline = peak = int(child.stdout.readline())
+        process = psutil.Process(child.pid)
+        while child.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.002)
+        return float(child.stdout.readline()), max(peak - baseline, 1)
+
+
+def read_once(path: str) -> None:
+    importlib.import_module("pyarrow.csv")
+    print(psutil.Process().memory_info().rss, flush=True)
+    print(timeit.timeit(lambda: read_data(path), "gc.enable()", number=1))
+
+
+def growth(most_rows: int) -> None:
+    for name, mixed in (("labels", False), ("labels, an identifier and a measurement", True)):
+        figures = []
+        with tempfile.TemporaryDirectory() as folder:
+            for rows in (most_rows // GROWTH, most_rows):
+                write_table(path := Path(folder) / "table.csv", rows, mixed)
+                figures.append(measure(path))
+                print(f"{name}, {rows:,} rows: {figures[-1][0]:.2f} s, {figures[-1][1] / 1e6:,.0f} MB")
+        seconds, memory = (large / small / GROWTH for small, large in zip(*figures, strict=True))
+        print(f"  cost of a row, large over small: time {seconds:.2f}, memory {memory:.2f} (linear is 1)")
+
+
+if __name__ == "__main__":
+    pa.set_cpu_count(1)
+    if sys.argv[1:2] == ["--read"]:
+        read_once(sys.argv[2])
+    else:
+        against_pandas()
+        growth(int(sys.argv[1]) if sys.argv[1:] else MOST_ROWS)
