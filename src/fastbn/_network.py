@@ -1,7 +1,6 @@
 """The public Network: a thin front for inference, files and pictures."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import product
 from math import prod
@@ -101,28 +100,41 @@ class Network:
         `na_values`, `sep`, `encoding` and `sheet`, as in `read_data`.
         """
         target = self.dag._known(target)
-        return likeliest(self._model, target, self.predict_proba(data, target, **options))
+        batch = self._batch(data, options, optional=[target])
+        labels = likeliest(self._model, target, batch.probabilities(target))
+        for message in batch.notes:
+            note(message)
+        return labels
 
     def predict_proba(self, data: object, target: str, **options: Unpack[FileOptions]) -> NDArray[np.float64]:
         """The probabilities behind `predict`: rows × states, in the order of `states[target]`."""
         target = self.dag._known(target)
-        with self._batch(data, options, optional=[target]) as batch:
-            return batch.probabilities(target)
+        batch = self._batch(data, options, optional=[target])
+        probabilities = batch.probabilities(target)
+        for message in batch.notes:
+            note(message)
+        return probabilities
 
     def impute(self, data: object, **options: Unpack[FileOptions]) -> Dataset:
         """The network's variables for each row, with every unknown cell at its most probable label.
 
         Blanks, unseen labels and absent columns are all unknown, and none is filled with `(missing)`.
         """
-        with self._batch(data, options) as batch:
-            return batch.imputed()
+        batch = self._batch(data, options)
+        dataset = batch.imputed()
+        for message in batch.notes:
+            note(message)
+        return dataset
 
     def log_likelihood(
         self, data: object, *, weights: str | None = None, **options: Unpack[FileOptions]
     ) -> float:
         """The natural log of the probability of the rows, in total. Cells are read as by `predict`."""
-        with self._batch(data, options, weights=weights) as batch:
-            return batch.log_likelihood()
+        batch = self._batch(data, options, weights=weights)
+        total = batch.log_likelihood()
+        for message in batch.notes:
+            note(message)
+        return total
 
     def sample(self, rows: int, *, seed: int | None = None) -> Dataset:
         """Independent rows drawn from the network. Without a `seed`, each call draws different ones."""
@@ -154,15 +166,10 @@ class Network:
     def _engine(self) -> Engine:
         return Engine(self._model)
 
-    @contextmanager
-    def _batch(self, data: object, options: FileOptions, **more: object) -> Iterator[Batch]:
-        """The coded rows. Their notes are given once the answer is ready."""
+    def _batch(self, data: object, options: FileOptions, **more: object) -> Batch:
         for name in options:
             one_of("option", name, sorted(FileOptions.__optional_keys__))
-        batch = Batch(self._engine, data, **options, **more)
-        yield batch
-        for message in batch.notes:
-            note(message)
+        return Batch(self._engine, data, **options, **more)
 
     def _picture(self) -> Picture:
         undecided = self._model.undecided
