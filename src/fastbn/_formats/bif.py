@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, product
 
@@ -77,8 +78,7 @@ def _read_states(scanner: Scanner) -> list[str]:
 
 def _read_entries(scanner: Scanner, block: _Block) -> _Block:
     while True:
-        while row := scanner.take(_ROW):
-            block.rows.append(row)
+        block.rows += scanner.take_all(_ROW)
         if match := scanner.take(_LIST):
             if block.lists.setdefault(match[1], match) is not match:
                 raise Damage(scanner.line_at(match.start(1)), f'this block has a second "{match[1]}".')
@@ -117,9 +117,9 @@ def _family(block: _Block, draft: Draft) -> list[str]:
     names = []
     match = _FAMILY.fullmatch(block.heading)
     for part in _BETWEEN_NAMES.findall(match[1]) if match else ():
-        tokens = [_unquoted(token) for token in _TOKEN.findall(part)]
-        is_list = part.strip() not in draft.labels and ('"' in part or all(t in draft.labels for t in tokens))
-        names += tokens if is_list else [part.strip()]
+        name = part.strip()
+        tokens = [name] if name in draft.labels else [_unquoted(token) for token in _TOKEN.findall(name)]
+        names += tokens if '"' in name or all(token in draft.labels for token in tokens) else [name]
     if not names:
         raise Damage(block.line, 'expected a heading such as "probability ( child | parent, parent )".')
     return names
@@ -135,13 +135,15 @@ def _places(
 ) -> dict[int, re.Match[str]]:
     """Each entry by its row of the table, in the order of the file."""
     labels = [draft.labels[parent] for parent in parents]
-    usual = dict(zip(map(", ".join, product(*labels)), count())) if len(entries) == rows else {}
+    if len(entries) == rows:  # nearly every file lists each row once, keyed as "(a, b)"
+        usual = dict(zip(map(", ".join, product(*labels)), count()))
+        found = {usual.get(entry[1].strip(), -1): entry for entry in entries}
+        if len(found) == rows and -1 not in found:
+            return found
     states = [dict(zip(own, count())) for own in labels]
     places: dict[int, re.Match[str]] = {}
     for entry in entries:
-        row = usual.get(entry[1].strip())
-        if row is None:
-            row = _row_number(entry[1], parents, states, scanner.line_at(entry.start(1)))
+        row = _row_number(entry[1], parents, states, scanner.line_at(entry.start(1)))
         if places.setdefault(row, entry) is not entry:
             problem = f"the {draft.describe(child, parents, row)} are given twice."
             raise Damage(scanner.line_at(entry.start(1)), problem)
@@ -163,13 +165,19 @@ def _row_number(key: str, parents: Sequence[str], states: Sequence[dict[str, int
 def _row_entries(
     scanner: Scanner, rows: Sequence[re.Match[str]], child: str, columns: int
 ) -> NDArray[np.float64]:
-    try:
-        return np.array([words(row[2]) for row in rows], dtype=np.float64).reshape(len(rows), columns)
-    except ValueError:
-        for row in rows:
-            line = scanner.line_at(row.start(2))
-            check_count(child, numbers(row[2], line).size, columns, line)
-        raise
+    """All the rows are parsed at once, and one by one only to find a fault."""
+    entries = words(" ; ".join([row[2] for row in rows]) + " ;")
+    if len(entries) == len(rows) * (columns + 1):
+        del entries[columns :: columns + 1]  # the semicolons, unless a row has the wrong length
+        with suppress(ValueError):
+            return np.fromiter(map(float, entries), np.float64, len(entries)).reshape(len(rows), columns)
+    table = np.empty((len(rows), columns))
+    for position, row in enumerate(rows):
+        line = scanner.line_at(row.start(2))
+        found = numbers(row[2], line)
+        check_count(child, found.size, columns, line)
+        table[position] = found
+    return table
 
 
 def _split(text: str, expected: int) -> list[str]:

@@ -17,7 +17,7 @@ def lines(model: Model, spelling: Spelling) -> Iterator[str]:
     """An edge whose direction is undecided is dashed, with a hollow head, as in our pictures."""
     undecided = set(model.dag.cpdag().undirected if model.undecided is None else model.undecided)
     ids = {node: _string(name) for node, name in spelling.names.items()}
-    yield "digraph network {\n  node [shape=box, style=rounded];"
+    yield 'digraph network {\n  node [shape=box, style=rounded, label="\\N"];'
     for node in model.dag.nodes:
         # Graphviz expands HTML entities in a label.
         label = f" [label={ids[node].replace('&', '&amp;')}]" if {"&", "\\"} & set(ids[node]) else ""

@@ -36,8 +36,8 @@ class Draft:
             raise Damage(line, f"the variable {quoted(name)} was already declared at line {first}.")
         if not labels:
             raise Damage(line, f"the variable {quoted(name)} has no states.")
-        if len(labels) > GAP:
-            raise Damage(line, f"{quoted(name)} has {len(labels):,} states, but the limit is {GAP:,}.")
+        if len(labels) >= GAP:
+            raise Damage(line, f"{quoted(name)} has {len(labels):,} states, but the limit is {GAP - 1:,}.")
         if len(set(labels)) < len(labels):
             raise Damage(line, f"{quoted(name)} has the state {quoted(_repeated(labels))} twice.")
         self.labels[name] = tuple(labels)
@@ -77,8 +77,8 @@ class Draft:
         line_of_row: Callable[[int], int],
     ) -> None:
         """`table` has a row for each configuration of the parents, the last of which varies fastest."""
-        outside = ~((table >= 0) & (table <= 1 + _ROUNDING))
-        if outside.any():
+        if not 0 <= table.min() <= table.max() <= 1 + _ROUNDING:
+            outside = ~((table >= 0) & (table <= 1 + _ROUNDING))
             row, column = map(int, np.argwhere(outside)[0])
             problem = f"include {table[row, column]:g}, which is not from 0 to 1"
             raise Damage(line_of_row(row), f"the {self.describe(child, parents, row)} {problem}.")

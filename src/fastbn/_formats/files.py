@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from fastbn._data.delimited import _as_utf8
 from fastbn._formats import bif, dot, native, net, xmlbif
 from fastbn._formats.draft import MAX_PROBABILITIES
 from fastbn._formats.scanner import Damage
@@ -57,9 +58,7 @@ def check_model_output(path: PathLike) -> None:
 
 def read_model(path: PathLike) -> Model:
     read = _READERS[_known_suffix(path, MODEL_SUFFIXES, "load a network from")]
-    raw = _read_bytes(path)
-    declared = _LEGACY_ENCODING.match(raw)
-    text = _decode(raw, path, declared[1].decode() if declared else None)
+    text = _decode(_read_bytes(path), path)
     if not text or text.isspace():
         raise InputError(f"{path} is empty.")
     try:
@@ -109,10 +108,14 @@ def _read_bytes(path: PathLike) -> bytes:
     return bytes(data)
 
 
-def _decode(raw: bytes, path: PathLike, encoding: str | None) -> str:
-    import charset_normalizer
-
-    return str(charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+def _decode(raw: bytes, path: PathLike) -> str:
+    declared = _LEGACY_ENCODING.match(raw)
+    encoding = declared[1].decode() if declared else None
+    try:
+        return _as_utf8(raw, str(path), encoding)[0].decode()
+    except InputError:
+        encodings = encoding or "UTF-8, UTF-16 or cp1252"
+        raise InputError(f"{path} is not a network file: it cannot be read as text in {encodings}.") from None
 
 
 def _write_lines(path: PathLike, lines: Iterator[str]) -> None:

@@ -13,6 +13,7 @@ from fastbn._formats.draft import Draft
 from fastbn._formats.scanner import Damage, Scanner, quoted, row_texts
 from fastbn._graph.cpdag import Edge
 from fastbn._model.model import Model
+from fastbn._runtime.errors import InputError
 
 VERSION = 1
 
@@ -61,13 +62,11 @@ def _parse(text: str) -> dict[str, Any]:
 def _add_variable(draft: Draft, variable: Any, line: int) -> None:
     if not (isinstance(variable, dict) and isinstance(variable.get("name"), str)):
         raise Damage(line, 'each variable must be an object with a "name" in quotes.')
-    name, stored = variable["name"], variable.get("coding")
-    if not (isinstance(stored, dict) and _is_texts(stored.get("labels"))):
-        raise Damage(line, f'{quoted(name)} needs a "coding" with a list of "labels" in quotes.')
+    name = variable["name"]
     try:
-        coding = Coding.from_json(stored)
-    except (ValueError, TypeError, LookupError) as error:
-        raise Damage(line, f'the "coding" of {quoted(name)} is damaged ({str(error).rstrip(".")}).') from None
+        coding = Coding.from_json(variable.get("coding", {}))
+    except InputError as error:
+        raise Damage(line, f'the "coding" of {quoted(name)} is damaged. {error}') from None
     draft.add_variable(name, coding.labels, line, coding)
 
 

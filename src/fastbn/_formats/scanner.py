@@ -36,6 +36,15 @@ class Scanner:
             self._position = match.end()
         return match
 
+    def take_all(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        """Step over `pattern` for as long as it comes next."""
+        matches, text, position = [], self._text, self._position
+        while match := pattern.match(text, position):
+            matches.append(match)
+            position = match.end()
+        self._position = position
+        return matches
+
     def expect(self, pattern: re.Pattern[str], wanted: str) -> re.Match[str]:
         """Step over `pattern`, or complain that `wanted` does not come next."""
         if match := self.take(pattern):

@@ -64,7 +64,7 @@ class Spelling:
 
 
 def plain(text: str, forbidden: str) -> str:
-    """`text` with no accents, its signs as words, and `_` for each run that the pattern `forbidden` matches."""
+    """`text` with no accents, its signs as words, and `_` for each run of the pattern `forbidden`."""
     if not re.search(forbidden, text):
         return text
     text = _SIGN.sub(lambda m: f" {_SIGNS[m[0]]} " if re.search(forbidden, m[0]) else m[0], text)
@@ -88,7 +88,7 @@ def restored(model: Model, text: str) -> Model:
             record = json.loads(match[1])
             (written, *labels), name = record["written"], record["name"]
             coding = Coding.from_json(record["coding"])
-            if not isinstance(name, str) or not len(labels) == len(set(coding.labels)) == len(coding.labels):
+            if not isinstance(name, str) or len(labels) != len(coding.labels):
                 raise ValueError(name)
             if written in names and tuple(labels) == model.codings[written].labels:
                 names[written], codings[written], last = name, coding, match

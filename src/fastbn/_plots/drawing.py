@@ -15,7 +15,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from fastbn._plots.figures import drawable, missing_glyphs
+from fastbn._plots.figures import drawable, font_families, missing_glyphs
 from fastbn._plots.layout import Point, Route, layered
 
 if TYPE_CHECKING:
@@ -41,10 +41,10 @@ class Drawing:
 
     def __init__(self, picture: "Picture") -> None:
         self._picture = picture
-        self._font = FontProperties(family=["sans-serif"], size=_FONT_SIZE)
         nodes = sorted(picture.dag.nodes)  # so that equal DAGs look alike
         number = {node: position for position, node in enumerate(nodes)}
         self._labels = [_wrapped(node) for node in nodes]
+        self._font = FontProperties(family=font_families("".join(self._labels)), size=_FONT_SIZE)
         with missing_glyphs():
             self._sizes = [self._box_size(label) for label in self._labels]
         self._layout = layered(self._sizes, [(number[a], number[b]) for a, b in picture.dag.edges])
@@ -61,6 +61,7 @@ class Drawing:
         strip = (len(self._legend) * _LEGEND_ROW + 6) * self._legend_zoom if self._legend else 0
         inches = np.array([self._width, self._height + strip]) / 72
         figure.set_size_inches(*(inches * min(1, _LARGEST_INCHES / inches.max())))
+        figure.set_layout_engine("none")
         bottom = strip / (self._height + strip)
         return figure.add_axes((0, bottom, 1, 1 - bottom))
 
@@ -69,8 +70,9 @@ class Drawing:
         room = np.array(ax.bbox.size) * 72 / ax.figure.dpi
         zoom = min(room[0] / self._width, room[1] / self._height, _LARGEST_ZOOM)
         span = np.maximum([self._width, self._height], room / _LARGEST_ZOOM)
-        ax.set_xlim((layout.width - span[0]) / 2, (layout.width + span[0]) / 2)
-        ax.set_ylim((layout.height - span[1]) / 2, (layout.height + span[1]) / 2)
+        left, bottom = layout.corner + ([layout.width, layout.height] - span) / 2
+        ax.set_xlim(left, left + span[0])
+        ax.set_ylim(bottom, bottom + span[1])
         ax.set_aspect("equal")
         ax.set_axis_off()
         patches: list[Patch] = []

@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 _DPI = 150
-_MOST_PIXELS = 50_000_000
+_MOST_PIXELS = 30_000_000
 _LONGEST_SIDE = 30_000
 _NO_DATE: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _MISSING_GLYPH = r"Glyph (\d+) .*missing from"
@@ -34,6 +34,28 @@ def drawable(text: str) -> str:
 def literal(text: str) -> str:
     """A user's text for any matplotlib label, title or legend: `$5-$10` is not read as a formula."""
     return drawable(text).replace("$", r"\$")
+
+
+def font_families(text: str) -> list[str]:
+    """The usual font, then installed ones for the characters of `text` that it lacks."""
+    from matplotlib import font_manager
+
+    def lacking(characters: set[str], file: str) -> set[str]:
+        font = font_manager.get_font(file)
+        return {character for character in characters if not font.get_char_index(ord(character))}
+
+    families = ["sans-serif"]
+    missing = lacking(set(text) - {"\n"}, font_manager.findfont(font_manager.FontProperties(family=families)))
+    for entry in sorted(
+        font_manager.fontManager.ttflist, key=lambda e: ("Sans" not in e.name, e.name, e.fname)
+    ):
+        # Last Resort has a placeholder for every character.
+        if missing and entry.style == "normal" and entry.weight == 400 and "Resort" not in entry.name:
+            with suppress(OSError, RuntimeError):  # removed since matplotlib listed it
+                if (rest := lacking(missing, entry.fname)) != missing:
+                    families.append(entry.name)
+                    missing = rest
+    return families
 
 
 def check_picture_output(path: PathLike) -> None:
@@ -67,7 +89,7 @@ def figure_bytes(figure: "Figure", kind: str) -> bytes:
         figure.savefig(stream, format=kind, dpi=dpi, metadata=_NO_DATE[kind])
     if missing and kind != "svg":
         note(
-            f'The font lacks "{"".join(sorted(missing)[:10])}", so the picture shows boxes there. '
+            f'The font has no "{"".join(sorted(missing)[:10])}", so the picture shows boxes there. '
             "Save it as .svg, which uses the viewer's fonts."
         )
     return stream.getvalue()

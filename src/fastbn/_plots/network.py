@@ -41,7 +41,7 @@ def draw(picture: Picture, ax: "Axes | None" = None) -> "Axes":
     if ax is None:
         from matplotlib import pyplot
 
-        ax = drawing.fill(pyplot.figure(layout="none"))
+        ax = drawing.fill(pyplot.figure())
     drawing.draw(ax)
     return ax
 
@@ -62,6 +62,6 @@ def _figure(picture: Picture) -> "Figure":
 
     from fastbn._plots.drawing import Drawing
 
-    drawing, figure = Drawing(picture), Figure(layout="none")
+    drawing, figure = Drawing(picture), Figure()
     drawing.draw(drawing.fill(figure))
     return figure
