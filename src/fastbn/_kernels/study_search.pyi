@@ -1,0 +1,24 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._kernels.study_scores import Families
+
+class SubsetSearch:
+    def __init__(self, families: Families, simplest: bool) -> None: ...
+    def run(
+        self,
+        counts: NDArray[np.int64],
+        parameters: NDArray[np.int64],
+        dags: NDArray[np.uint32] | None,
+        flag: NDArray[np.int32],
+    ) -> None: ...
+
+class TableScan:
+    def __init__(self, families: Families, simplest: bool, table: NDArray[np.uint8]) -> None: ...
+    def run(
+        self,
+        counts: NDArray[np.int64],
+        parameters: NDArray[np.int64],
+        dags: NDArray[np.uint32] | None,
+        flag: NDArray[np.int32],
+    ) -> None: ...

@@ -1,0 +1,75 @@
+"""A finished study."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from fastbn._runtime.checks import one_of
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.files import PathLike, write_text
+from fastbn.experiment._findings import Finding
+from fastbn.experiment._folder import Folder
+from fastbn.experiment._report import report
+from fastbn.experiment._settings import Settings
+from fastbn.experiment._tables import Difference, Row, csv_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What `run` returns. It prints as the command's table and verdicts.
+
+    `rows`, `differences` and `findings` are the lines of the three CSV files, as frozen dataclasses with
+    the columns as attributes, so `pandas.DataFrame(study.rows)` works.
+    """
+
+    rows: tuple[Row, ...]
+    differences: tuple[Difference, ...]
+    findings: tuple[Finding, ...]
+    _settings: Settings = field(repr=False)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The content of settings.json."""
+        return self._settings.record()
+
+    def plot(self, nodes: int | None = None, *, kind: str = "complexity") -> "Figure":
+        """A pyplot figure of one node count, or of them all. The kind "accuracy" needs a true network."""
+        if one_of("kind of plot", kind, ("complexity", "accuracy")) not in self._kinds():
+            raise InputError('Accuracy needs a truth: the generator "network", or a given network.')
+        if nodes is not None and nodes not in self._settings.nodes:
+            raise InputError(f"nodes must be one of the study's {self._settings.nodes}, not {nodes!r}.")
+        from matplotlib import pyplot
+
+        shown = self._settings.nodes if nodes is None else (nodes,)
+        return self._draw(pyplot.figure(layout="constrained"), kind, shown)
+
+    def save(self, folder: PathLike, *, plots: bool = True, overwrite: bool = False) -> None:
+        """Write the tables, settings and figures. Results with other settings go only with `overwrite`."""
+        path = Folder(folder, self._settings, overwrite).path
+        tables = {"results": self.rows, "differences": self.differences, "findings": self.findings}
+        for name, records in tables.items():
+            if records:
+                write_text(path / f"{name}.csv", csv_text(records))
+        if plots:
+            from matplotlib.figure import Figure
+
+            from fastbn._plots.figures import save_figure
+
+            for kind in self._kinds():
+                for nodes in self._settings.nodes:
+                    figure = self._draw(Figure(layout="constrained"), kind, (nodes,))
+                    save_figure(figure, path / f"{kind}-n{nodes}.png")
+
+    def _kinds(self) -> tuple[str, ...]:
+        return ("complexity", "accuracy") if "kl" in self._settings.measures else ("complexity",)
+
+    def _draw(self, figure: "Figure", kind: str, nodes: tuple[int, ...]) -> "Figure":
+        from fastbn.experiment._figures import draw_accuracy, draw_complexity
+
+        (draw_accuracy if kind == "accuracy" else draw_complexity)(figure, self._settings, self.rows, nodes)
+        return figure
+
+    def __repr__(self) -> str:
+        return report(self._settings, self.rows, self.findings)
