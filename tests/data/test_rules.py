@@ -31,6 +31,7 @@ def one(values, **options):
         (["1,234.5", "12", "(3)"], ("(3)", "12", "1234.5")),
         (["1.234,5", "1 234,5", "2.000"], ("1234.5", "2000")),
         (["9007199254740993", "9007199254740992"], ("9007199254740992", "9007199254740993")),
+        (["1.50-", "−1.5", "２．５"], ("-1.5", "2.5")),
         (["1_0", "10"], ("10", "1_0")),
         (["1.2.10", "1.2.9"], ("1.2.10", "1.2.9")),
         (["1 Feb 2024", "31 Jan 2024"], ("31 Jan 2024", "1 Feb 2024")),
@@ -98,6 +99,11 @@ def test_dates_and_times_are_binned_in_any_one_spelling(spelling):
     assert not noted(data, "told apart")
 
 
+def test_the_first_and_last_moments_can_be_cut():
+    data = one(["0001-01-01T00:00+05:00", "9999-12-31 23:59:59.999999"], bins={"x": 2})
+    assert column(data, "x") == ["(-inf, 0001-01-01]", "(0001-01-01, inf)"]
+
+
 def test_day_and_month_that_cannot_be_told_apart():
     values = [f"{month:02}/{day:02}/2024" for month in range(1, 5) for day in range(1, 11)]
     assert noted(one(values), '"x"', "day and month cannot be told apart")
@@ -112,6 +118,7 @@ def test_a_thousands_mark_that_could_be_a_decimal_mark(file):
     assert alone.states["a"] == ("5", "1234") and noted(alone, '"1,234"', "read as 1234")
     assert bn.read_data(file("a;b\n1,234;x\n5;y\n")).states["a"] == ("1.234", "5")
     assert bn.read_data(file("a;b\n1.234;0,5\n5;1\n")).states["a"] == ("5", "1234")
+    assert bn.read_data({"a": [1.234, 5], "b": ["1,2", "3"]}).states["a"] == ("1.234", "5")
 
 
 def test_a_stray_word_among_numbers_is_named():

@@ -1,6 +1,7 @@
 """One table gives one Dataset from every source."""
 
 import csv
+import io
 import pickle
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -114,9 +115,29 @@ def test_less_usual_arrow_types():
     }
 
 
+def test_polars_types_that_arrow_lacks():
+    frame = pl.DataFrame({"a": pl.Series(["x", 1], dtype=pl.Object), "b": pl.Series([2, 1], dtype=pl.Int128)})
+    assert bn.read_data(frame).states == {"a": ("1", "x"), "b": ("1", "2")}
+
+
+@pytest.mark.parametrize("save", ["to_excel", "to_parquet"])
+def test_a_damaged_file_gives_a_table_or_a_message(save):
+    getattr(pd.DataFrame({"a": ["x", "y"], "b": [1.5, 2]}), save)(whole := io.BytesIO())
+    refused = 0
+    for place in range(4, len(whole.getvalue()), 29):
+        damaged = bytearray(whole.getvalue())
+        damaged[place] ^= 0x55
+        try:
+            bn.read_data(io.BytesIO(damaged))
+        except bn.FastBNError:
+            refused += 1
+    assert refused
+
+
 def test_workbook(tmp_path):
     book = openpyxl.Workbook()
-    book.active.title = "Blank"
+    book.active.title = "Cover"
+    book.active["A1"] = "Read me first"
     sheet = book.create_sheet("Data")
     rows = [["Survey"], [], [None, "n", "code", 2024], [None, 1, "01", date(2024, 1, 2)], []]
     for row in [*rows, [None, 2.5, 1, datetime(2024, 1, 2, 9)], [None, -1, "x"]]:

@@ -65,7 +65,7 @@ _FILE_FLAGS: dict[str, dict[str, Any]] = {
     "na_values": _list("X,Y", "The texts that mean a gap, in place of NA, N/A, NaN, null and ?."),
     "sep": {"metavar": "CHARACTER", "help": 'The separator, or "tab" (default: detected).'},
     "encoding": {"metavar": "NAME", "help": "The encoding, if not UTF-8, UTF-16 or cp1252."},
-    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook (default: the first with cells)."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook (default: the first with a table)."},
 }
 
 

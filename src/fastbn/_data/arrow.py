@@ -20,16 +20,23 @@ def from_arrow(name: str, chunks: Any, declared: bool = False) -> Column:
         raise TypeError(f"A cell must hold one value, not a {chunks.type}.")
     if not pa.types.is_dictionary(chunks.type):
         chunks = _comparable(chunks).dictionary_encode()
-    # Chunks may each have their own dictionary. They are merged by text, which works for every type.
-    if pa.types.is_string(chunks.type.value_type) and not any(c.dictionary.null_count for c in chunks.chunks):
-        chunks = chunks.unify_dictionaries()
+    if not pa.types.is_string(chunks.type.value_type) or any(c.dictionary.null_count for c in chunks.chunks):
+        return _merged(name, chunks, declared)
+    parts = chunks.unify_dictionaries().chunks
+    texts = [*(parts[0].dictionary.to_pylist() if parts else ()), None]
+    small = np.min_scalar_type(len(texts))
+    codes = [_codes(part.indices, null=len(texts) - 1).astype(small) for part in parts if len(part)]
+    return Column(name, texts, np.concatenate([np.empty(0, small), *codes]), declared)
+
+
+def _merged(name: str, chunks: Any, declared: bool) -> Column:
+    """Chunks may each have their own dictionary. They are merged by text, which works for every type."""
     positions: dict[str | None, int] = {}
     parts, dictionary, moved = [np.empty(0, np.uint8)], None, np.empty(0, np.uint8)
     for chunk in chunks.chunks:
         if dictionary is None or not _same_memory(dictionary, chunk.dictionary):
             dictionary = chunk.dictionary
-            values = _comparable(dictionary).to_pylist()
-            texts = [*(values if pa.types.is_string(dictionary.type) else map(cell_text, values)), None]
+            texts = [*map(cell_text, _comparable(dictionary).to_pylist()), None]
             places = [positions.setdefault(text, len(positions)) for text in texts]
             moved = np.array(places, np.min_scalar_type(len(positions)))
         if len(chunk):
@@ -81,4 +88,4 @@ def _codes(indices: Any, null: int) -> NDArray[np.integer[Any]]:
     if indices.null_count:
         bits = np.unpackbits(np.frombuffer(valid, np.uint8), count=end, bitorder="little")
         return np.where(bits[indices.offset :], codes.astype(np.int64), null)
-    return codes.astype(np.int64) if codes.dtype == np.uint64 else codes
+    return codes.astype(np.int64) if codes.dtype == np.uint64 else codes  # which cannot be an index

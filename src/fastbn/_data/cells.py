@@ -81,9 +81,13 @@ class Cells:
     def records(self) -> int:
         return len(self.columns[0].index) if self.columns else 0
 
+    def decimal_for(self, unsure: str) -> str | None:
+        """The decimal mark that the other columns imply for a text such as 1,234 or 1.234, if any."""
+        # Points between thousands come from the spreadsheets that separate cells by something else.
+        return "." if "," not in unsure and self.sep in (None, ",") else self._decimal
+
     @cached_property
-    def decimal(self) -> str | None:
-        """The decimal mark of the columns that leave no doubt about theirs, if they agree."""
+    def _decimal(self) -> str | None:
         marks = {decimal_mark(column.cleaned[:_TEXTS_FOR_MARK]) for column in self.columns} - {None}
         return marks.pop() if len(marks) == 1 else None
 
@@ -99,7 +103,7 @@ class Cells:
 
     def spacers(self) -> NDArray[np.bool_]:
         """For each record, whether it is an empty row of a file."""
-        empty = np.full(self.records, not self.typed)
+        empty: NDArray[np.bool_] = np.full(self.records, not self.typed)
         if len(self.columns) == 1:
             # With no separator to show it, a lone gap is written as "", and that is a record.
             return empty & self.columns[0].holds(

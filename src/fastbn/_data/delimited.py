@@ -12,7 +12,7 @@ import numpy as np
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.labels import cleaned, unshielded
-from fastbn._data.layout import HEAD_ROWS, find_header, repeated_header
+from fastbn._data.layout import HEAD_ROWS, find_header, odd_rows
 from fastbn._data.limits import SMALL_BYTES, check_shape
 from fastbn._data.wording import counted
 from fastbn._runtime.errors import InputError
@@ -51,7 +51,7 @@ def read_delimited(data: bytes, origin: str, sep: str | None, encoding: str | No
     cells = Cells(tuple(columns), origin, place=source.place, typed=False, sep=source.sep)
     if source.width == 1 and sep is None and re.search(r"\S[\s;|:]+\S", header.names[0]):
         notes += ("Only one column was found. If there are more, name their separator with sep.",)
-    return replace(cells, notes=notes + header.notes + repeated_header(cells))
+    return replace(cells, notes=notes + header.notes + odd_rows(cells))
 
 
 @dataclass(frozen=True)
@@ -205,8 +205,8 @@ def _by_arrow(source: _Text) -> list[Column] | None:
         texts = "\0".join(text for column in columns for text in column.texts if text)
         if re.search(r'(?:\A|\0) +"', texts):  # pyarrow takes a quote after a space as a letter
             return None
-        last_line = source.data[-_SAMPLE_BYTES:].splitlines()[-1]
-        if "\n" in texts or "\r" in texts or last_line.count(b'"') % 2:
+        open_ended = b'"' in re.split(rb"[\r\n]", source.data[-_SAMPLE_BYTES:])[-1]
+        if "\n" in texts or "\r" in texts or open_ended or header_end > source.skip:
             source.check_quotes()
     return columns
 

@@ -25,9 +25,7 @@ def read_frame(source: Any) -> Cells:
     if isinstance(source, list | tuple):
         return _of_rows(source)
     if hasattr(source, "__arrow_c_stream__") and not hasattr(source, "dtype") and not hasattr(source, "type"):
-        import pyarrow as pa
-
-        return read_arrow(pa.RecordBatchReader.from_stream(source).read_all(), _ORIGIN)
+        return _of_stream(source)
     raise InputError(
         f"Cannot read a table from {type(source).__name__}. Give a path, a pandas, Polars or Arrow table, "
         f"a 2-D array or a dict of columns.{' Call collect() first.' if hasattr(source, 'collect') else ''}"
@@ -50,6 +48,25 @@ def read_arrow(table: Any, origin: str) -> Cells:
         if field.name not in index:
             columns.append(_of_chunks(field.name, chunks, pa.types.is_dictionary(field.type) and not stored))
     return Cells(tuple(columns), origin, _index_note(n for n in index if not n.startswith("__index_level_")))
+
+
+def _of_stream(source: Any) -> Cells:
+    import pyarrow as pa
+
+    if _library(source) == "polars":
+        # Arrow has no type for these: it would refuse the integers, and see only the objects' addresses.
+        foreign = [
+            name for name, kind in source.schema.items() if str(kind) in ("Object", "Int128", "UInt128")
+        ]
+        if foreign:
+            return _of_columns(
+                (s.name, s.to_list() if s.name in foreign else s) for s in source.get_columns()
+            )
+    try:
+        table = pa.RecordBatchReader.from_stream(source).read_all()
+    except pa.ArrowException as error:
+        raise InputError(f"Cannot read a table from {type(source).__name__}: {error}") from None
+    return read_arrow(table, _ORIGIN)
 
 
 def _library(value: object) -> str:
@@ -92,8 +109,8 @@ def _of_columns(items: Iterable[tuple[Any, Any]], notes: tuple[str, ...] = ()) -
         name = " ".join(filter(None, map(str, key))) if isinstance(key, tuple) else cell_text(key) or ""
         if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
             raise InputError(f"Column {quoted(name)} must be a list of values, not {type(values).__name__}.")
-        if getattr(values, "ndim", 1) != 1:
-            raise InputError(f"Column {quoted(name)} must have 1 dimension, but it has {values.ndim}.")
+        if (dimensions := getattr(values, "ndim", 1)) != 1:
+            raise InputError(f"Column {quoted(name)} must have 1 dimension, but it has {dimensions}.")
         given.append((name, values if isinstance(values, Sized) else list(values)))
     for name, values in given:
         if len(values) != len(given[0][1]):

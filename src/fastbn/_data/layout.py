@@ -1,8 +1,11 @@
 """Where a table starts in a file or a sheet: below any title, at its row of names."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from fastbn._data.cells import Cells
 from fastbn._data.coding import Gaps
@@ -15,6 +18,7 @@ HEAD_ROWS = 200  # enough to see what the rows of a table look like
 
 _MOST_TITLE_ROWS = 50
 _ROWS_FOR_EVIDENCE = 10
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 _Rows = Sequence[Sequence[str]]
 
@@ -44,11 +48,24 @@ def find_header(head: _Rows, origin: str) -> Header:
         notes.append(
             f"The header holds only numbers, such as {quoted(names[0])}. If it is data, add names above it."
         )
-    _refuse_second_header(body, origin)
+    notes += _second_header(body, origin)
     return Header(at, _fitted([unshielded(name) for name in head[at]], body), tuple(notes))
 
 
-def repeated_header(cells: Cells) -> tuple[str, ...]:
+def odd_rows(cells: Cells) -> tuple[str, ...]:
+    """Notes on rows that were read as data, but may not be."""
+    return _repeated_header(cells) + _totals(cells)
+
+
+def _totals(cells: Cells) -> tuple[str, ...]:
+    for column in cells.columns[:2] if cells.records > _ROWS_FOR_EVIDENCE else ():
+        last = column.index[-1]
+        if _TOTAL.fullmatch(text := column.cleaned[last]) and np.count_nonzero(column.index == last) == 1:
+            return (f"The last row says {quoted(text)}, and was read as data. If it is a total, delete it.",)
+    return ()
+
+
+def _repeated_header(cells: Cells) -> tuple[str, ...]:
     """A note if some record is the header again, as when files are joined end to end."""
     again = None
     for column in cells.columns:
@@ -109,21 +126,24 @@ def _fitted(names: list[str], body: _Rows) -> list[str]:
     return names
 
 
-def _refuse_second_header(body: _Rows, origin: str) -> None:
-    """Refuse a first row that has words wherever the rows below it have numbers."""
+def _second_header(body: _Rows, origin: str) -> list[str]:
+    """Refuse a first row with words wherever the rows below have numbers, or note it if it may be data."""
     if len(body) <= _ROWS_FOR_EVIDENCE:
-        return
+        return []
     gaps, words = Gaps(), []
-    for place, first in enumerate(body[0]):
-        if first in gaps:
-            continue
+    filled = {place: cell for place, cell in enumerate(body[0]) if cell not in gaps}
+    for place, first in filled.items():
         below = {row[place] for row in body[1:] if place < len(row) and row[place] not in gaps}
         if below and all(parse_either(cell) is not None for cell in below):
             if parse_either(first) is not None:
-                return
+                return []
             words.append(first)
-    if len(words) > 1 and len(set(words)) > 1:
-        raise InputError(
-            f"The row below the header of {origin} has {quoted(words[0])} and other text above columns of "
-            "numbers, like a row of units or a second header. Keep one header row, and delete the other."
-        )
+    if not words:
+        return []
+    finding = (
+        f"The row below the header of {origin} has text, such as {quoted(words[0])}, where the other rows "
+        "have numbers, like a row of units or a second header."
+    )
+    if len(set(words)) > 1 or len(words) == len(filled) > 1:
+        raise InputError(f"{finding} Keep one header row, and delete the other.")
+    return [f"{finding} It was read as data: delete it if it is not."]

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 DATE_ORDERS = ("dmy", "mdy")
-DAY = 86_400
 
 _EPOCH = datetime(1970, 1, 1)
+_EARLIEST = (datetime.min - _EPOCH).total_seconds()
+_LATEST = (datetime.max - _EPOCH).total_seconds() - 1
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
     name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)
@@ -76,6 +77,7 @@ def needs_order(text: str) -> bool:
 
 
 def date_text(seconds: float) -> str:
+    seconds = min(max(seconds, _EARLIEST), _LATEST)  # a zone can push a moment out of the years 1 to 9999
     return (_EPOCH + timedelta(seconds=seconds)).isoformat(" ").removesuffix(" 00:00:00")
 
 

@@ -7,6 +7,8 @@ Number = int | float  # whole numbers stay exact, however long
 
 _PLAIN = re.compile(r"[+-]?(?:\d{1,300}(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity)")
 _UNIT = re.compile(r"^([+-]?)([$€£¥₹]) ?| ?([$€£¥₹%])$")
+_TRAILING_MINUS = re.compile(r"[\d.,]+[.,]\d+-")  # as ledgers write; 65- alone may be a range
+_SIGNS = str.maketrans("−－＋．，", "--+.,")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|([, '’])\d{3}(?:\1\d{3})*)(?:\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. '’])\d{3}(?:\1\d{3})*(?:,\d*)?"),
@@ -22,7 +24,9 @@ def parse_number(text: str, decimal: str = ".") -> Number | None:
         return _value(text)
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
-    text = _UNIT.sub(r"\1", text.replace("−", "-"), count=1)
+    elif _TRAILING_MINUS.fullmatch(text):
+        text = f"-{text[:-1]}"
+    text = _UNIT.sub(r"\1", text.translate(_SIGNS), count=1)
     if _GROUPED[decimal].fullmatch(text):
         text = text.translate(_UNGROUP[decimal])
     elif decimal == "," and "." in text:

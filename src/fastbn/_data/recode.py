@@ -136,8 +136,8 @@ def _lookup(
     decimal = None
     if coding.kind == "number":
         decimal = decimal_mark(texts)
-        if decimal is None and any("," in text or "." in text for text in texts):
-            decimal = cells.decimal
+        if decimal is None and (unsure := [text for text in texts if "," in text or "." in text]):
+            decimal = cells.decimal_for(min(unsure))
     dates = _date_order(texts, coding.dates) if coding.kind == "date" else None
     gaps = Gaps(na_values or ())
     if na_values is not None:

@@ -122,10 +122,11 @@ def _read_parquet(data: bytes, origin: str) -> Cells:
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
         check_shape(origin, file.metadata.num_rows, file.metadata.num_columns)
-        table = file.read()
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+        return read_arrow(file.read(), origin)
+    except FastBNError:
+        raise
+    except (pa.ArrowException, OSError, LookupError, ValueError) as error:
         raise InputError(f"{origin} is a damaged Parquet file: {error}") from None
-    return read_arrow(table, origin)
 
 
 def _checked_sep(sep: object) -> str | None:

@@ -59,6 +59,8 @@ class Survey:
             return False
         totals = self.totals if whole_weights else self.column.totals()[self.places]
         if self.meaning.kind == "text":
+            if 2 * len(self.texts) <= totals.sum():
+                return False
             seen = {folded(text) for text, total in zip(self.texts, totals.tolist(), strict=True) if total}
             return len(seen) > MOST_CATEGORIES and 2 * len(seen) > totals.sum()
         values = self.meaning.values
@@ -96,7 +98,7 @@ def numbers_of(name: str, texts: Sequence[str], cells: Cells) -> Meaning | None:
     decimal, doubt = decimal_mark(texts), None
     if decimal is None and (unsure := [text for text in texts if "," in text or "." in text]):
         example = min(unsure)
-        decimal = cells.decimal or ("," if "," in example and cells.sep == ";" else ".")
+        decimal = cells.decimal_for(example) or ("," if "," in example and cells.sep == ";" else ".")
         if (decimal == "," or "," in example) and (value := parse_either(example, decimal)) is not None:
             doubt = (
                 f"In {quoted(name)}, {quoted(example)} could have a decimal mark or a thousands mark, and "

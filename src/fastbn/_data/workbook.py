@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -11,13 +12,14 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.labels import cell_text
-from fastbn._data.layout import HEAD_ROWS, find_header, repeated_header
+from fastbn._data.layout import HEAD_ROWS, find_header, odd_rows
 from fastbn._data.limits import check_memory, check_shape
 from fastbn._data.moments import time_text
 from fastbn._data.wording import named, quoted
 from fastbn._runtime.errors import InputError, suggestion
 
 _BYTES_PER_CELL = 64  # a sheet is loaded as a full rectangle, once by the parser and once as Python objects
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
 
@@ -27,7 +29,9 @@ def read_workbook(data: bytes, origin: str, sheet: str | int | None) -> Cells:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         chosen = _sheet(book, origin, sheet)
         rows = [list(map(_text, row)) for row in chosen.to_python(skip_empty_area=False)]
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except _DAMAGE as error:
         raise InputError(
             f"{origin} is a binary file that cannot be read as a workbook ({error}). "
             "If it is a zip archive, unpack it first."
@@ -44,7 +48,7 @@ def read_workbook(data: bytes, origin: str, sheet: str | int | None) -> Cells:
     check_shape(origin, len(body), len(header.names))
     columns = [Column.of_texts(name, (row[at] for row in body)) for at, name in enumerate(header.names)]
     cells = Cells(tuple(columns), origin, place=partial(_row, header.row + 2), typed=False)
-    return replace(cells, notes=notes + repeated_header(cells))
+    return replace(cells, notes=notes + odd_rows(cells))
 
 
 def _row(first: int, record: int) -> str:
@@ -61,8 +65,14 @@ def _sheet(book: CalamineWorkbook, origin: str, sheet: str | int | None) -> Cala
     names = book.sheet_names
     if sheet is None:
         visible = (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-        if found := next((s for s in map(book.get_sheet_by_name, visible) if s.height), None):
-            return found
+        narrow = None  # a sheet of one column is often a cover note
+        for found in map(book.get_sheet_by_name, visible):
+            if found.height > 1 and found.width > 1:
+                return found
+            if found.height and narrow is None:
+                narrow = found
+        if narrow is not None:
+            return narrow
         raise InputError(f"{origin} is empty: no sheet has any rows.")
     if sheet in names:
         return book.get_sheet_by_name(str(sheet))
