@@ -82,6 +82,11 @@ def test_net_states(load, states, labels):
     assert load(".net", NET.replace('("low" "mid" "high")', states)).codings["B"].labels == labels
 
 
+def test_a_row_finds_its_state_however_its_accents_are_stored(load):
+    text = BIF.replace("(high", "(tre\u0300s").replace("high", "tr\u00e8s")
+    assert load(".bif", text).tables["C"].tolist() == TABLE_OF_C
+
+
 def test_a_net_class(load):
     body = NET.partition("\n")[2]
     assert load(".net", f"class demo {{ inputs = ();\n{body}}} % demo").tables["C"].tolist() == TABLE_OF_C

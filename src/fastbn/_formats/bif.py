@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, product
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -156,6 +157,8 @@ def _row_number(key: str, parents: Sequence[str], states: Sequence[dict[str, int
         raise Damage(line, f"this row names {len(labels)} states, but the table has {len(parents)} parents.")
     row = 0
     for parent, label, known in zip(parents, labels, states, strict=True):
+        if label not in known:  # an editor may have stored its accents in the other of Unicode's two ways
+            label = next((own for own in known if normalize("NFC", own) == normalize("NFC", label)), label)
         if label not in known:
             raise Damage(line, f"{quoted(parent)} has no state {quoted(label)}.{suggestion(label, known)}")
         row = row * len(known) + known[label]
