@@ -80,13 +80,13 @@ class Network:
         For one variable this is `{label: probability}`. For a list, the keys are tuples of labels in the
         order asked for. Setting a variable cuts it off from its parents. Impossible evidence is an error.
         """
-        several = isinstance(target, Iterable) and not isinstance(target, str)
-        targets = queries.target_list(self.dag, target if several else [target])
+        several = not isinstance(target, str) and isinstance(target, Iterable)
+        targets = queries.target_list(self.dag, target) if several else [self.dag._known(str(target))]
         labels = [self._model.codings[name].labels for name in targets]
         check_memory("The answer", prod(map(len, labels)), _BYTES_A_DICT_ENTRY + 8 * len(targets))
         seen, forced = queries.coded(self._model, "evidence", evidence), queries.coded(self._model, "do", do)
         answer = queries.posterior(self._engine, targets, seen, forced)
-        return dict(zip(product(*labels) if several else labels[0], answer.ravel().tolist(), strict=True))
+        return dict(zip(product(*labels) if several else labels[0], answer, strict=True))
 
     def most_probable(self, *, evidence: Values | None = None) -> dict[str, str]:
         """The most probable explanation: the jointly likeliest labels of all the unobserved variables."""

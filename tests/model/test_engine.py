@@ -29,7 +29,7 @@ def case(seed, zeros, rows=8):
 
 
 def with_rare_witnesses(model, codes):
-    """The same posteriors, but every total is far below the smallest float: each node gets unlikely children."""
+    """The same posteriors, with totals far below the smallest float: each node gets unlikely children."""
     families = {node: (model.dag.parents(node), table) for node, table in model.tables.items()}
     for (node, table), k in itertools.product(model.tables.items(), range(2)):
         families[f"{node}w{k}"] = ([node], [[1e-250, 1]] * table.shape[-1])

@@ -60,6 +60,7 @@ cdef class Plan:
     cdef vector[pair[int, int]] ranking
     cdef vector[vector[Input]] mail
 
+    cpdef ask(self, targets, wanted, forced, bint needs_likelihood)
     cdef int build(self, const int* state, double ceiling, const int32_t* stop) except -1 nogil
     cdef int find_relevant(self, const int* state) except -1 nogil
     cdef int add_component(

@@ -9,11 +9,7 @@ class Families:
     ) -> None: ...
 
 class Plan:
-    def __init__(
-        self,
-        families: Families,
-        targets: Sequence[int],
-        wanted: Sequence[int],
-        forced: Sequence[int],
-        needs_likelihood: bool,
+    def __init__(self, families: Families) -> None: ...
+    def ask(
+        self, targets: Sequence[int], wanted: Sequence[int], forced: Sequence[int], needs_likelihood: bool
     ) -> None: ...

@@ -61,21 +61,26 @@ cdef class Plan:
     a column for each input.
     """
 
-    def __init__(self, Families families, targets, wanted, forced, bint needs_likelihood):
+    def __init__(self, Families families):
         self.families = families
-        self.targets = targets
-        self.needs_likelihood = needs_likelihood
         self.eliminator = Eliminator()
-        self.is_target.resize(families.count)
-        self.wanted.resize(families.count)
-        self.forced.resize(families.count)
         self.bucket_of.resize(families.count)
         self.place_of.resize(families.count)
         self.mail.resize(families.count + 1)
-        for variable in targets:
+        self.ask((), (), (), True)
+
+    cpdef ask(self, targets, wanted, forced, bint needs_likelihood):
+        """Set the question. Variables are given by number, and no target may come twice."""
+        cdef int variable
+        self.targets = targets
+        self.needs_likelihood = needs_likelihood
+        self.is_target.assign(self.families.count, False)
+        for variable in self.targets:
             self.is_target[variable] = True
-        for variable in (*targets, *wanted):
+        self.wanted = self.is_target
+        for variable in wanted:
             self.wanted[variable] = True
+        self.forced.assign(self.families.count, False)
         for variable in forced:
             self.forced[variable] = True
 

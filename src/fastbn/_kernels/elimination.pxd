@@ -20,6 +20,7 @@ cdef class Eliminator:
     cdef vector[Candidate] rating
     cdef vector[int] stale
     cdef vector[char] is_stale, is_eliminated
+    cdef vector[double] marks  # all 0 between uses
     cdef priority_queue[Candidate] queue
     cdef uint64_t noise
 
@@ -29,6 +30,7 @@ cdef class Eliminator:
     cdef double solve(self, double ceiling, const int32_t* stop) except -1 nogil
     cdef double attempt(self, int number, double ceiling, const int32_t* stop) except -1 nogil
     cdef int rate(self, int vertex, int number) except -1 nogil
+    cdef double fill(self, int vertex, bint weighted) noexcept nogil
     cdef int eliminate(self, int vertex) except -1 nogil
     cdef int mark_stale(self, int vertex) except -1 nogil
     cdef double table_size(self, int vertex) noexcept nogil

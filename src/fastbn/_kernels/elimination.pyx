@@ -16,6 +16,7 @@ from fastbn._kernels.platform cimport stopped
 
 cdef int MOST_ATTEMPTS = 200
 cdef double CELLS_PER_ATTEMPT = 2000  # for each vertex: a few times what an attempt takes, in table cells
+cdef size_t SCAN_RATIO = 8  # a binary search costs as much as reading this many neighbours
 cdef double HOPELESS = 1e15  # a table of this size is never built, so its fill is not worth counting
 
 
@@ -47,6 +48,7 @@ cdef class Eliminator:
             self.graph.resize(self.size + 1)
             self.neighbours.resize(self.size + 1)
             self.rating.resize(self.size + 1)
+            self.marks.push_back(0)
         self.graph[self.size].clear()
         self.arity.push_back(arity)
         self.size += 1
@@ -109,16 +111,8 @@ cdef class Eliminator:
 
         Even attempts weigh an edge by its ends' arities. The queue gives its largest first, hence the signs.
         """
-        cdef const int* around = self.neighbours[vertex].data()
-        cdef double fill = 0, cells = self.table_size(vertex)
-        cdef size_t i, j
-        if cells >= HOPELESS:
-            fill = INFINITY
-        else:
-            for i in range(self.neighbours[vertex].size()):
-                for j in range(i):
-                    if not holds(self.neighbours[around[i]], around[j]):
-                        fill += 1 if number % 2 else self.arity[around[i]] * self.arity[around[j]]
+        cdef double cells = self.table_size(vertex)
+        cdef double fill = self.fill(vertex, number % 2 == 0) if cells < HOPELESS else INFINITY
         if number > 1:
             fill *= 1 + next_uniform(&self.noise)
         self.rating[vertex].first.first = -fill
@@ -127,6 +121,29 @@ cdef class Eliminator:
         self.queue.push(self.rating[vertex])
         self.is_stale[vertex] = False
         return 0
+
+    cdef double fill(self, int vertex, bint weighted) noexcept nogil:
+        """The weight of the edges that are absent among the vertex's neighbours."""
+        cdef const int* around = self.neighbours[vertex].data()
+        cdef double* marks = self.marks.data()
+        cdef double fill = 0, earlier = 0, linked
+        cdef size_t i, j, count = self.neighbours[vertex].size()
+        cdef int a, b
+        for i in range(count):
+            a = around[i]
+            linked = 0
+            if self.neighbours[a].size() > SCAN_RATIO * i:
+                for j in range(i):
+                    linked += marks[around[j]] * holds(self.neighbours[a], around[j])
+            else:
+                for b in self.neighbours[a]:
+                    linked += marks[b]
+            marks[a] = self.arity[a] if weighted else 1
+            fill += marks[a] * (earlier - linked)
+            earlier += marks[a]
+        for i in range(count):
+            marks[around[i]] = 0
+        return fill
 
     cdef int eliminate(self, int vertex) except -1 nogil:
         cdef const int* around = self.neighbours[vertex].data()

@@ -1,7 +1,9 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._kernels.buckets import Plan
+from fastbn._kernels.buckets import Families, Plan
 
 class TooLarge(Exception): ...
 
@@ -23,3 +25,9 @@ class Rows:
     def modes(self, banned: NDArray[np.intc], filled: NDArray[np.uint16]) -> None: ...
     def explanations(self, filled: NDArray[np.uint16]) -> None: ...
     def draws(self, seed: int, each: int, filled: NDArray[np.uint16]) -> None: ...
+
+class Query:
+    def __init__(self, families: Families) -> None: ...
+    def posterior(
+        self, targets: Sequence[int], known: dict[int, int], forced: Sequence[int], most_cells: float
+    ) -> list[float] | None: ...

@@ -1,11 +1,11 @@
-"""Exact inference for many rows, one after another, without the GIL."""
+"""Exact inference without the GIL: for many rows, one after another, or for a single query."""
 
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint16_t, uint64_t
 from libcpp.vector cimport vector
 
-from fastbn._kernels.buckets cimport UNKNOWN, Plan
+from fastbn._kernels.buckets cimport UNKNOWN, Families, Plan
 from fastbn._kernels.draws cimport next_word
 from fastbn._kernels.messages cimport LOG_MAX, Messages
 from fastbn._kernels.platform cimport stopped
@@ -150,3 +150,43 @@ cdef class Rows:
         cdef int variable
         for variable in range(self.plan.families.count):
             filled[variable, column] = self.chosen[variable]
+
+
+@cython.final
+cdef class Query:
+    """Small single queries, whose time would otherwise go on arrays and allocation. One thread at a time."""
+
+    cdef Plan plan
+    cdef Messages messages
+    cdef int32_t never
+
+    def __init__(self, Families families):
+        self.plan = Plan(families)
+        self.messages = Messages(self.plan)
+        self.messages.stop = &self.never
+
+    def posterior(self, targets, dict known, forced, double most_cells):
+        """As `Rows.posteriors`, as a list that is empty if the `known` states are impossible.
+
+        None if the tables would have over `most_cells` cells.
+        """
+        cdef vector[double] joint
+        cdef size_t cells = 1
+        cdef int variable
+        self.plan.ask(targets, (), forced, False)
+        for variable in self.plan.targets:
+            cells *= self.plan.families.arity[variable]
+        self.messages.state.assign(self.plan.families.count, UNKNOWN)
+        for variable in range(self.plan.families.count):
+            if self.plan.families.arity[variable] == 1 and not self.plan.is_target[variable]:
+                self.messages.state[variable] = 0
+        for variable, state in known.items():
+            self.messages.state[variable] = state
+        with nogil:
+            self.plan.build(self.messages.state.data(), most_cells, &self.never)
+            if self.plan.cells <= most_cells and self.messages.sum_out() > -INFINITY:
+                joint.resize(cells)
+                self.messages.joint(joint.data())
+        if self.plan.cells > most_cells:
+            return None
+        return joint

@@ -22,7 +22,7 @@ _NEARLY_NEVER = 1e-30  # stands for 0 in the tables, for the rows that are impos
 
 
 class Batch:
-    """Rows coded by column name. `notes` collects all that is done to them; `options` are those of `recode`."""
+    """Rows coded by column name. `notes` collects all that is done to them. The options are `recode`'s."""
 
     def __init__(self, engine: Engine, data: object, **options: Any) -> None:
         self._engine = engine

@@ -5,17 +5,19 @@ is solved on its own, and only within the components that its observed states le
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data.coding import GAP
 from fastbn._kernels.buckets import Families, Plan
-from fastbn._kernels.inference import Rows, TooLarge
+from fastbn._kernels.inference import Query, Rows, TooLarge
 from fastbn._model.fitting import count_text
 from fastbn._model.model import Model
 from fastbn._runtime.errors import LimitError
@@ -36,7 +38,7 @@ _BYTES_A_MESSAGE_CELL = 16  # one number on the way up, and one on the way down
 
 @dataclass(frozen=True)
 class _Question:
-    """The arguments of a Plan, by name."""
+    """The arguments of `Plan.ask`, with names for numbers."""
 
     targets: Sequence[str] = ()
     wanted: Sequence[str] = ()
@@ -47,15 +49,16 @@ class _Question:
 class Engine:
     """A model packed for the kernels.
 
-    Every method also returns one log total for each row. It is -inf just for a row of probability 0, whose
-    other results are zeros or its codes unchanged. No result depends on the number of threads. With
-    `workers`, the methods run on its threads, and their results mean nothing once `workers.stopped`.
+    A method that takes `codes` also returns one log total for each row. It is -inf just for a row of
+    probability 0, whose other results are zeros or its codes unchanged. No result depends on the number of
+    threads. With `workers`, the methods run on its threads, and results mean nothing once `workers.stopped`.
     """
 
     def __init__(self, model: Model, workers: Workers | None = None) -> None:
         self.model = model
         self.position = {node: number for number, node in enumerate(model.dag.nodes)}
         self._workers = workers
+        self._idle: list[Query] = []  # one is taken for each query, so that threads never share it
         tables = [model.tables[node] for node in model.dag.nodes]
         self._starts = np.cumsum([0, *(table.size for table in tables)])
         self._families = Families(
@@ -63,6 +66,28 @@ class Engine:
             [self._numbers([*model.dag.parents(node), node]) for node in model.dag.nodes],
             np.concatenate([np.empty(0), *(table.ravel() for table in tables)]),
         )
+
+    def row(self, states: Mapping[str, int]) -> Codes:
+        """The codes of one row."""
+        codes = np.full((len(self.position), 1), GAP, dtype=np.uint16)
+        codes[self._numbers(states), 0] = list(states.values())
+        return codes
+
+    def posterior(
+        self, targets: Sequence[str], known: Mapping[str, int], forced: Sequence[str]
+    ) -> list[float]:
+        """`posteriors` for one row, flat, with no target `known`. Empty if the row is impossible."""
+        try:
+            query = self._idle.pop()
+        except IndexError:
+            query = Query(self._families)
+        states = {self.position[node]: state for node, state in known.items()}
+        joint = query.posterior(self._numbers(targets), states, self._numbers(forced), _QUICK_CELLS)
+        self._idle.append(query)
+        if joint is None:
+            joints, log_totals = self.posteriors(self.row(known), targets, forced)
+            joint = joints.ravel().tolist() if log_totals[0] > -math.inf else []
+        return joint
 
     def log_likelihoods(self, codes: Codes) -> Floats:
         """The log-probability of each row's observed states."""
@@ -145,7 +170,8 @@ class Engine:
         targets, wanted, forced = map(self._numbers, (question.targets, question.wanted, question.forced))
 
         def solve(span: tuple[int, int], cells: float, memory: float, flag: NDArray[np.int32]) -> _Answer:
-            plan = Plan(self._families, targets, wanted, forced, question.needs_likelihood)
+            plan = Plan(self._families)
+            plan.ask(targets, wanted, forced, question.needs_likelihood)
             return step(Rows(plan, codes, log_totals, *span, cells, memory / _BYTES_A_MESSAGE_CELL, flag))
 
         if count < _LEAST_ROWS_A_TASK:
@@ -156,24 +182,19 @@ class Engine:
         budget = memory_budget()
         with Workers() if self._workers is None else nullcontext(self._workers) as workers:
 
-            def attempt(span: tuple[int, int], memory: float) -> _Answer | TooLarge:
+            def attempt(span: tuple[int, int], memory: float) -> list[_Answer]:
+                """No answer if a row needs more than `memory`, but would fit in the whole budget."""
                 try:
-                    return solve(span, _HOPELESS_CELLS, memory, workers.flag)
+                    return [solve(span, _HOPELESS_CELLS, memory, workers.flag)]
                 except TooLarge as refusal:
                     if refusal.args[2] * _BYTES_A_MESSAGE_CELL > budget:
-                        raise _too_large(*refusal.args, count, budget) from None
-                    return refusal
+                        raise _too_large(refusal, count, budget) from None
+                    return []
 
-            share = budget / min(workers.threads, tasks)
+            together = workers.map(partial(attempt, memory=budget / min(workers.threads, tasks)), spans)
             answers = []
-            for span, answer in zip(
-                spans, workers.map(lambda span: attempt(span, share), spans), strict=True
-            ):
-                if isinstance(answer, TooLarge):  # it fits only with the memory to itself
-                    answer = workers.map(
-                        lambda span: solve(span, _HOPELESS_CELLS, budget, workers.flag), [span]
-                    )[0]
-                answers.append(answer)
+            for span, answer in zip(spans, together, strict=True):
+                answers += answer or workers.run(partial(attempt, span, budget))
         return answers, log_totals
 
 
@@ -187,7 +208,8 @@ def check_memory(what: str, cells: int, bytes_each: int) -> None:
         )
 
 
-def _too_large(row: int, cells: float, message_cells: float, rows: int, budget: int) -> LimitError:
+def _too_large(refusal: TooLarge, rows: int, budget: int) -> LimitError:
+    row, cells, message_cells = refusal.args
     if cells == math.inf:
         need = f"tables of over {_HOPELESS_CELLS:.0e} entries".replace("+", "")
     else:

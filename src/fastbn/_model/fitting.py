@@ -33,7 +33,7 @@ def read_nodes(dag: DAG, data: object, options: ReadOptions) -> Dataset:
 
 
 def fit_model(dag: DAG, dataset: Dataset, ess: float) -> Model:
-    """The DAG's tables, estimated from the rows. A row with a `GAP` in a family is left out of that family."""
+    """The DAG's tables, estimated from the rows. A family leaves out the rows where it has a `GAP`."""
     _check_columns(dag, dataset.variables)
     codings = {node: dataset._codings[node] for node in dag.nodes}
     columns = dict(zip(dataset.variables, dataset._codes, strict=True))
@@ -78,7 +78,7 @@ def table_shapes(dag: DAG, codings: Mapping[str, Coding]) -> dict[str, tuple[int
         node = max(sizes, key=sizes.__getitem__)
         raise LimitError(
             f'The table of "{node}" given its {len(dag.parents(node))} parents would have '
-            f"{count_text(sizes[node])} entries ({size_text(8 * sizes[node])}), but a network's tables may have "
+            f"{count_text(sizes[node])} entries ({size_text(8 * sizes[node])}), but a network may have "
             f"{MOST_ENTRIES:,} in all. Give it fewer parents, or give them fewer states."
         )
     return shapes

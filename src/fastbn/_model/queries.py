@@ -1,17 +1,16 @@
 """Single questions to a network: posteriors, interventions and the most probable explanation."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from fastbn._data.coding import GAP
 from fastbn._data.wording import listed
 from fastbn._graph.dag import DAG
 from fastbn._kernels.elimination import elimination_cost
-from fastbn._model.engine import Codes, Engine, Floats, check_memory
+from fastbn._model.engine import Engine, Floats
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 
@@ -30,35 +29,35 @@ def query_cost(dag: DAG, arities: Mapping[str, int]) -> int:
 
 def marginal(model: Model, variables: Sequence[str]) -> Floats:
     """The joint distribution of the variables, with one axis for each, in order."""
-    return posterior(Engine(model), variables, {}, {})
+    shape = [len(model.codings[variable].labels) for variable in variables]
+    return np.array(Engine(model).posterior(variables, {}, ())).reshape(shape)
 
 
-def posterior(engine: Engine, targets: Sequence[str], evidence: States, forced: States) -> Floats:
-    """P(targets | evidence, do(forced)), with one axis for each target, in order."""
+def posterior(engine: Engine, targets: Sequence[str], evidence: States, forced: States) -> list[float]:
+    """P(targets | evidence, do(forced)), flat, with the last target changing fastest."""
     model = engine.model
-    for node in forced.keys() & evidence.keys():
-        if forced[node] != evidence[node]:
+    for node in forced:
+        if evidence.get(node, forced[node]) != forced[node]:
             raise InputError(
                 f"This evidence has probability 0: {_listed(model, {node: evidence[node]})}, "
                 f"after setting {_listed(model, {node: forced[node]})}."
             )
-    shape = [len(model.codings[target].labels) for target in targets]
-    check_memory("The answer", math.prod(shape), 8)
-    if len(targets) > _MOST_TARGETS:
-        raise LimitError(f"A query can have at most {_MOST_TARGETS} targets, not {len(targets):,}.")
     known = {**evidence, **forced}
     free = [target for target in targets if target not in known]
-    joints, log_totals = engine.posteriors(_row(engine, known), free, list(forced))
-    if log_totals[0] == -math.inf:
+    joint = engine.posterior(free, known, list(forced))
+    if not joint:
         raise _impossible(engine, evidence, forced)
-    answer = np.zeros(shape)
-    answer[tuple(known.get(target, slice(None)) for target in targets)] = joints[0]
-    return answer
+    if len(free) == len(targets):
+        return joint
+    answer = np.zeros([len(model.codings[target].labels) for target in targets])
+    index = tuple(known.get(target, slice(None)) for target in targets)
+    answer[index] = np.reshape(joint, answer[index].shape)
+    return answer.ravel().tolist()
 
 
 def explanation(engine: Engine, evidence: States) -> dict[str, str]:
     """The jointly most probable labels of the variables that are not in the evidence."""
-    filled, log_totals = engine.explanations(_row(engine, evidence))
+    filled, log_totals = engine.explanations(engine.row(evidence))
     if log_totals[0] == -math.inf:
         raise _impossible(engine, evidence, {})
     states = zip(engine.model.dag.nodes, filled[:, 0].tolist(), strict=True)
@@ -69,9 +68,10 @@ def target_list(dag: DAG, names: Iterable[Any]) -> list[str]:
     targets = [dag._known(name) for name in names]
     if not targets:
         raise InputError("A query needs at least one target.")
-    for target, count in Counter(targets).items():
-        if count > 1:
-            raise InputError(f'The targets name "{target}" more than once.')
+    if len(targets) > _MOST_TARGETS:
+        raise LimitError(f"A query can have at most {_MOST_TARGETS} targets, not {len(targets):,}.")
+    if len(set(targets)) < len(targets):
+        raise InputError(f'The targets name "{max(targets, key=targets.count)}" more than once.')
     return targets
 
 
@@ -85,7 +85,8 @@ def coded(model: Model, option: str, values: object) -> dict[str, int]:
     for name, value in values.items():
         node = model.dag._known(name)
         coding = model.codings[node]
-        state = coding.code(value)
+        is_label = type(value) is str and value in coding.labels  # the usual case, and much the quickest
+        state = coding.labels.index(value) if is_label else coding.code(value)
         if state is not None:
             states[node] = state
         elif option == "do" or not coding.is_gap(value):
@@ -93,25 +94,22 @@ def coded(model: Model, option: str, values: object) -> dict[str, int]:
     return states
 
 
-def _row(engine: Engine, states: States) -> Codes:
-    codes = np.full((len(engine.position), 1), GAP, dtype=np.uint16)
-    for node, state in states.items():
-        codes[engine.position[node]] = state
-    return codes
-
-
 def _impossible(engine: Engine, evidence: States, forced: States) -> InputError:
     """An error that names a part of the evidence that is impossible by itself, with nothing to spare."""
-    culprits = {node: state for node, state in evidence.items() if node not in forced}
-    for node in list(culprits):
-        rest = {other: state for other, state in culprits.items() if other != node}
-        try:
-            if engine.posteriors(_row(engine, {**rest, **forced}), (), list(forced))[1][0] == -math.inf:
-                culprits = rest
-        except LimitError:
-            break
+    culprits = [node for node in evidence if node not in forced]
+    step = len(culprits)
+    with suppress(LimitError):  # less evidence can cost more, and a longer list is still true
+        while step > 1:
+            step = (step + 1) // 2
+            for start in reversed(range(0, len(culprits), step)):
+                rest = culprits[:start] + culprits[start + step :]
+                if not engine.posterior(
+                    (), {**{node: evidence[node] for node in rest}, **forced}, list(forced)
+                ):
+                    culprits = rest
+    named = _listed(engine.model, {node: evidence[node] for node in culprits})
     after = f", after setting {_listed(engine.model, forced)}" if forced else ""
-    return InputError(f"This evidence has probability 0: {_listed(engine.model, culprits)}{after}.")
+    return InputError(f"This evidence has probability 0: {named}{after}.")
 
 
 def _listed(model: Model, states: States) -> str:

@@ -32,9 +32,10 @@ def _invert(
     """For each row, the first state whose cumulative probability is above its uniform, by bisection."""
     span = cumulative.shape[-1]
     first = configurations * span
-    low = first.copy()
+    low: NDArray[np.intp] = first.copy()
     while span > 1:
         half = span // 2
         low += half * (cumulative.take(low + (half - 1)) <= uniforms)
         span -= half
-    return low - first
+    low -= first
+    return low
