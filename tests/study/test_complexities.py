@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference import study as reference
 
 from fastbn import FastBNError
 from fastbn._scores.definitions import Score
 from fastbn.experiment import complexities
 from fastbn.experiment._plan import plan_for
 from fastbn.experiment._search import METHODS, TIES, best_parameters
-from reference import study as reference
 
 SCORES = ["bayes", "bic", "aic", "bdeu", "fnml", "qnml", "loglik"]
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from reference.study import all_dags, is_acyclic, parameters
 
 from fastbn import FastBNError
 from fastbn._graph.table import dag_table
 from fastbn._search.exhaustive import best_dag
-from reference.study import all_dags, is_acyclic, parameters
 
 
 def test_dag_counts():

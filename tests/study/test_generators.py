@@ -2,10 +2,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from reference import study as reference
 from scipy.stats import chisquare
 
 from fastbn.experiment import _enumeration, _generators
-from reference import study as reference
 
 
 @pytest.mark.parametrize("name", _generators.STRUCTURELESS)

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 import pytest
+from reference import study as reference
 
 from fastbn import FastBNError
 from fastbn.experiment import complexities, run
 from fastbn.experiment._moments import Moments
-from reference import study as reference
 
 
 def verdicts(study, finding, nodes):

@@ -71,7 +71,10 @@ cdef inline double total(const double* families, const uint8_t* parents, int nod
 
 
 def best_row(
-    const uint8_t[:, ::1] table, const double[:, ::1] scores, const double[:, ::1] parameters, double tolerance
+    const uint8_t[:, ::1] table,
+    const double[:, ::1] scores,
+    const double[:, ::1] parameters,
+    double tolerance,
 ):
     """Within `tolerance` of the best score: fewest parameters, fewest edges, then the smallest masks.
 

@@ -31,7 +31,8 @@ cdef class Families:
         self.formula = Formula(<Kind><int>plan.kind, plan.ess)
         self.arities, self.cells = plan.arities, plan.cells
         self.sizes, self.size_of = plan.sizes, plan.size_of
-        self.role_of, self.role_members, self.role_arities = plan.role_of, plan.role_members, plan.role_arities
+        self.role_of, self.role_members = plan.role_of, plan.role_members
+        self.role_arities = plan.role_arities
         self.tables, self.table_of = plan.tables, plan.table_of
         self.nodes, self.lanes = <int>self.arities.shape[0], lanes
         self.counts = np.empty(plan.stack_cells * lanes, dtype=np.int32)

@@ -19,17 +19,10 @@ from fastbn._kernels.study_scores cimport Families, with_gap, without_gap
 cdef double EDGE_ROOM = 256
 
 
-cdef struct Best:
-    double score
-    double rank
-
-
-cdef inline Best better(Best kept, Best other, double tolerance) noexcept nogil:
-    """The higher score, and the lower rank of those that tie with it. Free of branches, so it vectorises."""
-    cdef double lead = kept.score - other.score
-    cdef double kept_rank = kept.rank + (INFINITY if lead < -tolerance else 0.0)
-    cdef double other_rank = other.rank + (INFINITY if lead > tolerance else 0.0)
-    return Best(max(kept.score, other.score), min(kept_rank, other_rank))
+cdef extern from "study_ties.h" nogil:
+    void keep_better "fbn_keep_better"(
+        double* kept, const double* other, const double* tolerances, Py_ssize_t lanes
+    ) noexcept
 
 
 cdef inline int64_t parameters_of(double rank) noexcept nogil:
@@ -55,11 +48,13 @@ cdef class SubsetSearch:
     cdef double[:, ::1] ranks
     cdef double[:, :, :, ::1] within  # a child's best family among the subsets of some candidates
     cdef double[:, :, ::1] networks  # the best DAG on a set of nodes
+    cdef double[::1] rival
 
     def __init__(self, Families families, bint simplest):
         self.families, self.ranks = families, family_ranks(families, simplest)
         self.within = np.empty((families.nodes, 1 << (families.nodes - 1), 2, families.lanes))
         self.networks = np.zeros((1 << families.nodes, 2, families.lanes))
+        self.rival = np.empty(2 * families.lanes)
 
     def run(
         self, const int64_t[:, ::1] counts, int64_t[::1] parameters, uint32_t[:, ::1] dags, int32_t[::1] flag
@@ -85,12 +80,10 @@ cdef class SubsetSearch:
 
     cdef void best_families(self, int child) noexcept nogil:
         cdef Py_ssize_t lane, lanes = self.families.lanes
-        cdef const double* tolerances = &self.families.tolerances[0]
         cdef const double* other
         cdef double* kept
         cdef double rank
         cdef int candidates, rest
-        cdef Best best
         for candidates in range(1 << (self.families.nodes - 1)):
             kept = &self.within[child, candidates, 0, 0]
             other = &self.families.scores[child, candidates, 0]
@@ -100,37 +93,26 @@ cdef class SubsetSearch:
             rest = candidates
             while rest:
                 other = &self.within[child, candidates ^ (rest & -rest), 0, 0]
-                for lane in range(lanes):
-                    best = better(
-                        Best(kept[lane], kept[lanes + lane]),
-                        Best(other[lane], other[lanes + lane]),
-                        tolerances[lane],
-                    )
-                    kept[lane], kept[lanes + lane] = best.score, best.rank
+                keep_better(kept, other, &self.families.tolerances[0], lanes)
                 rest &= rest - 1
 
     cdef void best_network(self, int members) noexcept nogil:
         """Every DAG has a sink, whose parents may be any of the other nodes."""
-        cdef Py_ssize_t lane, lanes = self.families.lanes
-        cdef const double* tolerances = &self.families.tolerances[0]
+        cdef Py_ssize_t i, lanes = self.families.lanes
         cdef double* kept = &self.networks[members, 0, 0]
+        cdef double* joined = kept
         cdef const double* above
         cdef const double* family
         cdef int sink, rest = members
-        cdef Best best
-        for lane in range(lanes):
-            kept[lane], kept[lanes + lane] = -INFINITY, 0
         while rest:
             sink = lowest_bit(rest)
             above = &self.networks[members ^ (1 << sink), 0, 0]
             family = &self.within[sink, without_gap(members, sink), 0, 0]
-            for lane in range(lanes):
-                best = better(
-                    Best(kept[lane], kept[lanes + lane]),
-                    Best(above[lane] + family[lane], above[lanes + lane] + family[lanes + lane]),
-                    tolerances[lane],
-                )
-                kept[lane], kept[lanes + lane] = best.score, best.rank
+            for i in range(2 * lanes):
+                joined[i] = above[i] + family[i]
+            if joined != kept:
+                keep_better(kept, joined, &self.families.tolerances[0], lanes)
+            joined = &self.rival[0]
             rest &= rest - 1
 
     cdef void trace(self, Py_ssize_t lane, uint32_t* parents) noexcept nogil:

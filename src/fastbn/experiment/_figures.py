@@ -91,8 +91,11 @@ def _against_complexity(axes: "Axes", settings: Settings, rows: Sequence[Row], n
         points = sorted((d[column], kl[column]) for d, kl in paths)
         axes.plot(*zip(*points, strict=True), color="0.6", lw=0.7, ls=":", zorder=1)
         label = f"N = {settings.samples[column]:,}"
-        axes.annotate(label, points[-1], (6, 2), textcoords="offset points", fontsize=8, color="0.35")
-    axes.margins(x=0.18)
+        axes.annotate(
+            label, points[0], (-7, -3), textcoords="offset points", ha="right", fontsize=8, color="0.35"
+        )
+    left, right = axes.get_xlim()
+    axes.set_xlim(left - 0.25 * (right - left), right)  # room for the labels
     _finish(axes, MEASURE_TITLES["complexity"], "kl")
 
 
