@@ -28,7 +28,7 @@ _QUOTED_CELL = re.compile(r'(?<![^,;|\t\r\n]) *"(?:[^"]|"")*+"')
 
 
 def read_delimited(data: bytes, origin: str, sep: str | None, encoding: str | None) -> Cells:
-    data, notes = _as_utf8(data, origin, encoding)
+    data, notes = as_utf8(data, origin, encoding)
     if declared := _SEP_LINE.match(data):  # a first line that tells Excel the separator
         sep, data = sep or declared[1].decode(), data[declared.end() :]
     source = _Text(data, origin, sep or _separator(data, origin))
@@ -112,7 +112,7 @@ class _Text:
         )
 
 
-def _as_utf8(data: bytes, origin: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+def as_utf8(data: bytes, origin: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
     notes: tuple[str, ...] = ()
     if encoding is None and not data.isascii():
         from charset_normalizer import from_bytes

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from fastbn._data.delimited import _as_utf8
+from fastbn._data.delimited import as_utf8
 from fastbn._formats import bif, dot, native, net, xmlbif
 from fastbn._formats.draft import MAX_PROBABILITIES
 from fastbn._formats.scanner import Damage
@@ -112,7 +112,7 @@ def _decode(raw: bytes, path: PathLike) -> str:
     declared = _LEGACY_ENCODING.match(raw)
     encoding = declared[1].decode() if declared else None
     try:
-        return _as_utf8(raw, str(path), encoding)[0].decode()
+        return as_utf8(raw, str(path), encoding)[0].decode()
     except InputError:
         encodings = encoding or "UTF-8, UTF-16 or cp1252"
         raise InputError(f"{path} is not a network file: it cannot be read as text in {encodings}.") from None

@@ -1,0 +1,93 @@
+"""`fastbn learn`: the best network of a table."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fastbn._cli.learn_options import echo_notes, json_option, search_options
+from fastbn._cli.read_options import read_options
+
+if TYPE_CHECKING:
+    from fastbn._learning.result import Result
+
+
+@click.command("learn")
+@click.argument("data")
+@click.option(
+    "--score", default="bic", metavar="NAME", help="bic (default), aic, k2, bdeu, fnml, qnml or loglik."
+)
+@click.option("--method", default="auto", metavar="NAME", help="auto (default), exact, search or exhaustive.")
+@search_options
+@click.option("-o", "--output", metavar="NETWORK", help="Save as .json, .bif, .xml, .net or .dot.")
+@click.option("--plot", metavar="PICTURE", help="Draw as .png, .svg or .pdf.")
+@json_option
+@read_options
+def command(
+    data: str,
+    score: str,
+    method: str,
+    output: str | None,
+    plot: str | None,
+    as_json: bool,
+    searching: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Find the best network of a table, and say whether it is proved best.
+
+    DATA is a CSV, TSV, Excel or Parquet file, - for standard input, or a .jkl file of scores. The method
+    auto takes at most 60 s unless --time-limit says otherwise. Ctrl-C prints and saves the best so far.
+    """
+    from fastbn._learning.learn import learn
+    from fastbn._learning.result import Interrupted
+
+    _check_outputs(data, output, plot)
+    try:
+        result, status = learn(data, score=score, method=method, **searching, **reading), 0
+    except Interrupted as interruption:
+        result, status = interruption.result, 130
+    echo_notes(result.notes)
+    _echo_result(result, data, as_json)
+    if output is not None:
+        result.network.save(output)
+    if plot is not None:
+        from fastbn._plots.network import save_picture
+
+        save_picture(result._picture(), plot)
+    click.get_current_context().exit(status)
+
+
+def _check_outputs(data: str, output: str | None, plot: str | None) -> None:
+    if output is not None:
+        from fastbn._formats.files import check_model_output, model_suffix
+        from fastbn._formats.jkl import is_score_file
+        from fastbn._plots.network import PICTURE_SUFFIXES, check_picture_output
+
+        if is_score_file(data):
+            raise click.UsageError("A file of scores has no rows to fit a network to. Use --json or --plot.")
+        (check_picture_output if model_suffix(output) in PICTURE_SUFFIXES else check_model_output)(output)
+    if plot is not None:
+        from fastbn._plots.network import check_picture_output
+
+        check_picture_output(plot)
+
+
+def _echo_result(result: "Result", data: str, as_json: bool) -> None:
+    import json
+    from pathlib import Path
+
+    from fastbn._data.wording import counted
+
+    if as_json:
+        click.echo(json.dumps(result._to_json()))
+        return
+    rows = "" if result._data is None else f"{counted(result._data.rows, 'row')}, "
+    source = "standard input" if data == "-" else Path(data).name
+    lines = [f"{source}: {rows}{counted(len(result.dag.nodes), 'variable')}", result._headline()]
+    undecided = set(result.undecided)
+    for edge in result.dag.edges:
+        lines.append(f"  {edge[0]} {'--' if (min(edge), max(edge)) in undecided else '->'} {edge[1]}")
+    if alone := [node for node in result.dag.nodes if not result.dag.markov_blanket(node)]:
+        lines.append(f"No edges: {', '.join(alone)}")
+    if undecided:
+        lines.append("-- marks an edge whose direction neither the data nor the constraints decide.")
+    click.echo("\n".join(lines))

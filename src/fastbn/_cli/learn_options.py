@@ -1,0 +1,56 @@
+"""The flags that the commands which learn have in common."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+_Command = Callable[..., Any]
+
+_EDGE: dict[str, Any] = {"nargs": 2, "multiple": True, "metavar": "PARENT CHILD"}
+_FLAGS = [
+    click.option("--ess", default=1.0, help="The equivalent sample size of bdeu.  [default: 1]"),
+    click.option("--max-parents", type=int, help="The most parents of a node.  [default: no cap]"),
+    click.option("--require", "required", **_EDGE, help="An edge that must be there. Repeatable."),
+    click.option("--forbid", "forbidden", **_EDGE, help="An edge that must not be there. Repeatable."),
+    click.option(
+        "--tier",
+        "tiers",
+        multiple=True,
+        metavar="A,B",
+        help="Repeatable, earliest first. No edge goes from a later tier to an earlier one.",
+    ),
+    click.option("--time-limit", type=float, metavar="SECONDS", help="Then return the best so far."),
+    click.option("--memory-limit", metavar="SIZE", help="Such as 2GB.  [default: 60% of what is free]"),
+    click.option("--seed", default=0, help="The same seed gives the same result.  [default: 0]"),
+    click.option("--threads", type=int, help="[default: every core]"),
+]
+_NAMES = ("ess", "max_parents", "required", "forbidden", "time_limit", "memory_limit", "seed", "threads")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def search_options(command: _Command) -> _Command:
+    """Add the flags, and hand the command one keyword, `searching`: a dict of SearchOptions."""
+
+    @wraps(command)
+    def gather(*arguments: Any, tiers: tuple[str, ...], **options: Any) -> Any:
+        import csv
+
+        searching = {name: options.pop(name) for name in _NAMES}
+        searching["tiers"] = [
+            [name.strip() for name in row if name.strip()] for row in csv.reader(tiers, skipinitialspace=True)
+        ]
+        return command(*arguments, searching={**searching, "progress": sys.stderr.isatty()}, **options)
+
+    decorated: _Command = gather
+    for flag in reversed(_FLAGS):
+        decorated = flag(decorated)
+    return decorated
+
+
+def echo_notes(notes: tuple[str, ...]) -> None:
+    for message in notes:
+        click.echo(f"Note: {message}", err=True)

@@ -1,0 +1,150 @@
+"""From a table to its best network."""
+
+import math
+import time
+from typing import Any, Unpack
+
+from fastbn._data.dataset import Dataset
+from fastbn._data.read import ReadOptions, as_dataset
+from fastbn._graph.constraints import Constraints
+from fastbn._graph.cpdag import equivalence_class
+from fastbn._graph.dag import DAG
+from fastbn._graph.orientation import representative
+from fastbn._learning.finding import Finding
+from fastbn._learning.result import Interrupted, Result
+from fastbn._learning.scoring import family_scores, has_gaps
+from fastbn._learning.settings import Edges, Settings, Tiers
+from fastbn._learning.strategy import Strategy
+from fastbn._runtime.errors import LimitError
+from fastbn._runtime.progress import status_line
+from fastbn._runtime.workers import Workers
+from fastbn._scores.choices import Choices
+from fastbn._scores.counter import Counter
+from fastbn._search.proof import CYCLES_PER_SECOND
+
+MOST_VARIABLES = 20_000
+
+
+def learn(
+    data: object,
+    *,
+    score: str = "bic",
+    ess: float = 1,
+    method: str = "auto",
+    max_parents: int | None = None,
+    required: Edges = (),
+    forbidden: Edges = (),
+    tiers: Tiers = (),
+    time_limit: float | None = None,
+    memory_limit: int | str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool = False,
+    **options: Unpack[ReadOptions],
+) -> Result:
+    """Find the network with the best score, and say whether it is proved to be the best.
+
+    Args:
+        data: anything that `read_data` takes, with its `options`; or the path of a `.jkl` file of scores.
+        score: "bic", "aic", "k2" (or "bayes"), "bdeu", "fnml", "qnml" or "loglik".
+        ess: the equivalent sample size of "bdeu".
+        method: "auto" searches, and then proves where a proof is in reach. "exact" runs until it has a
+            proof. "search" gives none. "exhaustive" scores every DAG of up to 6 variables.
+        max_parents: the most parents that a node may have. There is no cap unless you set one.
+        required, forbidden: (parent, child) pairs.
+        tiers: lists of names. No edge goes from a later tier to an earlier one.
+        time_limit: seconds, after which the best so far is returned. For "auto" it is 60 unless given.
+        memory_limit: bytes, or a size such as "2GB", on top of the table. By default, 60% of what is free.
+        seed: the same seed gives the same network at any number of threads, unless the time limit is reached.
+        threads: by default, every core.
+        progress: show the best score so far on standard error.
+    """
+    started = time.monotonic()
+    settings = Settings.checked(
+        score=score,
+        ess=ess,
+        method=method,
+        max_parents=max_parents,
+        required=required,
+        forbidden=forbidden,
+        tiers=tiers,
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        seed=seed,
+        threads=threads,
+        progress=progress,
+    )
+    return learn_dataset(as_dataset(data, **options), settings, started)
+
+
+def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
+    """`started` is when the time limit began, on the clock of time.monotonic."""
+    if len(data.variables) > MOST_VARIABLES:
+        raise LimitError(f"The table has {len(data.variables):,} columns; learn takes up to {MOST_VARIABLES:,}.")
+    constraints = settings.constraints(data.variables)
+    if has_gaps(data):
+        from fastbn._learning.em import learn_with_gaps
+
+        return learn_with_gaps(data, settings, constraints, started)
+    counter = Counter(data, settings.score)
+    choices = Choices.of(counter, constraints)
+    to_finish = len(data.variables) * (4 * counter.records.size + 100_000) / CYCLES_PER_SECOND
+    with Workers(settings.threads, started + settings.seconds - min(to_finish, settings.seconds / 2)) as workers:
+        strategy = Strategy(counter, choices, settings, workers)
+        try:
+            with status_line(workers, strategy.status, settings.progress):
+                strategy.run()
+        except KeyboardInterrupt:
+            finding = strategy.finding()
+            finding.notes.append("Interrupted: this is the best network so far.")
+            raise Interrupted(_result(finding, counter, data, settings, constraints, started)) from None
+        finding = strategy.finding()
+        if workers.stopped and not finding.optimal:
+            finding.notes.append(time_limit_note(settings))
+    return _result(finding, counter, data, settings, constraints, started)
+
+
+def time_limit_note(settings: Settings) -> str:
+    return f"Stopped at the time limit of {settings.seconds:g} s, with the best network so far."
+
+
+def oriented(dag: DAG, settings: Settings, constraints: Constraints) -> tuple[DAG, tuple[tuple[str, str], ...]]:
+    """The chosen DAG among those that must score the same as `dag`, and its undecided edges."""
+    pattern = equivalence_class(dag, constraints.fixes)
+    return representative(pattern, dag.nodes) if settings.score.is_equivalent else dag, pattern.undirected
+
+
+def stored_options(settings: Settings, constraints: Constraints) -> dict[str, Any]:
+    """How a network was learned, in JSON values."""
+    tiers = sorted(set(constraints.tier.values()))
+    given = {
+        "max_parents": constraints.max_parents,
+        "required": [list(edge) for edge in constraints.required.edges],
+        "forbidden": sorted(list(edge) for edge in constraints.forbidden),
+        "tiers": [sorted(name for name, own in constraints.tier.items() if own == tier) for tier in tiers],
+    }
+    kept = {name: value for name, value in given.items() if value not in (None, [])}
+    return {"ess": settings.score.ess, "seed": settings.seed, "constraints": kept}
+
+
+def _result(
+    finding: Finding, counter: Counter, data: Dataset, settings: Settings, constraints: Constraints, started: float
+) -> Result:
+    dag, undecided = oriented(counter.dag_of(finding.parents, data.variables), settings, constraints)
+    score = math.fsum(family_scores(counter, dag).values())
+    notes = [*data.notes, *finding.notes]
+    if settings.score.ess != 1 and settings.score.name != "bdeu":
+        notes.append(f"ess has no effect on {settings.score.title}: only the score bdeu has it.")
+    return Result(
+        dag,
+        score,
+        settings.score.name,
+        sum(counter.parameters(v, parents) for v, parents in enumerate(counter.parents_in(dag))),
+        *finding.claims(score),
+        undecided,
+        finding.method(settings.method),
+        time.monotonic() - started,
+        tuple(notes),
+        data,
+        stored_options(settings, constraints),
+    )

@@ -1,0 +1,115 @@
+"""What `learn` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from fastbn._data.dataset import Dataset
+from fastbn._data.wording import counted
+from fastbn._graph.cpdag import Edge
+from fastbn._graph.dag import DAG
+from fastbn._runtime.errors import InputError
+from fastbn._scores.definitions import Score
+
+if TYPE_CHECKING:
+    from fastbn._network import Network
+    from fastbn._plots.network import Picture
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """The best network found, and what is proved about it.
+
+    Attributes:
+        optimal: true only if it is proved that no DAG within the constraints scores higher.
+        proved_max_parents: when not `optimal`, the largest K for which it is proved that no DAG with at
+            most K parents a node scores higher; else None.
+        upper_bound: a proved bound on the best score within the constraints, or None.
+        undecided: the pairs, each in the order of its names, whose direction neither the data nor the
+            constraints decide.
+        score_name, parameters: None for a file of scores, which does not give them.
+    """
+
+    dag: DAG
+    score: float
+    score_name: str | None
+    parameters: int | None
+    optimal: bool
+    proved_max_parents: int | None
+    upper_bound: float | None
+    undecided: tuple[Edge, ...]
+    method: str
+    seconds: float
+    notes: tuple[str, ...]
+    _data: Dataset | None = field(compare=False)
+    _options: Mapping[str, Any] = field(compare=False)
+
+    @cached_property
+    def network(self) -> "Network":
+        """The DAG with its tables fitted: `fit(dag, data)`, made on first use."""
+        from fastbn._network import Network, fit
+
+        if self._data is None:
+            raise InputError("A file of scores has no rows to fit tables to. Use fit(result.dag, data).")
+        facts = ("score_name", "score", "optimal", "proved_max_parents", "upper_bound", "method")
+        learned = {name: getattr(self, name) for name in facts}
+        learned |= {**self._options, "rows": self._data.rows, "notes": list(self.notes)}
+        return Network(replace(fit(self.dag, self._data)._model, learned=learned, undecided=self.undecided))
+
+    def _to_json(self) -> dict[str, Any]:
+        return {
+            "variables": self.dag.nodes,
+            "states": None if self._data is None else self._data.states,
+            "rows": None if self._data is None else self._data.rows,
+            "edges": self.dag.edges,
+            "undecided": self.undecided,
+            "score_name": self.score_name,
+            "score": self.score,
+            "parameters": self.parameters,
+            "optimal": self.optimal,
+            "proved_max_parents": self.proved_max_parents,
+            "upper_bound": self.upper_bound,
+            "method": self.method,
+            "seconds": self.seconds,
+            "notes": self.notes,
+        }
+
+    def _headline(self) -> str:
+        title = "Score" if self.score_name is None else Score(self.score_name).title
+        claims = ["proved optimal" if self.optimal else "not proved optimal"]
+        if self.optimal and self._options.get("constraints"):
+            claims[0] += " under the constraints"
+        if self.proved_max_parents is not None:
+            claims.append(f"no network with at most {counted(self.proved_max_parents, 'parent')} a node is better")
+        if not self.optimal and self.upper_bound is not None:
+            claims.append(f"none can pass {self.upper_bound:.2f}")
+        size = counted(len(self.dag.edges), "edge")
+        if self.parameters is not None:
+            size += f", {counted(self.parameters, 'parameter')}"
+        details = f" ({'; '.join(claims[1:])})" if claims[1:] else ""
+        return f"{title} {self.score:.2f}, {claims[0]}{details}; {size}; {self.seconds:.2f} s"
+
+    def _picture(self) -> "Picture":
+        from fastbn._plots.network import Picture
+
+        return Picture(self.dag, self.undecided)
+
+    def _repr_html_(self) -> str | None:
+        from html import escape
+
+        from fastbn._network import inline_svg
+
+        picture = inline_svg(self._picture())
+        return None if picture is None else f"<p>{escape(self._headline())}</p>{picture[picture.index('<svg') :]}"
+
+    def __repr__(self) -> str:
+        return f"<Result: {self._headline()}>"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a search. `result` is the best so far."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result

@@ -1,0 +1,83 @@
+"""The score of a given DAG."""
+
+import math
+from typing import Literal, Unpack, overload
+
+from fastbn._data.coding import GAP
+from fastbn._data.dataset import Dataset
+from fastbn._data.read import ReadOptions, read_data
+from fastbn._graph.dag import DAG
+from fastbn._model.fitting import read_nodes
+from fastbn._runtime.errors import InputError, LimitError, note, suggestion
+from fastbn._scores.counter import Counter
+from fastbn._scores.definitions import Score
+
+_MOST_CONFIGURATIONS = 10**250
+
+
+@overload
+def score(
+    dag: DAG | str,
+    data: object,
+    *,
+    score: str = ...,
+    ess: float = ...,
+    by_node: Literal[False] = ...,
+    **options: Unpack[ReadOptions],
+) -> float: ...
+@overload
+def score(
+    dag: DAG | str,
+    data: object,
+    *,
+    score: str = ...,
+    ess: float = ...,
+    by_node: Literal[True],
+    **options: Unpack[ReadOptions],
+) -> dict[str, float]: ...
+def score(
+    dag: DAG | str,
+    data: object,
+    *,
+    score: str = "bic",
+    ess: float = 1,
+    by_node: bool = False,
+    **options: Unpack[ReadOptions],
+) -> float | dict[str, float]:
+    """The score of a DAG, model string, Network or Result on `data`: in natural logs, and higher is better.
+
+    `data` is read as by `read_data`, with the same options. Columns that are not nodes are left out.
+    With `by_node`, the answer is each node's share.
+    """
+    structure = DAG.from_modelstring(dag) if isinstance(dag, str) else getattr(dag, "dag", dag)
+    if not isinstance(structure, DAG):
+        raise InputError(f"score takes a DAG and then the data, but its first argument is a {type(dag).__name__}.")
+    if not structure.nodes:
+        raise InputError("The DAG has no nodes to score.")
+    definition = Score.named(score, ess)
+    dataset = read_nodes(structure, data, options)
+    for message in () if isinstance(data, Dataset) else dataset.notes:
+        note(message)
+    for node in sorted(set(structure.nodes) - set(dataset.variables)):
+        raise InputError(f'The node "{node}" is not a column of the table.{suggestion(node, dataset.variables)}')
+    if len(dataset.variables) > len(structure.nodes):
+        dataset = read_data(dataset, columns=structure.nodes)
+    if has_gaps(dataset):
+        raise InputError('A table read with missing="em" has unknown cells, so it has no plain score.')
+    shares = family_scores(Counter(dataset, definition), structure)
+    return shares if by_node else math.fsum(shares.values())
+
+
+def has_gaps(data: Dataset) -> bool:
+    return bool(data._codes.max() == GAP)
+
+
+def family_scores(counter: Counter, dag: DAG) -> dict[str, float]:
+    parents = counter.parents_in(dag)
+    shares = {}
+    for node in dag.nodes:
+        v = counter.number[node]
+        if counter.parameters(v, parents[v]) > _MOST_CONFIGURATIONS:
+            raise LimitError(f'The parents of "{node}" have over 1e250 configurations, too many to score.')
+        shares[node] = counter.scorer.family_score(v, parents[v])
+    return shares

@@ -1,0 +1,72 @@
+"""Parent sets from a count of every subset of the variables."""
+
+import math
+
+import numpy as np
+
+from fastbn._kernels.lattice import Lattice
+from fastbn._runtime.workers import Workers
+from fastbn._scores.choices import Choices
+from fastbn._scores.counter import Counter
+from fastbn._scores.parent_sets import ParentSets
+
+_MOST_VARIABLES = 32
+_MOST_JOINT_CELLS = 2**22
+_TASK_BITS = 5
+
+
+def lattice_bytes(counter: Counter, threads: int) -> float:
+    """The sums, and each thread's table of best subsets."""
+    n = _varying(counter)
+    return 2.0**n * (8 * counter.scorer.columns + 4 * min(threads, n)) if n <= _MOST_VARIABLES else math.inf
+
+
+def lattice_cycles(counter: Counter) -> float:
+    """The modelled cost of `lattice_parent_sets`."""
+    n = _varying(counter)
+    if n > _MOST_VARIABLES:
+        return math.inf
+    return min(_cycles_by_margins(counter), _cycles_by_partitions(counter)) + 2.0**n * n * (20 + n)
+
+
+def lattice_parent_sets(counter: Counter, choices: Choices, workers: Workers, memory: int) -> ParentSets | None:
+    """Every parent set that beats all its subsets. None if stopped."""
+    n = _varying(counter)
+    sums = np.empty((2**n, counter.scorer.columns), dtype=np.int64)
+    by_margins = _cycles_by_margins(counter) < _cycles_by_partitions(counter)
+    fixed = min(max(n - 10, 0), _TASK_BITS)
+
+    def view() -> Lattice:
+        return Lattice(counter.scorer, len(counter.names) - n, sums, workers.flag)
+
+    if by_margins:
+        workers.map(lambda mask: view().sum_by_margins(fixed, mask), reversed(range(2**fixed)))
+    else:
+        workers.map(lambda mask: view().sum_by_partitions(n - fixed, mask << (n - fixed)), range(2**fixed))
+    if workers.stopped:
+        return None
+    families = []
+    at_once = workers.threads if lattice_bytes(counter, workers.threads) <= memory else 2
+    for first in range(0, len(counter.names), at_once):
+        families += workers.map(
+            lambda v: view().parent_sets(v, choices.required[v], choices.optional_of(v), choices.room(v)),
+            range(first, min(first + at_once, len(counter.names))),
+        )
+        if workers.stopped:
+            return None
+    return ParentSets.of_families(families, counter.arities, counter.scorer.tolerance)
+
+
+def _varying(counter: Counter) -> int:
+    return sum(arity > 1 for arity in counter.arities)
+
+
+def _cycles_by_margins(counter: Counter) -> float:
+    if math.prod(counter.arities) > _MOST_JOINT_CELLS:
+        return math.inf
+    margins = math.prod(arity + 1 for arity in counter.arities if arity > 1)
+    return margins * (2.0 + 2.0 * counter.scorer.columns)
+
+
+def _cycles_by_partitions(counter: Counter) -> float:
+    return 2.0 ** _varying(counter) * (counter.records.size * (6.0 + counter.scorer.columns) + 100)
