@@ -176,7 +176,7 @@ class Network:
         return Picture(self.dag, self.dag.cpdag().undirected if undecided is None else undecided)
 
     def _repr_svg_(self) -> str | None:
-        return picture_svg(self._picture()) if 0 < len(self.dag.nodes) <= _MOST_NODES_INLINE else None
+        return inline_svg(self._picture())
 
     def __reduce__(self) -> tuple[type["Network"], tuple[Model]]:
         return Network, (self._model,)
@@ -221,3 +221,8 @@ def plot(thing: object, *, ax: "Axes | None" = None) -> "Axes":
     if not hasattr(type(thing), "_picture"):
         raise InputError(f"plot draws a Network, DAG, Result or Confidence, not a {type(thing).__name__}.")
     return draw(thing._picture(), ax)  # type: ignore[attr-defined]
+
+
+def inline_svg(picture: Picture) -> str | None:
+    """The picture for a notebook, unless it is too large to show unasked."""
+    return picture_svg(picture) if 0 < len(picture.dag.nodes) <= _MOST_NODES_INLINE else None

@@ -1,0 +1,12 @@
+"""A scikit-learn classifier. It needs the extra: `pip install "fastbn[sklearn]"`."""
+
+try:
+    from fastbn._learning.classifier import NetworkClassifier
+except ModuleNotFoundError as _error:
+    if (_error.name or "").partition(".")[0] != "sklearn":
+        raise
+    raise ModuleNotFoundError(
+        'fastbn.sklearn needs scikit-learn: pip install "fastbn[sklearn]"', name="sklearn"
+    ) from None
+
+__all__ = ["NetworkClassifier"]
