@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import study as reference
 
-from fastbn import FastBNError
+from fastbn import FastBNError, learn
 from fastbn._scores.definitions import Score
 from fastbn.experiment import complexities
 from fastbn.experiment._plan import plan_for
@@ -61,6 +61,15 @@ def test_subset_search_equals_the_dag_table_at_six_nodes():
     counts = random_counts(6, 4, 64)
     scanned = complexities(counts, score="k2", method="exhaustive")
     assert np.array_equal(complexities(counts, score="k2"), scanned)
+
+
+@pytest.mark.parametrize("score", SCORES)
+def test_agrees_with_learn_beyond_the_dag_table(score):
+    counts = np.random.default_rng(0).multinomial(60, np.random.default_rng(1).dirichlet([0.1] * 256, 3))
+    for row, size in zip(counts, complexities(counts, score=score), strict=True):
+        states = np.repeat(np.arange(256), row)
+        dag = learn({f"v{v}": states >> v & 1 for v in range(8)}, score=score, method="exact").dag
+        assert size == sum(2 ** len(dag.parents(node)) for node in dag.nodes)
 
 
 @pytest.mark.parametrize("score", ["bayes", "bic"])

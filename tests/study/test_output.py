@@ -21,7 +21,11 @@ def contents(folder):
 
 def started(folder, *arguments):
     """The study in a process of its own, once it has saved a cell."""
-    command = [sys.executable, "-m", "fastbn.experiment", *arguments, "--out", folder]
+    module = (  # as `python -m`, but a test run in the background would pass on an ignored SIGINT
+        "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "runpy.run_module('fastbn.experiment', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", module, *arguments, "--out", folder]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     journal = folder / "cells.jsonl"
     while process.poll() is None and not (journal.exists() and journal.stat().st_size):

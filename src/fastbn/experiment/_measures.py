@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastbn._kernels.elimination import elimination_cost
 from fastbn._kernels.study_measures import divergences, hamming_distances
+from fastbn._runtime.errors import LimitError
 from fastbn._scores.definitions import Score
 from fastbn.experiment._plan import Floats, Integers
 from fastbn.experiment._search import Masks
@@ -46,8 +47,13 @@ def measure_from_rows(
     negentropy = _expected_log(model, model)
     columns = []
     for score in scores:
-        dag = learn(data, score=score.name, ess=score.ess, method="exact", threads=threads).dag
-        fitted, masks = fit_model(dag, data, _FITTING_ESS), truth.masks(dag)
+        result = learn(data, score=score.name, ess=score.ess, method="exact", threads=threads)
+        if not result.optimal:
+            raise LimitError(
+                f"The best {score.title} network for {samples:,} samples from {truth.name} could not be "
+                "proved, and the study uses no other. Try fewer samples or another score."
+            )
+        fitted, masks = fit_model(result.dag, data, _FITTING_ESS), truth.masks(result.dag)
         measures = [
             sum(table.size - table.size // table.shape[-1] for table in fitted.tables.values()),
             max(negentropy - _expected_log(model, fitted), 0),
