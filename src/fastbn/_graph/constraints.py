@@ -51,7 +51,9 @@ class Constraints:
             if (parent, child) in constraints.forbidden:
                 raise InputError(f"The edge {parent} -> {child} is both required and forbidden.")
             if not constraints.allows(parent, child):
-                raise InputError(f"The required edge {parent} -> {child} goes from a later tier to an earlier one.")
+                raise InputError(
+                    f"The required edge {parent} -> {child} goes from a later tier to an earlier one."
+                )
             if cap is not None and len(skeleton.parents(child)) > cap:
                 count = len(skeleton.parents(child))
                 raise InputError(f'"{child}" has {count} required parents, but max_parents is {cap}.')
@@ -69,7 +71,9 @@ class Constraints:
 def _tier_of_names(tiers: object) -> dict[str, int]:
     """A tier is a list of names, or one name alone."""
     if isinstance(tiers, str | set | Mapping) or not isinstance(tiers, Iterable):
-        raise InputError(f'tiers must be a list of lists of names, such as [["A", "B"], ["C"]], not {tiers!r}.')
+        raise InputError(
+            f'tiers must be a list of lists of names, such as [["A", "B"], ["C"]], not {tiers!r}.'
+        )
     tier: dict[str, int] = {}
     for position, names in enumerate(tiers):
         for name in [names] if isinstance(names, str) or not isinstance(names, Iterable) else names:

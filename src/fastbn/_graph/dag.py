@@ -19,7 +19,7 @@ class DAG:
     """A directed acyclic graph over named nodes.
 
     `edges` are (parent, child) pairs. `nodes` adds those that have no edge, and fixes the order of
-    `.nodes`. Edges, parents and children are sorted by name. Two DAGs with the same nodes and edges are equal.
+    `.nodes`. Edges, parents and children are sorted by name. DAGs with the same nodes and edges are equal.
     """
 
     __slots__ = ("_children", "_edges", "_nodes", "_order", "_parents")

@@ -92,7 +92,9 @@ cdef class Levels:
             self.open_bound = bound
         return is_whole
 
-    cdef int _propose_from(self, Scorer scorer, Py_ssize_t index, int* cursors, double* bound) except -1 nogil:
+    cdef int _propose_from(
+        self, Scorer scorer, Py_ssize_t index, int* cursors, double* bound
+    ) except -1 nogil:
         cdef int j, x, choice, end, size = self.size, arity = 0
         cdef const int* members = self.members.data() + index * size
         cdef const int* subsets = self.subsets.data() + index * size
@@ -149,7 +151,7 @@ cdef class Levels:
     def request(self, Scorer scorer, SetSums known, SetSums batch, flag):
         """Ask `batch` for the sums that the proposals need and `known` lacks."""
         cdef const int32_t* stop = flag_of(flag)
-        cdef vector[int] parents = [0] * (self.size + self.required.size() + 2), family = parents
+        cdef vector[int] parents = vector[int](self.size + self.required.size() + 2), family = parents
         cdef Py_ssize_t index, kept = 0
         cdef const int64_t* given
         cdef int size
@@ -171,7 +173,7 @@ cdef class Levels:
     def judge(self, Scorer scorer, SetSums known, SetSums batch, bint is_last, flag):
         """Score the proposals. Those that beat their subsets are found; those not dead are the new level."""
         cdef const int32_t* stop = flag_of(flag)
-        cdef vector[int] parents = [0] * (self.size + self.required.size() + 2), family = parents
+        cdef vector[int] parents = vector[int](self.size + self.required.size() + 2), family = parents
         cdef Py_ssize_t index, kept = 0
         cdef const int64_t* given
         cdef const int64_t* joint
@@ -191,7 +193,8 @@ cdef class Levels:
                     given = batch.find(parents.data(), size)
                 if self._has_idle_parent(scorer, &node, given):
                     continue
-                joint = batch.find(family.data(), insert_sorted(parents.data(), size, self.child, family.data()))
+                insert_sorted(parents.data(), size, self.child, family.data())
+                joint = batch.find(family.data(), size + 1)
                 q = scorer.cells_of(parents.data(), size)
                 score = scorer.combine(self.child, q, joint[0], given[column])
                 if score > node.best + scorer.tolerance:
@@ -224,7 +227,8 @@ cdef class Levels:
             first_child[node.prefix + 1] += 1
             start = <size_t>node.prefix * size
             for j in range(size):
-                low, high = self.first_child[self.subsets[start + j]], self.first_child[self.subsets[start + j] + 1]
+                low = self.first_child[self.subsets[start + j]]
+                high = self.first_child[self.subsets[start + j] + 1]
                 while high - low > 1:
                     middle = (low + high) // 2
                     if self.live[middle].last <= node.last:

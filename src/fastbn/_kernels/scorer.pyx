@@ -16,8 +16,9 @@ from fastbn._kernels.platform cimport stopped
 from fastbn._kernels.records cimport GROUP_LANES, Records
 from fastbn._kernels.tally cimport MOST_TALLY_CELLS, Tally
 from fastbn._kernels.terms cimport (
-    BDEU, FNML, K2, QNML, Formula, Kind, cell_term, configuration_term, penalty, regret,
+    BDEU, FNML, K2, QNML, Formula, Kind, cell_term, configuration_term, regret,
 )
+from fastbn._kernels.terms cimport penalty as formula_penalty
 
 cdef enum:
     MOST_MEMOS = 2048
@@ -63,7 +64,9 @@ cdef class Scorer:
         cdef vector[int] members = parents, wanted = candidates
         cdef vector[double] scores = [0] * len(candidates)
         cdef int32_t never = 0
-        self.add_parent(child, members.data(), members.size(), wanted.data(), wanted.size(), scores.data(), &never)
+        self.add_parent(
+            child, members.data(), members.size(), wanted.data(), wanted.size(), scores.data(), &never
+        )
         return scores
 
     cdef int64_t _term(self, int column, double cells, int64_t count) noexcept nogil:
@@ -115,7 +118,7 @@ cdef class Scorer:
         cdef int arity = self.records.arity[child]
         if self.formula.kind == QNML:
             return self._regret(min(q, 1e280) * arity) - self._regret(min(q, 1e280))
-        return penalty(self.formula, self.records.rows, min(q, 1e280), arity)
+        return formula_penalty(self.formula, self.records.rows, min(q, 1e280), arity)
 
     cdef double combine(self, int child, double q, int64_t joint, int64_t given) except? -1 nogil:
         """A family's score from the family's cell terms and its parents' configuration terms."""
@@ -191,12 +194,13 @@ cdef class Scorer:
         const int32_t* flag
     ) except -1 nogil:
         """The family's score with each of `wanted`, which rise, as a further parent."""
-        cdef int i, run, start = 0, arity = self.records.arity[child], column = self.configuration_column[child]
+        cdef int i, run, start = 0
+        cdef int arity = self.records.arity[child], column = self.configuration_column[child]
         cdef double wider, q = self.cells_of(parents, size)
         cdef bint is_divided = False
         cdef Py_ssize_t length
         cdef const int64_t* counts
-        cdef int64_t joint
+        cdef int64_t joint, given
         self._family.assign(parents, parents + size)
         self._family.push_back(child)
         self._sums.resize(count)
@@ -213,7 +217,8 @@ cdef class Scorer:
                 for i in range(start, start + run):
                     wider = q * self.records.arity[wanted[i]]
                     counts = self.tally.gather(wanted[i], &length)
-                    out[i] = self.combine(child, wider, self._sums[i], self.total(column, wider, counts, length))
+                    given = self.total(column, wider, counts, length)
+                    out[i] = self.combine(child, wider, self._sums[i], given)
             else:
                 if not is_divided:
                     self.splitter.divide(parents, size, &self._given, True)
@@ -223,7 +228,8 @@ cdef class Scorer:
                 self.splitter.refine(&self._joint, wanted[start], &self._refined, False)
                 joint = self.total_of(0, &self._refined)
                 self.splitter.refine(&self._given, wanted[start], &self._refined, False)
-                out[start] = self.combine(child, self._refined.cells, joint, self.total_of(column, &self._refined))
+                given = self.total_of(column, &self._refined)
+                out[start] = self.combine(child, self._refined.cells, joint, given)
                 self._cycles += 8.0 * (self._given.size + self._joint.size) + 100
             start += max(run, 1)
         return 0

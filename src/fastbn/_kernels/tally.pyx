@@ -115,11 +115,13 @@ cdef class Tally:
         cdef Py_ssize_t cell, record = 0, records = self.records.size
         cdef int j, v, lane
         if not self._is_indexed:
-            self._index.assign(self.records.column[self._base[0]], self.records.column[self._base[0]] + records)
+            v = self._base[0]
+            self._index.assign(self.records.column[v], self.records.column[v] + records)
             for j in range(1, <int>self._base.size()):
                 v = self._base[j]
                 add_digit(
-                    self.records.avx2, self._index.data(), self.records.column[v], self.records.arity[v], records
+                    self.records.avx2, self._index.data(), self.records.column[v], self.records.arity[v],
+                    records,
                 )
             self._is_indexed = True
         if <Py_ssize_t>self._narrow.size() < self._cells * self._width + 64:
@@ -133,6 +135,7 @@ cdef class Tally:
         lanes.first, lanes.vectors = self._first_lane % GROUP_LANES // 32, self._width // 32
         lanes.counts, lanes.loads = aligned(self._narrow.data()), self._loads.data()
         cdef int64_t weight
+        cdef const uint8_t* bits
         cdef int64_t* counts
         while True:
             record = add_lanes(self.records.avx2, lanes, record)
@@ -142,9 +145,10 @@ cdef class Tally:
             self._spill(cell)
             if weight > 255:
                 counts = &self._wide[self._slot_of[cell] * self._width]
+                bits = lanes.bits + 32 * record
                 for j in range(lanes.vectors):
                     for lane in range(32):
-                        counts[32 * j + lane] += weight * (lanes.bits[32 * record + lane] >> (lanes.first + j) & 1)
+                        counts[32 * j + lane] += weight * (bits[lane] >> (lanes.first + j) & 1)
                 self._totals[self._slot_of[cell]] += weight
                 record += 1
         for cell in range(self._cells):

@@ -12,7 +12,7 @@ Kontkanen and Myllymaki 2008. qNML: Silander, Leppa-aho, Jaasaari and Roos 2018.
 
 import numpy as np
 
-from libc.math cimport floor, log, log1p, sqrt
+from libc.math cimport floor, frexp, ldexp, log, log1p, sqrt
 
 from fastbn._kernels.platform cimport lgamma
 
@@ -67,16 +67,17 @@ cdef double regret(double n, double r) noexcept nogil:
 
 cdef double exact_regret(double n, double r) noexcept nogil:
     """The hypergeometric series of Mononen and Myllymaki (PGM 2008): some min(n, sqrt(n r)) terms count."""
-    cdef double k = 1, term = 1, total = 1, log_scale = 0
+    cdef double k = 1, term = 1, total = 1, doublings = 0
+    cdef int exponent
     while k <= n and term > 1e-18 * total:
         term *= (n - k + 1) / (n * k) * (r + k - 2)
         total += term
         if total > 1e300 / (r + n):
-            log_scale += log(total)
-            term /= total
-            total = 1
+            total = frexp(total, &exponent)  # exact, where a running sum of logs would drift
+            term = ldexp(term, -exponent)
+            doublings += exponent
         k += 1
-    return log_scale + log(total)
+    return doublings * log(2) + log(total)
 
 
 cdef double approximate_regret(double n, double r) noexcept nogil:

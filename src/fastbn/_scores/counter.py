@@ -37,7 +37,9 @@ class Counter:
             weights, unit = _whole_counts(data)
         self.records = Records(data._codes, order, self.arities, weights, unit)
         if self.records.rows < 1 - 1e-9:
-            raise InputError(f"The weights add up to {self.records.rows:g}. They count rows, so need 1 or more.")
+            raise InputError(
+                f"The weights add up to {self.records.rows:g}. They count rows, so need 1 or more."
+            )
         self._local = threading.local()
 
     @property

@@ -29,7 +29,9 @@ def lattice_cycles(counter: Counter) -> float:
     return min(_cycles_by_margins(counter), _cycles_by_partitions(counter)) + 2.0**n * n * (20 + n)
 
 
-def lattice_parent_sets(counter: Counter, choices: Choices, workers: Workers, memory: int) -> ParentSets | None:
+def lattice_parent_sets(
+    counter: Counter, choices: Choices, workers: Workers, memory: int
+) -> ParentSets | None:
     """Every parent set that beats all its subsets. None if stopped."""
     n = _varying(counter)
     sums = np.empty((2**n, counter.scorer.columns), dtype=np.int64)

@@ -47,7 +47,9 @@ class LevelCounter:
                 families += level.proposals
                 self.bytes_needed += level.proposals * each
                 if self.bytes_needed > memory:
-                    self.bytes_needed += (self.bytes_needed - held) * (len(self._open) - position - 1) // (position + 1)
+                    self.bytes_needed += (
+                        (self.bytes_needed - held) * (len(self._open) - position - 1) // (position + 1)
+                    )
                     return False
                 if not is_whole or families > most_families:
                     return False

@@ -1,0 +1,46 @@
+"""Family scores of a Dataset, from counts in a dict and the formulas as the papers print them."""
+
+import math
+from collections import Counter
+from functools import cache
+
+import numpy as np
+
+
+@cache
+def regret(n, r):
+    """The log of the sum over k of n! / (n - k)! / n^k * C(r + k - 2, k), with no term left out."""
+    if n != int(n):
+        return (1 - n % 1) * regret(int(n), r) + n % 1 * regret(int(n) + 1, r)
+    if n == 0 or r == 1:
+        return 0.0
+    k = np.arange(1, n + 1)
+    logs = np.append(0, np.cumsum(np.log((n - k + 1) / n * (float(r) + k - 2) / k), dtype=np.longdouble))
+    return float(logs.max() + np.log(np.exp(logs - logs.max()).sum()))
+
+
+def family_score(data, child, parents, score="bic", ess=1):
+    rows = [data._codes[data.variables.index(name)].tolist() for name in (*parents, child)]
+    weights = [1] * len(rows[0]) if data._weights is None else data._weights.tolist()
+    cells, given = Counter(), Counter()
+    for row, weight in zip(zip(*rows, strict=True), weights, strict=True):
+        if weight:
+            cells[row] += weight
+            given[row[:-1]] += weight
+    states, total = data.states, math.fsum(weights)
+    r, q = len(states[child]), math.prod(len(states[parent]) for parent in parents)
+    if score in ("k2", "bdeu"):
+        a = 1 if score == "k2" else ess / (q * r)
+        terms = [math.lgamma(n + a) - math.lgamma(a) for n in cells.values()]
+        return math.fsum(terms + [math.lgamma(a * r) - math.lgamma(n + a * r) for n in given.values()])
+    fit = math.fsum(n * math.log(n / given[row[:-1]]) for row, n in cells.items())
+    if score == "fnml":
+        return fit - math.fsum(regret(n, r) for n in given.values())
+    if score == "qnml":
+        return fit - regret(total, q * r) + regret(total, q)
+    return fit - {"loglik": 0, "aic": 1, "bic": math.log(total) / 2}[score] * q * (r - 1)
+
+
+def closeness(data):
+    """How far apart two correct sums over this table can be."""
+    return 1e-7 + 1e-11 * data.rows

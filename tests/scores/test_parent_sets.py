@@ -1,0 +1,120 @@
+"""Pruned parent sets against every allowed parent set."""
+
+import numpy as np
+import pytest
+from reference.cases import SCORES, cases, pick, random_constraints, random_table
+from reference.optimum import best_of_subsets, every_score, optimum
+from reference.scores import closeness
+
+from fastbn._graph.constraints import Constraints
+from fastbn._runtime.workers import Workers
+from fastbn._scores.choices import Choices
+from fastbn._scores.counter import Counter
+from fastbn._scores.definitions import Score
+from fastbn._scores.lattice import lattice_parent_sets
+from fastbn._scores.levels import LevelCounter
+
+MEMORY = 10**9
+
+
+def problem(rng, score, variables):
+    """The scores come one family at a time, by the path that test_counting.py holds to the formulas."""
+    data = random_table(rng, variables, rows=(1, 3, 10, 40, 200, 1500))
+    options = random_constraints(rng, data.variables)
+    counter = Counter(data, Score.named(score, pick(rng, [1, 1, 0.01, 50])))
+    reversals = [edge[::-1] for edge in options.get("required", ())]  # each would close a cycle
+    scores = every_score(
+        counter.names,
+        {**options, "forbidden": [*options.get("forbidden", ()), *reversals]},
+        lambda child, parents: counter.scorer.family_score(
+            counter.number[child], map(counter.number.get, parents)
+        ),
+    )
+    if rng.random() < 0.8:
+        counter.records.prepare(np.zeros(1, np.int32))
+    return (
+        counter,
+        Choices.of(counter, Constraints.checked(data.variables, **options)),
+        scores,
+        closeness(data),
+    )
+
+
+def check_sets(sets, scores, margin):
+    """Each set is allowed, has its true score and beats its subsets, and no best subset is missing."""
+    kept = np.full_like(scores, -np.inf)
+    best = best_of_subsets(scores)
+    for index, child in enumerate(sets.children):
+        parents = sets.parents(index)
+        mask = sum(1 << parent for parent in parents)
+        assert list(parents) == sorted(set(parents))
+        assert kept[child, mask] == -np.inf
+        assert sets.scores[index] == scores[child, mask]
+        assert all(scores[child, mask] > best[child, mask ^ 1 << parent] - margin for parent in parents)
+        kept[child, mask] = sets.scores[index]
+    np.testing.assert_allclose(best_of_subsets(kept), best, rtol=0, atol=margin)
+    assert (np.diff(sets.scores)[np.diff(sets.children) == 0] < margin).all()
+
+
+@pytest.mark.parametrize("score", SCORES)
+def test_levels_lose_nothing_and_bound_what_is_left(score):
+    for rng in cases(40, score):
+        counter, choices, scores, margin = problem(rng, score, rng.integers(1, 9))
+        best = optimum(scores)
+        sizes = np.bitwise_count(np.arange(scores.shape[1])) - np.array(
+            [[len(own)] for own in choices.required]
+        )
+        with Workers(pick(rng, [1, 3])) as workers:
+            levels = LevelCounter(counter, choices, workers)
+            while not levels.is_complete:
+                assert levels.upper_bound() >= best - margin
+                check_sets(levels.parent_sets(), np.where(sizes <= levels.size, scores, -np.inf), margin)
+                assert levels.propose(MEMORY)
+                assert levels.upper_bound() >= best - margin
+                assert levels.is_complete or levels.count()
+        assert levels.upper_bound() >= best - margin
+        check_sets(levels.parent_sets(), scores, margin)
+
+
+@pytest.mark.parametrize("score", SCORES)
+def test_the_lattice_loses_nothing(score):
+    for rng in cases(15, score):
+        counter, choices, scores, margin = problem(rng, score, rng.integers(1, 9))
+        with Workers(pick(rng, [1, 3])) as workers:
+            check_sets(lattice_parent_sets(counter, choices, workers, MEMORY), scores, margin)
+
+
+def test_levels_and_the_lattice_agree_on_wider_tables():
+    for rng in cases(8):
+        data = random_table(rng, rng.integers(11, 14), rows=(30, 1000))
+        counter = Counter(data, Score(pick(rng, SCORES)))
+        counter.records.prepare(np.zeros(1, np.int32))
+        constraints = Constraints.checked(data.variables, **random_constraints(rng, data.variables))
+        choices = Choices.of(counter, constraints)
+        with Workers(2) as workers:
+            levels = LevelCounter(counter, choices, workers)
+            while not levels.is_complete and levels.propose(MEMORY) and not levels.is_complete:
+                levels.count()
+            both = levels.parent_sets(), lattice_parent_sets(counter, choices, workers, MEMORY)
+        tables = np.full((2, len(counter.names), 2 ** len(counter.names)), -np.inf)
+        for table, sets in zip(tables, both, strict=True):
+            table[sets.children, np.bincount(sets.owners, 1 << sets.members, len(sets)).astype(int)] = (
+                sets.scores
+            )
+        np.testing.assert_allclose(*map(best_of_subsets, tables), rtol=0, atol=closeness(data))
+
+
+def test_a_level_that_is_refused_leaves_a_valid_bound():
+    refused = 0
+    for rng in cases(40):
+        counter, choices, scores, margin = problem(rng, pick(rng, SCORES), 7)
+        limits = pick(rng, [(int(rng.integers(20_000)),), (MEMORY, int(rng.integers(100)))])
+        with Workers(1) as workers:
+            levels = LevelCounter(counter, choices, workers)
+            while levels.propose(*limits) and not levels.is_complete:
+                levels.count()
+        refused += not levels.is_complete
+        assert levels.upper_bound() >= optimum(scores) - margin
+        if levels.is_complete:
+            check_sets(levels.parent_sets(), scores, margin)
+    assert refused
