@@ -18,16 +18,15 @@ import numpy as np
 from fastbn._data.dataset import Dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import CPDAG, Edge, equivalence_class
+from fastbn._learning.quick import quick_parents
 from fastbn._learning.repeating import counting
 from fastbn._learning.rows import Counts, distinct_rows, stream
 from fastbn._learning.settings import Settings
-from fastbn._learning.strategy import Strategy
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.jobs import Flag, run_jobs
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
 from fastbn._scores.counter import Counter
-from fastbn._search.orders import BRIEF
 
 _Task = TypeVar("_Task")
 _Answer = TypeVar("_Answer")
@@ -100,12 +99,10 @@ def _replicate(task: tuple[_Plan, int], flag: Flag) -> CPDAG | None:
     counter = _ShuffledCounter(plan, counts, random)
     settings = replace(plan.settings, seed=int(random.integers(2**63)))
     with _Inline(flag) if seconds == math.inf else _Timed(flag, seconds) as workers:
-        strategy = Strategy(counter, Choices.of(counter, plan.constraints), settings, workers)
-        strategy.search(BRIEF)
+        parents = quick_parents(counter, Choices.of(counter, plan.constraints), settings, workers)
         if workers.stopped:
             return None
-        dag = counter.dag_of(strategy.finding().parents, plan.table.variables)
-    return equivalence_class(dag, plan.constraints.fixes)
+    return equivalence_class(counter.dag_of(parents, plan.table.variables), plan.constraints.fixes)
 
 
 class _ShuffledCounter(Counter):

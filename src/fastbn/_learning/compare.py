@@ -28,7 +28,7 @@ __all__ = ["Comparison", "compare_scores"]
 _MOST_FOLDS = 10_000
 _CURVE_SIZES = 7  # below the whole table
 _FEWEST_CURVE_ROWS = 10
-_MOST_SUBSAMPLES = 8  # of one size; large ones vary less and cost more, so they are fewer
+_MOST_SUBSAMPLES = 5  # of one size; large ones vary less and cost more, so they are fewer
 
 
 def compare_scores(
@@ -122,7 +122,7 @@ def _notes(data: Dataset, results: Sequence[Result], came_coded: bool) -> list[s
 
 
 def _curve(rows: Rows, whole: Mapping[Score, int], settings: Settings, seconds: float) -> Curve:
-    """The paper's curve for this table. Every score sees the same subsamples, and ends at its whole-table fit."""
+    """Every score sees the same subsamples, and ends at its fit to the whole table."""
     total = rows.data.rows
     steps = np.geomspace(min(_FEWEST_CURVE_ROWS, total / 2), total, _CURVE_SIZES + 1)[:-1]
     sizes = sorted({size for step in steps if 2 <= (size := round(float(f"{step:.2g}"))) < total})

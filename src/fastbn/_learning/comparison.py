@@ -88,8 +88,8 @@ class Comparison:
         others = [entry for entry in self.scores if entry is not best]
         if not others:
             return (
-                f"{best._title} has {counted(best.parameters, 'parameter')}, and a held-out log-likelihood of "
-                f"{best.held_out_log_likelihood:.4f} per row."
+                f"{best._title} has {counted(best.parameters, 'parameter')}, and a held-out log-likelihood "
+                f"of {best.held_out_log_likelihood:.4f} per row."
             )
         rival = min(others, key=lambda entry: (entry.parameters, -entry.held_out_log_likelihood))
         gain = best.held_out_log_likelihood - rival.held_out_log_likelihood
@@ -97,19 +97,22 @@ class Comparison:
         error = statistics.stdev(paired) / math.sqrt(self.folds)
         margin = f"{gain:.4f} ± {error:.4f} per held-out row"
         if gain <= max(_STANDARD_ERRORS * error, 1e-9):
-            simple, rich = sorted([best, rival], key=lambda entry: entry.parameters)
-            verdict = f"{simple._title} and {rich._title} predict about equally well ({best._title} leads by {margin})"
-            if simple.parameters == rich.parameters:
-                return f"{verdict}, with {counted(rich.parameters, 'parameter')} each."
-            return f"{verdict}, and {simple._title} is simpler: {_sizes(simple, rich)}."
-        verdict = f"{best._title} predicts better than {rival._title}, by {margin}"
-        if best.parameters == rival.parameters:
-            return f"{verdict}, with {counted(best.parameters, 'parameter')} each."
-        return f"{verdict}, {'and is simpler' if best.parameters < rival.parameters else 'but is larger'}: {_sizes(best, rival)}."
+            first, second = sorted([best, rival], key=lambda entry: entry.parameters)
+            lead = f" ({best._title} leads by {margin})" if gain > 1e-9 else ""
+            verdict = f"{first._title} and {second._title} predict about equally well{lead}"
+            size = f"and {first._title} is simpler"
+        else:
+            first, second = best, rival
+            verdict = f"{best._title} predicts better than {rival._title}, by {margin}"
+            size = "and is simpler" if best.parameters < rival.parameters else "but is larger"
+        own = counted(first.parameters, "parameter")
+        if first.parameters == second.parameters:
+            return f"{verdict}, with {own} each."
+        return f"{verdict}, {size}: {own} against {second.parameters:,}."
 
     @cached_property
     def curve(self) -> Curve:
-        """For each score and sample size, the free parameters learned from each subsample. Made on first use."""
+        """By score and sample size, the free parameters learned from each subsample. Made on first use."""
         return self._trace()
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -157,7 +160,3 @@ class Comparison:
 def _marks(result: Result) -> dict[Edge, str]:
     marks = {(min(a, b), max(a, b)): "->" if a < b else "<-" for a, b in result.dag.edges}
     return marks | dict.fromkeys(result.undecided, "--")
-
-
-def _sizes(first: ComparedScore, second: ComparedScore) -> str:
-    return f"{counted(first.parameters, 'parameter')} against {second.parameters:,}"

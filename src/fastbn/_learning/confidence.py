@@ -14,6 +14,7 @@ from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
 from fastbn._learning.bootstrap import bootstrap_probabilities
 from fastbn._learning.consensus import consensus
+from fastbn._learning.learn import option_notes
 from fastbn._learning.posterior import posterior_probabilities
 from fastbn._learning.repeating import LearnOptions, check_width, split_options
 from fastbn._learning.scoring import has_gaps
@@ -93,7 +94,8 @@ class Confidence:
             "exact posterior" if self.replicates is None else counted(self.replicates, "bootstrap replicate")
         )
         kept = counted(len(self.consensus(threshold).edges), "edge")
-        return f"{Score(self.score_name).title}, {how}; {kept} at a threshold of {threshold:g}; {self.seconds:.2f} s"
+        title = Score(self.score_name).title
+        return f"{title}, {how}; {kept} at a threshold of {threshold:g}; {self.seconds:.2f} s"
 
     def _repr_svg_(self) -> str | None:
         from fastbn._network import inline_svg
@@ -119,7 +121,8 @@ def edge_confidence(
         data: anything that `read_data` takes.
         method: "bootstrap" gives an edge's share of the networks that a short search learns from resampled
             rows; where its direction is not decided, it counts half each way. "posterior" gives its exact
-            probability, under a uniform prior over the DAGs that the constraints allow, for up to 20 variables.
+            probability, under a uniform prior over the DAGs that the constraints allow. It takes up to 20
+            variables.
         replicates: how many resamples the bootstrap takes: 200 unless given.
         score: "bic" for the bootstrap unless given. The posterior takes "bdeu", its default, or "k2".
         scheduler: the address of a Dask scheduler to run the replicates on. A back end chosen with
@@ -144,9 +147,7 @@ def edge_confidence(
             'Edge confidence needs every cell, so it cannot use missing="em". Use "state" or "drop".'
         )
     constraints = settings.constraints(dataset.variables)
-    notes = list(dataset.notes)
-    if settings.score.ess != 1 and settings.score.name != "bdeu":
-        notes.append(f"ess has no effect on {settings.score.title}: only the score bdeu has it.")
+    notes = [*dataset.notes, *option_notes(settings)]
     if method == "posterior":
         found, done = posterior_probabilities(dataset, settings, constraints, started), None
         notes += _posterior_notes(dataset, settings)
@@ -159,7 +160,7 @@ def edge_confidence(
             found, done = bootstrap_probabilities(dataset, settings, constraints, wanted, started)
         if done < wanted:
             notes.append(
-                f"Stopped at the time limit of {settings.seconds:g} s, after {done:,} of {wanted:,} replicates."
+                f"The time limit of {settings.seconds:g} s allowed {done:,} of {wanted:,} replicates."
             )
     return Confidence(
         dataset.variables,

@@ -22,7 +22,7 @@ _FILE_OPTIONS = ("sep", "encoding", "sheet")
 
 @dataclass(frozen=True)
 class _Numbers:
-    """A column that is cut at its quantiles. A record's place among the rising `values` is past them for a gap."""
+    """A column to cut at its quantiles: each record's place among the rising `values`. A gap's is last."""
 
     bins: int
     values: NDArray[np.float64]

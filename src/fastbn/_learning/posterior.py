@@ -85,7 +85,7 @@ def _weigh(posterior: Posterior, counter: Counter, constraints: Constraints, wor
     if seconds > _MOST_SECONDS and workers.deadline == math.inf:
         raise LimitError(
             f"Counting {counter.records.size:,} different rows for the exact posterior would take one core "
-            f"about {seconds / 3600:.1f} hours. Set max_parents, use fewer columns, or allow it with time_limit."
+            f"about {seconds / 3600:.1f} hours. Set max_parents, drop columns, or allow it with time_limit."
         )
     sums = _subset_sums(counter, workers) if by_subsets < one_by_one else None
 

@@ -8,15 +8,14 @@ from dataclasses import replace
 from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
 from fastbn._learning.learn import learn_dataset, oriented, time_limit_note
+from fastbn._learning.quick import quick_parents
 from fastbn._learning.result import Result
 from fastbn._learning.scoring import has_gaps
 from fastbn._learning.settings import Settings
-from fastbn._learning.strategy import Strategy
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
 from fastbn._scores.counter import Counter
 from fastbn._scores.definitions import Score
-from fastbn._search.orders import BRIEF
 
 _LEAST_SECONDS = 1e-3
 
@@ -40,18 +39,19 @@ class Refits:
     def part(self, data: Dataset, score: Score, share: float) -> DAG:
         """By a short search, unless the method demands a proof."""
         settings = self._next(score, share)
+        if data.rows < 1:  # a few rows with small weights, which no score is defined for
+            self._on_fit()
+            return settings.constraints(data.variables).required
         if settings.method in ("exact", "exhaustive"):
             return self._learn(data, settings).dag
         if has_gaps(data):
             return self._learn(data, replace(settings, method="search")).dag
         counter, constraints = Counter(data, score), settings.constraints(data.variables)
         with Workers(settings.threads, time.monotonic() + settings.seconds) as workers:
-            strategy = Strategy(counter, Choices.of(counter, constraints), settings, workers)
-            strategy.search(BRIEF)
+            parents = quick_parents(counter, Choices.of(counter, constraints), settings, workers)
             self.cut_short += workers.stopped
-            dag = counter.dag_of(strategy.finding().parents, data.variables)
         self._on_fit()
-        return oriented(dag, settings, constraints)[0]
+        return oriented(counter.dag_of(parents, data.variables), settings, constraints)[0]
 
     def _learn(self, data: Dataset, settings: Settings) -> Result:
         result = learn_dataset(data, settings, time.monotonic())
