@@ -55,7 +55,7 @@ def test_the_prior_is_uniform_over_dags():
 
 
 def test_the_worst_case_of_cancellation():
-    """In nearly empty DAGs every set is closed and every node a sink, so all 3^n terms are as large as the sum."""
+    """In nearly empty DAGs every node is a sink, so all 3^n terms are about as large as their sums."""
     n, scores = 15, np.full((15, 2**15), -np.inf)
     scores[:, 0] = np.linspace(-9, -1, n)
     for v in range(0, n - 1, 2):
@@ -108,7 +108,7 @@ def test_refusals(variables, options, words):
 
 def test_hours_of_counting_are_refused_unless_allowed(monkeypatch):
     monkeypatch.setattr(posterior, "_MOST_SECONDS", 0)
-    table = {"A": "a b a".split(), "B": "c d c".split()}
+    table = {"A": ["a", "b", "a"], "B": ["c", "d", "c"]}
     with pytest.raises(bn.FastBNError, match="Set max_parents"):
         bn.edge_confidence(table, method="posterior")
     assert bn.edge_confidence(table, method="posterior", time_limit=60).probability("A", "B") > 1 / 3

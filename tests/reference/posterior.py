@@ -15,11 +15,14 @@ def edge_probabilities(scores):
     dags = dag_table(n)
     totals = sum(scores[v, dags[:, v]] - scores[v].max() for v in range(n))
     weights = np.exp(totals - totals.max())
-    return np.array([[weights @ (dags[:, v] >> u & 1) for v in range(n)] for u in range(n)]) / weights.sum()
+    return (
+        np.array([[weights[dags[:, v] >> u & 1 > 0].sum() for v in range(n)] for u in range(n)])
+        / weights.sum()
+    )
 
 
 def prior_edge_probability(n):
-    """That of one directed edge when all DAGs are equally likely, by Robinson's recurrence with edge counts."""
+    """That of one directed edge when all DAGs are equally likely, by Robinson's recurrence."""
 
     @cache
     def dags_and_edges(size):
