@@ -14,6 +14,7 @@ from fastbn._data.options import FileOptions, ReadOptions
 from fastbn._graph.dag import DAG
 from fastbn._model import queries
 from fastbn._model.batch import Batch, likeliest
+from fastbn._model.em import UNSETTLED_NOTE, fit_by_em, has_gaps
 from fastbn._model.engine import Engine, check_memory
 from fastbn._model.fitting import fit_model, read_nodes
 from fastbn._model.model import Model
@@ -191,6 +192,7 @@ def fit(dag: DAG, data: object, *, ess: float = 1, **options: Unpack[ReadOptions
 
     `ess` is the weight, in rows, of a BDeu prior that keeps every probability above 0. With `ess=0` the
     estimates are the maximum-likelihood ones. Columns that are not nodes of `dag` are left out.
+    With `missing="em"`, gaps are unknown cells and the tables are fitted by EM.
     """
     structure = DAG.from_modelstring(dag) if isinstance(dag, str) else getattr(dag, "dag", dag)
     if not isinstance(structure, DAG):
@@ -201,7 +203,12 @@ def fit(dag: DAG, data: object, *, ess: float = 1, **options: Unpack[ReadOptions
         raise InputError("The DAG has no nodes to fit.")
     ess = positive_number("ess", ess, or_zero=True)
     dataset = read_nodes(structure, data, options)
-    model = fit_model(structure, dataset, ess)
+    if has_gaps(dataset):
+        model, converged = fit_by_em(structure, dataset, ess)
+        if not converged:
+            note(UNSETTLED_NOTE)
+    else:
+        model = fit_model(structure, dataset, ess)
     for message in () if isinstance(data, Dataset) else dataset.notes:
         note(message)
     return Network(model)

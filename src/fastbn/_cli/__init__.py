@@ -21,6 +21,7 @@ _COMMANDS = (
     "convert",
     "compare",
     "confidence",
+    "parent-sets",
     "experiment",
 )
 
@@ -32,11 +33,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"fastbn._cli.{cmd_name}").command
+        command: click.Command = import_module(f"fastbn._cli.{cmd_name.replace('-', '_')}").command
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(__version__, prog_name="fastbn")
 def _fastbn() -> None:
     """Learn the best discrete Bayesian network for a table, and use it."""

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from fastbn._data.dataset import Dataset
 from fastbn._data.read import ReadOptions, as_dataset
+from fastbn._formats.jkl import is_score_file
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import equivalence_class
 from fastbn._graph.dag import DAG
@@ -23,6 +24,7 @@ from fastbn._scores.counter import Counter
 from fastbn._search.proof import CYCLES_PER_SECOND
 
 MOST_VARIABLES = 20_000
+INTERRUPTED_NOTE = "Interrupted: this is the best network so far."
 
 
 def learn(
@@ -46,6 +48,7 @@ def learn(
 
     Args:
         data: anything that `read_data` takes, with its `options`; or the path of a `.jkl` file of scores.
+            With `missing="em"`, gaps are estimated by structural EM, which gives no proof.
         score: "bic", "aic", "k2" (or "bayes"), "bdeu", "fnml", "qnml" or "loglik".
         ess: the equivalent sample size of "bdeu".
         method: "auto" searches, and then proves where a proof is in reach. "exact" runs until it has a
@@ -74,13 +77,16 @@ def learn(
         threads=threads,
         progress=progress,
     )
+    if is_score_file(data):
+        from fastbn._learning.score_file import learn_score_file
+
+        return learn_score_file(data, settings, options, started)
     return learn_dataset(as_dataset(data, **options), settings, started)
 
 
 def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     """`started` is when the time limit began, on the clock of time.monotonic."""
-    if len(data.variables) > MOST_VARIABLES:
-        raise LimitError(f"The table has {len(data.variables):,} columns; learn takes up to {MOST_VARIABLES:,}.")
+    check_width(data)
     constraints = settings.constraints(data.variables)
     if has_gaps(data):
         from fastbn._learning.em import learn_with_gaps
@@ -89,14 +95,16 @@ def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     counter = Counter(data, settings.score)
     choices = Choices.of(counter, constraints)
     to_finish = len(data.variables) * (4 * counter.records.size + 100_000) / CYCLES_PER_SECOND
-    with Workers(settings.threads, started + settings.seconds - min(to_finish, settings.seconds / 2)) as workers:
+    with Workers(
+        settings.threads, started + settings.seconds - min(to_finish, settings.seconds / 2)
+    ) as workers:
         strategy = Strategy(counter, choices, settings, workers)
         try:
             with status_line(workers, strategy.status, settings.progress):
                 strategy.run()
         except KeyboardInterrupt:
             finding = strategy.finding()
-            finding.notes.append("Interrupted: this is the best network so far.")
+            finding.notes.append(INTERRUPTED_NOTE)
             raise Interrupted(_result(finding, counter, data, settings, constraints, started)) from None
         finding = strategy.finding()
         if workers.stopped and not finding.optimal:
@@ -104,11 +112,24 @@ def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     return _result(finding, counter, data, settings, constraints, started)
 
 
+def check_width(data: Dataset) -> None:
+    if len(data.variables) > MOST_VARIABLES:
+        raise LimitError(f"The table has {len(data.variables):,} columns; the limit is {MOST_VARIABLES:,}.")
+
+
 def time_limit_note(settings: Settings) -> str:
     return f"Stopped at the time limit of {settings.seconds:g} s, with the best network so far."
 
 
-def oriented(dag: DAG, settings: Settings, constraints: Constraints) -> tuple[DAG, tuple[tuple[str, str], ...]]:
+def option_notes(settings: Settings) -> list[str]:
+    if settings.score.ess != 1 and settings.score.name != "bdeu":
+        return [f"ess has no effect on {settings.score.title}: only the score bdeu has it."]
+    return []
+
+
+def oriented(
+    dag: DAG, settings: Settings, constraints: Constraints
+) -> tuple[DAG, tuple[tuple[str, str], ...]]:
     """The chosen DAG among those that must score the same as `dag`, and its undecided edges."""
     pattern = equivalence_class(dag, constraints.fixes)
     return representative(pattern, dag.nodes) if settings.score.is_equivalent else dag, pattern.undirected
@@ -128,13 +149,15 @@ def stored_options(settings: Settings, constraints: Constraints) -> dict[str, An
 
 
 def _result(
-    finding: Finding, counter: Counter, data: Dataset, settings: Settings, constraints: Constraints, started: float
+    finding: Finding,
+    counter: Counter,
+    data: Dataset,
+    settings: Settings,
+    constraints: Constraints,
+    started: float,
 ) -> Result:
     dag, undecided = oriented(counter.dag_of(finding.parents, data.variables), settings, constraints)
     score = math.fsum(family_scores(counter, dag).values())
-    notes = [*data.notes, *finding.notes]
-    if settings.score.ess != 1 and settings.score.name != "bdeu":
-        notes.append(f"ess has no effect on {settings.score.title}: only the score bdeu has it.")
     return Result(
         dag,
         score,
@@ -144,7 +167,7 @@ def _result(
         undecided,
         finding.method(settings.method),
         time.monotonic() - started,
-        tuple(notes),
+        (*data.notes, *finding.notes, *option_notes(settings)),
         data,
         stored_options(settings, constraints),
     )

@@ -29,6 +29,7 @@ class Result:
         undecided: the pairs, each in the order of its names, whose direction neither the data nor the
             constraints decide.
         score_name, parameters: None for a file of scores, which does not give them.
+        converged: whether EM settled, if it estimated gaps; else None. `score` is then the observed-data score.
     """
 
     dag: DAG
@@ -44,6 +45,7 @@ class Result:
     notes: tuple[str, ...]
     _data: Dataset | None = field(compare=False)
     _options: Mapping[str, Any] = field(compare=False)
+    converged: bool | None = None
 
     @cached_property
     def network(self) -> "Network":
@@ -54,6 +56,8 @@ class Result:
             raise InputError("A file of scores has no rows to fit tables to. Use fit(result.dag, data).")
         facts = ("score_name", "score", "optimal", "proved_max_parents", "upper_bound", "method")
         learned = {name: getattr(self, name) for name in facts}
+        if self.converged is not None:
+            learned["converged"] = self.converged
         learned |= {**self._options, "rows": self._data.rows, "notes": list(self.notes)}
         return Network(replace(fit(self.dag, self._data)._model, learned=learned, undecided=self.undecided))
 
@@ -70,6 +74,7 @@ class Result:
             "optimal": self.optimal,
             "proved_max_parents": self.proved_max_parents,
             "upper_bound": self.upper_bound,
+            "converged": self.converged,
             "method": self.method,
             "seconds": self.seconds,
             "notes": self.notes,
@@ -81,9 +86,14 @@ class Result:
         if self.optimal and self._options.get("constraints"):
             claims[0] += " under the constraints"
         if self.proved_max_parents is not None:
-            claims.append(f"no network with at most {counted(self.proved_max_parents, 'parent')} a node is better")
+            claims.append(
+                f"no network with at most {counted(self.proved_max_parents, 'parent')} a node is better"
+            )
         if not self.optimal and self.upper_bound is not None:
             claims.append(f"none can pass {self.upper_bound:.2f}")
+        if self.converged is not None:
+            title = f"Observed-data {title}"
+            claims.append("EM converged" if self.converged else "EM did not converge")
         size = counted(len(self.dag.edges), "edge")
         if self.parameters is not None:
             size += f", {counted(self.parameters, 'parameter')}"
@@ -101,7 +111,11 @@ class Result:
         from fastbn._network import inline_svg
 
         picture = inline_svg(self._picture())
-        return None if picture is None else f"<p>{escape(self._headline())}</p>{picture[picture.index('<svg') :]}"
+        return (
+            None
+            if picture is None
+            else f"<p>{escape(self._headline())}</p>{picture[picture.index('<svg') :]}"
+        )
 
     def __repr__(self) -> str:
         return f"<Result: {self._headline()}>"

@@ -3,12 +3,15 @@
 import math
 from typing import Literal, Unpack, overload
 
-from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
 from fastbn._data.read import ReadOptions, read_data
 from fastbn._graph.dag import DAG
+from fastbn._learning.observed import SCORE_TOLERANCE, observed_score, observed_shares, scored_rows
+from fastbn._model.em import UNSETTLED_NOTE, fit_with_gaps
+from fastbn._model.em import has_gaps as has_gaps
 from fastbn._model.fitting import read_nodes
 from fastbn._runtime.errors import InputError, LimitError, note, suggestion
+from fastbn._runtime.workers import Workers
 from fastbn._scores.counter import Counter
 from fastbn._scores.definitions import Score
 
@@ -47,11 +50,13 @@ def score(
     """The score of a DAG, model string, Network or Result on `data`: in natural logs, and higher is better.
 
     `data` is read as by `read_data`, with the same options. Columns that are not nodes are left out.
-    With `by_node`, the answer is each node's share.
+    With `by_node`, the answer is each node's share. With `missing="em"`, it is the observed-data score.
     """
     structure = DAG.from_modelstring(dag) if isinstance(dag, str) else getattr(dag, "dag", dag)
     if not isinstance(structure, DAG):
-        raise InputError(f"score takes a DAG and then the data, but its first argument is a {type(dag).__name__}.")
+        raise InputError(
+            f"score takes a DAG and then the data, but its first argument is a {type(dag).__name__}."
+        )
     if not structure.nodes:
         raise InputError("The DAG has no nodes to score.")
     definition = Score.named(score, ess)
@@ -59,17 +64,27 @@ def score(
     for message in () if isinstance(data, Dataset) else dataset.notes:
         note(message)
     for node in sorted(set(structure.nodes) - set(dataset.variables)):
-        raise InputError(f'The node "{node}" is not a column of the table.{suggestion(node, dataset.variables)}')
+        raise InputError(
+            f'The node "{node}" is not a column of the table.{suggestion(node, dataset.variables)}'
+        )
     if len(dataset.variables) > len(structure.nodes):
         dataset = read_data(dataset, columns=structure.nodes)
     if has_gaps(dataset):
-        raise InputError('A table read with missing="em" has unknown cells, so it has no plain score.')
+        return _with_gaps(structure, dataset, definition, by_node)
     shares = family_scores(Counter(dataset, definition), structure)
     return shares if by_node else math.fsum(shares.values())
 
 
-def has_gaps(data: Dataset) -> bool:
-    return bool(data._codes.max() == GAP)
+def _with_gaps(dag: DAG, data: Dataset, definition: Score, by_node: bool) -> float | dict[str, float]:
+    rows = scored_rows(data)
+    with Workers() as workers:
+        fitted = fit_with_gaps(dag, rows, 0, workers, SCORE_TOLERANCE)
+        if not fitted.converged:
+            note(UNSETTLED_NOTE)
+        if not by_node:
+            return observed_score(fitted, rows, definition)
+        shares = observed_shares(fitted, rows, definition, workers)
+    return {node: shares[node] for node in dag.nodes}
 
 
 def family_scores(counter: Counter, dag: DAG) -> dict[str, float]:

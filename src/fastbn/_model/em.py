@@ -1,0 +1,137 @@
+"""Probability tables from rows with unknown cells, by EM with exact expected counts.
+
+Lauritzen, "The EM algorithm for graphical association models with missing data" (1995). Every third step is
+the squared extrapolation of Varadhan and Roland (2008), which is kept only where it raises the objective.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastbn._data.coding import GAP
+from fastbn._data.dataset import Dataset
+from fastbn._graph.dag import DAG
+from fastbn._model.engine import Engine, Floats
+from fastbn._model.fitting import _check_columns, fit_model, tables_from_counts
+from fastbn._model.model import Model
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.workers import Workers
+
+MOST_ROUNDS = 500
+TOLERANCE = 1e-10  # a round that raises the objective by a smaller share of it is the last
+UNSETTLED_NOTE = (
+    f"EM had not converged after {MOST_ROUNDS} rounds: the gaps leave some tables loosely determined."
+)
+
+_LEAST_SHARE = 0.05  # of a probability, after an extrapolation: EM could never leave a 0
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A model, with the expected counts and the log-likelihood of the observed cells under it.
+
+    `objective` adds the prior to the log-likelihood: each entry's log, times its share of `ess`.
+    """
+
+    model: Model
+    counts: Mapping[str, Floats]
+    log_likelihood: float
+    objective: float
+    converged: bool = False
+
+
+def has_gaps(data: Dataset) -> bool:
+    return bool(data._codes.max() == GAP)
+
+
+def distinct_rows(data: Dataset, nodes: tuple[str, ...]) -> Dataset:
+    """These columns by name, with equal rows merged into weights and wholly unknown rows left out.
+
+    The order of the table's rows and columns is forgotten. Rows with the same gaps are neighbours, so that
+    they share a plan of inference.
+    """
+    names = sorted(nodes)
+    columns = dict(zip(data.variables, data._codes, strict=True))
+    hashes = np.zeros((2, data._codes.shape[1]), dtype=np.uint64)
+    is_blank = np.ones(data._codes.shape[1], dtype=bool)
+    for name in names:
+        is_blank &= (is_gap := columns[name] == GAP)
+        hashes[0] += columns[name]
+        hashes[1] += is_gap
+        hashes *= _MULTIPLIER
+        hashes ^= hashes >> np.uint64(29)
+    order = np.lexsort(hashes)
+    order = order[~is_blank[order]]
+    if not len(order):
+        raise InputError("Every cell of these columns is a gap, so there is nothing to estimate from.")
+    codes = np.array([columns[name][order] for name in names])
+    firsts = np.flatnonzero(np.append(True, (codes[:, 1:] != codes[:, :-1]).any(axis=0)))
+    weights = np.add.reduceat(np.ones(len(order)) if data._weights is None else data._weights[order], firsts)
+    return Dataset({name: data._codings[name] for name in names}, codes[:, firsts], weights)
+
+
+def fit_by_em(dag: DAG, data: Dataset, ess: float) -> tuple[Model, bool]:
+    """`fit_model` for a table with gaps, and whether EM converged."""
+    _check_columns(dag, data.variables)
+    with Workers() as workers:
+        fitted = fit_with_gaps(dag, distinct_rows(data, dag.nodes), ess, workers, TOLERANCE)
+    return Model(
+        dag, {node: data._codings[node] for node in dag.nodes}, fitted.model.tables
+    ), fitted.converged
+
+
+def fit_with_gaps(dag: DAG, rows: Dataset, ess: float, workers: Workers, tolerance: float) -> Estimate:
+    """EM on `distinct_rows`, from each family's complete cases. If it is stopped, the result means nothing."""
+    start = fit_model(DAG(dag.edges, rows.variables), rows, max(ess, 1))
+    last = deque(rounds(start, rows, ess, workers, tolerance), maxlen=1)
+    return last[0] if last else Estimate(start, {}, -math.inf, -math.inf)
+
+
+def rounds(model: Model, rows: Dataset, ess: float, workers: Workers, tolerance: float) -> Iterator[Estimate]:
+    """Estimates whose objective never falls, until it settles or the workers are stopped.
+
+    The first is of `model` itself, whose nodes are the variables of `rows` in the same order.
+    """
+
+    def expect(tables: Mapping[str, Floats]) -> Estimate:
+        return estimate(replace(model, tables=tables), rows, ess, workers)
+
+    latest = expect(model.tables)
+    for _ in range(MOST_ROUNDS):
+        if workers.stopped:
+            return
+        yield latest
+        following = expect(tables_from_counts(latest.counts, ess))
+        plain = tables_from_counts(following.counts, ess)
+        leap = expect(_extrapolated(latest.model.tables, following.model.tables, plain))
+        best = expect(tables_from_counts(leap.counts, ess) if leap.objective > following.objective else plain)
+        if not workers.stopped and best.objective - latest.objective <= tolerance * (1 + abs(best.objective)):
+            yield replace(best if best.objective > latest.objective else latest, converged=True)
+            return
+        latest = best
+
+
+def estimate(model: Model, rows: Dataset, ess: float, workers: Workers) -> Estimate:
+    """The E-step. It means nothing once the workers are stopped."""
+    counts, logs = Engine(model, workers).expected_counts(rows._codes, rows._weights)
+    log_likelihood = float(np.sum(logs if rows._weights is None else logs * rows._weights))
+    prior = math.fsum(ess * np.log(table).mean() for table in model.tables.values()) if ess else 0.0
+    return Estimate(model, counts, log_likelihood, log_likelihood + prior)
+
+
+def _extrapolated(
+    first: Mapping[str, Floats], second: Mapping[str, Floats], third: Mapping[str, Floats]
+) -> dict[str, Floats]:
+    """Where three tables in a row are heading. Each node has its own stride, as each has its own pace."""
+    tables = {}
+    for node, start in first.items():
+        step = second[node] - start
+        bend = third[node] - second[node] - step
+        stride = max(math.sqrt(np.sum(step**2) / (np.sum(bend**2) + 1e-30)), 1)
+        table = np.maximum(start + 2 * stride * step + stride**2 * bend, _LEAST_SHARE * third[node])
+        tables[node] = table / table.sum(axis=-1, keepdims=True)
+    return tables
