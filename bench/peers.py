@@ -1,0 +1,193 @@
+"""What the benchmarks of learning share: the reference tables, and each tool timed in a process of its own.
+
+Every tool learns with BIC on one thread, from a table that it has already read.
+"""
+
+import argparse
+import csv
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import fastbn as bn
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+CLOSE = 1e-3  # scores this near are equal
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_BNLEARN = """
+suppressMessages(library(bnlearn))
+given <- commandArgs(TRUE)
+table <- read.csv(given[2], colClasses = "factor", check.names = FALSE)
+cat("ready\n"); flush(stdout())
+seconds <- system.time(found <- get(given[1])(table, score = "bic"))[["elapsed"]]
+cat(seconds, t(arcs(found)), "\n")
+"""
+PEERS = ("bnlearn hc", "bnlearn tabu", "pyagrum hc", "pgmpy hc")
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    score: float
+    dag: bn.DAG
+
+
+def reference(name: str) -> list[dict[str, str]]:
+    with (SHARED / "reference" / name).open() as file:
+        return list(csv.DictReader(file))
+
+
+def stem(table: str) -> str:
+    return Path(table).name.removesuffix(".csv").removesuffix(".train")
+
+
+@cache
+def read(table: str) -> bn.Dataset:
+    return bn.read_data(SHARED / "data" / table, drop=["animal"] if stem(table) == "zoo" else None)
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "MISSED"
+
+
+def timed(data: object, repeats: int = 1, **options: object) -> tuple[float, bn.Result]:
+    """The least wall time of `learn`, on one thread unless told otherwise. Only quick runs are repeated."""
+    seconds: list[float] = []
+    while len(seconds) < repeats and sum(seconds) < 1:
+        start = time.perf_counter()
+        result = bn.learn(data, **{"threads": 1, **options})
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def in_child(path: Path, **options: object) -> dict:
+    """`learn` in a new process: its seconds, claims and peak bytes, the interpreter and table included."""
+    command = [sys.executable, __file__, "fastbn", str(path), json.dumps(options)]
+    return json.loads(subprocess.check_output(command, env=os.environ | _ONE_THREAD))
+
+
+def is_installed(peer: str) -> bool:
+    package = peer.split()[0]
+    if package != "bnlearn":
+        return importlib.util.find_spec(package) is not None
+    probe = ["Rscript", "-e", "library(bnlearn)"]
+    return bool(shutil.which("Rscript")) and subprocess.run(probe, capture_output=True).returncode == 0
+
+
+@cache
+def run_peer(peer: str, data: bn.Dataset, patience: float) -> Run | None:
+    """The peer's network, scored by `bn.score`. None if it is absent or takes over `patience` seconds."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.csv
+
+    if not is_installed(peer):
+        print(f"    {peer}: not installed")
+        return None
+    # Plain names and labels, which every tool reads alike. bnlearn refuses constants, which add 0.
+    names = {f"v{i}": name for i, name in enumerate(data.variables) if len(data.states[name]) > 1}
+    table, columns = data.to_arrow(), {}
+    for plain, name in names.items():
+        labels = np.array([f"s{code}" for code in range(len(data.states[name]) + 1)])
+        codes = table[name].combine_chunks().indices.fill_null(len(labels) - 1)
+        columns[plain] = pa.array(labels).take(codes)
+    with tempfile.TemporaryDirectory() as folder:
+        path, script = Path(folder, "table.csv"), Path(folder, "learn.R")
+        pyarrow.csv.write_csv(pa.table(columns), path)
+        script.write_text(_BNLEARN)
+        package, algorithm = peer.split()
+        command = (
+            ["Rscript", script, algorithm] if package == "bnlearn" else [sys.executable, __file__, package]
+        )
+        with subprocess.Popen(
+            [*command, path], stdout=subprocess.PIPE, text=True, env=os.environ | _ONE_THREAD
+        ) as child:
+            try:
+                child.stdout.readline()
+                with ThreadPoolExecutor(1) as reader:
+                    answer = reader.submit(child.stdout.read)
+                    wait([answer], patience)
+                    is_late = not answer.done()
+                    child.kill()
+            finally:
+                child.kill()
+    if is_late or not answer.result():
+        print(f"    {peer}: {f'stopped after {patience:g} s' if is_late else 'failed'}")
+        return None
+    seconds, *ends = answer.result().split()
+    dag = bn.DAG([(names[a], names[b]) for a, b in zip(ends[::2], ends[1::2], strict=True)], data.variables)
+    return Run(float(seconds), bn.score(dag, data), dag)
+
+
+def main(description: str, sections: dict[str, Callable[[argparse.Namespace], None]]) -> None:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default, all")
+    parser.add_argument("--tables", type=lambda text: text.split(","), help="only these, such as child,alarm")
+    parser.add_argument("--patience", type=float, help="the seconds after which a slow run is stopped")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(sections):
+        parser.error(f"there is no section {min(unknown)}")
+    if not SHARED.is_dir():
+        print("skipped, for want of the data")
+        return
+    options.wants = lambda table: options.tables is None or stem(table) in options.tables
+    sys.stdout.reconfigure(line_buffering=True)
+    bn.learn({"A": ["a", "b"] * 9, "B": ["a", "b"] * 9})  # imports are not timed
+    for name in options.sections or sections:
+        print(f"\n{name}: {sections[name].__doc__}")
+        sections[name](options)
+
+
+def _pyagrum(path: str) -> Callable[[], list[str]]:
+    import pyagrum
+
+    learner = pyagrum.BNLearner(path)
+    learner.setNumberOfThreads(1)
+    learner.useGreedyHillClimbing()
+    learner.useScoreBIC()
+    learner.useNoPrior()
+    return lambda: [learner.nameFromId(node) for arc in learner.learnDAG().arcs() for node in arc]
+
+
+def _pgmpy(path: str) -> Callable[[], list[str]]:
+    import pandas as pd
+    from pgmpy.causal_discovery import HillClimbSearch
+
+    frame = pd.read_csv(path, dtype="category")
+    search = HillClimbSearch(scoring_method="bic-d", return_type="dag", show_progress=False)
+    return lambda: [node for edge in search.fit(frame).causal_graph_.edges() for node in edge]
+
+
+def _child(tool: str, path: str, options: str = "{}") -> None:
+    if tool == "fastbn":
+        import resource
+
+        seconds, result = timed(path if path.endswith(".jkl") else bn.read_data(path), **json.loads(options))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        if (status := Path("/proc/self/status")).exists():  # Linux's ru_maxrss starts at the parent's size
+            peak = 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])
+        facts = ("score", "optimal", "upper_bound", "proved_max_parents", "notes")
+        print(
+            json.dumps({"seconds": seconds, "bytes": peak, **{name: getattr(result, name) for name in facts}})
+        )
+        return
+    learn = {"pyagrum": _pyagrum, "pgmpy": _pgmpy}[tool](path)
+    print("ready", flush=True)
+    start = time.perf_counter()
+    ends = learn()
+    print(time.perf_counter() - start, *ends, flush=True)
+    os._exit(0)  # a slow shutdown must not count against the peer's patience
+
+
+if __name__ == "__main__":
+    _child(*sys.argv[1:])

@@ -1,0 +1,171 @@
+"""The anytime search against bnlearn, pyAgrum and pgmpy: BIC, one thread each, reading excluded.
+
+    python bench/search.py [SECTION...] [--tables child,alarm] [--patience 4]
+
+pyAgrum and pgmpy are stopped after `--patience` seconds; bnlearn is left to finish. The figure is saved only
+by a run on every table. `defaults` uses every core, and can take a minute for each table and seed.
+"""
+
+import tempfile
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from peers import CLOSE, PEERS, SHARED, Run, in_child, main, read, reference, run_peer, stem, timed, verdict
+
+import fastbn as bn
+
+FIGURE = Path(__file__).resolve().parents[1] / "docs/figures/score-against-time.png"
+PATIENCE, BNLEARN_PATIENCE = 4, 300
+TIME_LIMITS = (0.01, 0.03, 0.1, 0.3, 1)
+SEEDS = (0, 1, 2)
+
+
+@dataclass(frozen=True)
+class Race:
+    name: str
+    best: float
+    ours: list[Run]
+    theirs: dict[str, Run]
+
+
+def tables(options: Namespace) -> list[dict[str, str]]:
+    return [row for row in reference("best_known.csv") if options.wants(row["table"])]
+
+
+def search(data: bn.Dataset, time_limit: float | None = None, **options: object) -> Run:
+    """Every run is also held to its time limit and to a fresh score."""
+    seconds, result = timed(data, **{"method": "search", "time_limit": time_limit, **options})
+    if result.score != bn.score(result.dag, data):
+        print(f"    MISSED: the reported score {result.score} is not that of the network")
+    if time_limit is not None and seconds > max(1.1 * time_limit, time_limit + 0.1):
+        print(f"    MISSED: {seconds:.3f} s under a time limit of {time_limit:.3f} s")
+    return Run(seconds, result.score, result.dag)
+
+
+def race(options: Namespace) -> None:
+    """tabu's score in a tenth of its time, where it takes over 0.3 s; and the distance to the true network"""
+    races = []
+    for row in tables(options):
+        name, data, best = stem(row["table"]), read(row["table"]), float(row["best_known_bic"])
+        print(f"  {name}, {len(data.variables)} variables; scores are from the best known, {best:.2f}")
+        slow = options.patience or PATIENCE
+        runs = {peer: run_peer(peer, data, BNLEARN_PATIENCE if "bnlearn" in peer else slow) for peer in PEERS}
+        theirs = {peer: run for peer, run in runs.items() if run is not None}
+        tabu = theirs.get("bnlearn tabu") or Run(
+            float(row["bnlearn_tabu_seconds"]), float(row["bnlearn_tabu_bic"]), bn.DAG()
+        )
+        # The limit leaves room to finish, so that the whole call fits in the tenth.
+        tenth = search(data, 0.085 * tabu.seconds)
+        ours = [tenth, *(search(data, limit) for limit in TIME_LIMITS), finished := search(data)]
+        source = SHARED / f"data/networks/{name}.bif"
+        truth = bn.load(source).dag if source.exists() else None
+        for tool, run in {**theirs, "fastbn, a tenth": tenth, "fastbn, finished": finished}.items():
+            distance = "" if truth is None else f", SHD {bn.shd(run.dag, truth)}"
+            print(f"    {tool}: {run.seconds:.3f} s, {run.score - best:+.2f}{distance}")
+        first = min((run.seconds for run in ours if run.score >= tabu.score - CLOSE), default=np.inf)
+        aim = (
+            f"target 10x: {verdict(tabu.seconds >= 10 * first)}"
+            if float(row["bnlearn_tabu_seconds"]) > 0.3
+            else "no target"
+        )
+        print(f"    tabu's score is reached at least {tabu.seconds / first:.1f}x sooner ({aim})")
+        races.append(Race(name, best, ours, theirs))
+    figure = draw(races)
+    if options.tables is None:
+        figure.savefig(FIGURE, dpi=110)
+
+
+def draw(races: list[Race]) -> object:
+    from matplotlib.figure import Figure
+
+    rows = len(races) // 4 + 1
+    figure = Figure(figsize=(12, 2.5 * rows), layout="constrained")
+    panels, handles = figure.subplots(rows, 4, squeeze=False).ravel(), {}
+    for panel, found in zip(panels, races, strict=False):
+        ours = sorted(found.ours, key=lambda run: run.seconds)
+        top = max(found.best, *(run.score for run in (*ours, *found.theirs.values())))
+        times, gaps = [run.seconds for run in ours], [top - run.score for run in ours]
+        (handles["fastbn"],) = panel.plot(times, gaps, "o-", color="C0", markersize=3)
+        for i, peer in enumerate(PEERS):
+            if run := found.theirs.get(peer):
+                style = {"color": f"C{i + 1}", "markerfacecolor": "none", "markeredgewidth": 1.5}
+                (handles[peer],) = panel.plot(run.seconds, top - run.score, "s^Dv"[i], **style)
+        panel.set(title=found.name, xscale="log", yscale="symlog")
+        panel.set_ylim(3 * max(10, *gaps, *(top - run.score for run in found.theirs.values())), -0.7)
+        panel.spines[["top", "right"]].set_visible(False)
+    for panel in panels[len(races) :]:
+        panel.set_axis_off()
+    panels[len(races)].legend(handles.values(), handles, loc="center", frameon=False)
+    figure.supxlabel("seconds on one thread")
+    figure.supylabel("BIC points short of the best known")
+    return figure
+
+
+def defaults(options: Namespace) -> None:
+    """the best known score with default settings, for 3 seeds of 3"""
+    for row in tables(options):
+        runs = [search(read(row["table"]), method="auto", threads=None, seed=seed) for seed in SEEDS]
+        gains = [run.score - float(row["best_known_bic"]) for run in runs]
+        shown = ", ".join(
+            f"{gain:+.3f} in {run.seconds:.1f} s" for gain, run in zip(gains, runs, strict=True)
+        )
+        beaten = f"; a new best, {max(run.score for run in runs):.4f}" if max(gains) > CLOSE else ""
+        print(f"  {stem(row['table'])}: {shown}: {verdict(min(gains) >= -CLOSE)}{beaten}")
+
+
+def wide(options: Namespace) -> None:
+    """a finished search of 5,000 rows of munin, in under 2 GB"""
+    network = bn.load(SHARED / "data/networks/munin.bif")
+    with tempfile.TemporaryDirectory() as folder:
+        (data := network.sample(5000, seed=0)).save(path := Path(folder, "munin.parquet"))
+        run = in_child(path, method="search", time_limit=options.patience)
+        truth = bn.score(network.dag, bn.read_data(path))
+    is_finished = not any("time limit" in note for note in run["notes"])
+    print(
+        f"  {len(data.variables):,} variables: {run['seconds']:.1f} s, {run['bytes'] / 1e6:,.0f} MB, "
+        f"BIC {run['score']:.1f}, {run['score'] - truth:+.1f} from the true network's: "
+        f"{verdict(is_finished and run['bytes'] < 2e9)}"
+    )
+
+
+def long(options: Namespace) -> None:
+    """alarm: 200,000 rows 20x faster than bnlearn's hc, and 2 million in at most ten times that"""
+    network = bn.load(SHARED / "data/networks/alarm.bif")
+    data = network.sample(200_000, seed=0)
+    ours = search(data)
+    print(f"  200,000 rows: {ours.seconds:.2f} s, SHD {bn.shd(ours.dag, network.dag)}")
+    if theirs := run_peer("bnlearn hc", data, options.patience or BNLEARN_PATIENCE):
+        ratio, gain = theirs.seconds / ours.seconds, theirs.score - ours.score
+        print(
+            f"    bnlearn hc: {theirs.seconds:.2f} s, {gain:+.1f}: {ratio:.1f}x "
+            f"({verdict(ratio >= 20 and gain <= CLOSE)})"
+        )
+    more = search(network.sample(2_000_000, seed=0))
+    ratio = more.seconds / ours.seconds
+    print(
+        f"  2,000,000 rows: {more.seconds:.2f} s, SHD {bn.shd(more.dag, network.dag)}, "
+        f"{ratio:.1f}x ({verdict(ratio <= 10)})"
+    )
+
+
+def promises(options: Namespace) -> None:
+    """time limits are kept to within 10% or 0.1 s, and shuffled columns give the same edges"""
+    for row in tables(options):
+        data = read(row["table"])
+        over = max(
+            search(data, limit, method=method).seconds - limit
+            for method in ("auto", "exact")
+            for limit in (0.05, 0.7)
+        )
+        shuffled = bn.read_data(data, columns=np.random.default_rng(0).permutation(data.variables).tolist())
+        is_same = search(data, threads=None).dag == search(shuffled, threads=None).dag
+        print(
+            f"  {stem(row['table'])}: at most {over:+.3f} s over ({verdict(over <= 0.1)}); "
+            f"the same edges: {verdict(is_same)}"
+        )
+
+
+if __name__ == "__main__":
+    main(__doc__, {section.__name__: section for section in (race, long, wide, promises, defaults)})

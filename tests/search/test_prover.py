@@ -1,0 +1,151 @@
+"""The exact search of scored parent sets against plain dynamic programming."""
+
+import math
+
+import numpy as np
+import pytest
+from fastbn._kernels.subsets import BestParents, Pattern, Sweep
+from reference.cases import cases, pick
+from reference.optimum import optimum
+from reference.study import is_acyclic, members
+
+from fastbn._runtime.workers import Workers
+from fastbn._scores.parent_sets import ParentSets
+from fastbn._search.components import components
+from fastbn._search.proof import Budget, Proof
+from fastbn._search.prover import Prover
+from fastbn._search.subsets import SubsetSearch
+
+GO = np.zeros(1, np.int32)
+MEMORY = 10**9
+
+
+def random_scores(rng, n):
+    """Scores with many ties, near ties or none, and required parents; and an order that they allow."""
+    order = rng.permutation(n).tolist()
+    scores = np.full((n, 2**n), -np.inf)
+    count, reach, is_whole = pick(rng, [2, 8, 30, 150]), pick(rng, [3, n, n]), rng.random() < 0.4
+    for position, v in enumerate(order):
+        required = 1 << pick(rng, order[:position]) if position and rng.random() < 0.1 else 0
+        parents = np.clip(v + rng.integers(-reach, reach + 1, size=(count, 4)), 0, n - 1)
+        bits = (rng.random((count, 4)) < 0.6).astype(int) << parents
+        masks = np.bitwise_or.reduce(bits, axis=1) & ~(1 << v) | required
+        gains = rng.exponential(2, count) * np.bitwise_count(masks)
+        scores[v, masks] = np.rint(gains) + pick(rng, [0, 1e-9]) * rng.random(count) if is_whole else gains
+        scores[v, required] = 0
+    return scores - pick(rng, [0, 1e3, 1e5]), order
+
+
+def sets_of(rows, shift=0):
+    """Each child's scores, sizes and members, with its variables numbered from `shift`."""
+    for row in rows:
+        masks = np.flatnonzero(row > -np.inf)
+        flat = [u + shift for mask in masks.tolist() for u in members(mask)]
+        yield row[masks], np.bitwise_count(masks).astype(np.int32), np.array(flat, np.int32)
+
+
+def parent_sets(scores):
+    return ParentSets.of_families(list(sets_of(scores)), [2] * len(scores), 1e-9)
+
+
+def score_of(parents, scores):
+    masks = [sum(1 << u for u in own) for own in parents]
+    assert is_acyclic(masks)
+    return math.fsum(scores[range(len(scores)), masks])
+
+
+def prove(sets, order, floor=-math.inf, **limits):
+    prover = Prover(sets, order, floor)
+    with Workers(2) as workers:
+        prover.run(Budget(workers, **{"memory": MEMORY, **limits}))
+    return prover
+
+
+@pytest.mark.parametrize(("sizes", "count"), [((1, 11), 150), ((15, 18), 12)])
+def test_the_prover_finds_the_optimum(sizes, count):
+    for rng in cases(count, sizes):
+        scores, order = random_scores(rng, int(rng.integers(*sizes)))
+        prover, best = prove(parent_sets(scores), order), optimum(scores)
+        assert prover.is_closed
+        assert score_of(prover.parents, scores) == pytest.approx(prover.score, abs=1e-9, rel=0)
+        assert prover.score == pytest.approx(best, abs=1e-5, rel=0)
+        assert best - 1e-8 <= prover.bound <= best + 1e-3
+
+
+def test_a_floor_or_a_small_budget_forges_no_proof():
+    outcomes = set()
+    for rng in cases(40):
+        scores, order = random_scores(rng, pick(rng, [6, 10, 15, 16]))
+        best = optimum(scores)
+        floor = best + pick(rng, [-math.inf, -1, -1e-3, 0, 1e-3, 5])
+        limits = pick(
+            rng, [{}, {"cycles": 10 ** rng.uniform(3, 8)}, {"memory": int(10 ** rng.uniform(3, 7))}]
+        )
+        prover = prove(parent_sets(scores), order, floor, **limits)
+        outcomes.add(prover.is_closed)
+        assert score_of(prover.parents, scores) == pytest.approx(prover.score, abs=1e-9, rel=0)
+        assert max(prover.bound, floor + 1e-5) >= best - 1e-8
+        assert not prover.is_closed or max(prover.score, floor) >= best - 1e-5
+    assert outcomes == {True, False}
+
+
+def test_each_step_of_the_subset_search_keeps_a_valid_bound():
+    for rng in cases(8):
+        scores, order = random_scores(rng, 17)
+        sets, best = parent_sets(scores), optimum(scores)
+        proof = Proof(sets, sets.best_under(order))
+        with Workers(1) as workers:
+            search = SubsetSearch(proof, Budget(workers, MEMORY))
+            while not proof.is_closed:
+                assert search.can_step
+                search.step()
+                assert proof.score - 1e-8 <= best <= proof.bound + proof.slack
+        assert proof.score == pytest.approx(best, abs=1e-5, rel=0)
+
+
+def test_a_narrow_sweep_owns_up_to_what_it_dropped():
+    for rng in cases(150):
+        n = int(rng.integers(2, 11))
+        scores, _ = random_scores(rng, n)
+        sets, best = parent_sets(scores), optimum(scores)
+        parents = BestParents(sets)
+        partitions = [
+            [
+                Pattern(parents, group.tolist(), GO)
+                for group in np.array_split(rng.permutation(n), min(n, parts))
+            ]
+            for parts in rng.integers(1, 5, size=rng.integers(1, 4))
+        ]
+        assert all(sum(pattern.whole for pattern in patterns) >= best - 1e-6 for patterns in partitions)
+        sweep = Sweep(parents, partitions)
+        chosen = sweep.run(best - pick(rng, [1e-5, 3, math.inf]), pick(rng, [1, 2, 5, 2**n]), GO)
+        found = -math.inf if chosen is None else score_of([sets.parents(index) for index in chosen], scores)
+        assert max(found, sweep.dropped) >= best - 1e-6
+
+
+def test_components_add_up_to_the_whole():
+    for rng in cases(60):
+        scores, _ = random_scores(rng, 9)
+        sets, total = parent_sets(scores), 0
+        parts = components(sets)
+        assert sorted(v for part in parts for v in part.variables) == list(range(9))
+        for part in parts:
+            own = np.full((len(part.variables), 2 ** len(part.variables)), -np.inf)
+            for index, child in enumerate(part.sets.children):
+                mask = sum(1 << u for u in part.sets.parents(index))
+                own[child, mask] = max(own[child, mask], sets.scores[part.origin[index]])
+            total += optimum(own)
+        assert total == pytest.approx(optimum(scores), abs=1e-6, rel=0)
+
+
+def test_the_subset_search_uses_all_64_bits():
+    """Separate blocks, whose optima add up, searched as one problem."""
+    rng = np.random.default_rng(0)
+    blocks = [random_scores(rng, 4) for _ in range(16)]
+    families = [family for i, (scores, _) in enumerate(blocks) for family in sets_of(scores, 4 * i)]
+    sets = ParentSets.of_families(families, [2] * 64, 1e-9)
+    parents = BestParents(sets)
+    sweep = Sweep(parents, [[Pattern(parents, range(first, first + 8), GO) for first in range(0, 64, 8)]])
+    chosen = sweep.run(-math.inf, 20, GO)
+    assert is_acyclic([sum(1 << u for u in sets.parents(index)) for index in chosen])
+    assert sets.scores[chosen].sum() == pytest.approx(sum(optimum(own) for own, _ in blocks), abs=1e-6, rel=0)
