@@ -41,9 +41,10 @@ def _result(search: StructuralEM, data: Dataset, started: float, notes: list[str
     settings, constraints = search.settings, search.constraints
     dag, undecided = oriented(DAG(search.best.dag.edges, data.variables), settings, constraints)
     shapes = table_shapes(dag, data._codings).values()
+    ending = "converged" if search.converged else "had not converged"
     summary = [
-        f"EM {'converged' if search.converged else 'had not converged'} after {counted(search.steps, 'step')}. "
-        "The score is that of the observed cells: do not compare it with one that treats gaps in another way."
+        f"EM {ending} after {counted(search.steps, 'step')}. "
+        "The score is that of the observed cells: do not compare it with one that treats gaps otherwise."
     ]
     if search.cap is not None and search.cap != constraints.max_parents:
         summary.append(f"EM kept to {counted(search.cap, 'parent')} a node, for want of memory.")

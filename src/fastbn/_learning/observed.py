@@ -1,7 +1,7 @@
 """The observed-data score of a DAG on a table with unknown cells.
 
 It is the score of the expected counts, plus the log-likelihood of the observed cells, less that of the
-expected counts, all under the tables that EM fits: Cheeseman and Stutz 1996. For BIC and AIC this comes to the
+expected counts, all under the tables that EM fits: Cheeseman and Stutz 1996. For BIC and AIC this is the
 log-likelihood of the observed cells less the usual penalty. Without gaps it is the plain score.
 """
 

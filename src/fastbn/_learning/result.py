@@ -29,7 +29,8 @@ class Result:
         undecided: the pairs, each in the order of its names, whose direction neither the data nor the
             constraints decide.
         score_name, parameters: None for a file of scores, which does not give them.
-        converged: whether EM settled, if it estimated gaps; else None. `score` is then the observed-data score.
+        converged: None, unless EM estimated gaps: then whether it settled, and `score` is the
+            observed-data score.
     """
 
     dag: DAG

@@ -38,16 +38,14 @@ def learn_score_file(
     given = [name for name, value in reading.items() if value is not None]
     given += ["score"] * (settings.score.name != "bic") + ["ess"] * (settings.score.ess != 1)
     if given:
-        raise InputError(
-            f"{path} holds scores that are already computed, so {named(given)} cannot apply to it."
-        )
+        raise InputError(f"{path} holds finished scores, so {named(given)} cannot apply to it.")
     file = read_scores(path)
     constraints = settings.constraints(file.nodes)
     needed = _BYTES_A_SET * len(file.scores) + _BYTES_A_MEMBER * len(file.members)
     if needed > settings.memory:
         raise LimitError(
-            f"The {len(file.scores):,} parent sets of {path} need {size_text(needed)} of memory, but the limit "
-            f"is {size_text(settings.memory)}. Raise memory_limit."
+            f"The {len(file.scores):,} parent sets of {path} need {size_text(needed)} of memory, "
+            f"but the limit is {size_text(settings.memory)}. Raise memory_limit."
         )
     sets = _allowed_sets(file, constraints, path)
     notes = _file_notes(file)
@@ -246,7 +244,7 @@ def _exhaustive(sets: ParentSets) -> Finding:
     n = sets.variables
     if n > MOST_VARIABLES:
         raise LimitError(
-            f'The file has {n:,} variables, but the exhaustive method takes up to {MOST_VARIABLES}. Use "exact".'
+            f'The file has {n:,} variables, but "exhaustive" takes up to {MOST_VARIABLES}. Use "exact".'
         )
     masks = np.bincount(sets.owners, 2.0**sets.members, len(sets)).astype(np.intp)
     scores, parameters = np.full((n, 2**n), -np.inf), np.zeros((n, 2**n))

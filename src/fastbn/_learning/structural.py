@@ -28,13 +28,13 @@ from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
 from fastbn._scores.counter import Counter
 from fastbn._scores.definitions import Score
-from fastbn._search.orders import BRIEF
+from fastbn._search.orders import FULL
 
 MOST_STEPS = 100
 
 _OPENING_STEPS = 8
 _OPENING_DRAWS, _DRAWS = 10_000, 30_000
-_EFFORT = 2 * BRIEF
+_EFFORT = FULL / 4  # a poor network is costly: the rows that it completes vouch for it
 _SETTLED = 0.1  # in the score: a smaller gain neither continues a fit nor wins a comparison
 _HOPE = 2  # a fit is given up when this many times its last gain would not be enough
 _TRACE = 0.01  # an ess that only keeps the entries off 0, which EM could never leave
@@ -86,13 +86,14 @@ class StructuralEM:
         steps that follow are good at dropping an edge, and poor at finding one.
         """
         scale = min(max(math.log(self.rows.rows) / 3, 1), 3)
+        met = []
         for _ in range(_OPENING_STEPS):
-            before = self._current.dag
             model = self._proposal(Score("bic"), scale, _OPENING_DRAWS)
             if model is None or (fitted := next(self._rounds(model), None)) is None:
                 continue
             self._move_to(self._scored(fitted))
-            if self._chosen(model.dag) == self._chosen(before):
+            met.append(self._chosen(model.dag))
+            if met[-3:].count(met[-1]) == 3:
                 break
         self._try(self._current.fitted.model)
 
@@ -160,11 +161,11 @@ class StructuralEM:
         if entries * _BYTES_AN_ENTRY > memory and dag != known.model.dag:
             self._lower_cap(dag)
             return None
-        weighted = Dataset(self.rows._codings, completion.table._codes, completion.counts * completion.unit)
+        weights = completion.counts.astype(np.float64) * completion.unit
         kept = {
             v: counts for v, counts in known.counts.items() if dag.parents(v) == known.model.dag.parents(v)
         }
-        model = fit_model(dag, weighted, 1)
+        model = fit_model(dag, Dataset(self.rows._codings, completion.table._codes, weights), 1)
         return replace(model, tables={**model.tables, **tables_from_counts(kept, _TRACE)})
 
     def _try(self, model: Model, *, is_cautious: bool = False) -> bool:

@@ -85,7 +85,7 @@ def fit_by_em(dag: DAG, data: Dataset, ess: float) -> tuple[Model, bool]:
 
 
 def fit_with_gaps(dag: DAG, rows: Dataset, ess: float, workers: Workers, tolerance: float) -> Estimate:
-    """EM on `distinct_rows`, from each family's complete cases. If it is stopped, the result means nothing."""
+    """EM on `distinct_rows`, from each family's complete cases. Stopped, its result means nothing."""
     start = fit_model(DAG(dag.edges, rows.variables), rows, max(ess, 1))
     last = deque(rounds(start, rows, ess, workers, tolerance), maxlen=1)
     return last[0] if last else Estimate(start, {}, -math.inf, -math.inf)

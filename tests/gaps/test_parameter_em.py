@@ -1,0 +1,95 @@
+from itertools import islice, pairwise
+
+import numpy as np
+import pytest
+from reference.enumeration import joint, margin, observed, random_model
+
+import fastbn as bn
+from fastbn._data.coding import GAP
+from fastbn._data.dataset import Dataset
+from fastbn._learning.completion import completed
+from fastbn._learning.observed import observed_score
+from fastbn._model import em
+from fastbn._model.engine import Engine
+from fastbn._model.fitting import fit_model
+from fastbn._runtime.errors import Note
+from fastbn._runtime.workers import Workers
+from fastbn._scores.definitions import Score
+
+SCORES = ["bic", "aic", "loglik", "k2", "bdeu", "fnml", "qnml"]
+
+
+def posteriors(model, data):
+    """By enumeration: the expected count of every complete row, and the log-likelihood."""
+    weights = np.ones(data._codes.shape[1]) if data._weights is None else data._weights
+    tables = [joint(model, observed(model, column)) for column in data._codes.T]
+    counts = sum(weight * table / table.sum() for weight, table in zip(weights, tables, strict=True))
+    return counts, weights @ np.log([table.sum() for table in tables])
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_objective_never_falls_and_is_the_true_one(blanked, seed):
+    rng = np.random.default_rng(seed)
+    network, ess = bn.Network(random_model(rng, 5, zeros=0.2)), [0, 1, 10][seed % 3]
+    rows = em.distinct_rows(blanked(network, 40, rng.uniform(0.1, 0.7), seed), network.dag.nodes)
+    start = fit_model(bn.DAG(network.dag.edges, rows.variables), rows, 1)
+    with Workers(1) as workers:
+        estimates = list(islice(em.rounds(start, rows, ess, workers, 1e-10), 30))
+    assert all(later.objective >= earlier.objective for earlier, later in pairwise(estimates))
+    last = estimates[-1]
+    prior = sum(ess / table.size * np.log(table).sum() for table in last.model.tables.values()) if ess else 0
+    assert last.objective == pytest.approx(posteriors(last.model, rows)[1] + prior)
+
+
+@pytest.mark.parametrize("ess", [0, 1, 20])
+def test_the_fit_is_a_fixed_point_of_textbook_em(truth, blanked, ess):
+    data = blanked(truth, 300, 0.4)
+    model = bn.fit(truth.dag, data, ess=ess)._model
+    counts = posteriors(model, Dataset(data._codings, data._codes[:, data._codes.min(axis=0) != GAP]))[0]
+    for node, table in model.tables.items():
+        family = margin(model, counts, [*model.dag.parents(node), node]) + ess / table.size
+        assert table == pytest.approx(family / family.sum(axis=-1, keepdims=True), abs=1e-4)
+
+
+def test_gaps_that_depend_on_a_seen_cell_do_not_bias_the_fit():
+    """B is blank only where A is 1, so complete cases would give P(B = 0) = 5/8, not 1/2."""
+    table = {"A": list("000011111111"), "B": [*"0000", *"0111", *[""] * 4]}
+    network = bn.fit("[B][A|B]", bn.read_data(table, missing="em"), ess=0)
+    assert network.cpt("B") == pytest.approx([0.5, 0.5], abs=1e-5)
+    assert network.cpt("A")[0] == pytest.approx([2 / 3, 1 / 3], abs=1e-5)
+
+
+def test_a_fit_that_has_not_converged_says_so(truth, blanked, monkeypatch):
+    monkeypatch.setattr(em, "MOST_ROUNDS", 1)
+    for call in (bn.fit, bn.score):
+        with pytest.warns(Note, match="had not converged"):
+            call(truth.dag, blanked(truth))
+
+
+def test_bic_is_the_observed_log_likelihood_less_the_penalty(truth, blanked):
+    data = blanked(truth, 200)
+    rows = np.sum(data._codes.min(axis=0) != GAP)
+    log_likelihood = posteriors(bn.fit(truth.dag, data, ess=0)._model, data)[1]
+    assert bn.score(truth.dag, data) == pytest.approx(log_likelihood - np.log(rows) / 2 * 14, abs=1e-3)
+
+
+@pytest.mark.parametrize("score", SCORES)
+def test_without_gaps_the_observed_score_is_the_plain_one(truth, blanked, score):
+    rows = em.distinct_rows(data := truth.sample(60, seed=1), truth.dag.nodes)
+    with Workers(1) as workers:
+        fitted = em.fit_with_gaps(truth.dag, rows, 0, workers, 1e-10)
+    assert observed_score(fitted, rows, Score(score)) == pytest.approx(bn.score(truth.dag, data, score=score))
+    shares = bn.score(truth.dag, gappy := blanked(truth, 60), score=score, by_node=True)
+    assert sum(shares.values()) == pytest.approx(bn.score(truth.dag, gappy, score=score))
+
+
+@pytest.mark.parametrize(("weight", "wanted"), [(0.3, 10), (1, 10), (3, 500), (1e9, 500)])
+def test_completed_counts_average_to_the_expected_ones(truth, blanked, weight, wanted):
+    data = blanked(truth, 100, 0.5)
+    rows = em.distinct_rows(Dataset(data._codings, data._codes, np.full(100, weight)), data.variables)
+    expected = posteriors(truth._model, rows)[0]
+    total, random, engine = np.zeros_like(expected), np.random.default_rng(0), Engine(truth._model)
+    for _ in range(200):
+        completion = completed(rows, engine, wanted, random, 10**9)
+        np.add.at(total, tuple(completion.table._codes), completion.counts * completion.unit / 200)
+    assert np.all(np.abs(total - expected) < 4 * np.sqrt(expected * completion.unit / 200) + 0.02)
