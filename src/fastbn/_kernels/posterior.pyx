@@ -29,7 +29,7 @@ cdef enum:
     HALVINGS = 256  # a weight that is this many powers of two below another adds nothing to it
 
 cdef int64_t NEVER = -(1LL << 56)  # the exponent of a weight of 0
-cdef double NEGLIGIBLE = 1e-40  # a term's supersets are at most 2^n times as large, and there are 3^n terms
+cdef double NEGLIGIBLE = 1e-30  # a term's supersets are at most 2^n times as large, and there are 3^n terms
 cdef double[HALVINGS + 1] HALVED
 HALVED[:] = [ldexp(1, -k) for k in range(HALVINGS)] + [0]
 
