@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ def learn(problem, **options):
 def route(request, monkeypatch):
     """Small tables are otherwise proved at once, with no proof under a cap on the way."""
     if request.param == "rising caps":
-        monkeypatch.setattr(strategy, "_SURE_VARIABLES", 0)
+        monkeypatch.setattr(strategy, "SURE_VARIABLES", 0)
         monkeypatch.setattr(strategy, "lattice_bytes", lambda *_: np.inf)
     return request.param
 
@@ -75,6 +76,52 @@ def test_a_deadline_at_any_look_at_the_clock(route, monkeypatch):
                 if not result.optimal and getattr(result, name)
             }
     assert claims >= ({"upper_bound", "proved_max_parents"} if route == "rising caps" else {"upper_bound"})
+
+
+def traced(call, on_line):
+    """Run `call`, with `on_line(place)` before each line of the strategy and the searches in this thread."""
+    root = Path(bn.__file__).parent
+    watched = (strategy.__file__, str(root / "_search"))
+
+    def trace(frame, event, _):
+        if event == "line":
+            on_line((frame.f_code.co_filename, frame.f_lineno))
+        return trace if frame.f_code.co_filename.startswith(watched) else None
+
+    run = strategy.Strategy.run
+
+    def run_traced(self):
+        previous = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            run(self)
+        finally:
+            sys.settrace(previous)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(strategy.Strategy, "run", run_traced)
+        return call()
+
+
+@pytest.mark.parametrize("route", ["rising caps"], indirect=True)
+def test_ctrl_c_before_any_line(route):
+    """Each line is cut at one of its first visits."""
+    for rng in cases(1, route):
+        case, visits = problem(rng, 5), []
+
+        def call(case=case):
+            return learn(case, method="exact", time_limit=1000, threads=1)
+
+        assert traced(call, visits.append).optimal
+        for place in sorted(set(visits)):
+            countdown = itertools.count(rng.integers(min(visits.count(place), 3)), -1)
+
+            def interrupt(here, place=place, countdown=countdown):
+                if here == place and next(countdown) == 0:
+                    print(place)
+                    raise KeyboardInterrupt
+
+            assert any("Interrupted" in note for note in traced(call, interrupt).notes)
 
 
 def test_small_memory_limits_forge_nothing():

@@ -24,13 +24,14 @@ def command(data: str, network: str, score: str, ess: float, as_json: bool, read
     """
     import json
     import math
+    from pathlib import Path
 
     from fastbn._graph.dag import DAG
     from fastbn._learning import scoring
     from fastbn._network import load
     from fastbn._scores.definitions import Score
 
-    is_string = network.lstrip().startswith("[") and not network.rstrip()[-1].isalpha()
+    is_string = network.lstrip().startswith("[") and not Path(network).suffix[1:].isalpha()
     dag = DAG.from_modelstring(network) if is_string else load(network).dag
     by_node = scoring.score(dag, data, score=score, ess=ess, by_node=True, **reading)
     total = math.fsum(by_node.values())

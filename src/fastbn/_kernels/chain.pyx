@@ -1,7 +1,7 @@
 """Iterated local search over orders, and the recombination of what it finds."""
 
 cimport cython
-from libc.math cimport log
+from libc.math cimport log, pow
 from libc.stdint cimport int32_t, uint64_t
 from libcpp.algorithm cimport sort
 from libcpp.unordered_map cimport unordered_map
@@ -69,6 +69,25 @@ cdef class Chain:
                 elif self.current.total > self.best.total + 4 * self.pool.tolerance:
                     self.best.assign(self.current)
             recombine(self.best, self.current)
+            self.current.assign(self.best)
+
+    def anneal(self, double hot, double cold, int sweeps, flag):
+        """Reinsert each variable of `current` `sweeps` times, as the temperature falls from `hot` to `cold`."""
+        cdef const int32_t* stop = flag_of(flag)
+        cdef int v, sweep
+        cdef double temperature
+        with nogil:
+            self._wishes.clear()
+            self.current.fit_all()
+            for sweep in range(sweeps):
+                temperature = hot * pow(cold / hot, (sweep + 1.0) / sweeps)
+                for v in range(self.pool.variables):
+                    if stopped(stop):
+                        break
+                    self.current.reinsert(v, temperature)
+
+    def follow(self, Ordering start):
+        self.current.assign(start)
 
     cdef int _near(self, int v) noexcept nogil:
         """A short random walk, each step to a parent in one of the variable's better entries."""
@@ -148,7 +167,7 @@ cdef int recombine(Ordering into, Ordering other) except -1 nogil:
     cdef bint is_changed = False
     number.resize(n)
     low.resize(n)
-    into.steps += 6 * n
+    into.steps += 60 * n
     for root in into.order:
         if not number[root]:
             path.push_back(pair[int, int](root, 0))

@@ -6,6 +6,7 @@ learning" (2017).
 """
 
 cimport cython
+from libc.math cimport log
 from libc.stdint cimport int32_t, uint64_t
 from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
@@ -25,6 +26,7 @@ cdef class Ordering:
         for i in range(self.n):
             self.position[self.order[i]] = i
         self.chosen.resize(self.n)
+        self.late.resize(self.n)
         self._is_queued.resize(self.n)
         self._marks.resize(self.n)
         self.fit_all()
@@ -39,6 +41,13 @@ cdef class Ordering:
             found.append(tuple(own) if entry.number >= 0 else None)
         return found
 
+    def variables(self):
+        return self.order
+
+    def numbers(self):
+        """Of the sets in use, each on its child's shelf."""
+        return [self.pool.entries[index].number for index in self.chosen]
+
     def family_scores(self):
         return [self.pool.entries[index].score for index in self.chosen]
 
@@ -48,39 +57,81 @@ cdef class Ordering:
             self.fit_all()
 
     def promote(self):
+        """Bring in from the reserves whatever this order could use to advantage."""
+        cdef int v
         with nogil:
-            self.pool.promote(self.position.data(), self.chosen.data())
+            for v in range(self.n):
+                self.pool.promote(
+                    v, self.position.data(), self.pool.entries[self.chosen[v]].score + self.pool.tolerance
+                )
 
     cdef int assign(self, Ordering other) except -1 nogil:
         self.order, self.position, self.chosen = other.order, other.position, other.chosen
-        self.total = other.total
-        self.steps += self.n / 16.0
+        self.late, self.total = other.late, other.total
+        self.steps += self.n
         return 0
 
     cdef int fit_all(self) except -1 nogil:
         cdef int v
         self.total = 0
         for v in range(self.n):
-            self.chosen[v] = self._first_allowed(v, self.pool.first_entry[v], -1)
+            self.late[v] = self._from(v, self.position[v])
+            self.chosen[v] = self._first_allowed(v, self.pool.first_entry[v])
             self.total += self.pool.entries[self.chosen[v]].score
         return 0
 
-    cdef int _first_allowed(self, int child, int entry, int without) noexcept nogil:
-        """From `entry` on, the child's first whose parents all precede it and do not include `without`."""
-        cdef const Entry* entries = self.pool.entries.data()
-        cdef const int* position = self.position.data()
-        cdef const int* parents
-        cdef int j, start = entry, limit = position[child]
-        cdef bint is_barred
-        while True:
-            parents = self.pool.members.data() + entries[entry].start
-            is_barred = False
-            for j in range(entries[entry].size):
-                is_barred |= (position[parents[j]] > limit) | (parents[j] == without)
-            if not is_barred:
-                self.steps += entry - start + 1
-                return entry
+    cdef inline uint64_t _from(self, int child, int position) noexcept nogil:
+        """The mask of the child's leading parents that stand at `position` or later."""
+        cdef const int* leading = self.pool.leading[child].data()
+        cdef int i, count = self.pool.leading[child].size()
+        cdef uint64_t mask = 0
+        for i in range(count):
+            mask |= <uint64_t>(self.position[leading[i]] >= position) << i
+        self.steps += count + 8
+        return mask
+
+    cdef inline int _last(self, int entry, int spared) noexcept nogil:
+        """The position of the entry's last parent but for `spared`, or -1."""
+        cdef const int* parents = self.pool.members.data() + self.pool.entries[entry].start
+        cdef int j, last = -1
+        for j in range(self.pool.entries[entry].size):
+            last = max(last, self.position[parents[j]] if parents[j] != spared else -1)
+        self.steps += 16
+        return last
+
+    cdef inline int _first_allowed(self, int child, int entry) noexcept nogil:
+        """From `entry` on, the child's first whose parents all precede it."""
+        cdef const uint64_t* masks = self.pool.masks.data()
+        cdef uint64_t late = self.late[child]
+        cdef int start = entry
+        while masks[entry] & late or (masks[entry] >> 63 and self._last(entry, -1) > self.position[child]):
             entry += 1
+        self.steps += entry - start + 12
+        return entry
+
+    cdef inline int _first_without(self, Watcher watcher, int parent) noexcept nogil:
+        """What the watching child would choose if `parent` came after it."""
+        cdef int child = watcher.child, entry = self.chosen[child], position = self.position[parent]
+        cdef uint64_t late = self.late[child]
+        if not self.pool.masks[entry] & (watcher.bit | 1ULL << 63):
+            return entry
+        self.position[parent], self.late[child] = self.n, late | watcher.bit
+        entry = self._first_allowed(child, entry)
+        self.position[parent], self.late[child] = position, late
+        return entry
+
+    cdef inline int _first_with(self, Watcher watcher, int parent) noexcept nogil:
+        """What the watching child would choose if `parent` came before it."""
+        cdef const uint64_t* masks = self.pool.watched_masks.data()
+        cdef const int* watched = self.pool.watched.data()
+        cdef int i = watcher.start, child = watcher.child, chosen = self.chosen[child]
+        cdef uint64_t late = self.late[child] & ~watcher.bit
+        while i < watcher.end and watched[i] < chosen:
+            if not masks[i] & late and not (masks[i] >> 63 and self._last(watched[i], parent) > self.position[child]):
+                chosen = watched[i]
+            i += 1
+        self.steps += 2 * (i - watcher.start) + 12
+        return chosen
 
     cdef int enqueue(self, int v) except -1 nogil:
         if not self._is_queued[v]:
@@ -105,74 +156,59 @@ cdef class Ordering:
         return 0
 
     cdef int descend(self, const int32_t* flag) except -1 nogil:
-        """Reinsert queued variables, at random, until none is left."""
-        cdef int v, pick
+        """Reinsert queued variables, at random, until none is left.
+
+        Their number is bounded, since rounding among huge scores can make a tie look like a gain for ever.
+        """
+        cdef int v, pick, left = 100 * self.n
         while not self._queue.empty():
             pick = random_below(&self.random, self._queue.size())
             v = self._queue[pick]
             self._queue[pick] = self._queue.back()
             self._queue.pop_back()
-            if not stopped(flag):
-                self.reinsert(v)
+            left -= 1
+            if left > 0 and not stopped(flag):
+                self.reinsert(v, 0)
             self._is_queued[v] = False
         return 0
 
-    cdef int reinsert(self, int v) except -1 nogil:
+    cdef int reinsert(self, int v, double temperature) except -1 nogil:
         """Move v to its best place, chosen at random among equals.
+
+        Above a `temperature` of 0, the place is drawn from the Boltzmann distribution instead.
 
         An event (p, change) says how the total changes as v goes from before to after position p.
         """
         cdef const Entry* entries = self.pool.entries.data()
-        cdef const int* members = self.pool.members.data()
-        cdef const int* position = self.position.data()
-        cdef const int* parents
+        cdef const uint64_t* masks = self.pool.masks.data()
         cdef Watcher watcher
-        cdef int i, j, u, entry, last, steps = 0, here = position[v]
+        cdef int i, u, entry, last, here = self.position[v]
         cdef double change, attainable = 0
-        cdef bint is_barred
         self._events.clear()
         for watcher in self.pool.watchers[v]:
             u = watcher.child
-            steps += 1
-            if position[u] > here:
-                parents = members + entries[self.chosen[u]].start
-                for j in range(entries[self.chosen[u]].size):
-                    if parents[j] == v:
-                        entry = self._first_allowed(u, self.chosen[u] + 1, v)
-                        change = entries[entry].score - entries[self.chosen[u]].score
-                        self._events.push_back(pair[int, double](position[u], change))
-                continue
-            for i in range(watcher.start, watcher.end):
-                entry = self.pool.watched[i]
-                if entry >= self.chosen[u]:
-                    break
-                steps += 1
-                parents = members + entries[entry].start
-                is_barred = False
-                for j in range(entries[entry].size):
-                    is_barred |= (position[parents[j]] > position[u]) & (parents[j] != v)
-                if not is_barred:
-                    change = entries[self.chosen[u]].score - entries[entry].score
-                    self._events.push_back(pair[int, double](position[u], change))
-                    attainable -= change
-                    break
+            entry = self._first_without(watcher, v) if self.position[u] > here else self._first_with(watcher, v)
+            if entry != self.chosen[u]:
+                change = entries[entry].score - entries[self.chosen[u]].score
+                attainable += change if self.position[u] < here else 0
+                self._events.push_back(pair[int, double](self.position[u], change if self.position[u] > here else -change))
 
         # v's own entries make a staircase. Those too poor for its children to make up for are not reached.
-        cdef double floor = entries[self.chosen[v]].score - attainable - self.pool.tolerance
+        cdef double floor = entries[self.chosen[v]].score - attainable - self.pool.tolerance - 6 * temperature
         cdef double above = 0
         cdef int earliest = self.n
+        cdef uint64_t barred = 0
         entry = self.pool.first_entry[v]
         while earliest >= 0 and entries[entry].score >= floor:
-            parents = members + entries[entry].start
-            last = -1
-            for j in range(entries[entry].size):
-                last = max(last, position[parents[j]])
+            last = self._last(entry, -1)
             if last < earliest:
                 if earliest < self.n:
                     self._events.push_back(pair[int, double](earliest, above - entries[entry].score))
-                earliest, above = last, entries[entry].score
+                earliest, above, barred = last, entries[entry].score, self._from(v, last)
             entry += 1
-        self.steps += steps + entry - self.pool.first_entry[v] + 4 * self._events.size() + 8
+            while earliest >= 0 and masks[entry] & barred:
+                entry += 1
+        self.steps += entry - self.pool.first_entry[v] + 40 * self._events.size() + 4 * self.pool.watchers[v].size() + 40
 
         sort(self._events.begin(), self._events.end())
         self._events.push_back(pair[int, double](self.n, 0))
@@ -183,23 +219,24 @@ cdef class Ordering:
             if high > low:
                 if low <= here < high:
                     present = level
-                if level > best + self.pool.tolerance:
-                    best, ties = level, 0
-                if level >= best - self.pool.tolerance:
+                change = level
+                if temperature > 0 and level > best - 8 * temperature:
+                    change -= temperature * log(-log((random_below(&self.random, 1 << 30) + 0.5) / (1 << 30)))
+                if change > best + self.pool.tolerance:
+                    best, ties = change, 0
+                if change >= best - self.pool.tolerance:
                     ties += 1
                     if ties == 1 or random_below(&self.random, ties) == 0:
                         after = low + <int>random_below(&self.random, high - low)
                 low = high
             level += self._events[i].second
-        return self.move(v, after + (after < here), best > present + 4 * self.pool.tolerance)
+        return self.move(v, after + (after < here), temperature == 0 and best > present + 4 * self.pool.tolerance)
 
     cdef int move(self, int v, int target, bint wake) except -1 nogil:
         """Put v at position `target`."""
-        cdef int i, j, u, entry, here = self.position[v], step = 1 if target > here else -1
+        cdef int i, u, here = self.position[v], step = 1 if target > here else -1
         cdef int* order = self.order.data()
         cdef int* position = self.position.data()
-        cdef const Entry* entries = self.pool.entries.data()
-        cdef const int* parents
         cdef Watcher watcher
         if target == here:
             return 0
@@ -209,27 +246,14 @@ cdef class Ordering:
             position[order[i]] = i
             i += step
         order[target], position[v] = v, target
-        self.steps += (target - here) * step / 4.0 + self.pool.watchers[v].size()
-        entry = self.pool.first_entry[v] if step > 0 else self.chosen[v]
-        self._choose(v, self._first_allowed(v, entry, -1), wake)
+        self.steps += (target - here) * step + 4 * self.pool.watchers[v].size()
+        self.late[v] = self._from(v, target)
+        self._choose(v, self._first_allowed(v, self.pool.first_entry[v] if step > 0 else self.chosen[v]), wake)
         for watcher in self.pool.watchers[v]:
             u = watcher.child
-            if not min(here, target) <= position[u] <= max(here, target):
-                continue
-            if step > 0:
-                self._choose(u, self._first_allowed(u, self.chosen[u], -1), wake)
-                continue
-            for i in range(watcher.start, watcher.end):
-                entry = self.pool.watched[i]
-                if entry >= self.chosen[u]:
-                    break
-                self.steps += 1
-                parents = self.pool.members.data() + entries[entry].start
-                for j in range(entries[entry].size):
-                    if position[parents[j]] > position[u]:
-                        break
-                else:
-                    self._choose(u, entry, wake)
+            if min(here, target) <= position[u] <= max(here, target):
+                self.late[u] ^= watcher.bit
+                self._choose(u, self._first_without(watcher, v) if step > 0 else self._first_with(watcher, v), wake)
         return 0
 
     cdef int force(self, int child, int entry, bint spare_children) except -1 nogil:
@@ -278,6 +302,7 @@ cdef class Ordering:
             self.position[self.order[i]] = i
         for i in range(low, high + 1):
             v = self.order[i]
-            self._choose(v, self._first_allowed(v, self.chosen[v] if i < ahead else self.pool.first_entry[v], -1), True)
-        self.steps += 2 * (high - low)
+            self.late[v] = self._from(v, i)
+            self._choose(v, self._first_allowed(v, self.chosen[v] if i < ahead else self.pool.first_entry[v]), True)
+        self.steps += 20 * (high - low)
         return 0

@@ -1,8 +1,7 @@
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 from libcpp.vector cimport vector
 
 from fastbn._kernels.families cimport Families
-from fastbn._kernels.scorer cimport Scorer
 from fastbn._kernels.set_index cimport SetIndex
 
 
@@ -29,8 +28,9 @@ cdef struct Entry:
 
 cdef struct Watcher:  # the entries of `child` that hold some one parent
     int child
-    int start  # in `watched`
+    int start  # in `watched` and `watched_masks`
     int end
+    uint64_t bit  # that parent's in the child's masks, or 0
 
 
 cdef class Pool:
@@ -42,21 +42,12 @@ cdef class Pool:
     cdef vector[Entry] entries
     cdef vector[int] first_entry, members, watched
     cdef vector[vector[Watcher]] watchers
+    # An entry's mask has a bit for each of its child's 63 leading parents, and the top bit for any other.
+    cdef vector[uint64_t] masks, watched_masks
+    cdef vector[vector[int]] leading
 
     cdef int add(self, int child, const int* parents, int size, double score) except -1 nogil
-    cdef int promote(self, const int* position, const int* chosen) except -1 nogil
+    cdef int promote(self, int child, const int* position, double floor) except -1 nogil
     cdef int _publish(self) except -1 nogil
-
-
-cdef class Grower:
-    cdef Pool pool
-    cdef Scorer scorer
-    cdef object _optional, _flag
-    cdef const uint8_t* optional
-    cdef const int32_t* flag
-    cdef int max_parents, breadth
-    cdef vector[int] _wanted
-    cdef vector[double] _scores
-
-    cdef int _add_neighbours(self, int child, int number) except -1 nogil
-    cdef int _drop_neighbours(self, int child, int number, bint swaps) except -1 nogil
+    cdef int _rank(self, Shelf* shelf) except -1 nogil
+    cdef int _watch(self, int child, int* tally, uint64_t* bits) except -1 nogil

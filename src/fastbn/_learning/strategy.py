@@ -21,11 +21,11 @@ from fastbn._scores.growth import Growth
 from fastbn._scores.lattice import lattice_bytes, lattice_cycles, lattice_parent_sets
 from fastbn._scores.levels import LevelCounter
 from fastbn._scores.parent_sets import ParentSets
+from fastbn._search.engines import SURE_VARIABLES
 from fastbn._search.orders import BRIEF, FULL, OrderSearch, order_of
 from fastbn._search.proof import CYCLES_PER_SECOND, Budget
 from fastbn._search.prover import Prover
 
-_SURE_VARIABLES = 30  # the subset search can be relied on up to here
 _SHARE_FOR_COUNTING = 0.5  # of the time limit
 _SHARE_FOR_CAPS = 0.04  # what is spent on proofs under a cap of our own, when they are not the main aim
 _BYTES_PER_FAMILY = 60
@@ -40,6 +40,7 @@ class Strategy:
         self._memory = settings.memory
         self._stage = "preparing"
         self._search: OrderSearch | None = None
+        self._has_pairs = False
         self._prover: Prover | None = None
         self._cap: int | None = None  # our own, on the prover's parent sets
         self._is_auto = settings.method == "auto"
@@ -96,10 +97,24 @@ class Strategy:
             if self.workers.stopped:
                 return
             known = self.choices.required if start is None else self.counter.parents_in(start)
-            growth = Growth(self.counter, self.choices, self.workers, self._memory // 2, known)
+            growth = self._growth = Growth(self.counter, self.choices, self.workers, self._memory // 2, known)
             self._search = OrderSearch(growth.pool, order_of(known), self.settings.seed, self.workers, growth)
         self._stage, self._prover = "searching", None
+        if effort == FULL and not self._has_pairs:
+            self._has_pairs = True
+            self._search.run(FULL / 5)
+            self._seed_pairs(self._search, self._growth)
         self._search.run(effort)
+
+    def _seed_pairs(self, search: OrderSearch, growth: Growth) -> None:
+        """Count every pair of parents, if that is cheap: no greedy step leads to a pair that acts like XOR."""
+        families = sum(math.comb(int(count), 2) for count in self.choices.optional.sum(axis=1))
+        if self.choices.max_parents < 2 or level_cycles(self.counter, families, 2) > 1.5 * search.cycles:
+            return
+        levels = LevelCounter(self.counter, self.choices, self.workers, has_bounds=False)
+        if all(levels.propose(self._memory // 2) and levels.count() for _ in range(2)):
+            growth.add_pairs(levels.parent_sets())
+            search.renew()
 
     def _count_and_prove(self) -> None:
         counter, choices, found = self.counter, self.choices, self.finding()
@@ -117,7 +132,7 @@ class Strategy:
         counting = lattice_cycles(counter) if by_lattice else sum(costs)
         most = _SHARE_FOR_COUNTING * min(self._allowance, math.inf if self._is_auto else 1e12)
         in_reach = counting <= most and (by_lattice or max(families) * _BYTES_PER_FAMILY <= 3 * self._memory)
-        is_sure = sum(arity > 1 for arity in counter.arities) <= _SURE_VARIABLES
+        is_sure = sum(arity > 1 for arity in counter.arities) <= SURE_VARIABLES
         if not (in_reach and is_sure and counting < most / 10) and self._allowance < math.inf:
             self.search(FULL)
 
@@ -128,7 +143,7 @@ class Strategy:
             if (sets := lattice_parent_sets(counter, choices, self.workers, self._memory)) is not None:
                 self._prove(sets, None, whole)
             return
-        aside = Budget(self.workers, self._memory, _SHARE_FOR_CAPS * self._allowance, True)
+        aside = Budget(self.workers, self._memory, _SHARE_FOR_CAPS * min(self._allowance, 3e12), True)
         if in_reach:
             self._climb(levels, whole, None if is_sure or self._allowance == math.inf else aside)
         elif self._is_auto:

@@ -19,7 +19,7 @@ _TASKS_PER_THREAD = 16
 class LevelCounter:
     """After `size` calls of `propose` and `count`, it has every set of up to `size` optional parents."""
 
-    def __init__(self, counter: Counter, choices: Choices, workers: Workers) -> None:
+    def __init__(self, counter: Counter, choices: Choices, workers: Workers, has_bounds: bool = True) -> None:
         self.counter, self.choices, self.workers = counter, choices, workers
         self.size = 0
         self.is_complete = False
@@ -27,7 +27,7 @@ class LevelCounter:
         self._variables = len(counter.names)
         self._known = self._batch = self._new_batch()
         self._known.close()
-        self.ceilings, self.joint_bound = workers.run(self._bounds)
+        self.ceilings, self.joint_bound = workers.run(self._bounds) if has_bounds else (np.zeros(self._variables), 0.0)
         self._levels = workers.run(self._first_level)
         self.first_scores = np.array([level.best for level in self._levels])
         self._open = [v for v in range(self._variables) if choices.room(v) > 0]

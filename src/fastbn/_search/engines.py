@@ -1,12 +1,77 @@
-"""The choice between the exact engines."""
+"""The two exact engines take turns, since neither wins everywhere.
 
-from fastbn._search.proof import Budget, Proof
-from fastbn._search.subsets import SubsetSearch
+The subset search is limited by the number of variables, and branch and cut by the number of parent sets
+and by how tightly they are knit. Each gains from the other's incumbent.
+"""
+
+import math
+from bisect import bisect_left
+from typing import TYPE_CHECKING
+
+from fastbn._search import subsets
+from fastbn._search.proof import CYCLES_PER_SECOND, Budget, Proof
+
+if TYPE_CHECKING:
+    from fastbn._search.cuts import BranchAndCut
+
+SURE_VARIABLES = 30
+"""Up to here, the subset search can be relied on to finish."""
+
+_HEAD_START = 0.2 * CYCLES_PER_SECOND  # for the subset search, which needs no solver to be loaded
+_TRIAL = 0.08  # the share of its budget that a proof gets before it must be on course
 
 
 def settle(proof: Proof, budget: Budget) -> None:
-    if proof.sets.variables > 64:
-        return
-    search = SubsetSearch(proof, budget)
-    while not proof.is_closed and not budget.is_spent and search.can_step and search.next_cycles < budget.cycles:
-        search.step()
+    """Work on the proof until it is closed or the budget is spent."""
+    n = proof.sets.variables
+    by_subsets = subsets.SubsetSearch(proof, budget) if n <= subsets.MOST_VARIABLES else None
+    by_cuts: BranchAndCut | None = None
+    favour = 8.0 if n <= SURE_VARIABLES else 1.0 if n <= 45 else 0.1  # subset cycles for each one on cuts
+    course = _Course(budget.cycles)
+    on_subsets = on_cuts = 0.0
+    while not proof.is_closed and not budget.is_spent:
+        if by_subsets is not None and not (by_subsets.can_step and by_subsets.next_cycles <= budget.cycles):
+            if by_subsets.next_bytes > budget.memory:
+                budget.bytes_needed = by_subsets.next_bytes
+            by_subsets = None
+        due = math.inf if by_subsets is None else (on_subsets + by_subsets.next_cycles - _HEAD_START) / favour
+        if by_subsets is not None and due <= on_cuts:
+            on_subsets += by_subsets.next_cycles
+            budget.cycles -= by_subsets.next_cycles
+            by_subsets.step()
+        else:
+            from fastbn._search.cuts import BranchAndCut, bytes_to_start
+
+            if by_cuts is None and bytes_to_start(proof.sets) <= budget.memory:
+                by_cuts = budget.workers.run(lambda: BranchAndCut(proof, budget))
+            if by_cuts is None or not by_cuts.can_step:
+                if by_subsets is None:
+                    budget.bytes_needed = max(budget.bytes_needed, bytes_to_start(proof.sets), 2 * budget.memory)
+                    return
+                on_cuts = math.inf
+                continue
+            spent = by_cuts.advance(min(due - on_cuts, budget.cycles, CYCLES_PER_SECOND / 2))
+            on_cuts += spent
+            budget.cycles -= spent
+        if budget.may_give_up and n > SURE_VARIABLES and course.is_hopeless(budget.cycles, proof.bound - proof.target):
+            return
+
+
+class _Course:
+    """Gaps tend to close by about the same amount each time that the work doubles."""
+
+    def __init__(self, cycles: float) -> None:
+        self._whole = cycles
+        self._spent: list[float] = []
+        self._gaps: list[float] = []
+
+    def is_hopeless(self, cycles_left: float, gap: float) -> bool:
+        if self._whole == math.inf:
+            return False
+        spent = self._whole - cycles_left
+        self._spent.append(spent)
+        self._gaps.append(gap)
+        if spent < max(_TRIAL * self._whole, CYCLES_PER_SECOND):
+            return False
+        closed = self._gaps[max(bisect_left(self._spent, spent / 2) - 1, 0)] - gap
+        return 2 * closed * math.log2(self._whole / spent) < gap

@@ -1,10 +1,14 @@
-"""The anytime search: chains of order moves, in rounds, on a pool that grows between the rounds."""
+"""The anytime search: chains of order moves, in rounds, on a pool that grows between the rounds.
+
+A pool grown around one network draws every search back to it. So most chains are heated and cooled again
+in stages, and the pool grows around whatever they use on the way.
+"""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from graphlib import TopologicalSorter
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,19 +17,25 @@ from fastbn._kernels.ordering import Ordering
 from fastbn._kernels.pool import Pool
 from fastbn._runtime.workers import Workers
 from fastbn._scores.counter import Parents
-
-Request = tuple[int, int, bool]
-"""A child, the number of one of its pool sets, and whether swaps of a parent are wanted too."""
-
-Grow = Callable[[Sequence[Request]], float]
-"""Scores the neighbours of sets into the pool, and returns the modelled cycles."""
-
+from fastbn._scores.growth import Growth
+from fastbn._search.proof import CYCLES_PER_SECOND
+import os
 def P(name, default):
     return type(default)(os.environ.get(name, default))
 
-_CYCLES_PER_STEP = 16
+BRIEF, FULL = 0.02, 1.0
+"""Efforts: a brief search stops soon after its first plateau."""
+
+CYCLES_PER_STEP = 2
+_CYCLES_PER_ROUND, _CYCLES_PER_ENTRY = 1e6, 150  # to hand out a round, and to publish the pool
 _CHAINS = 4
-BRIEF, FULL = 0.03, 1.0
+_FIRST_ROUNDS = 8  # in which every chain only polishes the best
+_EXCURSION = 20
+_SHARE_FOR_LEAPS = 0.25
+
+# Temperatures are in units of what the best network gains for each edge.
+_HOTTEST, _MILDEST, _COLDEST = 4.0, 0.1, 0.03
+_COOLING = 1.5  # from one stage to the next
 
 
 def order_of(parents: Sequence[Parents]) -> list[int]:
@@ -34,74 +44,119 @@ def order_of(parents: Sequence[Parents]) -> list[int]:
 
 
 class OrderSearch:
-    """`parents` and `score` are the best so far, whenever the search is interrupted.
+    """`parents` and `score` are the best so far, whenever the search is cut off.
 
     The number of chains is fixed, and work is counted in modelled cycles, so the result depends on neither
     the threads nor the clock.
     """
 
-    def __init__(self, pool: Pool, order: Sequence[int], seed: int, workers: Workers, grow: Grow | None = None):
+    def __init__(
+        self, pool: Pool, order: Sequence[int], seed: int, workers: Workers, growth: Growth | None = None
+    ) -> None:
         """`pool` is published, and leaves every variable a parent set under `order`."""
-        self.pool, self.workers, self.grow = pool, workers, grow
+        self._pool, self._workers, self._growth = pool, workers, growth
         self._random = np.random.default_rng(seed)
         self._best = Ordering(pool, order, 0)
         self._chains = [Chain(pool, order, int(self._random.integers(2**63))) for _ in range(_CHAINS)]
-        self._counting = 0.0
-        self.rounds = 0
+        self._plans = [self._plan(chain, is_heated=i >= P("ILS", 1)) for i, chain in enumerate(self._chains)]
+        self._rounds = 0
+        self._other_cycles = 0.0
+        self._gain = (0, 0.0, -math.inf)  # the round, cycles and score of the last gain that counted
         self.log = []
-
-    @property
-    def score(self) -> float:
-        return self._best.total
-
-    @property
-    def parents(self) -> list[Parents]:
-        return self._best.parents()
-
-    @property
-    def family_scores(self) -> list[float]:
-        return self._best.family_scores()
+        self._counting = 0
+        self._note_best()
 
     @property
     def cycles(self) -> float:
-        return self._counting + _CYCLES_PER_STEP * sum(chain.steps for chain in self._chains)
+        return self._other_cycles + CYCLES_PER_STEP * sum(chain.steps for chain in self._chains)
 
-    def run(self, effort: float = 1.0) -> None:
-        n = self.pool.variables
-        kicks = 0
-        done = 0
-        last = 0
-        wishes = []
-        import time
-        while not self.workers.stopped:
-            before = self.score
-            own = ungrown(self._best, self.rounds > 0)
-            if self.grow is not None:
-                requests = [(v, number, self.rounds > P("SW", 2)) for v, number in own]
-                requests += [(v, k, False) for v, k in wishes]
-                self._best.promote()
-                if requests:
-                    self._counting += self.grow(requests)
-                self.pool.publish()
-                self._best.refit()
-            self.rounds += 1
-            kicks = int(min(n * self.rounds * P("KR", 0.1), P("KM", 4.0) * n)) + 1
-            temperatures = [P("T", 2.0) * 4.0 ** self._random.uniform(0, P("TS", 3.0)) for _ in self._chains]
-            excursion = min(kicks, P("EX", 20))
-
-            def walk(share: int) -> None:
-                for i in range(share, _CHAINS, self.workers.threads):
-                    self._chains[i].run(self._best, kicks, excursion, temperatures[i], self.workers.flag)
-
-            self.workers.map(walk, range(min(_CHAINS, self.workers.threads)))
+    def run(self, effort: float = FULL) -> None:
+        """A later call with more effort goes on from where this one stopped."""
+        while not self._workers.stopped and not self._is_done(effort):
+            if self._growth is not None:
+                self._grow_pool(self._growth)
+            self._rounds += 1
+            self._other_cycles += _CYCLES_PER_ROUND
+            jobs = [next(plan) for plan in self._plans]
+            threads = min(_CHAINS, self._workers.threads)
+            self._workers.map(_do_each, [jobs[share::threads] for share in range(threads)])
             for chain in self._chains:
-                absorb(self._best, chain.best)
-            wished = sorted((w for chain in self._chains for w in chain.wishes()), reverse=True)
-            wishes = list(dict.fromkeys(w[1:] for w in wished))[: int(1 + kicks * P("W", 0.1))]
-            done += kicks * _CHAINS
-            if self.score > before + 1e-6:
-                last = done
-                self.log.append((time.process_time(), self.score, done, self.cycles, self._counting))
-            if done > 2 * last + effort * P("PAT", 300) * n:
-                break
-        self.log.append((time.process_time(), self.score, done, self.cycles, self._counting))
+                absorb(self._best, chain.current)
+            self._note_best()
+        self.log.append((0, self.score, self._rounds, self.cycles, self._counting))
+
+    def renew(self) -> None:
+        """Be patient afresh, since the pool has been given new sets."""
+        self._gain = (self._rounds, self.cycles, self._gain[2])
+
+    def _note_best(self) -> None:
+        self.parents, self.family_scores = self._best.parents(), self._best.family_scores()
+        self._numbers = self._best.numbers()
+        self.score = math.fsum(self.family_scores)
+        # The longer the search has run, the larger a gain must be to buy it more time.
+        seconds = self.cycles / CYCLES_PER_SECOND
+        least = 1e-5 * abs(self.score) * max(seconds / 5 - 1, 0) if seconds > 5 else 0
+        if self.score > self._gain[2] + least + self._pool.tolerance * self._pool.variables:
+            self._gain = (self._rounds, self.cycles, self.score)
+            self.log.append((0, self.score, self._rounds, self.cycles, self._counting))
+
+    def _is_done(self, effort: float) -> bool:
+        """Patience grows with the time that gains took, and with the pool, which is large in hard problems."""
+        if "MAXC" in os.environ: return self.cycles > P("MAXC", 1.0) * 2e9
+        gain_round, gain_cycles, _ = self._gain
+        idle = self._rounds - gain_round
+        if self._growth is not None and ungrown(self._best, True) and idle < _FIRST_ROUNDS:
+            return False
+        patience = min(1.5 * gain_cycles + 1.5e5 * self._pool.size, 4 * CYCLES_PER_SECOND + 0.3 * gain_cycles)
+        if self.cycles - gain_cycles < effort * patience:
+            return False
+        return idle >= 2 and (idle >= 40 * effort or self.cycles - gain_cycles > 3 * effort * patience)
+
+    def _grow_pool(self, growth: Growth) -> None:
+        requests = [(v, number, self._rounds > 2) for v, number in ungrown(self._best, self._rounds > 0)]
+        self._workers.run(self._promote)
+        for chain in self._chains:
+            requests += [(v, number, False) for v, number in ungrown(chain.current, False)]
+            requests += [(v, number, False) for _, v, number in sorted(chain.wishes())[-self._kicks :]]
+        c = growth.step(requests) + _CYCLES_PER_ENTRY * self._pool.size
+        if self._rounds >= _FIRST_ROUNDS and growth.leap_cycles < P("LS", _SHARE_FOR_LEAPS) * self.cycles:
+            c += growth.leap(self.parents, self._numbers)
+        self._other_cycles += c
+        self._counting += c
+        self._workers.run(self._pool.publish)
+        self._best.refit()
+
+    def _promote(self) -> None:
+        for ordering in (self._best, *(chain.current for chain in self._chains)):
+            ordering.promote()
+
+    @property
+    def _kicks(self) -> int:
+        return 2 + int(self._pool.variables * min(self._rounds * 0.05, P("KM", 0.4)))
+
+    def _plan(self, chain: Chain, is_heated: bool) -> Iterator[Callable[[], None]]:
+        """A chain's job for each round."""
+        flag, random = self._workers.flag, self._random
+
+        def polish(start: Ordering) -> Callable[[], None]:
+            temperature = 2 * 64 ** random.uniform()
+            return partial(chain.run, start, self._kicks, min(self._kicks, _EXCURSION), temperature, flag)
+
+        while self._rounds < _FIRST_ROUNDS or not is_heated:
+            yield polish(self._best)
+        while True:
+            unit = 1 + (self.score - self._pool.lowest_total) / (1 + sum(map(len, self.parents)))
+            hot = P("MI", _MILDEST) * (_HOTTEST / P("MI", _MILDEST)) ** math.sqrt(random.uniform())
+            cold = P("CL", _COLDEST)
+            stages = math.ceil(math.log(hot / cold, _COOLING))
+            sweeps = int(P("SWP", 3) + self._rounds / 200)
+            chain.follow(self._best)
+            for start, end in pairwise(unit * hot * (cold / hot) ** (i / stages) for i in range(stages + 1)):
+                yield partial(chain.anneal, start, end, sweeps, flag)
+            for _ in range(P("PO", 2)):
+                yield polish(chain.current)
+
+
+def _do_each(jobs: Sequence[Callable[[], None]]) -> None:
+    for job in jobs:
+        job()

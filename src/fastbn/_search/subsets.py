@@ -63,7 +63,6 @@ class SubsetSearch:
         if group == n:
             width = min(width, 1 + int(self.budget.memory - self.next_bytes) // self._bytes_per_width)
         self._is_final = group == n
-        self.budget.cycles -= self.next_cycles
         self._group += 2
         parents = self._parents = self._parents or workers.run(lambda: BestParents(proof.sets))
         partitions = [self._partition(group, i) for i in range(count)]
@@ -80,8 +79,7 @@ class SubsetSearch:
             chosen = workers.run(lambda: sweep.run(floor, room, workers.flag))  # noqa: B023
             if chosen is not None:
                 proof.offer(chosen, wins_ties=True)
-            proof.tighten(min(bound, max(sweep.dropped, proof.target)))
-            self.log=(group,room,bound-proof.target,sweep.dropped-proof.target,sweep.steps)
+            proof.tighten(min(bound, max(sweep.dropped, floor, proof.target)))
             if proof.is_closed:
                 return
 

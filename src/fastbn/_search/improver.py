@@ -1,0 +1,37 @@
+"""Better incumbents for a proof, from the order search on its own parent sets."""
+
+from collections.abc import Sequence
+
+from fastbn._kernels.chain import Chain
+from fastbn._kernels.ordering import Ordering
+from fastbn._kernels.pool import Pool
+from fastbn._scores.parent_sets import ParentSets
+from fastbn._search.orders import CYCLES_PER_STEP
+from fastbn._search.proof import Budget, Proof
+
+_KICKS = 20
+
+
+def pool_of(sets: ParentSets) -> Pool:
+    pool = Pool(sets.variables, sets.tolerance)
+    pool.load(sets.children, sets.scores, sets.starts, sets.members)
+    pool.publish()
+    return pool
+
+
+class Improver:
+    def __init__(self, proof: Proof, budget: Budget) -> None:
+        self._proof, self._flag = proof, budget.workers.flag
+        self._pool = pool_of(proof.sets)
+        self._chain = Chain(self._pool, range(proof.sets.variables), 0)
+
+    @property
+    def cycles(self) -> float:
+        return CYCLES_PER_STEP * self._chain.steps
+
+    def start_from(self, order: Sequence[int], kicks: int = _KICKS) -> None:
+        """Offer the proof a DAG at least as good as the best under `order`."""
+        self._chain.run(Ordering(self._pool, order, 0), kicks, _KICKS, 1.0, self._flag)
+        best = self._chain.best
+        if best.total > self._proof.score and None not in best.parents():
+            self._proof.offer(self._proof.sets.best_under(best.variables()))
