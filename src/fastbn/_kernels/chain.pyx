@@ -72,7 +72,7 @@ cdef class Chain:
             self.current.assign(self.best)
 
     def anneal(self, double hot, double cold, int sweeps, flag):
-        """Reinsert each variable of `current` `sweeps` times, as the temperature falls from `hot` to `cold`."""
+        """Reinsert each variable of `current` `sweeps` times, while cooling from `hot` to `cold`."""
         cdef const int32_t* stop = flag_of(flag)
         cdef int v, sweep
         cdef double temperature
@@ -107,7 +107,8 @@ cdef class Chain:
         cdef int first = self.pool.first_entry[v], better = self.current.chosen[v] - first
         cdef int kind = random_below(random, 8)
         if better and kind < 6:
-            return self.current.force(v, first + random_below(random, 1 + random_below(random, better)), kind % 2)
+            better = random_below(random, 1 + random_below(random, better))  # the best ones are likeliest
+            return self.current.force(v, first + better, kind % 2)
         return self.current.move(v, random_below(random, self.pool.variables), True)
 
     cdef int _wish(self) except -1 nogil:
@@ -179,7 +180,7 @@ cdef int recombine(Ordering into, Ordering other) except -1 nogil:
                 stack.push_back(v)
             own, alternative = entries[into.chosen[v]], entries[other.chosen[v]]
             if edge < own.size + alternative.size:
-                u = into.pool.members[own.start + edge if edge < own.size else alternative.start + edge - own.size]
+                u = into.pool.members[edge + (own.start if edge < own.size else alternative.start - own.size)]
                 if number[u]:
                     low[v] = min(low[v], low[u])
                     path[path.size() - 1].second += 1

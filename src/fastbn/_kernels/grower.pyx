@@ -42,12 +42,14 @@ cdef class Grower:
         """Score each (child, parents) that is new."""
         cdef double before = self.scorer.cycles()
         cdef int child, size
+        cdef double score
         cdef vector[int] parents
         for child, parents in requests:
             size = parents.size()
             with nogil:
                 if self.pool.shelves[child].sets.find(parents.data(), size) < 0:
-                    self.pool.add(child, parents.data(), size, self.scorer.family(child, parents.data(), size))
+                    score = self.scorer.family(child, parents.data(), size)
+                    self.pool.add(child, parents.data(), size, score)
         return self.scorer.cycles() - before
 
     def step(self, requests):
@@ -163,7 +165,8 @@ cdef class Grower:
             x = self.wanted[j]
             alone[x] = max(floor, self.scores[j] + self.pool.tolerance)
             if self.scores[j] <= floor:
-                poor.push_back(pair[double, int]((floor - self.scores[j]) / (self.scorer.records.arity[x] - 1), x))
+                top = (floor - self.scores[j]) / (self.scorer.records.arity[x] - 1)
+                poor.push_back(pair[double, int](top, x))
         sort(poor.begin(), poor.end())
         is_near.resize(self.pool.variables)
         for x in near:

@@ -64,7 +64,8 @@ def modular_cuts(Inequalities store, numbers, columns, weights, int p, int most,
             multiples.assign(1, pair[int, int](tight[r], scale))
             for i in range(count):
                 if system[i * width + r]:
-                    multiples.push_back(pair[int, int](tight[pivot_of[i]], scale * (p - system[i * width + r]) % p))
+                    total = scale * (p - system[i * width + r]) % p
+                    multiples.push_back(pair[int, int](tight[pivot_of[i]], total))
             i = store.rows.size()
             if add_rounded(store, multiples, anchor, p) == i:
                 made.push_back(i)
@@ -100,7 +101,9 @@ cdef int fill_system(
     return 0
 
 
-cdef double eliminate(vector[uint8_t]& system, int count, size_t width, int p, vector[int]& pivot_of) except -1 nogil:
+cdef double eliminate(
+    vector[uint8_t]& system, int count, size_t width, int p, vector[int]& pivot_of
+) except -1 nogil:
     """Reduced echelon form, with no pivot in the last line. Returns the steps taken."""
     cdef vector[uint8_t] multiples
     cdef uint8_t* line

@@ -32,20 +32,18 @@ cdef class Ordering:
         self.fit_all()
 
     def parents(self):
-        """Each child's parents; None for a child that the order leaves no set."""
         cdef Entry entry
         found = []
         for index in self.chosen:
             entry = self.pool.entries[index]
-            own = [self.pool.members[entry.start + j] for j in range(entry.size)]
-            found.append(tuple(own) if entry.number >= 0 else None)
+            found.append(tuple([self.pool.members[entry.start + j] for j in range(entry.size)]))
         return found
 
     def variables(self):
         return self.order
 
     def numbers(self):
-        """Of the sets in use, each on its child's shelf."""
+        """Of the sets in use, each on its child's shelf; -1 for a child that the order leaves no set."""
         return [self.pool.entries[index].number for index in self.chosen]
 
     def family_scores(self):
@@ -127,8 +125,9 @@ cdef class Ordering:
         cdef int i = watcher.start, child = watcher.child, chosen = self.chosen[child]
         cdef uint64_t late = self.late[child] & ~watcher.bit
         while i < watcher.end and watched[i] < chosen:
-            if not masks[i] & late and not (masks[i] >> 63 and self._last(watched[i], parent) > self.position[child]):
-                chosen = watched[i]
+            if not masks[i] & late:
+                if not masks[i] >> 63 or self._last(watched[i], parent) < self.position[child]:
+                    chosen = watched[i]
             i += 1
         self.steps += 2 * (i - watcher.start) + 12
         return chosen
@@ -187,11 +186,13 @@ cdef class Ordering:
         self._events.clear()
         for watcher in self.pool.watchers[v]:
             u = watcher.child
-            entry = self._first_without(watcher, v) if self.position[u] > here else self._first_with(watcher, v)
-            if entry != self.chosen[u]:
-                change = entries[entry].score - entries[self.chosen[u]].score
-                attainable += change if self.position[u] < here else 0
-                self._events.push_back(pair[int, double](self.position[u], change if self.position[u] > here else -change))
+            if self.position[u] > here:
+                change = entries[self._first_without(watcher, v)].score - entries[self.chosen[u]].score
+            else:
+                change = entries[self.chosen[u]].score - entries[self._first_with(watcher, v)].score
+                attainable -= change
+            if change:
+                self._events.push_back(pair[int, double](self.position[u], change))
 
         # v's own entries make a staircase. Those too poor for its children to make up for are not reached.
         cdef double floor = entries[self.chosen[v]].score - attainable - self.pool.tolerance - 6 * temperature
@@ -208,7 +209,8 @@ cdef class Ordering:
             entry += 1
             while earliest >= 0 and masks[entry] & barred:
                 entry += 1
-        self.steps += entry - self.pool.first_entry[v] + 40 * self._events.size() + 4 * self.pool.watchers[v].size() + 40
+        self.steps += entry - self.pool.first_entry[v] + 4 * self.pool.watchers[v].size()
+        self.steps += 40 * (self._events.size() + 1)
 
         sort(self._events.begin(), self._events.end())
         self._events.push_back(pair[int, double](self.n, 0))
@@ -230,11 +232,12 @@ cdef class Ordering:
                         after = low + <int>random_below(&self.random, high - low)
                 low = high
             level += self._events[i].second
-        return self.move(v, after + (after < here), temperature == 0 and best > present + 4 * self.pool.tolerance)
+        cdef bint has_gained = temperature == 0 and best > present + 4 * self.pool.tolerance
+        return self.move(v, after + (after < here), has_gained)
 
     cdef int move(self, int v, int target, bint wake) except -1 nogil:
         """Put v at position `target`."""
-        cdef int i, u, here = self.position[v], step = 1 if target > here else -1
+        cdef int i, u, entry, here = self.position[v], step = 1 if target > here else -1
         cdef int* order = self.order.data()
         cdef int* position = self.position.data()
         cdef Watcher watcher
@@ -248,16 +251,18 @@ cdef class Ordering:
         order[target], position[v] = v, target
         self.steps += (target - here) * step + 4 * self.pool.watchers[v].size()
         self.late[v] = self._from(v, target)
-        self._choose(v, self._first_allowed(v, self.pool.first_entry[v] if step > 0 else self.chosen[v]), wake)
+        entry = self.pool.first_entry[v] if step > 0 else self.chosen[v]
+        self._choose(v, self._first_allowed(v, entry), wake)
         for watcher in self.pool.watchers[v]:
             u = watcher.child
             if min(here, target) <= position[u] <= max(here, target):
                 self.late[u] ^= watcher.bit
-                self._choose(u, self._first_without(watcher, v) if step > 0 else self._first_with(watcher, v), wake)
+                entry = self._first_without(watcher, v) if step > 0 else self._first_with(watcher, v)
+                self._choose(u, entry, wake)
         return 0
 
     cdef int force(self, int child, int entry, bint spare_children) except -1 nogil:
-        """Bring an entry's parents ahead of the child, with their ancestors, so that few others lose a parent.
+        """Bring an entry's parents ahead of the child, with their ancestors, so that few lose a parent.
 
         A cycle through the new edges is cut where it leaves the child or, with `spare_children`, where it
         enters a new parent.
@@ -303,6 +308,7 @@ cdef class Ordering:
         for i in range(low, high + 1):
             v = self.order[i]
             self.late[v] = self._from(v, i)
-            self._choose(v, self._first_allowed(v, self.chosen[v] if i < ahead else self.pool.first_entry[v]), True)
+            entry = self.chosen[v] if i < ahead else self.pool.first_entry[v]
+            self._choose(v, self._first_allowed(v, entry), True)
         self.steps += 20 * (high - low)
         return 0

@@ -63,7 +63,8 @@ cdef class Pool:
         cdef int v
         for v in range(self.variables):
             total += self.shelves[v].sets.bytes() + 13 * self.shelves[v].scores.capacity()
-            total += 12 * self.shelves[v].reserve.scores.capacity() + 4 * self.shelves[v].reserve.members.capacity()
+            total += 12 * self.shelves[v].reserve.scores.capacity()
+            total += 4 * self.shelves[v].reserve.members.capacity()
         return total
 
     cdef int add(self, int child, const int* parents, int size, double score) except -1 nogil:
@@ -171,7 +172,8 @@ cdef class Pool:
             bits[parent] = 1ULL << min(i, 63)
             if i < 63:
                 self.leading[child].push_back(parent)
-            self.watchers[parent].push_back(Watcher(child, size, size + tally[parent], bits[parent] * (i < 63)))
+            mask = bits[parent] if i < 63 else 0
+            self.watchers[parent].push_back(Watcher(child, size, size + tally[parent], mask))
             tally[parent], size = size, size + tally[parent]
         self.watched.resize(size)
         if <int>self.watched_masks.size() < size:

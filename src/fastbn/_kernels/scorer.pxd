@@ -17,7 +17,7 @@ cdef class Scorer:
     cdef Tally tally
     cdef double grain  # what 1 is worth in a sum of terms
     cdef vector[int] configuration_column  # for each child
-    cdef double _cycles
+    cdef double _cycles, _parameter_cost
     cdef vector[int] _column_arity, _family
     cdef Py_ssize_t _memo_size
     cdef vector[vector[int64_t]] _memos

@@ -31,6 +31,7 @@ cdef class Scorer:
     def __init__(self, Records records, int kind, double ess):
         self.records = records
         self.formula = Formula(<Kind>kind, ess)
+        self._parameter_cost = formula_penalty(self.formula, records.rows, 1, 2)  # all but qNML's are linear
         self.splitter = Splitter(records)
         self.tally = Tally(records)
         arities = list(records.arity)
@@ -118,7 +119,7 @@ cdef class Scorer:
         cdef int arity = self.records.arity[child]
         if self.formula.kind == QNML:
             return self._regret(min(q, 1e280) * arity) - self._regret(min(q, 1e280))
-        return formula_penalty(self.formula, self.records.rows, min(q, 1e280), arity)
+        return self._parameter_cost * min(q, 1e280) * (arity - 1)
 
     cdef double combine(self, int child, double q, int64_t joint, int64_t given) except? -1 nogil:
         """A family's score from the family's cell terms and its parents' configuration terms."""

@@ -42,7 +42,7 @@ cdef class Separator:
     cdef vector[int] cluster
     cdef vector[double] worth  # what each variable adds, or would add, to `weight`
     cdef double weight  # of the families whose child and k parents are in the cluster
-    cdef SetIndex found, visited
+    cdef SetIndex found
     cdef vector[double] excesses
 
     def __init__(self, sets):
@@ -61,7 +61,6 @@ cdef class Separator:
         cdef int i, j, k, count = len(indices)
         with nogil:
             self.found.clear()
-            self.visited.clear()
             self.excesses.clear()
             for k in range(1, most_k + 1):
                 self._load(index, weight, count, k)
@@ -73,10 +72,11 @@ cdef class Separator:
                 for i in range(peels if k == 1 else peels // 4):
                     if not stopped(stop):
                         self._peel(random_below(&self.random, self.n) if i else -1)
-        return [
-            (self.excesses[i], self.found.members(i)[0], tuple([self.found.members(i)[j] for j in range(1, self.found.length(i))]))
-            for i in range(self.found.size())
-        ]
+        cuts = []
+        for i in range(self.found.size()):
+            cluster = [self.found.members(i)[j] for j in range(1, self.found.length(i))]
+            cuts.append((self.excesses[i], self.found.members(i)[0], tuple(cluster)))
+        return cuts
 
     cdef int _load(self, const int* index, const double* weight, int count, int k) except -1 nogil:
         cdef int i, j
@@ -89,7 +89,8 @@ cdef class Separator:
             self.touching[i].clear()
             self.is_member[i] = False
         for i in range(count):
-            family.child, family.size = self.children[index[i]], self.starts[index[i] + 1] - self.starts[index[i]]
+            family.child = self.children[index[i]]
+            family.size = self.starts[index[i] + 1] - self.starts[index[i]]
             family.inside, family.parents, family.weight = 0, self.members + self.starts[index[i]], weight[i]
             if family.size >= k:
                 self.touching[family.child].push_back(self.families.size())
@@ -135,9 +136,9 @@ cdef class Separator:
 
     cdef int _best_outsider(self) noexcept nogil:
         """-1 if none is worth anything."""
-        cdef int i, v = random_below(&self.random, self.n), best = -1
+        cdef int v = random_below(&self.random, self.n), best = -1
         cdef double most = 1e-6
-        for i in range(self.n):
+        for _ in range(self.n):
             v = v + 1 if v + 1 < self.n else 0
             if self.worth[v] > most and not self.is_member[v]:
                 best, most = v, self.worth[v] + 1e-9
@@ -167,7 +168,7 @@ cdef class Separator:
                 if best > LEAST_EXCESS:
                     self._record()
             v = self._worst_member(self.cluster.back())
-            if self.worth[v] >= 1 - 1e-6 or <int>self.cluster.size() <= self.k + 2 or self._excess() + 1 - self.worth[v] <= best + 1e-6:
+            if <int>self.cluster.size() <= self.k + 2 or self._excess() + 1 - self.worth[v] <= best + 1e-6:
                 v = self._best_outsider()
             if v < 0:
                 break

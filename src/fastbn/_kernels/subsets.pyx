@@ -13,7 +13,7 @@ from libcpp.algorithm cimport nth_element
 from libcpp.vector cimport vector
 
 from fastbn._kernels.buffers cimport address, flag_of, mix
-from fastbn._kernels.platform cimport lowest_bit, popcount, stopped
+from fastbn._kernels.platform cimport lowest_bit, prefetch, stopped
 
 
 @cython.final
@@ -29,12 +29,13 @@ cdef class BestParents:
     cdef const int64_t* first
     cdef vector[uint64_t] masks
     cdef vector[size_t] first_word
-    cdef vector[uint64_t] clear  # by word of sets, nibble of variables and its value: the sets that avoid them
+    cdef vector[uint64_t] clear  # by word of sets, nibble of variables and value: the sets that avoid them
 
     def __init__(self, sets):
         self.n, self.nibbles, self.tolerance = sets.variables, (sets.variables + 3) // 4, sets.tolerance
         self._sets = sets
-        self.scores, self.parameters = <double*>address(sets.scores, 8), <double*>address(sets.parameters, 8)
+        self.scores = <const double*>address(sets.scores, 8)
+        self.parameters = <const double*>address(sets.parameters, 8)
         self.edges = <const int*>address(sets.edges, 4)
         self.first = <const int64_t*>address(sets.first, 8)
         cdef const int64_t* starts = <const int64_t*>address(sets.starts, 8)
@@ -154,7 +155,6 @@ cdef class Sweep:
     cdef vector[vector[Step]] history
     cdef double floor
     cdef readonly double dropped  # the best promise among the subsets that there was no room for
-    cdef readonly double steps
 
     def __init__(self, BestParents parents, partitions):
         cdef Pattern pattern
@@ -221,16 +221,19 @@ cdef class Sweep:
             subset[t] = 0
             for byte in range(self.bytes):
                 subset[t] |= self.tables[t].spread[256 * byte + (left >> 8 * byte & 255)]
-        self.steps += popcount(moves) + 2
+        rest = moves
+        while rest:
+            v = lowest_bit(rest)
+            rest &= rest - 1
+            for t in range(tables):
+                prefetch(entry_without(&self.tables[t], subset[t], v))
         while moves:
             v = lowest_bit(moves)
             moves &= moves - 1
             for t in range(self.partitions):
                 sums[t] = 0
             for t in range(tables):
-                sums[self.tables[t].partition] += self.tables[t].best[
-                    subset[t] ^ self.tables[t].spread[v // 8 * 256 + (1 << v % 8)]
-                ]
+                sums[self.tables[t].partition] += entry_without(&self.tables[t], subset[t], v)[0]
             ahead = sums[0]
             for t in range(1, self.partitions):
                 ahead = min(ahead, sums[t])
@@ -257,7 +260,6 @@ cdef class Sweep:
 
     cdef int _offer(self, State* new) except -1 nogil:
         cdef size_t slot = self._slot_of(new.placed)
-        self.steps += 1
         if self.slots[slot] >= 0:
             if is_preferred(new, &self.following[self.slots[slot]], self.parents.tolerance):
                 self.following[self.slots[slot]] = new[0]
@@ -295,6 +297,10 @@ cdef class Sweep:
                 kept += 1
         self.following.resize(kept)
         return self._index(kept)
+
+
+cdef inline const double* entry_without(Table* table, uint32_t subset, unsigned v) noexcept nogil:
+    return table.best + (subset ^ table.spread[v // 8 * 256 + (1 << v % 8)])
 
 
 cdef inline bint is_preferred(State* new, State* old, double tolerance) noexcept nogil:

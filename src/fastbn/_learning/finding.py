@@ -26,7 +26,11 @@ class Finding:
         """`optimal`, `proved_max_parents` and `upper_bound` as a Result gives them, beside its `score`."""
         if self.optimal:
             return True, None, score
-        return False, self.proved_max_parents, None if self.upper_bound is None else max(self.upper_bound, score)
+        return (
+            False,
+            self.proved_max_parents,
+            None if self.upper_bound is None else max(self.upper_bound, score),
+        )
 
     def method(self, asked: str) -> str:
         """What gave the answer."""

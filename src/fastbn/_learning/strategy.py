@@ -29,6 +29,7 @@ from fastbn._search.prover import Prover
 _SHARE_FOR_COUNTING = 0.5  # of the time limit
 _SHARE_FOR_CAPS = 0.04  # what is spent on proofs under a cap of our own, when they are not the main aim
 _BYTES_PER_FAMILY = 60
+_TINY_CYCLES = 1e7
 
 
 class Strategy:
@@ -72,6 +73,10 @@ class Strategy:
         if self.settings.method == "exhaustive":
             self._finding = _exhaustive(self.counter, self.choices, self.workers)
             return
+        if self.settings.method != "search" and self._is_tiny():
+            self._prove_by_lattice(Budget(self.workers, self._memory))
+            if self.finding().optimal:
+                return
         self.search(FULL if self.settings.method == "search" else BRIEF)
         if self.settings.method == "search" or self.workers.stopped:
             return
@@ -81,7 +86,7 @@ class Strategy:
         if self._bytes_needed:
             advice = (
                 f"A proof would need at least {size_text(self._bytes_needed)} of memory, but the limit is "
-                f"{size_text(self.settings.memory)}. Raise memory_limit, set max_parents, or use fewer columns"
+                f"{size_text(self.settings.memory)}. Raise memory_limit, set max_parents or drop columns"
             )
             if not self._is_auto and self._allowance == math.inf:
                 raise LimitError(f'{advice}; or use the method "search", which gives no proof.')
@@ -102,14 +107,14 @@ class Strategy:
         self._stage, self._prover = "searching", None
         if effort == FULL and not self._has_pairs:
             self._has_pairs = True
-            self._search.run(FULL / 5)
+            self._search.run(FULL / 20)
             self._seed_pairs(self._search, self._growth)
         self._search.run(effort)
 
     def _seed_pairs(self, search: OrderSearch, growth: Growth) -> None:
-        """Count every pair of parents, if that is cheap: no greedy step leads to a pair that acts like XOR."""
+        """Count every pair of parents, if that is cheap: no greedy step finds a pair that acts like XOR."""
         families = sum(math.comb(int(count), 2) for count in self.choices.optional.sum(axis=1))
-        if self.choices.max_parents < 2 or level_cycles(self.counter, families, 2) > 1.5 * search.cycles:
+        if self.choices.max_parents < 2 or level_cycles(self.counter, families, 2) > 4 * search.cycles:
             return
         levels = LevelCounter(self.counter, self.choices, self.workers, has_bounds=False)
         if all(levels.propose(self._memory // 2) and levels.count() for _ in range(2)):
@@ -133,15 +138,15 @@ class Strategy:
         most = _SHARE_FOR_COUNTING * min(self._allowance, math.inf if self._is_auto else 1e12)
         in_reach = counting <= most and (by_lattice or max(families) * _BYTES_PER_FAMILY <= 3 * self._memory)
         is_sure = sum(arity > 1 for arity in counter.arities) <= SURE_VARIABLES
-        if not (in_reach and is_sure and counting < most / 10) and self._allowance < math.inf:
+        if not (in_reach and is_sure and counting < min(most / 10, 10 * CYCLES_PER_SECOND)):
             self.search(FULL)
 
-        whole = Budget(self.workers, self._memory, self._allowance if self._is_auto else math.inf, self._is_auto)
+        whole = Budget(
+            self.workers, self._memory, self._allowance if self._is_auto else math.inf, self._is_auto
+        )
         if by_lattice and (in_reach or self._allowance == math.inf):
-            self._stage = "counting"
             whole.cycles -= counting
-            if (sets := lattice_parent_sets(counter, choices, self.workers, self._memory)) is not None:
-                self._prove(sets, None, whole)
+            self._prove_by_lattice(whole)
             return
         aside = Budget(self.workers, self._memory, _SHARE_FOR_CAPS * min(self._allowance, 3e12), True)
         if in_reach:
@@ -150,6 +155,15 @@ class Strategy:
             self._climb(levels, aside, aside)
         else:
             self._climb(levels, whole, whole if self._allowance < math.inf else None)
+
+    def _is_tiny(self) -> bool:
+        """Whether the whole proof is quicker than a first search."""
+        return lattice_cycles(self.counter) < _TINY_CYCLES and lattice_bytes(self.counter, 2) <= self._memory
+
+    def _prove_by_lattice(self, budget: Budget) -> None:
+        self._stage = "counting"
+        if (sets := lattice_parent_sets(self.counter, self.choices, self.workers, self._memory)) is not None:
+            self._prove(sets, None, budget)
 
     def _climb(self, levels: LevelCounter, budget: Budget, for_caps: Budget | None) -> None:
         """Count one more parent at a time. With `for_caps`, try a proof under each cap on the way."""
@@ -161,7 +175,9 @@ class Strategy:
                 break
             if levels.bytes_needed > self._memory and not self.workers.stopped:
                 self._bytes_needed = levels.bytes_needed + self.settings.memory - self._memory
-            budget.cycles -= level_cycles(self.counter, levels.proposals, levels.size + 1) if is_planned else 0
+            budget.cycles -= (
+                level_cycles(self.counter, levels.proposals, levels.size + 1) if is_planned else 0
+            )
             is_counted = is_planned and levels.count()
             self._finding.bound_by(levels.upper_bound())
             if not is_counted:

@@ -26,7 +26,9 @@ def families_by_size(counter: Counter, choices: Choices, headroom: Sequence[floa
             continue
         own = logs[choices.optional[v]]
         mean, spread = float(own.mean()), float(own.std())
-        reach = _log_configurations(counter, arity, headroom[v]) - float(logs[list(choices.required[v])].sum())
+        reach = _log_configurations(counter, arity, headroom[v]) - float(
+            logs[list(choices.required[v])].sum()
+        )
         for size in range(1, min(choices.room(v), _MOST_SIZE) + 1):
             deviation = spread * math.sqrt(size * (1 - size / len(own))) + 1e-9
             share = math.erfc((size * mean - reach) / deviation / math.sqrt(2)) / 2
@@ -51,7 +53,9 @@ def level_cycles(counter: Counter, families: float, size: int) -> float:
 def _log_configurations(counter: Counter, arity: int, headroom: float) -> float:
     """The log of the number of parent configurations at which the penalty reaches `headroom`."""
     if counter.score.name in ("bic", "aic", "qnml"):
-        each = Score.named("aic" if counter.score.name == "aic" else "bic").penalty(counter.records.rows, 1, arity)
+        each = Score.named("aic" if counter.score.name == "aic" else "bic").penalty(
+            counter.records.rows, 1, arity
+        )
         if each > 0:
             # qNML's penalty starts as BIC's, and then rises more slowly.
             return math.log(max(headroom / each, 1) * (8 if counter.score.name == "qnml" else 1))

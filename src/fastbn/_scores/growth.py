@@ -61,7 +61,7 @@ class Growth:
         return cycles
 
     def add_pairs(self, sets: ParentSets) -> None:
-        """From all the useful sets of up to two optional parents, take the pairs that gain most by pairing."""
+        """From all the useful sets of up to two optional parents, take those that gain most by pairing."""
         sizes = sets.sizes - np.array([len(own) for own in self._choices.required])[sets.children]
         gains = sets.scores - sets.scores[sizes == 0][sets.children]
         children = sets.children[sets.owners]
@@ -86,7 +86,9 @@ class Growth:
                 found.append((other, family))
         return found
 
-    def _share_out(self, method: Callable[[Grower, Any], float], requests: Sequence[tuple[Any, ...]]) -> float:
+    def _share_out(
+        self, method: Callable[[Grower, Any], float], requests: Sequence[tuple[Any, ...]]
+    ) -> float:
         """Each child goes to one task, which keeps the order of its requests."""
         if self.is_full:
             return 0.0
@@ -98,4 +100,6 @@ class Growth:
 
     def _grower(self) -> Grower:
         choices = self._choices
-        return Grower(self.pool, self._counter.scorer, choices.optional, choices.max_parents, self._workers.flag)
+        return Grower(
+            self.pool, self._counter.scorer, choices.optional, choices.max_parents, self._workers.flag
+        )

@@ -27,7 +27,9 @@ class LevelCounter:
         self._variables = len(counter.names)
         self._known = self._batch = self._new_batch()
         self._known.close()
-        self.ceilings, self.joint_bound = workers.run(self._bounds) if has_bounds else (np.zeros(self._variables), 0.0)
+        self.ceilings, self.joint_bound = (
+            workers.run(self._bounds) if has_bounds else (np.zeros(self._variables), 0.0)
+        )
         self._levels = workers.run(self._first_level)
         self.first_scores = np.array([level.best for level in self._levels])
         self._open = [v for v in range(self._variables) if choices.room(v) > 0]

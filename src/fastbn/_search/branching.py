@@ -9,51 +9,62 @@ branching (Achterberg, Koch and Martin 2005).
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import combinations
-import os
+
 import numpy as np
 
+from fastbn._runtime.workers import Workers
 from fastbn._search.relaxation import Relaxation, Solution
 
-def P(name, default):
-    return type(default)(os.environ.get(name, default))
-_TRIALS, _TRIAL_ITERATIONS = P("TR", 5), P("TI", 40)
+_TRIALS, _TRIAL_ITERATIONS = 5, 40
 
 _Key = tuple[int, ...]  # the variables, rising; or (-1, parent, child) for an edge
 
 
+def _promise(key: _Key, weight: float) -> float:
+    """What to try first: weights near a half, and pairs before triples."""
+    return min(weight, 1 - weight) * (2 if len(key) == 2 else 1)
+
+
 class Brancher:
-    def __init__(self, relaxation: Relaxation) -> None:
-        self._relaxation = relaxation
-        self._gains: dict[_Key, list[list[float]]] = {}  # for each side, the rises in loss for a unit of weight
+    def __init__(self, relaxation: Relaxation, workers: Workers) -> None:
+        self._relaxation, self._workers = relaxation, workers
+        self._gains: dict[
+            _Key, list[list[float]]
+        ] = {}  # for each side, the rises in loss for a unit of weight
         self._key_of: dict[int, _Key] = {}
 
-    def choose(self, solution: Solution, decisions: Mapping[int, bool], gap: float) -> tuple[int, float] | None:
+    def choose(
+        self, solution: Solution, decisions: Mapping[int, bool], gap: float
+    ) -> tuple[int, float] | None:
         """A row to hold at 0 and at 1, and its weight. None if every variable has only one set left."""
         weights = self._fractions(solution, decisions)
         if not weights:
             return self._any_open_edge()
-        untried = sorted(weights.keys() - self._gains.keys(), key=lambda key: (-self._guess(key, weights[key], solution), key))
+        untried = sorted(
+            weights.keys() - self._gains.keys(), key=lambda key: (-_promise(key, weights[key]), key)
+        )
         for key in untried[: _TRIALS * (1 if decisions else 4)]:
             row = self._row(key)
             for value in (False, True):
-                rise = self._relaxation.estimate({**decisions, row: value}, _TRIAL_ITERATIONS) - solution.value
-                self.record(row, value, weights[key], min(rise, gap))
+                trial = {**decisions, row: value}
+                loss = 0 if self._workers.stopped else self._relaxation.estimate(trial, _TRIAL_ITERATIONS)
+                self.record(row, value, weights[key], min(loss - solution.value, gap))
 
         def merit(key: _Key) -> float:
             down, up = (sum(gains) / len(gains) for gains in self._gains[key])
             return max(down * weights[key], 1e-3 * gap) * max(up * (1 - weights[key]), 1e-3 * gap)
 
         best = max(sorted(weights.keys() & self._gains.keys()), key=merit)
-        return self._row(best), weights[best]
+        if (row := self._row(best)) not in decisions:
+            return row, weights[best]
+        self._relaxation.decide(decisions)  # two keys can share a row
+        return self._any_open_edge()
 
     def record(self, row: int, value: bool, weight: float, rise: float) -> None:
         """Holding `row`, which had `weight`, at `value` raised the loss by `rise`."""
         if row in self._key_of:
             moved = max(abs(value - weight), 0.01)
             self._gains.setdefault(self._key_of[row], [[], []])[value].append(max(rise, 0) / moved)
-
-    def _guess(self, key, weight, solution):
-        return min(weight, 1 - weight) * (2 if len(key) == 2 else 1)
 
     def _row(self, key: _Key) -> int:
         store = self._relaxation.store
@@ -80,7 +91,7 @@ class Brancher:
     def _any_open_edge(self) -> tuple[int, float] | None:
         """With nothing fractional to go by, any edge that tells two remaining sets apart makes progress."""
         sets, allowed = self._relaxation.sets, self._relaxation.allowed()
-        for i in np.flatnonzero(np.diff(sets.children[allowed]) == 0)[:1]:
-            parent = min(set(sets.parents(allowed[i])) ^ set(sets.parents(allowed[i + 1])))
-            return self._relaxation.store.edge(parent, int(sets.children[allowed[i]])), 0.5
+        for i in np.flatnonzero(np.diff(sets.children[allowed]) == 0):
+            if differing := set(sets.parents(allowed[i])) ^ set(sets.parents(allowed[i + 1])):
+                return self._relaxation.store.edge(min(differing), int(sets.children[allowed[i]])), 0.5
         return None

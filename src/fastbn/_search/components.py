@@ -10,7 +10,7 @@ from fastbn._scores.parent_sets import Indices, ParentSets
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    """`sets` is renumbered to `variables`, without outside parents. Its set i is set `origin[i]` of the whole."""
+    """`sets` is renumbered to `variables`, without outside parents. Its set i is the whole's `origin[i]`."""
 
     variables: Indices
     sets: ParentSets
@@ -41,7 +41,14 @@ def _part(whole: Component, group: Indices) -> Component:
     starts = np.concatenate([[0], np.cumsum(is_inside, dtype=np.int64)])[own.starts]
     members = number[own.members[is_inside]]
     inside = ParentSets(
-        len(group), number[own.children], own.scores, own.parameters, own.edges, starts, members, own.tolerance
+        len(group),
+        number[own.children],
+        own.scores,
+        own.parameters,
+        own.edges,
+        starts,
+        members,
+        own.tolerance,
     )
     kept = np.flatnonzero(undominated(inside))
     return Component(whole.variables[group], inside.take(kept), whole.origin[indices[kept]])

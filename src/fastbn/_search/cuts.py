@@ -14,15 +14,18 @@ import numpy as np
 from fastbn._kernels.inequalities import Inequalities
 from fastbn._kernels.modular import modular_cuts
 from fastbn._kernels.separation import Separator
-from fastbn._scores.parent_sets import Ints, ParentSets
-from fastbn._search.branching import Brancher, P
+from fastbn._scores.parent_sets import Indices, Ints, ParentSets
+from fastbn._search.branching import Brancher
 from fastbn._search.improver import Improver
 from fastbn._search.orders import order_of
 from fastbn._search.proof import Budget, Proof
 from fastbn._search.relaxation import Relaxation, Solution
 
 _PRIMES = (2, 3, 5, 7)
-_MOST_STORED_ROWS = 4000
+_ROWS_REMEMBERED = 10_000
+# Cutting stops when so many rounds have closed less than this share of the gap.
+_TAILING_AT_ROOT, _TAILING_BELOW = (8, 0.03), (2, 0.1)
+_MOST_SOLVES = 1000  # at one node, so that no numerical cycle can hold it for ever
 _BYTES_PER_NODE = 4000
 
 
@@ -34,7 +37,9 @@ class _Node:
     rows: Ints = field(compare=False)  # what the parent's solution rested on
     columns: Ints = field(compare=False)
     weight: float = field(compare=False, default=0.5)  # of the last row decided, before it was
+    parent_value: float = field(compare=False, default=0.0)
     values: list[float] = field(compare=False, default_factory=list)  # the loss after each round of cuts
+    solves: int = field(compare=False, default=0)
 
 
 def bytes_to_start(sets: ParentSets) -> int:
@@ -48,17 +53,19 @@ class BranchAndCut:
         self.proof, self.budget = proof, budget
         sets = proof.sets
         self._improver = Improver(proof, budget)
-        self._improver.start_from(order_of([sets.parents(index) for index in proof.chosen]), 10 * sets.variables)
+        self._improver.start_from(
+            order_of([sets.parents(index) for index in proof.chosen]), 10 * sets.variables
+        )
         self._store = Inequalities(sets)
         self._separator = Separator(sets)
         self._lp = Relaxation(sets, self._store)
-        self._brancher = Brancher(self._lp)
+        self._brancher = Brancher(self._lp, budget.workers)
         columns = np.concatenate([sets.first[:-1], sets.first[1:] - 1, proof.chosen]).astype(np.int32)
         self._open = [_Node(0.0, 0, {}, np.zeros(0, dtype=np.int32), columns)]
         self._node: _Node | None = None
         self._root: Solution | None = None
         self._branched: set[int] = set()
-        self._solves = 0
+        self._solves = self._forgotten_at = 0
         self._reported = 0.0
         self.nodes = 0
 
@@ -74,6 +81,14 @@ class BranchAndCut:
     def _cutoff(self) -> float:
         """The loss from which a DAG is of no interest."""
         return self._lp.top - self.proof.target - self.proof.slack / 2
+
+    def survivors(self) -> Indices:
+        """The sets that a better DAG could still use, and the incumbent's."""
+        if self._root is None:
+            return np.arange(len(self.proof.sets))
+        is_kept = self._root.bound + self._root.extra <= self._cutoff + self.proof.slack
+        is_kept[self.proof.chosen] = True
+        return np.flatnonzero(is_kept)
 
     def advance(self, cycles: float) -> float:
         """Take steps worth about `cycles`, and return what they cost."""
@@ -102,7 +117,9 @@ class BranchAndCut:
                 self._leave(node, solution)
                 self._node = None
         losses = [waiting.loss for waiting in (self._node, *self._open[:1]) if waiting is not None]
-        self.proof.tighten(max(self._lp.top - min(losses, default=math.inf), self.proof.target + self.proof.slack / 2))
+        self.proof.tighten(
+            max(self._lp.top - min(losses, default=math.inf), self.proof.target + self.proof.slack / 2)
+        )
 
     def _enter(self, node: _Node) -> None:
         self.nodes += 1
@@ -117,35 +134,42 @@ class BranchAndCut:
         lp = self._lp
         gap = self._cutoff - solution.value
         is_priced = solution.value - solution.bound < 0.05 * gap
-        window, least = (P("NW", 2), P("NL", 0.1)) if node.decisions else (P("RW", 8), P("RL", 0.03))
+        window, least = _TAILING_BELOW if node.decisions else _TAILING_AT_ROOT
         if is_priced:
+            self._record(node, solution.value)
             node.values.append(solution.value)
-            if len(node.values) == 1 and node.decisions:
-                self._brancher.record(*next(reversed(node.decisions.items())), node.weight, solution.value - self._entry_loss(node))
+        node.solves += 1
+        if node.solves > _MOST_SOLVES:
+            return False
         is_whole = bool(solution.weights.min(initial=1) > 1 - 1e-6)
         if is_whole or (not node.decisions and self._solves % 8 == 0):
             self._improver.start_from(self._store.rounded_order(solution.columns, solution.weights))
-        if is_priced and not is_whole and len(node.values) > window and node.values[-1] - node.values[-1 - window] < least * gap:
+        recent = node.values[-1 - window :]
+        if is_priced and not is_whole and len(recent) > window and recent[-1] - recent[0] < least * gap:
             return False
         cuts = self._cuts(solution, is_priced) if gap > 0 else []
         lp.tidy(solution)
         return bool(lp.add_promising(solution) + lp.add_rows(cuts))
 
-    def _entry_loss(self, node):
-        return node.start
+    def _record(self, node: _Node, value: float) -> None:
+        """Tell the brancher, once, what the node's last decision did."""
+        if node.decisions and not node.values:
+            row, side = next(reversed(node.decisions.items()))
+            self._brancher.record(row, side, node.weight, value - node.parent_value)
 
     def _cuts(self, solution: Solution, may_round: bool) -> list[int]:
         store, n = self._store, self.proof.sets.variables
         columns, weights = solution.columns, solution.weights
-        most = max(P("MC", 40), n)
-        if store.bytes > self.budget.memory / 4 or len(store) % _MOST_STORED_ROWS < 0:
+        most = max(40, n)
+        if store.bytes > self.budget.memory / 4 or len(store) > self._forgotten_at + _ROWS_REMEMBERED:
             store.forget(set(range(len(store))) - set(self._lp.rows) - self._branched)
-        clusters = self._separator.broken(columns, weights, 3, min(n, P("PE", 16)), self.budget.workers.flag)
+            self._forgotten_at = len(store)
+        clusters = self._separator.broken(columns, weights, 3, min(n, 16), self.budget.workers.flag)
         clusters.sort(key=lambda found: -found[0] / math.sqrt(len(found[2])))
         for _, k, members in clusters[:most]:
             store.cluster(k, members)
         cuts = [number for _, number in sorted(store.broken(columns, weights), reverse=True)[:most]]
-        if may_round and len(cuts) < most // P("MD", 4):
+        if may_round and len(cuts) < most // 4:
             for p in _PRIMES:
                 if len(cuts) < most // 3:
                     cuts += modular_cuts(store, self._lp.rows, columns, weights, p, most // 3, self._solves)
@@ -155,8 +179,7 @@ class BranchAndCut:
         if node.loss < self._cutoff:
             self._improver.start_from(self._store.rounded_order(solution.columns, solution.weights))
         if node.loss >= self._cutoff:
-            if node.decisions and not node.values:
-                self._brancher.record(*next(reversed(node.decisions.items())), node.weight, self._cutoff - node.start)
+            self._record(node, self._cutoff)
             return
         choice = self._brancher.choose(solution, node.decisions, self._cutoff - node.loss)
         if choice is None:
@@ -167,6 +190,6 @@ class BranchAndCut:
         self._branched.add(row)
         rows = np.array(solution.rows, dtype=np.int32)
         for value in (True, False):
-            child = _Node(node.loss, 2 * self.nodes + value, {**node.decisions, row: value}, rows, solution.columns, weight)
-            child.start = solution.value
+            number, decisions = 2 * self.nodes + value, {**node.decisions, row: value}
+            child = _Node(node.loss, number, decisions, rows, solution.columns, weight, solution.value)
             heapq.heappush(self._open, child)

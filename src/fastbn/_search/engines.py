@@ -1,11 +1,13 @@
 """The two exact engines take turns, since neither wins everywhere.
 
 The subset search is limited by the number of variables, and branch and cut by the number of parent sets
-and by how tightly they are knit. Each gains from the other's incumbent.
+and by how tightly they are knit. Each gains from the other's incumbent, and the subset search from the
+sets that reduced costs rule out.
 """
 
 import math
 from bisect import bisect_left
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fastbn._search import subsets
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 SURE_VARIABLES = 30
 """Up to here, the subset search can be relied on to finish."""
 
-_HEAD_START = 0.2 * CYCLES_PER_SECOND  # for the subset search, which needs no solver to be loaded
+_HEAD_START = 0.1 * CYCLES_PER_SECOND  # for the subset search, which needs no solver to be loaded
 _TRIAL = 0.08  # the share of its budget that a proof gets before it must be on course
 
 
@@ -26,35 +28,56 @@ def settle(proof: Proof, budget: Budget) -> None:
     n = proof.sets.variables
     by_subsets = subsets.SubsetSearch(proof, budget) if n <= subsets.MOST_VARIABLES else None
     by_cuts: BranchAndCut | None = None
-    favour = 8.0 if n <= SURE_VARIABLES else 1.0 if n <= 45 else 0.1  # subset cycles for each one on cuts
     course = _Course(budget.cycles)
     on_subsets = on_cuts = 0.0
+    is_at_root = True
     while not proof.is_closed and not budget.is_spent:
         if by_subsets is not None and not (by_subsets.can_step and by_subsets.next_cycles <= budget.cycles):
             if by_subsets.next_bytes > budget.memory:
                 budget.bytes_needed = by_subsets.next_bytes
             by_subsets = None
+        favour = _favour(proof, is_at_root)
         due = math.inf if by_subsets is None else (on_subsets + by_subsets.next_cycles - _HEAD_START) / favour
         if by_subsets is not None and due <= on_cuts:
             on_subsets += by_subsets.next_cycles
             budget.cycles -= by_subsets.next_cycles
             by_subsets.step()
         else:
-            from fastbn._search.cuts import BranchAndCut, bytes_to_start
+            from fastbn._search import cuts
 
-            if by_cuts is None and bytes_to_start(proof.sets) <= budget.memory:
-                by_cuts = budget.workers.run(lambda: BranchAndCut(proof, budget))
+            if by_cuts is None and cuts.bytes_to_start(proof.sets) <= budget.memory:
+                by_cuts = budget.workers.run(partial(cuts.BranchAndCut, proof, budget))
             if by_cuts is None or not by_cuts.can_step:
                 if by_subsets is None:
-                    budget.bytes_needed = max(budget.bytes_needed, bytes_to_start(proof.sets), 2 * budget.memory)
+                    budget.bytes_needed = max(
+                        budget.bytes_needed, cuts.bytes_to_start(proof.sets), 2 * budget.memory
+                    )
                     return
                 on_cuts = math.inf
                 continue
-            spent = by_cuts.advance(min(due - on_cuts, budget.cycles, CYCLES_PER_SECOND / 2))
+            spent = by_cuts.advance(min(due - on_cuts, budget.cycles, CYCLES_PER_SECOND / 5))
             on_cuts += spent
             budget.cycles -= spent
-        if budget.may_give_up and n > SURE_VARIABLES and course.is_hopeless(budget.cycles, proof.bound - proof.target):
+            kept, is_at_root = by_cuts.survivors(), is_at_root and by_cuts.nodes < 2
+            if by_subsets is not None and len(kept) < (0.3 if is_at_root else 0.6) * len(by_subsets.sets):
+                by_subsets, is_at_root = subsets.SubsetSearch(proof, budget, kept), False
+                on_subsets = on_cuts = 0.0
+        if (
+            budget.may_give_up
+            and n > SURE_VARIABLES
+            and course.is_hopeless(budget.cycles, proof.bound - proof.target)
+        ):
             return
+
+
+def _favour(proof: Proof, is_at_root: bool) -> float:
+    """The subset search's cycles for each one of branch and cut. A root pays: it rules out sets."""
+    n = proof.sets.variables
+    if n > 45:
+        return 0.1
+    if is_at_root and len(proof.sets) < 300 * n:
+        return 0.2
+    return 8.0 if n <= SURE_VARIABLES else 2.0
 
 
 class _Course:

@@ -33,5 +33,5 @@ class Improver:
         """Offer the proof a DAG at least as good as the best under `order`."""
         self._chain.run(Ordering(self._pool, order, 0), kicks, _KICKS, 1.0, self._flag)
         best = self._chain.best
-        if best.total > self._proof.score and None not in best.parents():
+        if best.total > self._proof.score and -1 not in best.numbers():
             self._proof.offer(self._proof.sets.best_under(best.variables()))

@@ -19,9 +19,6 @@ from fastbn._runtime.workers import Workers
 from fastbn._scores.counter import Parents
 from fastbn._scores.growth import Growth
 from fastbn._search.proof import CYCLES_PER_SECOND
-import os
-def P(name, default):
-    return type(default)(os.environ.get(name, default))
 
 BRIEF, FULL = 0.02, 1.0
 """Efforts: a brief search stops soon after its first plateau."""
@@ -58,12 +55,10 @@ class OrderSearch:
         self._random = np.random.default_rng(seed)
         self._best = Ordering(pool, order, 0)
         self._chains = [Chain(pool, order, int(self._random.integers(2**63))) for _ in range(_CHAINS)]
-        self._plans = [self._plan(chain, is_heated=i >= P("ILS", 1)) for i, chain in enumerate(self._chains)]
+        self._plans = [self._plan(chain, is_heated=i > 0) for i, chain in enumerate(self._chains)]
         self._rounds = 0
         self._other_cycles = 0.0
         self._gain = (0, 0.0, -math.inf)  # the round, cycles and score of the last gain that counted
-        self.log = []
-        self._counting = 0
         self._note_best()
 
     @property
@@ -83,11 +78,10 @@ class OrderSearch:
             for chain in self._chains:
                 absorb(self._best, chain.current)
             self._note_best()
-        self.log.append((0, self.score, self._rounds, self.cycles, self._counting))
 
     def renew(self) -> None:
-        """Be patient afresh, since the pool has been given new sets."""
-        self._gain = (self._rounds, self.cycles, self._gain[2])
+        """Allow some more rounds, since the pool has been given new sets."""
+        self._gain = (self._rounds, *self._gain[1:])
 
     def _note_best(self) -> None:
         self.parents, self.family_scores = self._best.parents(), self._best.family_scores()
@@ -95,22 +89,22 @@ class OrderSearch:
         self.score = math.fsum(self.family_scores)
         # The longer the search has run, the larger a gain must be to buy it more time.
         seconds = self.cycles / CYCLES_PER_SECOND
-        least = 1e-5 * abs(self.score) * max(seconds / 5 - 1, 0) if seconds > 5 else 0
+        least = 1e-5 * abs(self.score) * max(seconds - 2, 0)
         if self.score > self._gain[2] + least + self._pool.tolerance * self._pool.variables:
             self._gain = (self._rounds, self.cycles, self.score)
-            self.log.append((0, self.score, self._rounds, self.cycles, self._counting))
 
     def _is_done(self, effort: float) -> bool:
-        """Patience grows with the time that gains took, and with the pool, which is large in hard problems."""
-        if "MAXC" in os.environ: return self.cycles > P("MAXC", 1.0) * 2e9
+        """Patience grows with the time that gains took, and with the pool, which is large if it is hard."""
         gain_round, gain_cycles, _ = self._gain
         idle = self._rounds - gain_round
         if self._growth is not None and ungrown(self._best, True) and idle < _FIRST_ROUNDS:
             return False
-        patience = min(1.5 * gain_cycles + 1.5e5 * self._pool.size, 4 * CYCLES_PER_SECOND + 0.3 * gain_cycles)
+        patience = min(
+            1.5 * gain_cycles + 1.2e5 * self._pool.size, 2.5 * CYCLES_PER_SECOND + 0.3 * gain_cycles
+        )
         if self.cycles - gain_cycles < effort * patience:
             return False
-        return idle >= 2 and (idle >= 40 * effort or self.cycles - gain_cycles > 3 * effort * patience)
+        return idle >= max(2, effort * (_FIRST_ROUNDS if self.cycles > CYCLES_PER_SECOND / 10 else 40))
 
     def _grow_pool(self, growth: Growth) -> None:
         requests = [(v, number, self._rounds > 2) for v, number in ungrown(self._best, self._rounds > 0)]
@@ -118,11 +112,9 @@ class OrderSearch:
         for chain in self._chains:
             requests += [(v, number, False) for v, number in ungrown(chain.current, False)]
             requests += [(v, number, False) for _, v, number in sorted(chain.wishes())[-self._kicks :]]
-        c = growth.step(requests) + _CYCLES_PER_ENTRY * self._pool.size
-        if self._rounds >= _FIRST_ROUNDS and growth.leap_cycles < P("LS", _SHARE_FOR_LEAPS) * self.cycles:
-            c += growth.leap(self.parents, self._numbers)
-        self._other_cycles += c
-        self._counting += c
+        self._other_cycles += growth.step(requests) + _CYCLES_PER_ENTRY * self._pool.size
+        if self._rounds >= _FIRST_ROUNDS and growth.leap_cycles < _SHARE_FOR_LEAPS * self.cycles:
+            self._other_cycles += growth.leap(self.parents, self._numbers)
         self._workers.run(self._pool.publish)
         self._best.refit()
 
@@ -132,7 +124,7 @@ class OrderSearch:
 
     @property
     def _kicks(self) -> int:
-        return 2 + int(self._pool.variables * min(self._rounds * 0.05, P("KM", 0.4)))
+        return 2 + int(self._pool.variables * min(self._rounds * 0.05, 0.4))
 
     def _plan(self, chain: Chain, is_heated: bool) -> Iterator[Callable[[], None]]:
         """A chain's job for each round."""
@@ -146,14 +138,15 @@ class OrderSearch:
             yield polish(self._best)
         while True:
             unit = 1 + (self.score - self._pool.lowest_total) / (1 + sum(map(len, self.parents)))
-            hot = P("MI", _MILDEST) * (_HOTTEST / P("MI", _MILDEST)) ** math.sqrt(random.uniform())
-            cold = P("CL", _COLDEST)
-            stages = math.ceil(math.log(hot / cold, _COOLING))
-            sweeps = int(P("SWP", 3) + self._rounds / 200)
+            hot = _MILDEST * (_HOTTEST / _MILDEST) ** math.sqrt(random.uniform())
+            stages = math.ceil(math.log(hot / _COLDEST, _COOLING))
+            sweeps = 3 + self._rounds // 200
             chain.follow(self._best)
-            for start, end in pairwise(unit * hot * (cold / hot) ** (i / stages) for i in range(stages + 1)):
+            for start, end in pairwise(
+                unit * hot * (_COLDEST / hot) ** (i / stages) for i in range(stages + 1)
+            ):
                 yield partial(chain.anneal, start, end, sweeps, flag)
-            for _ in range(P("PO", 2)):
+            for _ in range(2):
                 yield polish(chain.current)
 
 

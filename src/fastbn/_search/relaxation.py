@@ -21,11 +21,12 @@ _OPTIONS = {
     "threads": 1,
     "dual_feasibility_tolerance": 1e-9,
     "simplex_scale_strategy": 0,
-    "simplex_dual_edge_weight_strategy": 1,
+    "simplex_dual_edge_weight_strategy": 2,  # steepest edge
 }
 _ITERATIONS = 300  # in one call, so that Ctrl-C is seen soon
-_IDLE_ROW, _IDLE_COLUMN = 4, 12  # solves before it leaves
-_ENTERING = 6  # for each variable, at one time
+_MOST_CALLS = 20  # for one solution: the multipliers of an unfinished one give a bound too
+_IDLE_ROW, _IDLE_COLUMN = 4, 40  # solves before it leaves
+_ENTERING = 15  # for each variable, at one time
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Relaxation:
         self.top = float(best.sum())
         self.losses = best[sets.children] - sets.scores  # infinite for a set that is ruled out for good
         self.cycles = 0.0
-        self.calls = self.iterations = 0
+        self._calls = 0
         self.rows: list[int] = []
         self._columns = np.zeros(0, dtype=np.int32)
         self._row_idle, self._column_idle = np.zeros(0), np.zeros(0)
@@ -63,7 +64,9 @@ class Relaxation:
         spread = float(np.maximum.reduceat(self.losses, sets.first[:-1]).sum())
         self._scale = max(spread / n / 1e4, 1e-3) if spread > 1e6 * n or spread < n else 1.0
         self._highs.addCol(20 * (spread + 1) / self._scale, 0, 1, 0, [], [])
-        self._highs.addRows(n, np.ones(n), np.ones(n), n, np.arange(n), np.zeros(n, dtype=np.int32), np.ones(n))
+        self._highs.addRows(
+            n, np.ones(n), np.ones(n), n, np.arange(n), np.zeros(n, dtype=np.int32), np.ones(n)
+        )
 
     def decide(self, decisions: Mapping[int, bool]) -> None:
         """Hold these rows, whose limits are 1, at 0 or at 1, and release those held before."""
@@ -118,7 +121,7 @@ class Relaxation:
         return count
 
     def add_promising(self, solution: Solution) -> int:
-        """Bring in the sets that would lower the loss: for each variable, those that add least to the bound."""
+        """Bring in the sets that would lower the loss: each variable's that add least to the bound."""
         extra, children = solution.extra, self.sets.children
         held = np.full(self.sets.variables, np.inf)
         np.minimum.at(held, children[solution.columns], extra[solution.columns])
@@ -129,8 +132,10 @@ class Relaxation:
 
     def solve(self) -> Solution | None:
         """None if it needs another call."""
-        if self._run(_ITERATIONS) == highspy.HighsModelStatus.kIterationLimit:
+        self._calls += 1
+        if self._run(_ITERATIONS) == highspy.HighsModelStatus.kIterationLimit and self._calls < _MOST_CALLS:
             return None
+        self._calls = 0
         n, found = self.sets.variables, self._highs.getSolution()
         weights, multipliers = np.zeros(len(self._columns)), np.zeros(len(self.rows))
         if found.value_valid and found.dual_valid:
@@ -158,8 +163,13 @@ class Relaxation:
 
     def tidy(self, solution: Solution) -> None:
         """Drop long-idle rows and columns. Call it straight after `solve`: it leaves the basis whole."""
-        n, basic = self.sets.variables, self._highs.getBasicVariables()[1]
-        is_slack, is_basic = np.zeros(n + len(self.rows), dtype=bool), np.zeros(1 + len(self._columns), dtype=bool)
+        n, (status, basic) = self.sets.variables, self._highs.getBasicVariables()
+        if status != highspy.HighsStatus.kOk:
+            return
+        is_slack, is_basic = (
+            np.zeros(n + len(self.rows), dtype=bool),
+            np.zeros(1 + len(self._columns), dtype=bool),
+        )
         is_slack[-1 - basic[basic < 0]] = is_basic[basic[basic >= 0]] = True
         leaves = is_slack[n:] & (self._row_idle > _IDLE_ROW) & ~np.isin(self.rows, list(self._decided))
         if leaves.sum() > len(leaves) / 8:
@@ -182,7 +192,5 @@ class Relaxation:
         self._highs.run()
         done = max(self._highs.getInfoValue("simplex_iteration_count")[1], 0)
         entries = self._highs.getNumNz()
-        self.calls += 1
-        self.iterations += done
-        self.cycles += 2e6 + 100 * entries + done * (30_000 + 4 * entries)
+        self.cycles += 2e6 + 100 * entries + done * (30_000 + 6 * entries)
         return self._highs.getModelStatus()

@@ -1,0 +1,26 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+@final
+class Pool:
+    def __init__(self, variables: int, tolerance: float) -> None: ...
+    @property
+    def variables(self) -> int: ...
+    @property
+    def tolerance(self) -> float: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def bytes(self) -> int: ...
+    @property
+    def lowest_total(self) -> float: ...
+    def load(
+        self,
+        children: NDArray[np.int32],
+        scores: NDArray[np.float64],
+        starts: NDArray[np.int64],
+        members: NDArray[np.int32],
+    ) -> None: ...
+    def publish(self) -> None: ...

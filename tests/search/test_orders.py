@@ -1,0 +1,75 @@
+"""The order search's moves against rescoring every order, and its result against the optimum."""
+
+import numpy as np
+import pytest
+from reference.cases import cases
+from reference.optimum import optimum
+from reference.score_sets import parent_sets, random_scores, score_of
+
+import fastbn as bn
+from fastbn._kernels.chain import Chain, absorb
+from fastbn._kernels.ordering import Ordering
+from fastbn._runtime.workers import Workers
+from fastbn._scores.parent_sets import ParentSets
+from fastbn._search.improver import pool_of
+from fastbn._search.orders import OrderSearch
+
+GO = np.zeros(1, np.int32)
+
+
+def total_under(sets, order):
+    return sets.scores[sets.best_under(order)].sum()
+
+
+def wide_sets(rng, n):
+    """So many different parents that they overflow the 63 bits of an entry's mask."""
+    families = []
+    for v in range(n):
+        others = np.delete(np.arange(n), v)
+        drawn = {tuple(np.sort(rng.choice(others, rng.integers(1, 4), replace=False))) for _ in range(120)}
+        own = [(), *sorted(drawn)]
+        sizes = np.array([len(parents) for parents in own], np.int32)
+        families.append(
+            (sizes + rng.random(len(own)), sizes, np.array([u for s in own for u in s], np.int32))
+        )
+    return ParentSets.of_families(families, [2] * n, 1e-9)
+
+
+def test_moves_keep_each_variable_at_its_best_set_under_the_order():
+    for rng in cases(4):
+        sets = wide_sets(rng, 90)
+        pool, order = pool_of(sets), rng.permutation(90).tolist()
+        chain = Chain(pool, order, 1)
+        chain.anneal(1.0, 0.1, 2, GO)
+        assert chain.current.total == pytest.approx(total_under(sets, chain.current.variables()))
+        before = chain.current.total
+        chain.run(chain.current, 30, 10, 1.0, GO)
+        assert before <= chain.best.total == pytest.approx(total_under(sets, chain.best.variables()))
+
+
+def test_recombination_is_at_least_as_good_as_both():
+    for rng in cases(10):
+        sets = wide_sets(rng, 12)
+        pool = pool_of(sets)
+        first, second = (Ordering(pool, rng.permutation(12).tolist(), 0) for _ in range(2))
+        floor = max(first.total, second.total)
+        absorb(first, second)
+        assert floor - 1e-8 <= first.total == pytest.approx(total_under(sets, first.variables()))
+
+
+def test_the_search_finds_the_optimum_of_small_problems():
+    for rng in cases(30):
+        scores, order = random_scores(rng, int(rng.integers(1, 9)))
+        with Workers(1) as workers:
+            search = OrderSearch(pool_of(parent_sets(scores)), order, 0, workers)
+            search.run()
+        assert score_of(search.parents, scores) == pytest.approx(optimum(scores), abs=1e-6, rel=0)
+
+
+def test_the_search_finds_parents_that_matter_only_together():
+    table = {
+        f"v{v:02}": column for v, column in enumerate(np.random.default_rng(0).integers(2, size=(40, 600)))
+    }
+    table["xor"] = table["v17"] ^ table["v31"]
+    blanket = bn.learn(table, method="search").dag.markov_blanket("xor")
+    assert {"v17", "v31"} <= set(blanket)
