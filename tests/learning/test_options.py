@@ -72,3 +72,10 @@ def test_the_network_is_fitted_with_the_defaults():
 def test_progress_changes_nothing_and_stays_off_standard_output(capsys):
     assert bn.learn(TABLE, progress=True).dag == bn.learn(TABLE).dag
     assert capsys.readouterr().out == ""
+
+
+def test_more_useful_parent_sets_than_memory_can_hold_are_refused_with_their_size():
+    columns = np.random.default_rng(0).integers(2, size=(13, 20_000))
+    table = {f"v{v:02}": column for v, column in enumerate(columns)}
+    with pytest.raises(bn.FastBNError, match=r"would need at least [\d.]+ MB"):
+        bn.learn(table, score="loglik", max_parents=9, method="exact", memory_limit="5MB")

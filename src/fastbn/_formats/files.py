@@ -58,7 +58,7 @@ def check_model_output(path: PathLike) -> None:
 
 def read_model(path: PathLike) -> Model:
     read = _READERS[_known_suffix(path, MODEL_SUFFIXES, "load a network from")]
-    text = _decode(_read_bytes(path), path)
+    text = _decode(read_bytes(path), path)
     if not text or text.isspace():
         raise InputError(f"{path} is empty.")
     try:
@@ -77,11 +77,11 @@ def write_model(model: Model, path: PathLike) -> list[str]:
             f"Cannot write {path}: it has {size:,} probabilities; the limit is {MAX_PROBABILITIES:,}."
         )
     if suffix == ".json":
-        _write_lines(path, native.lines(model))
+        write_lines(path, native.lines(model))
         return []
     rules, lines = _WRITERS[suffix]
     spelling = Spelling(model, rules)
-    _write_lines(path, lines(model, spelling))
+    write_lines(path, lines(model, spelling))
     return spelling.notes()
 
 
@@ -91,7 +91,7 @@ def _known_suffix(path: PathLike, known: Collection[str], action: str) -> str:
     return suffix
 
 
-def _read_bytes(path: PathLike) -> bytes:
+def read_bytes(path: PathLike) -> bytes:
     data = bytearray()
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -118,7 +118,7 @@ def _decode(raw: bytes, path: PathLike) -> str:
         raise InputError(f"{path} is not a network file: it cannot be read as text in {encodings}.") from None
 
 
-def _write_lines(path: PathLike, lines: Iterator[str]) -> None:
+def write_lines(path: PathLike, lines: Iterator[str]) -> None:
     # Half a surrogate pair can reach only JSON, where its backslash form is the right escape.
     data = "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
     if len(data) > MAX_BYTES:

@@ -52,9 +52,9 @@ def is_score_file(source: object) -> TypeGuard[PathLike]:
 
 
 def read_scores(path: PathLike) -> ScoreFile:
-    from fastbn._formats.files import _read_bytes
+    from fastbn._formats.files import read_bytes
 
-    raw = _read_bytes(path)
+    raw = read_bytes(path)
     try:
         text = as_utf8(raw, str(path), None)[0]
     except InputError:
@@ -68,7 +68,7 @@ def read_scores(path: PathLike) -> ScoreFile:
 
 def write_scores(sets: ParentSets, numbers: Sequence[int], path: PathLike) -> None:
     """Variable v is written as `numbers[v]`. There are no comments, since GOBNILP would refuse them."""
-    from fastbn._formats.files import _write_lines
+    from fastbn._formats.files import write_lines
 
     def lines() -> Iterator[str]:
         yield str(sets.variables)
@@ -80,7 +80,7 @@ def write_scores(sets: ParentSets, numbers: Sequence[int], path: PathLike) -> No
                 parents = sorted(members[starts[i] : starts[i + 1]])
                 yield " ".join(map(str, [scores[i], len(parents), *parents]))
 
-    _write_lines(path, lines())
+    write_lines(path, lines())
 
 
 class _Reader:

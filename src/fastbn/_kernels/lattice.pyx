@@ -101,8 +101,11 @@ cdef class Lattice:
             inner *= arity
         return 0
 
-    def parent_sets(self, int child, required, optional, int most_optional):
-        """The child's parent sets that beat all their subsets, once every sum is filled."""
+    def parent_sets(self, int child, required, optional, int most_optional, size_t most_sets):
+        """The child's parent sets that beat all their subsets, once every sum is filled.
+
+        The list is cut off when it passes `most_sets`.
+        """
         cdef vector[int] parents = [v for v in required if v < self.constants]
         cdef int v, fixed = parents.size(), columns = self.scorer.columns
         cdef int column = self.scorer.configuration_column[child]
@@ -119,7 +122,7 @@ cdef class Lattice:
         with nogil:
             best.resize(1ULL << popcount(choices))
             for index in range(best.size()):
-                if index % 4096 == 0 and stopped(self.flag):
+                if found.scores.size() > most_sets or (index % 4096 == 0 and stopped(self.flag)):
                     break
                 if popcount(index) <= most_optional:
                     rival, rest = -INFINITY, index

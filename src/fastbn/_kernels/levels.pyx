@@ -63,6 +63,10 @@ cdef class Levels:
             self.live.push_back(Node(0, -1, score, scorer.total_of(0, &parents) * scorer.grain))
 
     @property
+    def found_sets(self):
+        return self.found.scores.size()
+
+    @property
     def proposals(self):
         return self.proposed.size()
 

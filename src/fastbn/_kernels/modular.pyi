@@ -11,6 +11,7 @@ def modular_cuts(
     columns: NDArray[np.int32],
     weights: NDArray[np.float64],
     p: int,
+    light: float,
     most: int,
     seed: int,
 ) -> list[int]: ...

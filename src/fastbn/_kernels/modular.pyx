@@ -8,6 +8,7 @@ arithmetic on the rows is in integers.
 
 from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memset
 from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
@@ -20,8 +21,11 @@ cdef enum:
     MOST_CELLS = 20_000_000
 
 
-def modular_cuts(Inequalities store, numbers, columns, weights, int p, int most, uint64_t seed):
-    """The numbers of up to `most` new rows, made from the rows `numbers`."""
+def modular_cuts(Inequalities store, numbers, columns, weights, int p, double light, int most, uint64_t seed):
+    """The numbers of up to `most` new rows, made from the rows `numbers`.
+
+    Sets that weigh less than `light` may be rounded. That finds more cuts, each broken by less.
+    """
     cdef vector[int] offered = numbers, tight, anchor, pivot_of, made
     cdef const int* column = <const int*>address(columns, 4)
     cdef const double* weight = <const double*>address(weights, 8)
@@ -34,9 +38,10 @@ def modular_cuts(Inequalities store, numbers, columns, weights, int p, int most,
         store.select(column, count)
         anchor.assign(store.n, -1)
         for i in range(count):
-            anchor[store.children[column[i]]] = column[i]
+            v = store.children[column[i]]
+            anchor[v] = i if anchor[v] < 0 or weight[i] > weight[anchor[v]] else anchor[v]
         for v in range(store.n):
-            anchor[v] = max(anchor[v], store.first[v])
+            anchor[v] = store.first[v] if anchor[v] < 0 else column[anchor[v]]
         # Short rows come first, so that they become the pivots that the cuts are made of.
         for number in offered:
             if fabs(store.activity(number, weight) - store.rows[number].limit) < 1e-6:
@@ -48,6 +53,9 @@ def modular_cuts(Inequalities store, numbers, columns, weights, int p, int most,
         for r in range(<int>width):
             tight.push_back(ranked[r].second)
         fill_system(store, tight, anchor, count, p, system)
+        for i in range(count):
+            if weight[i] < light:
+                memset(system.data() + i * width, 0, width)
         store.steps += eliminate(system, count, width, p, pivot_of)
 
         ranked.clear()
@@ -67,7 +75,9 @@ def modular_cuts(Inequalities store, numbers, columns, weights, int p, int most,
                     total = scale * (p - system[i * width + r]) % p
                     multiples.push_back(pair[int, int](tight[pivot_of[i]], total))
             i = store.rows.size()
-            if add_rounded(store, multiples, anchor, p) == i:
+            if add_rounded(store, multiples, anchor, p) != i:
+                continue
+            if store.activity(i, weight) > store.rows[i].limit + 0.1:
                 made.push_back(i)
             if <int>made.size() == most:
                 break

@@ -56,7 +56,7 @@ def _counted(counter: Counter, choices: Choices, settings: Settings, workers: Wo
                 not levels.is_complete and levels.propose(memory) and (levels.is_complete or levels.count())
             ):
                 pass
-        sets = levels.parent_sets() if levels.is_complete else None
+        sets = levels.parent_sets(memory) if levels.is_complete else None
     if sets is None:
         limit = (
             f"time limit of {settings.seconds:g} s" if workers.stopped else f"{size_text(memory)} of memory"

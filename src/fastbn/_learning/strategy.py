@@ -4,6 +4,7 @@ Choices rest on modelled work and never on the clock, so they repeat unless the 
 """
 
 import math
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -20,10 +21,10 @@ from fastbn._scores.forecast import families_by_size, level_cycles
 from fastbn._scores.growth import Growth
 from fastbn._scores.lattice import lattice_bytes, lattice_cycles, lattice_parent_sets
 from fastbn._scores.levels import LevelCounter
-from fastbn._scores.parent_sets import ParentSets
+from fastbn._scores.parent_sets import ParentSets, TooManySets
 from fastbn._search.engines import SURE_VARIABLES
 from fastbn._search.orders import BRIEF, FULL, OrderSearch, order_of
-from fastbn._search.proof import CYCLES_PER_SECOND, Budget
+from fastbn._search.proof import CYCLES_PER_SECOND, Budget, slack
 from fastbn._search.prover import Prover
 
 _SHARE_FOR_COUNTING = 0.5  # of the time limit
@@ -74,14 +75,24 @@ class Strategy:
             self._finding = _exhaustive(self.counter, self.choices, self.workers)
             return
         if self.settings.method != "search" and self._is_tiny():
-            self._prove_by_lattice(Budget(self.workers, self._memory))
+            with suppress(TooManySets):
+                self._prove_by_lattice(Budget(self.workers, self._memory))
             if self.finding().optimal:
                 return
         self.search(FULL if self.settings.method == "search" else BRIEF)
         if self.settings.method == "search" or self.workers.stopped:
             return
-        self._count_and_prove()
+        try:
+            self._count_and_prove()
+        except TooManySets as error:
+            self._bytes_needed = error.bytes_needed
         if self.finding().optimal or self.workers.stopped:
+            return
+        found = self.finding()
+        if found.upper_bound is not None and found.upper_bound <= found.score + slack(
+            self.counter.scorer.tolerance
+        ):
+            found.optimal = True  # the network fits the table as well as any could
             return
         if self._bytes_needed:
             advice = (
@@ -118,7 +129,8 @@ class Strategy:
             return
         levels = LevelCounter(self.counter, self.choices, self.workers, has_bounds=False)
         if all(levels.propose(self._memory // 2) and levels.count() for _ in range(2)):
-            growth.add_pairs(levels.parent_sets())
+            with suppress(TooManySets):
+                growth.add_pairs(levels.parent_sets(self._memory // 2))
             search.renew()
 
     def _count_and_prove(self) -> None:
@@ -150,6 +162,7 @@ class Strategy:
             return
         aside = Budget(self.workers, self._memory, _SHARE_FOR_CAPS * min(self._allowance, 3e12), True)
         if in_reach:
+            aside.cycles /= 4
             self._climb(levels, whole, None if is_sure or self._allowance == math.inf else aside)
         elif self._is_auto:
             self._climb(levels, aside, aside)
@@ -183,8 +196,8 @@ class Strategy:
             if not is_counted:
                 return
             if for_caps is not None and not levels.is_complete and not for_caps.is_spent:
-                self._prove(levels.parent_sets(), levels.size, for_caps)
-        self._prove(levels.parent_sets(), None, budget)
+                self._prove(levels.parent_sets(self._memory), levels.size, for_caps)
+        self._prove(levels.parent_sets(self._memory), None, budget)
 
     def _prove(self, sets: ParentSets, cap: int | None, budget: Budget) -> None:
         found = self.finding()

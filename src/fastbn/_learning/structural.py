@@ -21,7 +21,7 @@ from fastbn._learning.settings import Settings
 from fastbn._learning.strategy import Strategy
 from fastbn._model.em import Estimate, estimate, fit_with_gaps, rounds
 from fastbn._model.engine import Engine, Floats
-from fastbn._model.fitting import _count, fit_model, table_shapes, tables_from_counts
+from fastbn._model.fitting import count_family, fit_model, table_shapes, tables_from_counts
 from fastbn._model.model import Model
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.workers import Workers
@@ -128,7 +128,7 @@ class StructuralEM:
         """Whether the complete cases alone pay half of BIC's penalty for one of the child's parents."""
         columns = dict(zip(self.rows.variables, self.rows._codes, strict=True))
         family = [columns[member] for member in (*self._current.dag.parents(child), child)]
-        cases = _count(family, self._current.fitted.counts[child].shape, self.rows._weights)
+        cases = count_family(family, self._current.fitted.counts[child].shape, self.rows._weights)
         fewer, arity = cases.sum(axis=axis), cases.shape[-1]
         penalty = Score("bic").penalty(self.rows.rows, (cases.size - fewer.size) / arity, arity)
         return _fit(cases) - _fit(fewer) > penalty / 2

@@ -15,7 +15,7 @@ from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
 from fastbn._model.engine import Engine, Floats
-from fastbn._model.fitting import _check_columns, fit_model, tables_from_counts
+from fastbn._model.fitting import check_columns, fit_model, tables_from_counts
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.workers import Workers
@@ -76,7 +76,7 @@ def distinct_rows(data: Dataset, nodes: tuple[str, ...]) -> Dataset:
 
 def fit_by_em(dag: DAG, data: Dataset, ess: float) -> tuple[Model, bool]:
     """`fit_model` for a table with gaps, and whether EM converged."""
-    _check_columns(dag, data.variables)
+    check_columns(dag, data.variables)
     with Workers() as workers:
         fitted = fit_with_gaps(dag, distinct_rows(data, dag.nodes), ess, workers, TOLERANCE)
     return Model(

@@ -26,7 +26,7 @@ def read_nodes(dag: DAG, data: object, options: ReadOptions) -> Dataset:
     if isinstance(data, Dataset):
         return as_dataset(data, **reading)
     cells = read_cells(data, **{name: reading.pop(name, None) for name in ("sep", "encoding", "sheet")})
-    _check_columns(dag, cells.variable_names())
+    check_columns(dag, cells.variable_names())
     if reading.get("columns") is None:
         reading["columns"] = dag.nodes
     return as_dataset(cells, **reading)
@@ -34,11 +34,13 @@ def read_nodes(dag: DAG, data: object, options: ReadOptions) -> Dataset:
 
 def fit_model(dag: DAG, dataset: Dataset, ess: float) -> Model:
     """The DAG's tables, estimated from the rows. A family leaves out the rows where it has a `GAP`."""
-    _check_columns(dag, dataset.variables)
+    check_columns(dag, dataset.variables)
     codings = {node: dataset._codings[node] for node in dag.nodes}
     columns = dict(zip(dataset.variables, dataset._codes, strict=True))
     counts = {
-        node: _count([columns[member] for member in (*dag.parents(node), node)], shape, dataset._weights)
+        node: count_family(
+            [columns[member] for member in (*dag.parents(node), node)], shape, dataset._weights
+        )
         for node, shape in table_shapes(dag, codings).items()
     }
     return Model(dag, codings, tables_from_counts(counts, ess))
@@ -91,13 +93,13 @@ def count_text(count: float) -> str:
     return f"{int(count):,}" if count < 10**15 else f"about 1e{math.log10(count):.0f}"
 
 
-def _check_columns(dag: DAG, columns: Sequence[str]) -> None:
+def check_columns(dag: DAG, columns: Sequence[str]) -> None:
     if strangers := set(dag.nodes).difference(columns):
         node = min(strangers)
         raise InputError(f'The DAG has a node "{node}", which is not a column.{suggestion(node, columns)}')
 
 
-def _count(
+def count_family(
     family: list[NDArray[np.uint16]], shape: tuple[int, ...], weights: NDArray[np.float64] | None
 ) -> NDArray[np.float64]:
     size = math.prod(shape)

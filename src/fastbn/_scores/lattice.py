@@ -8,7 +8,7 @@ from fastbn._kernels.lattice import Lattice
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
 from fastbn._scores.counter import Counter
-from fastbn._scores.parent_sets import ParentSets
+from fastbn._scores.parent_sets import BYTES_PER_SET, ParentSets, TooManySets
 
 _MOST_VARIABLES = 32
 _MOST_JOINT_CELLS = 2**22
@@ -48,14 +48,19 @@ def lattice_parent_sets(
     if workers.stopped:
         return None
     families = []
+    most = memory // BYTES_PER_SET
     at_once = workers.threads if lattice_bytes(counter, workers.threads) <= memory else 2
     for first in range(0, len(counter.names), at_once):
         families += workers.map(
-            lambda v: view().parent_sets(v, choices.required[v], choices.optional_of(v), choices.room(v)),
+            lambda v: view().parent_sets(
+                v, choices.required[v], choices.optional_of(v), choices.room(v), most
+            ),
             range(first, min(first + at_once, len(counter.names))),
         )
         if workers.stopped:
             return None
+        if (count := sum(len(own[0]) for own in families)) > most:
+            raise TooManySets(count * len(counter.names) / len(families))
     return ParentSets.of_families(families, counter.arities, counter.scorer.tolerance)
 
 

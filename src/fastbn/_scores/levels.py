@@ -11,7 +11,7 @@ from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
 from fastbn._scores.counter import Counter
 from fastbn._scores.definitions import Score
-from fastbn._scores.parent_sets import ParentSets
+from fastbn._scores.parent_sets import BYTES_PER_SET, ParentSets, TooManySets
 
 _TASKS_PER_THREAD = 16
 
@@ -94,7 +94,9 @@ class LevelCounter:
         self.is_complete = not self._open
         return True
 
-    def parent_sets(self) -> ParentSets:
+    def parent_sets(self, memory: float = math.inf) -> ParentSets:
+        if (count := sum(level.found_sets for level in self._levels)) * BYTES_PER_SET > memory:
+            raise TooManySets(count)
         families = [level.parent_sets() for level in self._levels]
         return ParentSets.of_families(families, self.counter.arities, self.counter.scorer.tolerance)
 

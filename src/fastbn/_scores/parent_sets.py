@@ -7,9 +7,24 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._runtime.errors import LimitError
+from fastbn._runtime.memory import size_text
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Indices = NDArray[np.intp]
+
+BYTES_PER_SET = 400
+"""At the peak, while sets are sorted and split into components."""
+
+
+class TooManySets(LimitError):
+    def __init__(self, sets: float) -> None:
+        self.bytes_needed = sets * BYTES_PER_SET
+        super().__init__(
+            f"The parent sets would need at least {size_text(self.bytes_needed)} of memory. "
+            "Raise memory_limit, or set max_parents."
+        )
 
 
 @dataclass(frozen=True, eq=False)

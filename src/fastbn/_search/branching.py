@@ -43,8 +43,9 @@ class Brancher:
         untried = sorted(
             weights.keys() - self._gains.keys(), key=lambda key: (-_promise(key, weights[key]), key)
         )
-        for key in untried[: _TRIALS * (1 if decisions else 4)]:
-            row = self._row(key)
+        rows = {key: self._row(key) for key in untried[: _TRIALS * (1 if decisions else 4)]}
+        self._relaxation.add_rows(rows.values())  # at once, since new rows make the solver start afresh
+        for key, row in rows.items():
             for value in (False, True):
                 trial = {**decisions, row: value}
                 loss = 0 if self._workers.stopped else self._relaxation.estimate(trial, _TRIAL_ITERATIONS)

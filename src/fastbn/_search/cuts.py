@@ -21,10 +21,10 @@ from fastbn._search.orders import order_of
 from fastbn._search.proof import Budget, Proof
 from fastbn._search.relaxation import Relaxation, Solution
 
-_PRIMES = (2, 3, 5, 7)
+_ROUNDINGS = ((2, 0), (3, 0), (5, 0), (2, 0.1), (3, 0.1), (7, 0), (2, 0.2), (2, 0.3))  # (prime, light weight)
 _ROWS_REMEMBERED = 10_000
 # Cutting stops when so many rounds have closed less than this share of the gap.
-_TAILING_AT_ROOT, _TAILING_BELOW = (8, 0.03), (2, 0.1)
+_TAILING_AT_ROOT, _TAILING_BELOW = (12, 0.03), (2, 0.1)
 _MOST_SOLVES = 1000  # at one node, so that no numerical cycle can hold it for ever
 _BYTES_PER_NODE = 4000
 
@@ -170,9 +170,11 @@ class BranchAndCut:
             store.cluster(k, members)
         cuts = [number for _, number in sorted(store.broken(columns, weights), reverse=True)[:most]]
         if may_round and len(cuts) < most // 4:
-            for p in _PRIMES:
+            for p, light in _ROUNDINGS:
                 if len(cuts) < most // 3:
-                    cuts += modular_cuts(store, self._lp.rows, columns, weights, p, most // 3, self._solves)
+                    cuts += modular_cuts(
+                        store, range(len(store)), columns, weights, p, light, most // 3, self._solves
+                    )
         return cuts
 
     def _leave(self, node: _Node, solution: Solution) -> None:

@@ -20,6 +20,7 @@ SURE_VARIABLES = 30
 """Up to here, the subset search can be relied on to finish."""
 
 _HEAD_START = 0.1 * CYCLES_PER_SECOND  # for the subset search, which needs no solver to be loaded
+_LARGE = 45  # variables, past which the subset search seldom finishes
 _TRIAL = 0.08  # the share of its budget that a proof gets before it must be on course
 
 
@@ -61,7 +62,7 @@ def settle(proof: Proof, budget: Budget) -> None:
             kept, is_at_root = by_cuts.survivors(), is_at_root and by_cuts.nodes < 2
             if by_subsets is not None and len(kept) < (0.3 if is_at_root else 0.6) * len(by_subsets.sets):
                 by_subsets, is_at_root = subsets.SubsetSearch(proof, budget, kept), False
-                on_subsets = on_cuts = 0.0
+                on_subsets, on_cuts = 0.0 if n <= _LARGE else _HEAD_START, 0.0
         if (
             budget.may_give_up
             and n > SURE_VARIABLES
@@ -73,8 +74,8 @@ def settle(proof: Proof, budget: Budget) -> None:
 def _favour(proof: Proof, is_at_root: bool) -> float:
     """The subset search's cycles for each one of branch and cut. A root pays: it rules out sets."""
     n = proof.sets.variables
-    if n > 45:
-        return 0.1
+    if n > _LARGE:
+        return 0.02
     if is_at_root and len(proof.sets) < 300 * n:
         return 0.2
     return 8.0 if n <= SURE_VARIABLES else 2.0

@@ -10,6 +10,11 @@ CYCLES_PER_SECOND = 2e9
 """Work is counted in modelled processor cycles, which repeat from run to run as seconds do not."""
 
 
+def slack(tolerance: float) -> float:
+    """How far above a score a bound may be and still prove it, where scores within `tolerance` tie."""
+    return max(1e-6, 100 * tolerance)
+
+
 @dataclass
 class Budget:
     workers: Workers
@@ -51,8 +56,7 @@ class Proof:
 
     @property
     def slack(self) -> float:
-        """How far above the target a bound may be and still prove it."""
-        return max(1e-6, 100 * self.sets.tolerance)
+        return slack(self.sets.tolerance)
 
     def score_of(self, chosen: list[int]) -> float:
         return math.fsum(self.sets.scores[chosen].tolist())

@@ -93,7 +93,11 @@ class Relaxation:
             starts, positions, values = self.store.entries(new, self._columns)
             limits = np.array([self.store.limit(number) for number in new], dtype=np.float64)
             lower = np.full(len(new), -np.inf)
-            self._highs.addRows(len(new), lower, limits, len(values), starts[:-1], positions + 1, values)
+            # The stand-in meets a limit of 1 exactly, so that the row can be held there.
+            at = starts[:-1][limits == 1]
+            positions, values = np.insert(positions + 1, at, 0), np.insert(values, at, 1)
+            starts[1:] += np.cumsum(limits == 1, dtype=np.int32)
+            self._highs.addRows(len(new), lower, limits, len(values), starts[:-1], positions, values)
             self.rows += new
             self._row_idle = np.concatenate([self._row_idle, np.zeros(len(new))])
         return len(new)
@@ -185,7 +189,6 @@ class Relaxation:
     def _hold(self, row: int, is_held: bool) -> None:
         position = self.sets.variables + self.rows.index(row)
         self._highs.changeRowBounds(position, 1 if is_held else -np.inf, 1)
-        self._highs.changeCoeff(position, 0, float(is_held))
 
     def _run(self, iterations: int) -> highspy.HighsModelStatus:
         self._highs.setOptionValue("simplex_iteration_limit", iterations)
