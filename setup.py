@@ -41,7 +41,15 @@ def extensions(sources: list[Path]) -> list[Extension]:
         )
         for source in sources
     ]
-    return cythonize(modules, build_dir="build/cython", include_path=["src"], compiler_directives=DIRECTIVES)
+    # Only on Linux can Cython's worker processes start without running this script again.
+    processes = os.cpu_count() if sys.platform == "linux" else 0
+    return cythonize(
+        modules,
+        build_dir="build/cython",
+        include_path=["src"],
+        compiler_directives=DIRECTIVES,
+        nthreads=processes,
+    )
 
 
 if __name__ == "__main__":

@@ -5,18 +5,18 @@ Choices rest on modelled work and never on the clock, so they repeat unless the 
 
 import math
 from contextlib import suppress
-from itertools import combinations
 
 import numpy as np
 
 from fastbn._graph.dag import DAG
+from fastbn._learning.exhaustive import score_every_dag
 from fastbn._learning.finding import Finding
 from fastbn._learning.settings import Settings
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.memory import size_text
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
-from fastbn._scores.counter import Counter, Parents
+from fastbn._scores.counter import Counter
 from fastbn._scores.forecast import families_by_size, level_cycles
 from fastbn._scores.growth import Growth
 from fastbn._scores.lattice import lattice_bytes, lattice_cycles, lattice_parent_sets
@@ -31,6 +31,7 @@ _SHARE_FOR_COUNTING = 0.5  # of the time limit
 _SHARE_FOR_CAPS = 0.04  # what is spent on proofs under a cap of our own, when they are not the main aim
 _BYTES_PER_FAMILY = 60
 _TINY_CYCLES = 1e7
+_PATIENT_CYCLES = 500 * CYCLES_PER_SECOND  # stands in for a time limit that is longer, or absent
 
 
 class Strategy:
@@ -72,7 +73,7 @@ class Strategy:
 
     def run(self) -> None:
         if self.settings.method == "exhaustive":
-            self._finding = _exhaustive(self.counter, self.choices, self.workers)
+            self._finding = score_every_dag(self.counter, self.choices, self.workers)
             return
         if self.settings.method != "search" and self._is_tiny():
             with suppress(TooManySets):
@@ -89,9 +90,8 @@ class Strategy:
         if self.finding().optimal or self.workers.stopped:
             return
         found = self.finding()
-        if found.upper_bound is not None and found.upper_bound <= found.score + slack(
-            self.counter.scorer.tolerance
-        ):
+        within = slack(self.counter.scorer.tolerance)
+        if found.upper_bound is not None and found.upper_bound <= found.score + within:
             found.optimal = True  # the network fits the table as well as any could
             return
         if self._bytes_needed:
@@ -147,7 +147,7 @@ class Strategy:
         lattice_fits = lattice_bytes(counter, 2) <= self._memory
         by_lattice = lattice_fits and lattice_cycles(counter) < sum(costs)
         counting = lattice_cycles(counter) if by_lattice else sum(costs)
-        most = _SHARE_FOR_COUNTING * min(self._allowance, math.inf if self._is_auto else 1e12)
+        most = _SHARE_FOR_COUNTING * min(self._allowance, math.inf if self._is_auto else _PATIENT_CYCLES)
         in_reach = counting <= most and (by_lattice or max(families) * _BYTES_PER_FAMILY <= 3 * self._memory)
         is_sure = sum(arity > 1 for arity in counter.arities) <= SURE_VARIABLES
         if not (in_reach and is_sure and counting < min(most / 10, 10 * CYCLES_PER_SECOND)):
@@ -160,7 +160,9 @@ class Strategy:
             whole.cycles -= counting
             self._prove_by_lattice(whole)
             return
-        aside = Budget(self.workers, self._memory, _SHARE_FOR_CAPS * min(self._allowance, 3e12), True)
+        aside = Budget(
+            self.workers, self._memory, _SHARE_FOR_CAPS * min(self._allowance, _PATIENT_CYCLES), True
+        )
         if in_reach:
             aside.cycles /= 4
             self._climb(levels, whole, None if is_sure or self._allowance == math.inf else aside)
@@ -188,9 +190,8 @@ class Strategy:
                 break
             if levels.bytes_needed > self._memory and not self.workers.stopped:
                 self._bytes_needed = levels.bytes_needed + self.settings.memory - self._memory
-            budget.cycles -= (
-                level_cycles(self.counter, levels.proposals, levels.size + 1) if is_planned else 0
-            )
+            if is_planned:
+                budget.cycles -= level_cycles(self.counter, levels.proposals, levels.size + 1)
             is_counted = is_planned and levels.count()
             self._finding.bound_by(levels.upper_bound())
             if not is_counted:
@@ -211,33 +212,3 @@ class Strategy:
         self._prover.run(budget)
         self._bytes_needed = budget.bytes_needed if cap is None else self._bytes_needed
         self.finding()
-
-
-def _exhaustive(counter: Counter, choices: Choices, workers: Workers) -> Finding:
-    from fastbn._search.exhaustive import MOST_VARIABLES, best_dag
-
-    n = len(counter.names)
-    if n > MOST_VARIABLES:
-        raise LimitError(
-            f"The exhaustive method takes up to {MOST_VARIABLES} variables, but the table has {n}. "
-            'The method "exact" gives the same proof for more.'
-        )
-    scores, parameters = np.full((n, 2**n), -np.inf), np.zeros((n, 2**n))
-
-    def score_families(child: int) -> None:
-        for size in range(choices.room(child) + 1):
-            for more in combinations(choices.optional_of(child), size):
-                if workers.stopped:
-                    return
-                parents = (*choices.required[child], *more)
-                mask = sum(1 << parent for parent in parents)
-                scores[child, mask] = counter.scorer.family_score(child, parents)
-                parameters[child, mask] = counter.parameters(child, parents)
-
-    workers.run(lambda: counter.records.prepare(workers.flag, False, False))
-    workers.map(score_families, range(n))
-    if workers.stopped:
-        return Finding(choices.required)
-    masks = best_dag(scores, parameters, counter.scorer.tolerance)
-    best: list[Parents] = [tuple(u for u in range(n) if mask >> u & 1) for mask in masks]
-    return Finding(best, math.fsum(scores[range(n), masks]), optimal=True)
