@@ -43,7 +43,7 @@ class Strategy:
         self._memory = settings.memory
         self._stage = "preparing"
         self._search: OrderSearch | None = None
-        self._has_pairs = False
+        self._has_pairs = choices.max_parents < 2
         self._prover: Prover | None = None
         self._cap: int | None = None  # our own, on the prover's parent sets
         self._is_auto = settings.method == "auto"
@@ -116,17 +116,17 @@ class Strategy:
             growth = self._growth = Growth(self.counter, self.choices, self.workers, self._memory // 2, known)
             self._search = OrderSearch(growth.pool, order_of(known), self.settings.seed, self.workers, growth)
         self._stage, self._prover = "searching", None
-        if effort == FULL and not self._has_pairs:
-            self._has_pairs = True
-            self._search.run(FULL / 20)
+        for share in (0.05, 1) if effort == FULL else ():
+            self._search.run(share * FULL)
             self._seed_pairs(self._search, self._growth)
         self._search.run(effort)
 
     def _seed_pairs(self, search: OrderSearch, growth: Growth) -> None:
         """Count every pair of parents, if that is cheap: no greedy step finds a pair that acts like XOR."""
         families = sum(math.comb(int(count), 2) for count in self.choices.optional.sum(axis=1))
-        if self.choices.max_parents < 2 or level_cycles(self.counter, families, 2) > 4 * search.cycles:
+        if self._has_pairs or level_cycles(self.counter, families, 2) > 3 * search.cycles:
             return
+        self._has_pairs = True
         levels = LevelCounter(self.counter, self.choices, self.workers, has_bounds=False)
         if all(levels.propose(self._memory // 2) and levels.count() for _ in range(2)):
             with suppress(TooManySets):

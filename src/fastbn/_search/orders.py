@@ -26,9 +26,9 @@ BRIEF, FULL = 0.02, 1.0
 CYCLES_PER_STEP = 2
 _CYCLES_PER_ROUND, _CYCLES_PER_ENTRY = 1e6, 150  # to hand out a round, and to publish the pool
 _CHAINS = 4
-_FIRST_ROUNDS = 8  # in which every chain only polishes the best
+_FIRST_ROUNDS = 8  # of plain greedy growth and polishing
 _EXCURSION = 20
-_SHARE_FOR_LEAPS = 0.25
+_SHARE_FOR_LEAPS = 0.3
 
 # Temperatures are in units of what the best network gains for each edge.
 _HOTTEST, _MILDEST, _COLDEST = 4.0, 0.1, 0.03
@@ -80,8 +80,8 @@ class OrderSearch:
             self._note_best()
 
     def renew(self) -> None:
-        """Allow some more rounds, since the pool has been given new sets."""
-        self._gain = (self._rounds, *self._gain[1:])
+        """Allow more work, since the pool has been given new sets."""
+        self._gain = (self._rounds, max(self._gain[1], 0.6 * self.cycles), self._gain[2])
 
     def _note_best(self) -> None:
         self.parents, self.family_scores = self._best.parents(), self._best.family_scores()
@@ -113,7 +113,8 @@ class OrderSearch:
             requests += [(v, number, False) for v, number in ungrown(chain.current, False)]
             requests += [(v, number, False) for _, v, number in sorted(chain.wishes())[-self._kicks :]]
         self._other_cycles += growth.step(requests) + _CYCLES_PER_ENTRY * self._pool.size
-        if self._rounds >= _FIRST_ROUNDS and growth.leap_cycles < _SHARE_FOR_LEAPS * self.cycles:
+        share = _SHARE_FOR_LEAPS * (2 if self._is_climbing else 1)
+        if self._rounds >= _FIRST_ROUNDS and growth.leap_cycles < share * self.cycles:
             self._other_cycles += growth.leap(self.parents, self._numbers)
         self._workers.run(self._pool.publish)
         self._best.refit()
@@ -121,6 +122,12 @@ class OrderSearch:
     def _promote(self) -> None:
         for ordering in (self._best, *(chain.current for chain in self._chains)):
             ordering.promote()
+
+    @property
+    def _is_climbing(self) -> bool:
+        """Heat is wasted while polishing still gains, as it does for longer on many variables."""
+        longest = _FIRST_ROUNDS + min(self._pool.variables // 8, 30)
+        return self._rounds < _FIRST_ROUNDS or (self._rounds < longest and self._rounds - self._gain[0] < 4)
 
     @property
     def _kicks(self) -> int:
@@ -134,7 +141,7 @@ class OrderSearch:
             temperature = 2 * 64 ** random.uniform()
             return partial(chain.run, start, self._kicks, min(self._kicks, _EXCURSION), temperature, flag)
 
-        while self._rounds < _FIRST_ROUNDS or not is_heated:
+        while self._is_climbing or not is_heated:
             yield polish(self._best)
         while True:
             unit = 1 + (self.score - self._pool.lowest_total) / (1 + sum(map(len, self.parents)))
