@@ -1,5 +1,7 @@
 from collections.abc import Iterable, Sequence
+from typing import final
 
+@final
 class Eliminator: ...
 
 def elimination_cost(arities: Iterable[int], families: Iterable[Sequence[int]]) -> float: ...

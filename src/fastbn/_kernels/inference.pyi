@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +8,7 @@ from fastbn._kernels.buckets import Families, Plan
 
 class TooLarge(Exception): ...
 
+@final
 class Rows:
     def __init__(
         self,
@@ -26,6 +28,7 @@ class Rows:
     def explanations(self, filled: NDArray[np.uint16]) -> None: ...
     def draws(self, seed: int, each: int, filled: NDArray[np.uint16]) -> None: ...
 
+@final
 class Query:
     def __init__(self, families: Families) -> None: ...
     def posterior(

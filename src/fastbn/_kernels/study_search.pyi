@@ -1,8 +1,11 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._kernels.study_scores import Families
 
+@final
 class SubsetSearch:
     def __init__(self, families: Families, simplest: bool) -> None: ...
     def run(
@@ -13,6 +16,7 @@ class SubsetSearch:
         flag: NDArray[np.int32],
     ) -> None: ...
 
+@final
 class TableScan:
     def __init__(self, families: Families, simplest: bool, table: NDArray[np.uint8]) -> None: ...
     def run(
