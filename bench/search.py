@@ -94,6 +94,7 @@ def draw(races: list[Race]) -> object:
                 (handles[peer],) = panel.plot(run.seconds, top - run.score, "s^Dv"[i], **style)
         panel.set(title=found.name, xscale="log", yscale="symlog")
         panel.set_ylim(3 * max(10, *gaps, *(top - run.score for run in found.theirs.values())), -0.7)
+        panel.tick_params(which="minor", labelbottom=False)
         panel.spines[["top", "right"]].set_visible(False)
     for panel in panels[len(races) :]:
         panel.set_axis_off()

@@ -124,7 +124,7 @@ class Strategy:
     def _seed_pairs(self, search: OrderSearch, growth: Growth) -> None:
         """Count every pair of parents, if that is cheap: no greedy step finds a pair that acts like XOR."""
         families = sum(math.comb(int(count), 2) for count in self.choices.optional.sum(axis=1))
-        if self._has_pairs or level_cycles(self.counter, families, 2) > 3 * search.cycles:
+        if self._has_pairs or level_cycles(self.counter, families, 2) > 3 * search.cycles * growth.cheapness:
             return
         self._has_pairs = True
         levels = LevelCounter(self.counter, self.choices, self.workers, has_bounds=False)

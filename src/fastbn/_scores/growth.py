@@ -14,6 +14,7 @@ from fastbn._scores.counter import Counter, Parents
 from fastbn._scores.parent_sets import ParentSets
 
 _TASKS_PER_THREAD = 4
+_CHEAP_RECORDS = 25_000
 _PAIRS = 32  # for each child
 
 
@@ -32,6 +33,11 @@ class Growth:
         self._turns: dict[tuple[int, int], int] = defaultdict(int)
         workers.run(lambda: self._grower().plant([*enumerate(choices.required), *enumerate(known)]))
         self.pool.publish()
+
+    @property
+    def cheapness(self) -> float:
+        """1, or less on a long table: there each family is dear, and greedy steps go wrong less often."""
+        return min(1.0, _CHEAP_RECORDS / self._counter.records.size) ** 2
 
     @property
     def is_full(self) -> bool:

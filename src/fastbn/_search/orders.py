@@ -56,6 +56,7 @@ class OrderSearch:
         self._best = Ordering(pool, order, 0)
         self._chains = [Chain(pool, order, int(self._random.integers(2**63))) for _ in range(_CHAINS)]
         self._plans = [self._plan(chain, is_heated=i > 0) for i, chain in enumerate(self._chains)]
+        self._cheapness = 1.0 if growth is None else growth.cheapness
         self._rounds = 0
         self._other_cycles = 0.0
         self._gain = (0, 0.0, -math.inf)  # the round, cycles and score of the last gain that counted
@@ -100,7 +101,8 @@ class OrderSearch:
         if self._growth is not None and ungrown(self._best, True) and idle < _FIRST_ROUNDS:
             return False
         patience = min(
-            1.5 * gain_cycles + 1.2e5 * self._pool.size, 2.5 * CYCLES_PER_SECOND + 0.3 * gain_cycles
+            1.5 * gain_cycles + 1.2e5 * self._pool.size * self._cheapness,
+            2.5 * CYCLES_PER_SECOND + 0.3 * gain_cycles,
         )
         if self.cycles - gain_cycles < effort * patience:
             return False
@@ -113,7 +115,7 @@ class OrderSearch:
             requests += [(v, number, False) for v, number in ungrown(chain.current, False)]
             requests += [(v, number, False) for _, v, number in sorted(chain.wishes())[-self._kicks :]]
         self._other_cycles += growth.step(requests) + _CYCLES_PER_ENTRY * self._pool.size
-        share = _SHARE_FOR_LEAPS * (2 if self._is_climbing else 1)
+        share = _SHARE_FOR_LEAPS * self._cheapness * (2 if self._is_climbing else 1)
         if self._rounds >= _FIRST_ROUNDS and growth.leap_cycles < share * self.cycles:
             self._other_cycles += growth.leap(self.parents, self._numbers)
         self._workers.run(self._pool.publish)
