@@ -142,7 +142,7 @@ def test_small_files(saved, expected, file, parser):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
         (bytes(range(128)), "binary file"),
         ("a,b\n1,2\n".encode("utf-16-le"), "name its encoding"),
-        (gzip.compress(b"a,b\n1,2\n")[:-6], "damaged gzip"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "damaged gzip"),
         (b"PAR1\0\0\0\0", "damaged Parquet"),
         (b"PK\x03\x04 not a workbook", "cannot be read as a workbook"),
     ],
@@ -194,7 +194,7 @@ def test_guesses_are_noted(saved, words, file):
 
 
 def test_standard_input_and_open_files(monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(b"a;b\nx;y\n"))))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(b"a;b\nx;y\n", mtime=0))))
     for source in ("-", io.StringIO("a,b\nx,y\n"), io.BytesIO(b"a,b\nx,y\n")):
         assert bn.read_data(source).states == {"a": ("x",), "b": ("y",)}
 
