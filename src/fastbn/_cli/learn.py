@@ -6,6 +6,7 @@ import click
 
 from fastbn._cli.learn_options import echo_notes, json_option, search_options
 from fastbn._cli.read_options import read_options
+from fastbn._cli.tables import table_line
 
 if TYPE_CHECKING:
     from fastbn._learning.result import Result
@@ -73,16 +74,12 @@ def _check_outputs(data: str, output: str | None, plot: str | None) -> None:
 
 def _echo_result(result: "Result", data: str, as_json: bool) -> None:
     import json
-    from pathlib import Path
-
-    from fastbn._data.wording import counted
 
     if as_json:
         click.echo(json.dumps(result._to_json()))
         return
-    rows = "" if result._data is None else f"{counted(result._data.rows, 'row')}, "
-    source = "standard input" if data == "-" else Path(data).name
-    lines = [f"{source}: {rows}{counted(len(result.dag.nodes), 'variable')}", result._headline()]
+    rows = None if result._data is None else result._data.rows
+    lines = [table_line(data, rows, result.dag.nodes), result._headline()]
     undecided = set(result.undecided)
     for edge in result.dag.edges:
         lines.append(f"  {edge[0]} {'--' if (min(edge), max(edge)) in undecided else '->'} {edge[1]}")

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 
-def table_line(source: str, rows: float, variables: Sequence[str]) -> str:
-    """Such as `coronary.csv: 1,841 rows, 6 variables`."""
+def table_line(source: str, rows: float | None, variables: Sequence[str]) -> str:
+    """Such as `coronary.csv: 1,841 rows, 6 variables`. A file of scores has no `rows`."""
     from fastbn._data.wording import counted
 
     name = "standard input" if source == "-" else Path(source).name
-    return f"{name}: {counted(rows, 'row')}, {counted(len(variables), 'variable')}"
+    length = "" if rows is None else f"{counted(rows, 'row')}, "
+    return f"{name}: {length}{counted(len(variables), 'variable')}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -4,12 +4,10 @@ import math
 import time
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastbn._data.dataset import Dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
-from fastbn._kernels.lattice import Lattice
 from fastbn._kernels.posterior import Posterior, score_families
 from fastbn._learning.settings import Settings
 from fastbn._runtime.errors import LimitError
@@ -17,14 +15,13 @@ from fastbn._runtime.memory import size_text
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers
 from fastbn._scores.counter import Counter
-from fastbn._scores.lattice import _cycles_by_margins, _cycles_by_partitions
+from fastbn._scores.lattice import subset_sums, subset_sums_cycles
 from fastbn._search.proof import CYCLES_PER_SECOND
 
 MOST_VARIABLES = 20
 
 _MOST_SECONDS = 3600  # of modelled counting on one core, unless a time limit is given
 _CYCLES_PER_CELL = 8
-_TASK_BITS = 5
 
 
 def posterior_probabilities(
@@ -80,14 +77,14 @@ def _weigh(posterior: Posterior, counter: Counter, constraints: Constraints, wor
         for size in range(must.bit_count(), cap + 1)
     )
     one_by_one = members * (_CYCLES_PER_CELL * counter.records.size + 100)
-    by_subsets = min(_cycles_by_margins(counter), _cycles_by_partitions(counter))
+    by_subsets = subset_sums_cycles(counter)
     seconds = min(one_by_one, by_subsets) / CYCLES_PER_SECOND
     if seconds > _MOST_SECONDS and workers.deadline == math.inf:
         raise LimitError(
             f"Counting {counter.records.size:,} different rows for the exact posterior would take one core "
             f"about {seconds / 3600:.1f} hours. Set max_parents, drop columns, or allow it with time_limit."
         )
-    sums = _subset_sums(counter, workers) if by_subsets < one_by_one else None
+    sums = subset_sums(counter, workers) if by_subsets < one_by_one else None
 
     def weigh(v: int) -> None:
         if not workers.stopped:
@@ -96,21 +93,3 @@ def _weigh(posterior: Posterior, counter: Counter, constraints: Constraints, wor
             posterior.weigh(v, scores)
 
     workers.map(weigh, range(n))
-
-
-def _subset_sums(counter: Counter, workers: Workers) -> NDArray[np.int64]:
-    constants = counter.arities.count(1)
-    n = len(counter.names) - constants
-    sums = np.empty((2**n, counter.scorer.columns), dtype=np.int64)
-    by_margins = _cycles_by_margins(counter) < _cycles_by_partitions(counter)
-    fixed = min(max(n - 10, 0), _TASK_BITS)
-
-    def fill(mask: int) -> None:
-        lattice = Lattice(counter.scorer, constants, sums, workers.flag)
-        if by_margins:
-            lattice.sum_by_margins(fixed, mask)
-        else:
-            lattice.sum_by_partitions(n - fixed, mask << (n - fixed))
-
-    workers.map(fill, reversed(range(2**fixed)))
-    return sums

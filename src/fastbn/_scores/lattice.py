@@ -1,8 +1,10 @@
 """Parent sets from a count of every subset of the variables."""
 
 import math
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastbn._kernels.lattice import Lattice
 from fastbn._runtime.workers import Workers
@@ -26,25 +28,32 @@ def lattice_cycles(counter: Counter) -> float:
     n = _varying(counter)
     if n > _MOST_VARIABLES:
         return math.inf
-    return min(_cycles_by_margins(counter), _cycles_by_partitions(counter)) + 2.0**n * n * (20 + n)
+    return subset_sums_cycles(counter) + 2.0**n * n * (20 + n)
+
+
+def subset_sums_cycles(counter: Counter) -> float:
+    """The modelled cost of `subset_sums`."""
+    return min(_cycles_by_margins(counter), _cycles_by_partitions(counter))
+
+
+def subset_sums(counter: Counter, workers: Workers) -> NDArray[np.int64]:
+    """The scorer's sums for every set of the variables that vary. Unfinished if stopped."""
+    n = _varying(counter)
+    sums = np.empty((2**n, counter.scorer.columns), dtype=np.int64)
+    fixed = min(max(n - 10, 0), _TASK_BITS)
+    view = partial(_view, counter, sums, workers)
+    if _cycles_by_margins(counter) < _cycles_by_partitions(counter):
+        workers.map(lambda mask: view().sum_by_margins(fixed, mask), reversed(range(2**fixed)))
+    else:
+        workers.map(lambda mask: view().sum_by_partitions(n - fixed, mask << (n - fixed)), range(2**fixed))
+    return sums
 
 
 def lattice_parent_sets(
     counter: Counter, choices: Choices, workers: Workers, memory: int
 ) -> ParentSets | None:
     """Every parent set that beats all its subsets. None if stopped."""
-    n = _varying(counter)
-    sums = np.empty((2**n, counter.scorer.columns), dtype=np.int64)
-    by_margins = _cycles_by_margins(counter) < _cycles_by_partitions(counter)
-    fixed = min(max(n - 10, 0), _TASK_BITS)
-
-    def view() -> Lattice:
-        return Lattice(counter.scorer, len(counter.names) - n, sums, workers.flag)
-
-    if by_margins:
-        workers.map(lambda mask: view().sum_by_margins(fixed, mask), reversed(range(2**fixed)))
-    else:
-        workers.map(lambda mask: view().sum_by_partitions(n - fixed, mask << (n - fixed)), range(2**fixed))
+    sums = subset_sums(counter, workers)
     if workers.stopped:
         return None
     families = []
@@ -52,7 +61,7 @@ def lattice_parent_sets(
     at_once = workers.threads if lattice_bytes(counter, workers.threads) <= memory else 2
     for first in range(0, len(counter.names), at_once):
         families += workers.map(
-            lambda v: view().parent_sets(
+            lambda v: _view(counter, sums, workers).parent_sets(
                 v, choices.required[v], choices.optional_of(v), choices.room(v), most
             ),
             range(first, min(first + at_once, len(counter.names))),
@@ -62,6 +71,11 @@ def lattice_parent_sets(
         if (count := sum(len(own[0]) for own in families)) > most:
             raise TooManySets(count * len(counter.names) / len(families))
     return ParentSets.of_families(families, counter.arities, counter.scorer.tolerance)
+
+
+def _view(counter: Counter, sums: NDArray[np.int64], workers: Workers) -> Lattice:
+    """The calling thread's own."""
+    return Lattice(counter.scorer, counter.arities.count(1), sums, workers.flag)
 
 
 def _varying(counter: Counter) -> int:
