@@ -9,7 +9,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-KERNELS = Path("src/fastbn/_kernels")
+SOURCE = Path("src")
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -32,10 +32,10 @@ def compiler_flags() -> list[str]:
 def extensions(sources: list[Path]) -> list[Extension]:
     modules = [
         Extension(
-            f"fastbn._kernels.{source.stem}",
+            ".".join(source.relative_to(SOURCE).with_suffix("").parts),
             [source.as_posix()],
-            include_dirs=[KERNELS.as_posix()],
-            depends=[header.as_posix() for header in KERNELS.glob("*.h")],
+            include_dirs=[SOURCE.as_posix()],
+            depends=[header.as_posix() for header in SOURCE.rglob("*.h")],
             extra_compile_args=compiler_flags(),
             language="c++",
         )
@@ -54,6 +54,6 @@ def extensions(sources: list[Path]) -> list[Extension]:
 
 if __name__ == "__main__":
     setup(
-        ext_modules=extensions(sorted(KERNELS.glob("*.pyx"))),
+        ext_modules=extensions(sorted(SOURCE.rglob("*.pyx"))),
         options={"build_ext": {"parallel": os.cpu_count()}},
     )

@@ -12,7 +12,7 @@ import numpy as np
 from peers import CLOSE, SHARED, in_child, main, read, reference, run_peer, stem, timed, verdict
 
 import fastbn as bn
-from fastbn._scores.counter import Counter
+from fastbn._scores.counting.counter import Counter
 from fastbn._scores.definitions import Score
 
 PATIENCE = 60

@@ -4,16 +4,17 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from fastbn._analysis.compare.compare import Comparison, compare_scores
+    from fastbn._analysis.confidence.confidence import Confidence, edge_confidence
     from fastbn._data.dataset import Dataset
     from fastbn._data.read import read_data
-    from fastbn._graph.cpdag import shd
     from fastbn._graph.dag import DAG
-    from fastbn._learning.compare import Comparison, compare_scores
-    from fastbn._learning.confidence import Confidence, edge_confidence
+    from fastbn._graph.distance import shd
     from fastbn._learning.learn import learn
     from fastbn._learning.result import Result
     from fastbn._learning.scoring import score
-    from fastbn._network import Network, fit, load, plot
+    from fastbn._network import Network, fit, load
+    from fastbn._network.output import plot
     from fastbn._runtime.errors import FastBNError
 
 __version__ = "0.1.0"
@@ -39,22 +40,22 @@ __all__ = [
 
 # Each name is imported on first use, so that `import fastbn` and `fastbn --help` are instant.
 _HOMES = {
-    "Comparison": "_learning.compare",
-    "Confidence": "_learning.confidence",
+    "Comparison": "_analysis.compare.compare",
+    "Confidence": "_analysis.confidence.confidence",
     "DAG": "_graph.dag",
     "Dataset": "_data.dataset",
     "FastBNError": "_runtime.errors",
     "Network": "_network",
     "Result": "_learning.result",
-    "compare_scores": "_learning.compare",
-    "edge_confidence": "_learning.confidence",
+    "compare_scores": "_analysis.compare.compare",
+    "edge_confidence": "_analysis.confidence.confidence",
     "fit": "_network",
     "learn": "_learning.learn",
     "load": "_network",
-    "plot": "_network",
+    "plot": "_network.output",
     "read_data": "_data.read",
     "score": "_learning.scoring",
-    "shd": "_graph.cpdag",
+    "shd": "_graph.distance",
 }
 
 if not _TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """A scikit-learn classifier. It needs the extra: `pip install "fastbn[sklearn]"`."""
 
 try:
-    from fastbn._learning.classifier import NetworkClassifier
+    from fastbn._estimators.classifier import NetworkClassifier
 except ModuleNotFoundError as _error:
     if (_error.name or "").partition(".")[0] != "sklearn":
         raise

@@ -6,9 +6,9 @@ from reference.cases import cases, random_table
 from reference.tables import content
 
 import fastbn as bn
-from fastbn._learning.folds import Rows
-from fastbn._learning.held_out import held_out_log_likelihood
-from fastbn._learning.rows import draw, row_numbers, stream
+from fastbn._analysis.compare.folds import Rows
+from fastbn._analysis.compare.held_out import held_out_log_likelihood
+from fastbn._analysis.rows import draw, row_numbers, stream
 
 
 def test_folds_share_out_every_row_once():

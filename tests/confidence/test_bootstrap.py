@@ -9,7 +9,7 @@ from reference.cases import cases, random_constraints, random_table
 from reference.optimum import obeys
 
 import fastbn as bn
-from fastbn._learning import bootstrap
+from fastbn._analysis.confidence import bootstrap
 
 CLINIC = Path(__file__).resolve().parents[2] / "examples" / "clinic.csv"
 

@@ -4,8 +4,8 @@ from reference.cases import cases, pick, random_constraints
 from reference.optimum import obeys
 
 import fastbn as bn
+from fastbn._analysis.confidence.consensus import consensus
 from fastbn._graph.constraints import Constraints
-from fastbn._learning.consensus import consensus
 
 NAMES = list("ABCDEFG")
 

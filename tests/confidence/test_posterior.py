@@ -5,9 +5,9 @@ from reference.optimum import obeys, table_scores
 from reference.posterior import edge_probabilities, prior_edge_probability
 
 import fastbn as bn
-from fastbn._kernels.posterior import Posterior
-from fastbn._learning import posterior
-from fastbn._scores import lattice
+from fastbn._analysis.confidence import posterior
+from fastbn._analysis.confidence.dag_sums import Posterior
+from fastbn._scores.counting import lattice
 
 
 def matrix(confidence, names):

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from fastbn._data import delimited
+from fastbn._data.sources import delimited
 
 
 @pytest.fixture(params=["python", "arrow"])

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from reference.tables import column, content, noted
 
 import fastbn as bn
-from fastbn._data import delimited, limits
+from fastbn._data import limits
 from fastbn._data.read import read_cells
+from fastbn._data.sources import delimited
 
 
 def text(rows, sep=",", end="\n", **dialect):

@@ -7,11 +7,11 @@ from reference.enumeration import joint, margin, observed, random_model
 import fastbn as bn
 from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
-from fastbn._learning.completion import completed
-from fastbn._learning.observed import observed_score
+from fastbn._learning.em.completion import completed
+from fastbn._learning.em.observed import observed_score
 from fastbn._model import em
-from fastbn._model.engine import Engine
 from fastbn._model.fitting import fit_model
+from fastbn._model.inference.engine import Engine
 from fastbn._runtime.errors import Note
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score

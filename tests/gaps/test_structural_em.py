@@ -7,8 +7,8 @@ from reference.enumeration import make_model
 import fastbn as bn
 from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
-from fastbn._learning import structural
-from fastbn._learning.observed import scored_rows
+from fastbn._learning.em import structural
+from fastbn._learning.em.observed import scored_rows
 from fastbn._learning.result import Interrupted
 
 

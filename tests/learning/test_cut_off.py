@@ -14,9 +14,9 @@ from reference.cases import cases, pick, random_columns, random_constraints, ran
 from reference.claims import check_claims, scores_by_kernel
 
 import fastbn as bn
-from fastbn._learning import strategy
 from fastbn._learning.result import Interrupted
 from fastbn._runtime.workers import Workers
+from fastbn._search import driver as strategy
 
 METHODS = ["exact", "auto", "search"]
 
@@ -160,7 +160,7 @@ def test_the_command_prints_and_saves_after_ctrl_c(tmp_path):
     announcing = """
         import signal, sys
         from fastbn._cli import main
-        from fastbn._scores.levels import LevelCounter
+        from fastbn._scores.counting.levels import LevelCounter
 
         def count(self, count=LevelCounter.count):
             if self.size == 1:

@@ -6,7 +6,7 @@ from reference.optimum import every_score, obeys, optimum
 from reference.scores import closeness
 
 import fastbn as bn
-from fastbn._scores.counter import Counter
+from fastbn._scores.counting.counter import Counter
 from fastbn._scores.definitions import Score
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from reference.cases import pick
 from reference.study import is_acyclic, members
 
-from fastbn._scores.parent_sets import ParentSets
+from fastbn._scores.parent_sets.sets import ParentSets
 
 
 def random_scores(rng, n):

@@ -7,9 +7,9 @@ import pytest
 from reference.cases import SCORES, WEIGHTS, cases, pick, random_columns, random_score, table_of
 from reference.scores import closeness, family_score
 
-from fastbn._kernels.lattice import Lattice
-from fastbn._kernels.records import Records
-from fastbn._scores.counter import Counter, _whole_counts
+from fastbn._scores.counting.counter import Counter, _whole_counts
+from fastbn._scores.counting.lattice_sums import Lattice
+from fastbn._scores.counting.records import Records
 from fastbn._scores.definitions import Score
 
 GO, STOP = np.zeros(1, np.int32), np.ones(1, np.int32)

@@ -9,10 +9,10 @@ from reference.scores import closeness
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
-from fastbn._scores.counter import Counter
+from fastbn._scores.counting.counter import Counter
+from fastbn._scores.counting.lattice import lattice_parent_sets
+from fastbn._scores.counting.levels import LevelCounter
 from fastbn._scores.definitions import Score
-from fastbn._scores.lattice import lattice_parent_sets
-from fastbn._scores.levels import LevelCounter
 
 MEMORY = 10**9
 

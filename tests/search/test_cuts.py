@@ -8,20 +8,21 @@ from reference.score_sets import knitted_scores, parent_sets, random_scores, sco
 from reference.study import all_dags, members
 
 import fastbn as bn
-from fastbn._kernels.inequalities import Inequalities
-from fastbn._kernels.separation import Separator
 from fastbn._runtime.workers import Workers
-from fastbn._search import cuts, subsets
-from fastbn._search.improver import Improver
-from fastbn._search.proof import Budget, Proof
-from fastbn._search.relaxation import Relaxation
+from fastbn._search.exact.cuts import search as cuts
+from fastbn._search.exact.cuts.inequalities import Inequalities
+from fastbn._search.exact.cuts.relaxation import Relaxation
+from fastbn._search.exact.cuts.separation import Separator
+from fastbn._search.exact.improver import Improver
+from fastbn._search.exact.proof import Budget, Proof
+from fastbn._search.exact.subsets import search as subsets
 
 GO = np.zeros(1, np.int32)
 
 
 @pytest.fixture(params=["whole", "no heuristic", "no cuts either"])
 def handicap(request, monkeypatch):
-    """The heuristic and the cuts settle most small problems at the root, which would hide the branching."""
+    """The heuristic and the cuts solve most small problems at the root, which would hide the branching."""
 
     def only_round(self, order, kicks=0):
         sets, position = self._proof.sets, np.argsort(order)

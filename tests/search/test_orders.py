@@ -7,12 +7,12 @@ from reference.optimum import optimum
 from reference.score_sets import parent_sets, random_scores, score_of
 
 import fastbn as bn
-from fastbn._kernels.chain import Chain, absorb
-from fastbn._kernels.ordering import Ordering
 from fastbn._runtime.workers import Workers
-from fastbn._scores.parent_sets import ParentSets
-from fastbn._search.improver import pool_of
-from fastbn._search.orders import OrderSearch
+from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._search.exact.improver import pool_of
+from fastbn._search.orders.chain import Chain, absorb
+from fastbn._search.orders.ordering import Ordering
+from fastbn._search.orders.search import OrderSearch
 
 GO = np.zeros(1, np.int32)
 

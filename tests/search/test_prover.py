@@ -9,13 +9,13 @@ from reference.optimum import optimum
 from reference.score_sets import parent_sets, random_scores, score_of, sets_of
 from reference.study import is_acyclic
 
-from fastbn._kernels.subsets import BestParents, Pattern, Sweep
 from fastbn._runtime.workers import Workers
-from fastbn._scores.parent_sets import ParentSets
-from fastbn._search.components import components
-from fastbn._search.proof import Budget, Proof
-from fastbn._search.prover import Prover
-from fastbn._search.subsets import SubsetSearch
+from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._search.exact.components import components
+from fastbn._search.exact.proof import Budget, Proof
+from fastbn._search.exact.prover import Prover
+from fastbn._search.exact.subsets.search import SubsetSearch
+from fastbn._search.exact.subsets.sweep import BestParents, Pattern, Sweep
 
 GO = np.zeros(1, np.int32)
 MEMORY = 10**9

@@ -10,8 +10,8 @@ from reference import study as reference
 from fastbn import FastBNError, learn
 from fastbn._scores.definitions import Score
 from fastbn.experiment import complexities
-from fastbn.experiment._plan import plan_for
-from fastbn.experiment._search import METHODS, TIES, best_parameters
+from fastbn.experiment._trials.plan import plan_for
+from fastbn.experiment._trials.search import METHODS, TIES, best_parameters
 
 SCORES = ["bayes", "bic", "aic", "bdeu", "fnml", "qnml", "loglik"]
 

@@ -4,7 +4,7 @@ from reference.study import all_dags, is_acyclic, parameters
 
 from fastbn import FastBNError
 from fastbn._graph.table import dag_table
-from fastbn._search.exhaustive import best_dag
+from fastbn._search.exact.exhaustive import best_dag
 
 
 def test_dag_counts():

@@ -6,11 +6,11 @@ from reference import study as reference
 
 import fastbn as bn
 from fastbn._graph.table import dag_table
-from fastbn._kernels.study_measures import divergences, hamming_distances
-from fastbn._model.queries import query_cost
+from fastbn._model.inference.queries import query_cost
 from fastbn.experiment import _truth, run
 from fastbn.experiment._generators import random_networks
 from fastbn.experiment._measures import _query_cost
+from fastbn.experiment._trials.distances import divergences, hamming_distances
 
 COLLIDER = {
     "C": (["B", "A"], [[[0.9, 0.1], [0.5, 0.5], [0.0, 1.0]], [[0.3, 0.7], [0.1, 0.9], [0.8, 0.2]]]),

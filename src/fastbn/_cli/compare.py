@@ -9,7 +9,7 @@ from fastbn._cli.read_options import read_options
 from fastbn._cli.tables import aligned, table_line
 
 if TYPE_CHECKING:
-    from fastbn._learning.comparison import Comparison
+    from fastbn._analysis.compare.comparison import Comparison
 
 _MOST_DIFFERENCES = 40
 
@@ -39,7 +39,7 @@ def command(
     """
     import json
 
-    from fastbn._learning.compare import compare_scores
+    from fastbn._analysis.compare.compare import compare_scores
     from fastbn._plots.figures import check_picture_output
 
     if plot is not None:
@@ -52,8 +52,8 @@ def command(
 
 
 def _text(comparison: "Comparison", data: str) -> str:
-    from fastbn._data.wording import counted
     from fastbn._model.fitting import count_text
+    from fastbn._runtime.wording import counted
 
     table = [["score", "edges", "parameters", "query cost", "held-out per row", "proved optimal"]]
     for entry in comparison.scores:

@@ -9,7 +9,7 @@ from fastbn._cli.read_options import read_options
 from fastbn._cli.tables import aligned, table_line
 
 if TYPE_CHECKING:
-    from fastbn._learning.confidence import Confidence
+    from fastbn._analysis.confidence.confidence import Confidence
 
 _LEAST_SHOWN = 0.2
 
@@ -43,7 +43,7 @@ def command(
     """
     import json
 
-    from fastbn._learning.confidence import checked_threshold, edge_confidence
+    from fastbn._analysis.confidence.confidence import checked_threshold, edge_confidence
     from fastbn._plots.network import check_picture_output, save_picture
 
     checked_threshold(threshold)

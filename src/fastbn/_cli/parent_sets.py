@@ -26,12 +26,12 @@ def command(
     import json
 
     from fastbn._data.read import as_dataset
-    from fastbn._data.wording import counted
     from fastbn._formats.jkl import is_score_file
     from fastbn._learning.export import export_parent_sets
     from fastbn._learning.learn import option_notes
     from fastbn._learning.settings import Settings
     from fastbn._runtime.files import check_writable
+    from fastbn._runtime.wording import counted
 
     if is_score_file(data):
         raise click.UsageError(f"{data} is already a file of scores, but DATA must be a table.")

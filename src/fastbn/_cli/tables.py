@@ -6,7 +6,7 @@ from pathlib import Path
 
 def table_line(source: str, rows: float | None, variables: Sequence[str]) -> str:
     """Such as `coronary.csv: 1,841 rows, 6 variables`. A file of scores has no `rows`."""
-    from fastbn._data.wording import counted
+    from fastbn._runtime.wording import counted
 
     name = "standard input" if source == "-" else Path(source).name
     length = "" if rows is None else f"{counted(rows, 'row')}, "

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from fastbn._data.cells import Column
 from fastbn._data.coding import Coding
-from fastbn._data.wording import counted, listed
 from fastbn._data.write import write_columns
 from fastbn._runtime.errors import note
 from fastbn._runtime.files import PathLike
+from fastbn._runtime.wording import counted, listed
 
 _VARIABLES_SHOWN = 8
 

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.coding import GAP, Gaps
+from fastbn._data.columns.states import code_column
+from fastbn._data.columns.survey import Survey
+from fastbn._data.columns.weights import read_weights
 from fastbn._data.dataset import Dataset
 from fastbn._data.labels import CASES, cleaned
 from fastbn._data.moments import DATE_ORDERS
@@ -24,13 +27,10 @@ from fastbn._data.options import (
     checked_names,
 )
 from fastbn._data.report import Report
-from fastbn._data.sources import read_cells, refuse_options
-from fastbn._data.states import code_column
-from fastbn._data.survey import Survey
-from fastbn._data.weights import read_weights
-from fastbn._data.wording import counted, named, quoted
+from fastbn._data.sources.tables import read_cells, refuse_options
 from fastbn._runtime.checks import one_of
 from fastbn._runtime.errors import InputError, suggestion
+from fastbn._runtime.wording import counted, named, quoted
 
 __all__ = ["ReadOptions", "as_dataset", "read_cells", "read_data"]
 

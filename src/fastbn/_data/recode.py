@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.coding import GAP, Coding, Gaps
+from fastbn._data.columns.weights import read_weights
 from fastbn._data.dataset import Dataset
 from fastbn._data.labels import cleaned, folded
 from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date
 from fastbn._data.numerals import decimal_mark
 from fastbn._data.options import checked_na_values
-from fastbn._data.sources import read_cells
-from fastbn._data.weights import read_weights
-from fastbn._data.wording import counted, named, quoted
+from fastbn._data.sources.tables import read_cells
 from fastbn._data.write import write_columns
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.files import PathLike
+from fastbn._runtime.wording import counted, named, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from fastbn._data.wording import listed
+from fastbn._runtime.wording import listed
 
 _MOST_NAMED = 20
 _MOST_ROUTINE = 8

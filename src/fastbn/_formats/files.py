@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from fastbn._data.delimited import as_utf8
+from fastbn._data.sources.delimited import as_utf8
 from fastbn._formats import bif, dot, native, net, xmlbif
 from fastbn._formats.draft import MAX_PROBABILITIES
 from fastbn._formats.scanner import Damage

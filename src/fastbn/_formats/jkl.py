@@ -17,12 +17,12 @@ from typing import TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.delimited import as_utf8
-from fastbn._data.wording import counted, quoted
+from fastbn._data.sources.delimited import as_utf8
 from fastbn._formats.scanner import Damage
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.files import PathLike
-from fastbn._scores.parent_sets import Floats, Ints, ParentSets
+from fastbn._runtime.wording import counted, quoted
+from fastbn._scores.parent_sets.sets import Floats, Ints, ParentSets
 
 MOST_VARIABLES = 20_000
 MOST_SETS = 10_000_000

@@ -1,38 +1,52 @@
-"""Markov equivalence classes, and the distance between two of them."""
+"""Markov equivalence classes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING
-
-from fastbn._runtime.errors import InputError
-
-if TYPE_CHECKING:
-    from fastbn._graph.dag import DAG
+from typing import Protocol
 
 Edge = tuple[str, str]
 
 
+class _Graph(Protocol):
+    """What a class needs of a DAG, which itself is defined on top of this module."""
+
+    _order: tuple[str, ...]
+    _edges: tuple[Edge, ...]
+    _parents: dict[str, tuple[str, ...]]
+    _children: dict[str, tuple[str, ...]]
+
+
 @dataclass(frozen=True)
 class CPDAG:
-    """`directed` holds (parent, child) pairs, and `undirected` holds pairs in the order of their names."""
+    """A Markov equivalence class. Get one from `DAG.cpdag`.
+
+    Attributes:
+        nodes: the names, sorted.
+        directed: the (parent, child) pairs that every DAG of the class has.
+        undirected: the other edges, each in the order of its names.
+
+    Examples:
+        >>> bn.DAG([("A", "C"), ("B", "C"), ("D", "A")]).cpdag()
+        CPDAG(nodes=('A', 'B', 'C', 'D'), directed=(('A', 'C'), ('B', 'C')), undirected=(('A', 'D'),))
+    """
 
     nodes: tuple[str, ...]
     directed: tuple[Edge, ...]
     undirected: tuple[Edge, ...]
 
 
-def equivalence_class(dag: "DAG", is_fixed: Callable[[str, str], bool] | None = None) -> CPDAG:
+def equivalence_class(dag: _Graph, is_fixed: Callable[[str, str], bool] | None = None) -> CPDAG:
     """Direct the v-structures and the edges that `is_fixed`, then all that follows from them.
 
     The four rules are those of Meek, "Causal inference and causal explanation with background knowledge"
     (UAI 1995). They are sound, so each edge need only be tried in the direction that `dag` gives it.
     """
-    adjacent = {node: {*dag.parents(node), *dag.children(node)} for node in dag.nodes}
-    into: dict[str, set[str]] = {node: set() for node in dag.nodes}
-    loose: dict[str, set[str]] = {node: set() for node in dag.nodes}
-    for a, b in dag.edges:
-        collides = any(c != a and c not in adjacent[a] for c in dag.parents(b))
+    adjacent = {node: {*dag._parents[node], *dag._children[node]} for node in dag._order}
+    into: dict[str, set[str]] = {node: set() for node in dag._order}
+    loose: dict[str, set[str]] = {node: set() for node in dag._order}
+    for a, b in dag._edges:
+        collides = any(c != a and c not in adjacent[a] for c in dag._parents[b])
         if collides or (is_fixed is not None and is_fixed(a, b)):
             into[b].add(a)
         else:
@@ -48,7 +62,7 @@ def equivalence_class(dag: "DAG", is_fixed: Callable[[str, str], bool] | None = 
         )
 
     rank = {node: position for position, node in enumerate(dag._order)}
-    undecided = sorted((e for e in dag.edges if e[1] in loose[e[0]]), key=lambda edge: rank[edge[1]])
+    undecided = sorted((e for e in dag._edges if e[1] in loose[e[0]]), key=lambda edge: rank[edge[1]])
     while True:
         remaining = []
         for a, b in undecided:
@@ -62,30 +76,7 @@ def equivalence_class(dag: "DAG", is_fixed: Callable[[str, str], bool] | None = 
             break
         undecided = remaining
     return CPDAG(
-        tuple(sorted(dag.nodes)),
-        tuple((a, b) for a, b in dag.edges if a in into[b]),
+        tuple(sorted(dag._order)),
+        tuple((a, b) for a, b in dag._edges if a in into[b]),
         tuple(sorted((min(edge), max(edge)) for edge in undecided)),
     )
-
-
-def shd(a: "DAG | CPDAG", b: "DAG | CPDAG") -> int:
-    """The structural Hamming distance: the pairs of nodes that the two CPDAGs join differently.
-
-    As in Tsamardinos, Brown and Aliferis, "The max-min hill-climbing Bayesian network structure learning
-    algorithm" (2006). A Network or a Result stands for its DAG.
-    """
-    first, second = _class_of(a), _class_of(b)
-    if unshared := set(first.nodes) ^ set(second.nodes):
-        raise InputError(f'The networks must have the same nodes, but only one has "{min(unshared)}".')
-    differing = (set(first.directed) ^ set(second.directed)) | (
-        set(first.undirected) ^ set(second.undirected)
-    )
-    return len({frozenset(edge) for edge in differing})
-
-
-def _class_of(graph: object) -> CPDAG:
-    graph = getattr(graph, "dag", graph)
-    found = graph.cpdag() if hasattr(graph, "cpdag") else graph
-    if not isinstance(found, CPDAG):
-        raise InputError(f"shd compares two DAGs, not a {type(graph).__name__}.")
-    return found

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._kernels.dag_table import enumerate_dags
+from fastbn._graph.dag_table import enumerate_dags
 from fastbn._runtime.checks import whole_number
 
 MOST_NODES = 6  # 3,781,503 DAGs in 23 MB; seven nodes have 1.1e9

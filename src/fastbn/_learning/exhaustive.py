@@ -5,15 +5,15 @@ from itertools import combinations
 
 import numpy as np
 
-from fastbn._learning.finding import Finding
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
-from fastbn._scores.counter import Counter, Parents
-from fastbn._search.exhaustive import MOST_VARIABLES, best_dag
+from fastbn._scores.counting.counter import Counter, Parents
+from fastbn._search.exact.exhaustive import MOST_VARIABLES, best_dag
+from fastbn._search.incumbent import Incumbent
 
 
-def score_every_dag(counter: Counter, choices: Choices, workers: Workers) -> Finding:
+def score_every_dag(counter: Counter, choices: Choices, workers: Workers) -> Incumbent:
     n = len(counter.names)
     if n > MOST_VARIABLES:
         raise LimitError(
@@ -35,7 +35,7 @@ def score_every_dag(counter: Counter, choices: Choices, workers: Workers) -> Fin
     workers.run(lambda: counter.records.prepare(workers.flag, False, False))
     workers.map(score_families, range(n))
     if workers.stopped:
-        return Finding(choices.required)
+        return Incumbent(choices.required)
     masks = best_dag(scores, parameters, counter.scorer.tolerance)
     best: list[Parents] = [tuple(u for u in range(n) if mask >> u & 1) for mask in masks]
-    return Finding(best, math.fsum(scores[range(n), masks]), optimal=True)
+    return Incumbent(best, math.fsum(scores[range(n), masks]), optimal=True)

@@ -14,11 +14,11 @@ from fastbn._runtime.memory import size_text
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
-from fastbn._scores.counter import Counter
-from fastbn._scores.forecast import families_by_size, level_cycles
-from fastbn._scores.lattice import lattice_bytes, lattice_cycles, lattice_parent_sets
-from fastbn._scores.levels import LevelCounter
-from fastbn._scores.parent_sets import ParentSets
+from fastbn._scores.counting.counter import Counter
+from fastbn._scores.counting.forecast import families_by_size, level_cycles
+from fastbn._scores.counting.lattice import lattice_bytes, lattice_cycles, lattice_parent_sets
+from fastbn._scores.counting.levels import LevelCounter
+from fastbn._scores.parent_sets.sets import ParentSets
 
 
 def export_parent_sets(data: Dataset, settings: Settings, path: PathLike) -> int:

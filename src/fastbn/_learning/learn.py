@@ -11,17 +11,17 @@ from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import equivalence_class
 from fastbn._graph.dag import DAG
 from fastbn._graph.orientation import representative
-from fastbn._learning.finding import Finding
 from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.scoring import family_scores, has_gaps
 from fastbn._learning.settings import Edges, Settings, Tiers
-from fastbn._learning.strategy import Strategy
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
-from fastbn._scores.counter import Counter
-from fastbn._search.proof import CYCLES_PER_SECOND
+from fastbn._scores.counting.counter import Counter
+from fastbn._search.driver import Driver
+from fastbn._search.exact.proof import CYCLES_PER_SECOND
+from fastbn._search.incumbent import Incumbent
 
 MOST_VARIABLES = 20_000
 INTERRUPTED_NOTE = "Interrupted: this is the best network so far."
@@ -89,7 +89,7 @@ def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     check_width(data)
     constraints = settings.constraints(data.variables)
     if has_gaps(data):
-        from fastbn._learning.em import learn_with_gaps
+        from fastbn._learning.em.learn import learn_with_gaps
 
         return learn_with_gaps(data, settings, constraints, started)
     counter = Counter(data, settings.score)
@@ -98,18 +98,18 @@ def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     with Workers(
         settings.threads, started + settings.seconds - min(to_finish, settings.seconds / 2)
     ) as workers:
-        strategy = Strategy(counter, choices, settings, workers)
+        driver = Driver(counter, choices, settings, workers)
         try:
-            with status_line(workers, strategy.status, settings.progress):
-                strategy.run()
+            with status_line(workers, driver.status, settings.progress):
+                driver.run()
         except KeyboardInterrupt:
-            finding = strategy.finding()
-            finding.notes.append(INTERRUPTED_NOTE)
-            raise Interrupted(_result(finding, counter, data, settings, constraints, started)) from None
-        finding = strategy.finding()
-        if workers.stopped and not finding.optimal:
-            finding.notes.append(time_limit_note(settings))
-    return _result(finding, counter, data, settings, constraints, started)
+            incumbent = driver.incumbent()
+            incumbent.notes.append(INTERRUPTED_NOTE)
+            raise Interrupted(_result(incumbent, counter, data, settings, constraints, started)) from None
+        incumbent = driver.incumbent()
+        if workers.stopped and not incumbent.optimal:
+            incumbent.notes.append(time_limit_note(settings))
+    return _result(incumbent, counter, data, settings, constraints, started)
 
 
 def check_width(data: Dataset) -> None:
@@ -149,25 +149,25 @@ def stored_options(settings: Settings, constraints: Constraints) -> dict[str, An
 
 
 def _result(
-    finding: Finding,
+    incumbent: Incumbent,
     counter: Counter,
     data: Dataset,
     settings: Settings,
     constraints: Constraints,
     started: float,
 ) -> Result:
-    dag, undecided = oriented(counter.dag_of(finding.parents, data.variables), settings, constraints)
+    dag, undecided = oriented(counter.dag_of(incumbent.parents, data.variables), settings, constraints)
     score = math.fsum(family_scores(counter, dag).values())
     return Result(
         dag,
         score,
         settings.score.name,
         sum(counter.parameters(v, parents) for v, parents in enumerate(counter.parents_in(dag))),
-        *finding.claims(score),
+        *incumbent.claims(score),
         undecided,
-        finding.method(settings.method),
+        incumbent.method(settings.method),
         time.monotonic() - started,
-        (*data.notes, *finding.notes, *option_notes(settings)),
+        (*data.notes, *incumbent.notes, *option_notes(settings)),
         data,
         stored_options(settings, constraints),
     )

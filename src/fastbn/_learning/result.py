@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fastbn._data.dataset import Dataset
-from fastbn._data.wording import counted
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
 from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import counted
 from fastbn._scores.definitions import Score
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Result:
     def _repr_html_(self) -> str | None:
         from html import escape
 
-        from fastbn._network import inline_svg
+        from fastbn._network.output import inline_svg
 
         picture = inline_svg(self._picture())
         return (

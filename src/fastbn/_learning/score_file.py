@@ -6,13 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fastbn._data.wording import counted, named
 from fastbn._formats.jkl import ScoreFile, read_scores
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
-from fastbn._kernels.pool import Pool
-from fastbn._kernels.projection import undominated
-from fastbn._learning.finding import Finding
 from fastbn._learning.learn import INTERRUPTED_NOTE, stored_options, time_limit_note
 from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.settings import Settings
@@ -20,13 +16,17 @@ from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.memory import size_text
 from fastbn._runtime.progress import status_line
+from fastbn._runtime.wording import counted, named
 from fastbn._runtime.workers import Workers
-from fastbn._scores.counter import Parents
-from fastbn._scores.parent_sets import ParentSets
-from fastbn._search.engines import SURE_VARIABLES
-from fastbn._search.orders import BRIEF, FULL, OrderSearch, order_of
-from fastbn._search.proof import CYCLES_PER_SECOND, Budget
-from fastbn._search.prover import Prover
+from fastbn._scores.counting.counter import Parents
+from fastbn._scores.parent_sets.projection import undominated
+from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._search.exact.engines import SURE_VARIABLES
+from fastbn._search.exact.proof import CYCLES_PER_SECOND, Budget
+from fastbn._search.exact.prover import Prover
+from fastbn._search.incumbent import Incumbent
+from fastbn._search.orders.pool import Pool
+from fastbn._search.orders.search import BRIEF, FULL, OrderSearch, order_of
 
 _BYTES_A_SET, _BYTES_A_MEMBER = 150, 40
 _LEAST_REACH = 1e4
@@ -53,7 +53,7 @@ def learn_score_file(
         search = _Search(sets, _feasible_order(sets, file, constraints, path), settings, workers)
 
         def result(*more: str) -> Result:
-            found = search.finding()
+            found = search.incumbent()
             edges = [(file.names[u], file.names[v]) for v, own in enumerate(found.parents) for u in own]
             score = _total(sets, found.parents)
             return Result(
@@ -77,28 +77,28 @@ def learn_score_file(
             raise Interrupted(result(INTERRUPTED_NOTE)) from None
         return (
             result(time_limit_note(settings))
-            if workers.stopped and not search.finding().optimal
+            if workers.stopped and not search.incumbent().optimal
             else result()
         )
 
 
 class _Search:
-    """`finding()` is valid at every moment, so `run` can be cut off."""
+    """`incumbent()` is valid at every moment, so `run` can be cut off."""
 
     def __init__(self, sets: ParentSets, order: list[int], settings: Settings, workers: Workers) -> None:
         self.sets, self.order, self.settings, self.workers = sets, order, settings, workers
         chosen = sets.best_under(order)
-        self._finding = Finding([sets.parents(i) for i in chosen], math.fsum(sets.scores[chosen]))
+        self._incumbent = Incumbent([sets.parents(i) for i in chosen], math.fsum(sets.scores[chosen]))
         self._margin = sets.tolerance * sets.variables
         if settings.method != "search":
-            self._finding.bound_by(
+            self._incumbent.bound_by(
                 math.fsum(np.maximum.reduceat(sets.scores, sets.first[:-1])) + self._margin
             )
         self._search: OrderSearch | None = None
         self._prover: Prover | None = None
 
-    def finding(self) -> Finding:
-        found = self._finding
+    def incumbent(self) -> Incumbent:
+        found = self._incumbent
         if self._search is not None and not found.optimal:
             found.offer(self._search.parents, _total(self.sets, self._search.parents), self._margin)
         if self._prover is not None:
@@ -110,7 +110,7 @@ class _Search:
         return found
 
     def status(self) -> str:
-        best = max(part.score for part in (self._finding, self._search, self._prover) if part is not None)
+        best = max(part.score for part in (self._incumbent, self._search, self._prover) if part is not None)
         if self._prover is None:
             return f"searching; best score {best:,.2f}"
         return f"proving; best score {best:,.2f}; gap {max(self._prover.bound - best, 0):,.2f}"
@@ -118,7 +118,7 @@ class _Search:
     def run(self, memory: int) -> None:
         sets, settings, workers = self.sets, self.settings, self.workers
         if settings.method == "exhaustive":
-            self._finding = _exhaustive(sets)
+            self._incumbent = _exhaustive(sets)
             return
         self._search = OrderSearch(_pool(sets), self.order, settings.seed, workers)
         self._search.run(FULL if settings.method == "search" or sets.variables > SURE_VARIABLES else BRIEF)
@@ -128,9 +128,9 @@ class _Search:
         budget = Budget(
             workers, memory, settings.seconds * CYCLES_PER_SECOND if is_auto else math.inf, is_auto
         )
-        self._prover = Prover(sets, order_of(self.finding().parents))
+        self._prover = Prover(sets, order_of(self.incumbent().parents))
         self._prover.run(budget)
-        if self.finding().optimal or workers.stopped:
+        if self.incumbent().optimal or workers.stopped:
             return
         if budget.bytes_needed:
             advice = f"A proof would need more memory than the limit of {size_text(settings.memory)}."
@@ -138,7 +138,7 @@ class _Search:
                 raise LimitError(
                     f'{advice} Raise memory_limit, or use the method "search", which gives none.'
                 )
-            self._finding.notes.append(advice)
+            self._incumbent.notes.append(advice)
         if sets.variables <= SURE_VARIABLES:
             self._search.run(FULL)
 
@@ -238,8 +238,8 @@ def _total(sets: ParentSets, parents: list[Parents]) -> float:
     return math.fsum(np.maximum.reduceat(np.where(is_chosen, sets.scores, -np.inf), sets.first[:-1]))
 
 
-def _exhaustive(sets: ParentSets) -> Finding:
-    from fastbn._search.exhaustive import MOST_VARIABLES, best_dag
+def _exhaustive(sets: ParentSets) -> Incumbent:
+    from fastbn._search.exact.exhaustive import MOST_VARIABLES, best_dag
 
     n = sets.variables
     if n > MOST_VARIABLES:
@@ -251,4 +251,4 @@ def _exhaustive(sets: ParentSets) -> Finding:
     scores[sets.children, masks], parameters[sets.children, masks] = sets.scores, sets.parameters
     best = best_dag(scores, parameters, sets.tolerance)
     parents = [tuple(u for u in range(n) if mask >> u & 1) for mask in best]
-    return Finding(parents, math.fsum(scores[range(n), best]), optimal=True)
+    return Incumbent(parents, math.fsum(scores[range(n), best]), optimal=True)

@@ -6,13 +6,13 @@ from typing import Literal, Unpack, overload
 from fastbn._data.dataset import Dataset
 from fastbn._data.read import ReadOptions, read_data
 from fastbn._graph.dag import DAG
-from fastbn._learning.observed import SCORE_TOLERANCE, observed_score, observed_shares, scored_rows
+from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, observed_shares, scored_rows
 from fastbn._model.em import UNSETTLED_NOTE, fit_with_gaps
 from fastbn._model.em import has_gaps as has_gaps
 from fastbn._model.fitting import read_nodes
 from fastbn._runtime.errors import InputError, LimitError, note, suggestion
 from fastbn._runtime.workers import Workers
-from fastbn._scores.counter import Counter
+from fastbn._scores.counting.counter import Counter
 from fastbn._scores.definitions import Score
 
 _MOST_CONFIGURATIONS = 10**250

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
 from fastbn._data.dataset import Dataset
 from fastbn._data.recode import recode
-from fastbn._data.wording import counted, named
-from fastbn._model.engine import Codes, Engine, Floats
+from fastbn._model.inference.engine import Codes, Engine, Floats
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import counted, named
 
 _Answers = TypeVar("_Answers", Codes, Floats)
 

@@ -14,8 +14,8 @@ import numpy as np
 from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
-from fastbn._model.engine import Engine, Floats
 from fastbn._model.fitting import check_columns, fit_model, tables_from_counts
+from fastbn._model.inference.engine import Engine, Floats
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.workers import Workers

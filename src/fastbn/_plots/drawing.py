@@ -19,7 +19,7 @@ from fastbn._plots.figures import drawable, font_families, missing_glyphs
 from fastbn._plots.layout import Point, Route, layered
 
 if TYPE_CHECKING:
-    from fastbn._plots.network import Picture
+    from fastbn._plots.picture import Picture
 
 _FONT_SIZE = 11.0
 _LINE_HEIGHT = 1.25 * _FONT_SIZE

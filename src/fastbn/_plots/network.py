@@ -1,12 +1,9 @@
 """The picture of a network. Importing this module does not import matplotlib."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fastbn._graph.cpdag import Edge
-from fastbn._graph.dag import DAG
 from fastbn._plots.figures import PICTURE_SUFFIXES, check_picture_output, figure_bytes, save_figure
+from fastbn._plots.picture import Picture
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.files import PathLike
 
@@ -15,18 +12,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 __all__ = ["PICTURE_SUFFIXES", "Picture", "check_picture_output", "draw", "picture_svg", "save_picture"]
-
-
-@dataclass(frozen=True)
-class Picture:
-    """`undecided` holds name-sorted pairs whose direction is not decided.
-
-    `widths` gives (parent, child) edges a confidence from 0 to 1, which is shown as line width.
-    """
-
-    dag: DAG
-    undecided: Collection[Edge]
-    widths: Mapping[Edge, float] | None = None
 
 
 def draw(picture: Picture, ax: "Axes | None" = None) -> "Axes":

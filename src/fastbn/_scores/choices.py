@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._graph.constraints import Constraints
-from fastbn._scores.counter import Counter, Parents
+from fastbn._scores.counting.counter import Counter, Parents
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,13 @@
-"""Scores by name. Their formulas are in `_kernels/terms.pyx`."""
+"""Scores by name. Their formulas are in `_scores/terms.pyx`."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastbn._kernels import terms
 from fastbn._runtime.checks import one_of, positive_number
 from fastbn._runtime.errors import InputError
+from fastbn._scores import terms
 
 _TITLES = {
     "k2": "K2",

@@ -15,9 +15,9 @@ from fastbn._runtime.jobs import Flag
 from fastbn.experiment import _enumeration, _generators
 from fastbn.experiment._measures import measure_batch, measure_from_rows
 from fastbn.experiment._moments import Moments
-from fastbn.experiment._plan import Floats, Plan, marginal_cells, plan_for
-from fastbn.experiment._search import best_parameters
 from fastbn.experiment._settings import Settings
+from fastbn.experiment._trials.plan import Floats, Plan, marginal_cells, plan_for
+from fastbn.experiment._trials.search import best_parameters
 
 _MOST_TRIALS = 1 << 14
 _MOST_COUNTS = 1 << 19

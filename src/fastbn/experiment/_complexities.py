@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastbn._graph.table import dag_table
-from fastbn._kernels.study_counts import check_rows
 from fastbn._runtime.checks import one_of
 from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.workers import Workers, thread_count
 from fastbn._scores.definitions import Score
-from fastbn.experiment._plan import Integers, plan_for
-from fastbn.experiment._search import MOST_NODES, MOST_SAMPLES, TIES, best_parameters, checked_method
+from fastbn.experiment._trials.count_vectors import check_rows
+from fastbn.experiment._trials.plan import Integers, plan_for
+from fastbn.experiment._trials.search import MOST_NODES, MOST_SAMPLES, TIES, best_parameters, checked_method
 
 _COUNTS_AT_ONCE = 1 << 20
 # Work is counted in cells or DAGs visited, at a few nanoseconds each.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastbn._kernels.study_counts import following_vectors
 from fastbn._runtime.errors import LimitError
-from fastbn.experiment._plan import Floats, Integers, marginal_cells
+from fastbn.experiment._trials.count_vectors import following_vectors
+from fastbn.experiment._trials.plan import Floats, Integers, marginal_cells
 
 MOST_WORK = 10**11  # count vectors times their marginal cells, over the whole study
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastbn._kernels.study_counts import stars_and_bars
-from fastbn.experiment._plan import Floats, Integers
-from fastbn.experiment._search import Masks
+from fastbn.experiment._trials.count_vectors import stars_and_bars
+from fastbn.experiment._trials.plan import Floats, Integers
+from fastbn.experiment._trials.search import Masks
 
 _MOST_STARS_PER_STATE = 1024  # beyond it, stepping over the stars costs more than drawing binomials
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._kernels.elimination import elimination_cost
-from fastbn._kernels.study_measures import divergences, hamming_distances
+from fastbn._model.inference.elimination import elimination_cost
 from fastbn._runtime.errors import LimitError
 from fastbn._scores.definitions import Score
-from fastbn.experiment._plan import Floats, Integers
-from fastbn.experiment._search import Masks
+from fastbn.experiment._trials.distances import divergences, hamming_distances
+from fastbn.experiment._trials.plan import Floats, Integers
+from fastbn.experiment._trials.search import Masks
 from fastbn.experiment._truth import Truth
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def measure_from_rows(
 
 def _expected_log(truth: "Model", model: "Model") -> float:
     """The mean of the model's log probability under the truth, a family at a time."""
-    from fastbn._model.queries import marginal
+    from fastbn._model.inference.queries import marginal
 
     total = 0.0
     for node in sorted(model.dag.nodes):

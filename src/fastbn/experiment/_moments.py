@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastbn.experiment._plan import Floats
+from fastbn.experiment._trials.plan import Floats
 
 
 @dataclass(frozen=True, eq=False)

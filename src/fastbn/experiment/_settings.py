@@ -13,7 +13,7 @@ from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError, LimitError
 from fastbn._scores.definitions import Score
 from fastbn.experiment._enumeration import check_feasible
-from fastbn.experiment._search import MOST_NODES, MOST_SAMPLES, TIES, checked_method
+from fastbn.experiment._trials.search import MOST_NODES, MOST_SAMPLES, TIES, checked_method
 from fastbn.experiment._truth import Truth
 
 GENERATORS = ("dirichlet", "scaled", "independent", "network")

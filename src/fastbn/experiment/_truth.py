@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastbn._runtime.errors import InputError, LimitError
-from fastbn.experiment._plan import Floats, marginal_cells
-from fastbn.experiment._search import MOST_NODES, Masks
+from fastbn.experiment._trials.plan import Floats, marginal_cells
+from fastbn.experiment._trials.search import MOST_NODES, Masks
 
 if TYPE_CHECKING:
     from fastbn._graph.dag import DAG

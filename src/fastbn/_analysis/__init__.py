@@ -1,0 +1,1 @@
+"""The calls that learn many networks from one table."""

@@ -1,0 +1,150 @@
+"""Any source of a table, read as cells. A file's format is told by its first bytes, not by its name."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from fastbn._data.cells import Cells
+from fastbn._data.dataset import Dataset
+from fastbn._data.labels import cleaned
+from fastbn._data.limits import SMALL_BYTES, check_memory, check_shape
+from fastbn._data.sources.delimited import read_delimited
+from fastbn._data.sources.frames import read_arrow, read_frame
+from fastbn._runtime.errors import FastBNError, FileError, InputError
+from fastbn._runtime.wording import quoted
+
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_cells(
+    source: Any, *, sep: str | None = None, encoding: str | None = None, sheet: str | int | None = None
+) -> Cells:
+    """Every cell of a source, as text. `read_data` and `recode` accept the result, or a `take` of it."""
+    options = {"sep": sep, "encoding": encoding, "sheet": sheet}
+    if isinstance(source, str | os.PathLike) or hasattr(type(source), "read"):
+        cells = _read_file(source, options)
+    else:
+        refuse_options(options, "a table that is already in memory")
+        if isinstance(source, Cells):
+            return source
+        cells = Cells(tuple(source._columns())) if isinstance(source, Dataset) else read_frame(source)
+    _check_names(cells)
+    if not cells.records:
+        raise InputError(f"There are no rows in {cells.origin}{'' if cells.typed else ', only a header'}.")
+    return cells
+
+
+def refuse_options(options: Mapping[str, object], what: str, but: Collection[str] = ()) -> None:
+    for name, value in options.items():
+        if value is not None and name not in but:
+            raise InputError(f"The option {name} does not apply to {what}.")
+
+
+def _read_file(source: Any, options: dict[str, Any]) -> Cells:
+    data, origin, decoded = _bytes(source)
+    if data.startswith(_GZIP):
+        data = _unpacked(data, origin)
+    if data.startswith(_PARQUET) and b"\0" in data[:1024]:
+        refuse_options(options, f"{origin}, which is a Parquet file")
+        return _read_parquet(data, origin)
+    if data.startswith(_WORKBOOKS):
+        from fastbn._data.sources.workbook import read_workbook
+
+        refuse_options(options, f"{origin}, which is a workbook", but=["sheet"])
+        return read_workbook(data, origin, options["sheet"])
+    refuse_options(options, f"{origin}, which is text", but=["sep"] if decoded else ["sep", "encoding"])
+    if not isinstance(options["encoding"], str | None):
+        raise InputError(f'encoding must be a name such as "cp1252", not {options["encoding"]!r}.')
+    return read_delimited(
+        data, origin, _checked_sep(options["sep"]), "utf-8" if decoded else options["encoding"]
+    )
+
+
+def _bytes(source: Any) -> tuple[bytes, str, bool]:
+    """The content, its name in messages, and whether it came as text and so is UTF-8 now."""
+    origin = "the file"
+    try:
+        if isinstance(source, str) and source == "-":
+            if sys.stdin is None:
+                raise FileError("Cannot read standard input: it is closed.")
+            source, origin = getattr(sys.stdin, "buffer", sys.stdin), "standard input"
+        if not isinstance(source, str | os.PathLike):
+            content = source.read()
+            return (content.encode(), origin, True) if isinstance(content, str) else (content, origin, False)
+        origin = os.fsdecode(source)
+        if "://" in origin:
+            raise FileError(f"Cannot read {origin}: it is a web address. Download the file first.")
+        if "\n" in origin and not os.path.lexists(origin):
+            raise FileError("A text is taken as a path. To read a table from a text, wrap it in io.StringIO.")
+        path = Path(os.path.expanduser(origin))  # noqa: PTH111 (Path.expanduser fails on a name like ~$a.xlsx)
+        check_memory(origin, path.stat().st_size)
+        with path.open("rb") as file:
+            return _read_within_memory(file, origin, path.stat().st_size), path.name, False
+    except FastBNError:
+        raise
+    except FileNotFoundError:
+        raise FileError(f"Cannot read {origin}: there is no such file.") from None
+    except IsADirectoryError:
+        raise FileError(f"Cannot read {origin}: it is a folder.") from None
+    except (OSError, ValueError) as error:
+        raise FileError(f"Cannot read {origin}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def _read_within_memory(file: io.BufferedIOBase, origin: str, expected: int = 0) -> bytes:
+    """All of a stream whose length may not be known."""
+    parts = [file.read(expected)]
+    while first := file.read(1):
+        parts += [first, file.read(SMALL_BYTES)]
+        check_memory(origin, 2 * sum(map(len, parts)))
+    return b"".join(parts)
+
+
+def _unpacked(data: bytes, origin: str) -> bytes:
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            return _read_within_memory(file, origin)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{origin} is a damaged gzip file: {error}.") from None
+
+
+def _read_parquet(data: bytes, origin: str) -> Cells:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        check_shape(origin, file.metadata.num_rows, file.metadata.num_columns)
+        return read_arrow(file.read(), origin)
+    except FastBNError:
+        raise
+    except (pa.ArrowException, OSError, LookupError, ValueError) as error:
+        raise InputError(f"{origin} is a damaged Parquet file: {error}") from None
+
+
+def _checked_sep(sep: object) -> str | None:
+    if sep is None:
+        return None
+    if isinstance(sep, str):
+        sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep.lower(), sep)
+        if len(sep) == 1 and sep.isascii() and sep not in '"\r\n\0':
+            return sep
+    raise InputError(f'sep must be one character, such as ";", or "tab", not {sep!r}.')
+
+
+def _check_names(cells: Cells) -> None:
+    names = [cleaned(name) for name in cells.names]
+    for name, times in Counter(names).items():
+        if name and times > 1:
+            first = names.index(name)
+            raise InputError(
+                f"The header of {cells.origin} repeats the name {quoted(name)}, in columns {first + 1:,} and "
+                f"{names.index(name, first + 1) + 1:,}. The first row must give each column its own name."
+            )

@@ -1,0 +1,66 @@
+"""From a table with unknown cells to a result."""
+
+import math
+import time
+
+from fastbn._data.dataset import Dataset
+from fastbn._graph.constraints import Constraints
+from fastbn._graph.dag import DAG
+from fastbn._learning.em.observed import scored_rows
+from fastbn._learning.em.structural import StructuralEM
+from fastbn._learning.learn import INTERRUPTED_NOTE, option_notes, oriented, stored_options, time_limit_note
+from fastbn._learning.result import Interrupted, Result
+from fastbn._learning.settings import Settings
+from fastbn._model.fitting import table_shapes
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.progress import status_line
+from fastbn._runtime.wording import counted
+from fastbn._runtime.workers import Workers
+
+
+def learn_with_gaps(data: Dataset, settings: Settings, constraints: Constraints, started: float) -> Result:
+    if settings.method in ("exact", "exhaustive"):
+        raise InputError(
+            f'The method "{settings.method}" gives a proof, and there is none for gaps that EM estimates. '
+            'Use the method "auto" or "search", or set missing to "state" or "drop".'
+        )
+    rows = scored_rows(data)
+    with Workers(settings.threads) as workers:
+        search = StructuralEM(rows, settings, constraints, workers)
+        workers.deadline = started + settings.seconds  # only now is there a score to report
+        try:
+            with status_line(workers, search.status, settings.progress):
+                search.run()
+        except KeyboardInterrupt:
+            raise Interrupted(_result(search, data, started, [INTERRUPTED_NOTE])) from None
+        is_late = workers.stopped and not search.converged
+    return _result(search, data, started, [time_limit_note(settings)] if is_late else [])
+
+
+def _result(search: StructuralEM, data: Dataset, started: float, notes: list[str]) -> Result:
+    settings, constraints = search.settings, search.constraints
+    dag, undecided = oriented(DAG(search.best.dag.edges, data.variables), settings, constraints)
+    shapes = table_shapes(dag, data._codings).values()
+    ending = "converged" if search.converged else "had not converged"
+    summary = [
+        f"EM {ending} after {counted(search.steps, 'step')}. "
+        "The score is that of the observed cells: do not compare it with one that treats gaps otherwise."
+    ]
+    if search.cap is not None and search.cap != constraints.max_parents:
+        summary.append(f"EM kept to {counted(search.cap, 'parent')} a node, for want of memory.")
+    return Result(
+        dag=dag,
+        score=search.best.score,
+        score_name=settings.score.name,
+        parameters=sum(math.prod(shape[:-1]) * (shape[-1] - 1) for shape in shapes),
+        optimal=False,
+        proved_max_parents=None,
+        upper_bound=None,
+        undecided=undecided,
+        method="em",
+        seconds=time.monotonic() - started,
+        notes=(*data.notes, *summary, *notes, *option_notes(settings)),
+        _data=data,
+        _options=stored_options(settings, constraints),
+        converged=search.converged,
+    )

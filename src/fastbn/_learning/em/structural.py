@@ -1,0 +1,213 @@
+"""Structural EM: Friedman, "Learning belief networks in the presence of missing values and hidden variables"
+(ICML 1997) and "The Bayesian structural EM algorithm" (UAI 1998).
+
+Each step completes the rows under the present network and searches the completed table. That only proposes
+a DAG: it is then fitted with exact expected counts, and kept only if its observed-data score is higher.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastbn._data.dataset import Dataset
+from fastbn._graph.constraints import Constraints
+from fastbn._graph.dag import DAG
+from fastbn._learning.em.completion import completed
+from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score
+from fastbn._learning.learn import oriented
+from fastbn._learning.settings import Settings
+from fastbn._model.em import Estimate, estimate, fit_with_gaps, rounds
+from fastbn._model.fitting import count_family, fit_model, table_shapes, tables_from_counts
+from fastbn._model.inference.engine import Engine, Floats
+from fastbn._model.model import Model
+from fastbn._runtime.errors import LimitError
+from fastbn._runtime.workers import Workers
+from fastbn._scores.choices import Choices
+from fastbn._scores.counting.counter import Counter
+from fastbn._scores.definitions import Score
+from fastbn._search.driver import Driver
+from fastbn._search.orders.search import FULL
+
+MOST_STEPS = 100
+
+_OPENING_STEPS = 8
+_OPENING_DRAWS, _DRAWS = 10_000, 30_000
+_EFFORT = FULL / 4  # a poor network is costly: the rows that it completes vouch for it
+_SETTLED = 0.1  # in the score: a smaller gain neither continues a fit nor wins a comparison
+_HOPE = 2  # a fit is given up when this many times its last gain would not be enough
+_TRACE = 0.01  # an ess that only keeps the entries off 0, which EM could never leave
+_BYTES_AN_ENTRY = 200  # of the tables: EM holds several copies, and each task has its own counts
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    fitted: Estimate
+    score: float
+
+    @property
+    def dag(self) -> DAG:
+        return self.fitted.model.dag
+
+
+class StructuralEM:
+    """`best` is valid at every moment, so `run` can be cut off. `rows` are `distinct_rows`."""
+
+    def __init__(self, rows: Dataset, settings: Settings, constraints: Constraints, workers: Workers) -> None:
+        self.rows, self.settings, self.constraints, self.workers = rows, settings, constraints, workers
+        self.steps = 0
+        self.converged = False
+        self.cap = constraints.max_parents  # lowered if a network does not fit in memory
+        self._random = np.random.default_rng(settings.seed)
+        self._doubted: set[tuple[str, str, tuple[str, ...]]] = set()
+        start = DAG(constraints.required.edges, rows.variables)
+        self.best = self._current = self._scored(estimate(fit_model(start, rows, _TRACE), rows, 0, workers))
+
+    def status(self) -> str:
+        return f"EM step {self.steps}; best {self.settings.score.title} {self.best.score:,.2f}"
+
+    def run(self) -> None:
+        self._open()
+        is_settled = False
+        while not is_settled and self.steps < MOST_STEPS and not self.workers.stopped:
+            is_settled = not (self._step() or self._prune() or self._return_to_best())
+        if self.workers.stopped:
+            return
+        # From a fresh start, so that the score is the one that `score` gives for this DAG.
+        final = fit_with_gaps(self._chosen(self.best.dag), self.rows, 0, self.workers, SCORE_TOLERANCE)
+        if not self.workers.stopped:
+            self.best, self.converged = self._scored(final), is_settled and final.converged
+
+    def _open(self) -> None:
+        """Reach a network with too many edges, by BIC with each row counted up to three times.
+
+        Rows that a network completes hide the dependences that it lacks, but not those that it has. So the
+        steps that follow are good at dropping an edge, and poor at incumbent one.
+        """
+        scale = min(max(math.log(self.rows.rows) / 3, 1), 3)
+        met = []
+        for _ in range(_OPENING_STEPS):
+            model = self._proposal(Score("bic"), scale, _OPENING_DRAWS)
+            if model is None or (fitted := next(self._rounds(model), None)) is None:
+                continue
+            self._move_to(self._scored(fitted))
+            met.append(self._chosen(model.dag))
+            if met[-3:].count(met[-1]) == 3:
+                break
+        self._try(self._current.fitted.model)
+
+    def _step(self) -> bool:
+        """Whether there is more to do: a step found a better network, or met the limit on memory."""
+        cap = self.cap
+        model = self._proposal(self.settings.score, 1, _DRAWS)
+        is_new = model is not None and self._chosen(model.dag) != self._chosen(self._current.dag)
+        return (model is not None and is_new and self._try(model)) or self.cap != cap
+
+    def _prune(self) -> bool:
+        """Drop edges that rest on the completed cells alone, which no step would do.
+
+        An edge goes if the score gains more than the log-likelihood loses. Only those that the family's
+        complete cases leave in doubt are tried.
+        """
+        has_dropped = False
+        for parent, child in sorted(set(self._current.dag.edges) - set(self.constraints.required.edges)):
+            dag, counts = self._current.dag, self._current.fitted.counts
+            doubt = (parent, child, dag.parents(child))
+            if doubt in self._doubted or self.workers.stopped:
+                continue
+            self._doubted.add(doubt)
+            axis = dag.parents(child).index(parent)
+            if not self._is_evident(child, axis):
+                tables = tables_from_counts({**counts, child: counts[child].sum(axis=axis)}, _TRACE)
+                smaller = DAG(set(dag.edges) - {(parent, child)}, dag.nodes)
+                has_dropped |= self._try(Model(smaller, self.rows._codings, tables), is_cautious=True)
+        return has_dropped
+
+    def _is_evident(self, child: str, axis: int) -> bool:
+        """Whether the complete cases alone pay half of BIC's penalty for one of the child's parents."""
+        columns = dict(zip(self.rows.variables, self.rows._codes, strict=True))
+        family = [columns[member] for member in (*self._current.dag.parents(child), child)]
+        cases = count_family(family, self._current.fitted.counts[child].shape, self.rows._weights)
+        fewer, arity = cases.sum(axis=axis), cases.shape[-1]
+        penalty = Score("bic").penalty(self.rows.rows, (cases.size - fewer.size) / arity, arity)
+        return _fit(cases) - _fit(fewer) > penalty / 2
+
+    def _return_to_best(self) -> bool:
+        is_behind = self._current is not self.best
+        self._current = self.best
+        return is_behind
+
+    def _proposal(self, score: Score, scale: float, draws: int) -> Model | None:
+        """The best network of the completed table, with each row counted `scale` times."""
+        if self.workers.stopped:
+            return None
+        self.steps += 1
+        known, memory = self._current.fitted, self.settings.memory // 2
+        engine = Engine(replace(known.model, tables=tables_from_counts(known.counts, 1)), self.workers)
+        completion = completed(self.rows, engine, draws, self._random, memory)
+        if completion is None:
+            return None
+        counter = Counter(completion.table, score, completion.counts, completion.unit * scale)
+        choices = Choices.of(counter, replace(self.constraints, max_parents=self.cap))
+        settings = replace(self.settings, score=score, seed=int(self._random.integers(2**63)), memory=memory)
+        driver = Driver(counter, choices, settings, self.workers)
+        driver.search(_EFFORT, known.model.dag)
+        dag = counter.dag_of(driver.incumbent().parents, self.rows.variables)
+        try:
+            entries = sum(map(math.prod, table_shapes(dag, self.rows._codings).values()))
+        except LimitError:
+            entries = memory
+        if entries * _BYTES_AN_ENTRY > memory and dag != known.model.dag:
+            self._lower_cap(dag)
+            return None
+        weights = completion.counts.astype(np.float64) * completion.unit
+        kept = {
+            v: counts for v, counts in known.counts.items() if dag.parents(v) == known.model.dag.parents(v)
+        }
+        model = fit_model(dag, Dataset(self.rows._codings, completion.table._codes, weights), 1)
+        return replace(model, tables={**model.tables, **tables_from_counts(kept, _TRACE)})
+
+    def _try(self, model: Model, *, is_cautious: bool = False) -> bool:
+        """Fit the model, and move to it if it is better."""
+        rival, last = self._current, -math.inf
+        for fitted in self._rounds(model):
+            trial = self._scored(fitted)
+            lost = max(rival.fitted.log_likelihood - fitted.log_likelihood, 0) if is_cautious else 0
+            lead = trial.score - rival.score - lost - _SETTLED
+            if lead > 0 and trial.score > self._current.score:
+                self._move_to(trial)
+            gain, last = lead - last, lead
+            if gain < _SETTLED or lead + _HOPE * gain < 0:
+                break
+        return self._current is not rival
+
+    def _rounds(self, model: Model) -> Iterator[Estimate]:
+        try:
+            yield from rounds(model, self.rows, 0, self.workers, SCORE_TOLERANCE)
+        except LimitError:
+            self._lower_cap(model.dag)
+
+    def _lower_cap(self, refused: DAG) -> None:
+        """One parent fewer than the refused DAG has, but never fewer than the present one."""
+        widest, present = (
+            max(len(dag.parents(v)) for v in dag.nodes) for dag in (refused, self._current.dag)
+        )
+        self.cap = max(widest - 1, present)
+
+    def _move_to(self, scored: Scored) -> None:
+        self._current = scored
+        if scored.score > self.best.score:
+            self.best = scored
+
+    def _scored(self, fitted: Estimate) -> Scored:
+        return Scored(fitted, observed_score(fitted, self.rows, self.settings.score))
+
+    def _chosen(self, dag: DAG) -> DAG:
+        return oriented(dag, self.settings, self.constraints)[0]
+
+
+def _fit(counts: Floats) -> float:
+    """A family's greatest log-likelihood."""
+    terms = Score("loglik").cell_terms
+    return float(terms(counts, 1, 1).sum() - terms(counts.sum(axis=-1), 1, 1).sum())

@@ -1,0 +1,220 @@
+"""Exact inference on coded rows: the driver of the compiled bucket elimination.
+
+`codes` is always variables (in the order of `dag.nodes`) × rows, with `GAP` for an unknown state. Each row
+is solved on its own, and only within the components that its observed states leave connected.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.coding import GAP
+from fastbn._model.fitting import count_text
+from fastbn._model.inference.buckets import Factors, Plan
+from fastbn._model.inference.rows import Query, Rows, TooLarge
+from fastbn._model.model import Model
+from fastbn._runtime.errors import LimitError
+from fastbn._runtime.memory import memory_budget, size_text
+from fastbn._runtime.workers import Workers
+
+Codes = NDArray[np.uint16]
+Floats = NDArray[np.float64]
+_Answer = TypeVar("_Answer")
+
+_QUICK_CELLS = 1e7  # so little work needs no thread to keep Ctrl-C alive, and no look at the free memory
+_HOPELESS_CELLS = 1e30  # past this, measuring a plan is itself slow
+_LEAST_ROWS_A_TASK = 256
+_MOST_TASKS = 32
+_MOST_PARTIAL_COUNTS = 1 << 24
+_BYTES_A_MESSAGE_CELL = 16  # one number on the way up, and one on the way down
+
+
+@dataclass(frozen=True)
+class _Question:
+    """The arguments of `Plan.ask`, with names for numbers."""
+
+    targets: Sequence[str] = ()
+    wanted: Sequence[str] = ()
+    forced: Sequence[str] = ()
+    needs_likelihood: bool = True
+
+
+class Engine:
+    """A model packed for the kernels.
+
+    A method that takes `codes` also returns one log total for each row. It is -inf just for a row of
+    probability 0, whose other results are zeros or its codes unchanged. No result depends on the number of
+    threads. With `workers`, the methods run on its threads, and results mean nothing once `workers.stopped`.
+    """
+
+    def __init__(self, model: Model, workers: Workers | None = None) -> None:
+        self.model = model
+        self.position = {node: number for number, node in enumerate(model.dag.nodes)}
+        self._workers = workers
+        self._idle: list[Query] = []  # one is taken for each query, so that threads never share it
+        tables = [model.tables[node] for node in model.dag.nodes]
+        self._starts = np.cumsum([0, *(table.size for table in tables)])
+        self._families = Factors(
+            [table.shape[-1] for table in tables],
+            [self._numbers([*model.dag.parents(node), node]) for node in model.dag.nodes],
+            np.concatenate([np.empty(0), *(table.ravel() for table in tables)]),
+        )
+
+    def row(self, states: Mapping[str, int]) -> Codes:
+        """The codes of one row."""
+        codes = np.full((len(self.position), 1), GAP, dtype=np.uint16)
+        codes[self._numbers(states), 0] = list(states.values())
+        return codes
+
+    def posterior(
+        self, targets: Sequence[str], known: Mapping[str, int], forced: Sequence[str]
+    ) -> list[float]:
+        """`posteriors` for one row, flat, with no target `known`. Empty if the row is impossible."""
+        try:
+            query = self._idle.pop()
+        except IndexError:
+            query = Query(self._families)
+        states = {self.position[node]: state for node, state in known.items()}
+        joint = query.posterior(self._numbers(targets), states, self._numbers(forced), _QUICK_CELLS)
+        self._idle.append(query)
+        if joint is None:
+            joints, log_totals = self.posteriors(self.row(known), targets, forced)
+            joint = joints.ravel().tolist() if log_totals[0] > -math.inf else []
+        return joint
+
+    def log_likelihoods(self, codes: Codes) -> Floats:
+        """The log-probability of each row's observed states."""
+        return self._run(codes, _Question(), Rows.likelihoods)[1]
+
+    def posteriors(
+        self, codes: Codes, targets: Sequence[str], forced: Sequence[str] = ()
+    ) -> tuple[Floats, Floats]:
+        """The targets' joint posterior, as rows × one axis a target. Their own codes are ignored.
+
+        The `forced` variables are set to their codes by intervention.
+        """
+        shape = [self.model.tables[target].shape[-1] for target in targets]
+        check_memory("The answer", codes.shape[1] * math.prod(shape), 8)
+        joints = np.zeros((codes.shape[1], math.prod(shape)))
+        question = _Question(targets, forced=forced, needs_likelihood=False)
+        _, log_totals = self._run(codes, question, lambda rows: rows.posteriors(joints))
+        return joints.reshape(codes.shape[1], *shape), log_totals
+
+    def expected_counts(
+        self, codes: Codes, weights: Floats | None = None
+    ) -> tuple[dict[str, Floats], Floats]:
+        """Each family's expected counts, in the shape of its table, and each row's log-likelihood."""
+        row_weights = (
+            np.ones(codes.shape[1]) if weights is None else np.ascontiguousarray(weights, np.float64)
+        )
+        if row_weights.shape != codes.shape[1:]:
+            raise ValueError("There must be one weight for each row.")
+        entries = int(self._starts[-1])
+
+        def count(rows: Rows) -> Floats:
+            counts = np.zeros(entries)
+            rows.expected_counts(row_weights, counts)
+            return counts
+
+        most_tasks = min(_MOST_TASKS, _MOST_PARTIAL_COUNTS // (entries + 1))
+        parts, log_totals = self._run(codes, _Question(wanted=self.model.dag.nodes), count, most_tasks)
+        families = zip(
+            self.model.dag.nodes, np.split(sum(parts[1:], parts[0]), self._starts[1:]), strict=False
+        )
+        return {node: part.reshape(self.model.tables[node].shape) for node, part in families}, log_totals
+
+    def draws(self, codes: Codes, seed: int, each: int = 1) -> tuple[Codes, Floats]:
+        """Each row `each` times in succession, with its unknown states drawn from their joint posterior.
+
+        `seed` is below 2**64. The log totals are the rows' log-likelihoods.
+        """
+        filled = np.repeat(codes, each, axis=1)
+        question = _Question(wanted=self.model.dag.nodes)
+        return filled, self._run(codes, question, lambda rows: rows.draws(seed, each, filled))[1]
+
+    def modes(self, codes: Codes, wanted: Sequence[str]) -> tuple[Codes, Floats]:
+        """The rows with each `wanted` unknown at its own most probable state, other than `(missing)`."""
+        codings = (self.model.codings[node] for node in self.model.dag.nodes)
+        banned = np.array([-1 if c.gap_state is None else c.gap_state for c in codings], dtype=np.intc)
+        filled = codes.copy()
+        return filled, self._run(codes, _Question(wanted=wanted), lambda rows: rows.modes(banned, filled))[1]
+
+    def explanations(self, codes: Codes) -> tuple[Codes, Floats]:
+        """The most probable completion of each row, and that completion's log-probability."""
+        filled = codes.copy()
+        question = _Question(wanted=self.model.dag.nodes)
+        return filled, self._run(codes, question, lambda rows: rows.explanations(filled))[1]
+
+    def _numbers(self, nodes: Iterable[str]) -> list[int]:
+        return [self.position[node] for node in nodes]
+
+    def _run(
+        self,
+        codes: Codes,
+        question: _Question,
+        step: Callable[[Rows], _Answer],
+        most_tasks: int = _MOST_TASKS,
+    ) -> tuple[list[_Answer], Floats]:
+        """`step` on each span of rows. The spans depend on the number of rows alone."""
+        count = codes.shape[1]
+        log_totals = np.zeros(count)
+        tasks = max(1, min(most_tasks, count // _LEAST_ROWS_A_TASK))
+        spans = list(pairwise(count * task // tasks for task in range(tasks + 1)))
+        targets, wanted, forced = map(self._numbers, (question.targets, question.wanted, question.forced))
+
+        def solve(span: tuple[int, int], cells: float, memory: float, flag: NDArray[np.int32]) -> _Answer:
+            plan = Plan(self._families)
+            plan.ask(targets, wanted, forced, question.needs_likelihood)
+            return step(Rows(plan, codes, log_totals, *span, cells, memory / _BYTES_A_MESSAGE_CELL, flag))
+
+        if count < _LEAST_ROWS_A_TASK:
+            with suppress(TooLarge):
+                cells = _QUICK_CELLS / max(count, 1)
+                return [solve(spans[0], cells, math.inf, np.zeros(1, dtype=np.int32))], log_totals
+
+        budget = memory_budget()
+        with Workers() if self._workers is None else nullcontext(self._workers) as workers:
+
+            def attempt(span: tuple[int, int], memory: float) -> list[_Answer]:
+                """No answer if a row needs more than `memory`, but would fit in the whole budget."""
+                try:
+                    return [solve(span, _HOPELESS_CELLS, memory, workers.flag)]
+                except TooLarge as refusal:
+                    if refusal.args[2] * _BYTES_A_MESSAGE_CELL > budget:
+                        raise _too_large(refusal, count, budget) from None
+                    return []
+
+            together = workers.map(partial(attempt, memory=budget / min(workers.threads, tasks)), spans)
+            answers = []
+            for span, answer in zip(spans, together, strict=True):
+                answers += answer or workers.run(partial(attempt, span, budget))
+        return answers, log_totals
+
+
+def check_memory(what: str, cells: int, bytes_each: int) -> None:
+    """Refuse a result that would not fit."""
+    if cells > _QUICK_CELLS / bytes_each and cells * bytes_each > (budget := memory_budget()):
+        size = size_text(min(cells * bytes_each, 10**300))
+        raise LimitError(
+            f"{what} would have {count_text(cells)} entries and take {size}, "
+            f"but only {size_text(budget)} of memory is to spare. Ask for less at a time."
+        )
+
+
+def _too_large(refusal: TooLarge, rows: int, budget: int) -> LimitError:
+    row, cells, message_cells = refusal.args
+    if cells == math.inf:
+        need = f"tables of over {_HOPELESS_CELLS:.0e} entries".replace("+", "")
+    else:
+        need = f"tables of {count_text(cells)} entries and {size_text(message_cells * _BYTES_A_MESSAGE_CELL)}"
+    return LimitError(
+        f"Exact inference for {'this query' if rows == 1 else f'row {row + 1:,}'} needs {need}, but only "
+        f"{size_text(budget)} of memory is to spare. Observe more variables, or use a sparser network."
+    )

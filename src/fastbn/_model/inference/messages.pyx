@@ -1,0 +1,269 @@
+"""Passing messages along a Plan's buckets, for one row.
+
+Only messages are stored. A bucket's product is formed one separator configuration at a time, whenever it
+is needed.
+
+Nothing is rescaled. Every message entry is a probability, and so is its coefficient in its component's
+total, so underflow changes that total by at most about 1e-308 an entry. A total far above that is exact;
+otherwise the row is done again in logs, where nothing underflows and only an impossible row gives 0.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, exp, log
+from libc.stdint cimport int64_t, uint64_t
+
+from fastbn._model.inference.buckets cimport NOBODY, UNKNOWN, Bucket, Input, Plan
+from fastbn._runtime.draws cimport next_uniform
+from fastbn._runtime.platform cimport stopped
+
+cdef double SAFE_TOTAL = 1e-200
+
+
+cdef inline double total(const double* weights, int64_t count, Arithmetic arithmetic) noexcept nogil:
+    cdef double added = 0, largest = -INFINITY
+    cdef int64_t i
+    if arithmetic == SUM:
+        for i in range(count):
+            added += weights[i]
+        return added
+    for i in range(count):
+        largest = max(largest, weights[i])
+    if arithmetic == LOG_MAX or largest == -INFINITY:
+        return largest
+    for i in range(count):
+        added += exp(weights[i] - largest)
+    return largest + log(added)
+
+
+@cython.final
+cdef class Messages:
+    """Set `stop` and `state`, and build the plan. Once the stop flag is set, results mean nothing."""
+
+    def __init__(self, Plan plan):
+        self.plan = plan
+        self.families = plan.families
+        self.state.resize(self.families.count)
+
+    cdef double sum_out(self) except? 1 nogil:
+        """The upward pass of sums. Returns the log of the row's total."""
+        cdef double log_total = self.collect(SUM)
+        return self.collect(LOG_SUM) if log_total == -INFINITY else log_total
+
+    cdef double collect(self, Arithmetic arithmetic) except? 1 nogil:
+        """The upward pass. Returns the log of the row's total, which in SUM is -inf if it is not safe."""
+        cdef double log_total = 0, part
+        cdef double* message
+        cdef const Bucket* bucket
+        cdef int64_t configuration
+        cdef size_t number
+        cdef int family
+        self.arithmetic = arithmetic
+        if self.upward.size() < self.plan.message_cells:
+            self.upward.resize(<size_t>self.plan.message_cells)
+        for family in self.plan.observed_families:
+            log_total += self.families.logs[self.observed_entry(family)]
+        for number in range(self.plan.buckets.size()):
+            if log_total == -INFINITY:
+                break
+            bucket = &self.plan.buckets[number]
+            message = self.upward.data() + bucket.message
+            self.open(bucket)
+            for configuration in range(bucket.size):
+                if stopped(self.stop):
+                    return -INFINITY
+                self.weigh(bucket)
+                message[configuration] = total(self.weights.data(), bucket.arity, arithmetic)
+                self.advance(bucket)
+            if bucket.width == 0 or bucket.variable == NOBODY:
+                part = total(message, bucket.size, arithmetic)
+                if arithmetic == SUM:
+                    part = log(part) if part > SAFE_TOTAL else -INFINITY
+                log_total += part
+        return log_total
+
+    cdef void joint(self, double* posterior) noexcept nogil:
+        """After `sum_out`: the posterior of the targets."""
+        if self.plan.targets.empty():
+            posterior[0] = 1
+            return
+        cdef const Bucket* bucket = &self.plan.buckets[self.plan.target_bucket]
+        cdef const double* message = self.upward.data() + bucket.message
+        cdef double whole = total(message, bucket.size, self.arithmetic)
+        cdef int64_t i
+        for i in range(bucket.size):
+            posterior[i] = message[i] / whole if self.arithmetic == SUM else exp(message[i] - whole)
+
+    cdef int distribute(self, double* counts, double weight, int* modes, const int* banned) except -1 nogil:
+        """After `sum_out`: the downward pass. Either output may be NULL.
+
+        `weight` times each family's posterior is added to `counts`, which is laid out like the tables.
+        `modes` gets each unknown variable's most probable state other than its `banned` one.
+        """
+        cdef const Bucket* bucket
+        cdef int number, family
+        self.downward.assign(<size_t>self.plan.message_cells, 0)
+        if counts:
+            for family in self.plan.observed_families:
+                counts[self.observed_entry(family)] += weight
+        for number in reversed(range(<int>self.plan.buckets.size())):
+            bucket = &self.plan.buckets[number]
+            if bucket.width == 0:
+                self.downward[bucket.message] = weight
+            self.spread(bucket, counts)
+            if modes:
+                if banned[bucket.variable] != NOBODY:
+                    self.marginal[banned[bucket.variable]] = -1
+                modes[bucket.variable] = first_largest(self.marginal.data(), bucket.arity)
+        return 0
+
+    cdef int spread(self, const Bucket* bucket, double* counts) except -1 nogil:
+        """Add the bucket's posterior to `marginal` and, for each input, to its counts or its separator's."""
+        cdef const int64_t* steps = self.strides(bucket, bucket.width)
+        cdef const double* entries = self.table_entries()
+        cdef double* sink
+        cdef int64_t configuration
+        cdef int column, x
+        cdef double mass
+        self.open(bucket)
+        self.marginal.assign(bucket.arity, 0)
+        for configuration in range(bucket.size):
+            if stopped(self.stop):
+                break
+            mass = self.downward[bucket.message + configuration]
+            if mass > 0:
+                self.condition(bucket, self.upward[bucket.message + configuration])
+                for x in range(bucket.arity):
+                    self.weights[x] *= mass
+                    self.marginal[x] += self.weights[x]
+                for column in range(bucket.inputs):
+                    if self.plan.inputs[bucket.first_input + column].family == NOBODY:
+                        sink = self.downward.data() + (self.cursors[column] - self.upward.data())
+                    elif counts:
+                        sink = counts + (self.cursors[column] - entries)
+                    else:
+                        continue
+                    for x in range(bucket.arity):
+                        sink[x * steps[column]] += self.weights[x]
+            self.advance(bucket)
+        return 0
+
+    cdef int decode(self, int* chosen, uint64_t* random) except -1 nogil:
+        """After `collect`: states for the unknown variables, the best in LOG_MAX and otherwise a draw."""
+        cdef const Bucket* bucket
+        cdef const int64_t* steps
+        cdef int number, place, column, variable
+        cdef int64_t configuration
+        for number in reversed(range(<int>self.plan.buckets.size())):
+            bucket = &self.plan.buckets[number]
+            self.open(bucket)
+            configuration = 0
+            for place in range(bucket.width):
+                variable = self.plan.separators[bucket.first_variable + place]
+                configuration = configuration * self.families.arity[variable] + chosen[variable]
+                steps = self.strides(bucket, place)
+                for column in range(bucket.inputs):
+                    self.cursors[column] += chosen[variable] * steps[column]
+            if self.arithmetic == LOG_MAX:
+                self.weigh(bucket)
+                chosen[bucket.variable] = first_largest(self.weights.data(), bucket.arity)
+            else:
+                self.condition(bucket, self.upward[bucket.message + configuration])
+                chosen[bucket.variable] = draw(self.weights.data(), bucket.arity, next_uniform(random))
+        return 0
+
+    cdef int open(self, const Bucket* bucket) except -1 nogil:
+        """Point the cursors at the first configuration of the bucket's separator."""
+        cdef Input table
+        cdef int column
+        self.cursors.resize(bucket.inputs)
+        self.weights.resize(bucket.arity)
+        self.digits.assign(bucket.width, 0)
+        for column in range(bucket.inputs):
+            table = self.plan.inputs[bucket.first_input + column]
+            if table.family == NOBODY:
+                self.cursors[column] = self.upward.data() + self.plan.buckets[table.sender].message
+            else:
+                self.cursors[column] = self.table_entries() + self.observed_entry(table.family)
+        return 0
+
+    cdef inline void advance(self, const Bucket* bucket) noexcept nogil:
+        """Move the cursors to the next configuration, like an odometer."""
+        cdef const double** cursors = self.cursors.data()
+        cdef const int64_t* steps
+        cdef int place, column, move, inputs = bucket.inputs
+        for place in reversed(range(bucket.width)):
+            self.digits[place] += 1
+            move = 1
+            if self.digits[place] == self.families.arity[self.plan.separators[bucket.first_variable + place]]:
+                move -= self.digits[place]
+                self.digits[place] = 0
+            steps = self.strides(bucket, place)
+            for column in range(inputs):
+                cursors[column] += move * steps[column]
+            if move == 1:
+                break
+
+    cdef inline void weigh(self, const Bucket* bucket) noexcept nogil:
+        """Set `weights` to the product of the inputs, for each state of the bucket's variable."""
+        cdef const int64_t* steps = self.strides(bucket, bucket.width)
+        cdef const double** cursors = self.cursors.data()
+        cdef double product
+        cdef int column, x
+        for x in range(bucket.arity):
+            if self.arithmetic == SUM:
+                product = 1
+                for column in range(bucket.inputs):
+                    product *= cursors[column][x * steps[column]]
+            else:
+                product = 0
+                for column in range(bucket.inputs):
+                    product += cursors[column][x * steps[column]]
+            self.weights[x] = product
+
+    cdef inline void condition(self, const Bucket* bucket, double message) noexcept nogil:
+        """Set `weights` to the posterior of the bucket's variable, given its separator's configuration."""
+        cdef int x
+        self.weigh(bucket)
+        for x in range(bucket.arity):
+            if self.arithmetic == SUM:
+                self.weights[x] /= message
+            else:
+                self.weights[x] = exp(self.weights[x] - message)
+
+    cdef inline const int64_t* strides(self, const Bucket* bucket, int place) noexcept nogil:
+        """Each input's stride along one variable of the separator; at `bucket.width`, along its own."""
+        return self.plan.strides.data() + bucket.first_stride + <size_t>place * bucket.inputs
+
+    cdef inline const double* table_entries(self) noexcept nogil:
+        return &self.families.entries[0] if self.arithmetic == SUM else &self.families.logs[0]
+
+    cdef inline int64_t observed_entry(self, int family) noexcept nogil:
+        """The family's entry at the observed states, with its unknown members at their first."""
+        cdef int64_t entry = self.families.start[family]
+        cdef size_t place
+        cdef int state
+        for place in range(self.families.members[family].size()):
+            state = self.state[self.families.members[family][place]]
+            if state != UNKNOWN:
+                entry += state * self.families.strides[family][place]
+        return entry
+
+
+cdef inline int first_largest(const double* weights, int count) noexcept nogil:
+    cdef int x, best = 0
+    for x in range(1, count):
+        if weights[x] > weights[best]:
+            best = x
+    return best
+
+
+cdef inline int draw(const double* probabilities, int count, double uniform) noexcept nogil:
+    """Never a state of probability 0, however the sum rounds."""
+    cdef int x, chosen = 0
+    for x in range(count):
+        if probabilities[x] > 0:
+            chosen = x
+            uniform -= probabilities[x]
+            if uniform < 0:
+                break
+    return chosen

@@ -1,0 +1,1 @@
+"""Family scores from counts of a table's rows."""

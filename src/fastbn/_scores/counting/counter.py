@@ -1,0 +1,76 @@
+"""A Dataset made ready for scoring."""
+
+import math
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.dataset import Dataset
+from fastbn._graph.dag import DAG
+from fastbn._runtime.errors import InputError
+from fastbn._scores.counting.records import Records
+from fastbn._scores.counting.scorer import Scorer
+from fastbn._scores.definitions import Score
+
+Parents = tuple[int, ...]
+
+
+class Counter:
+    """Scores families of a table with no gaps.
+
+    Variables are numbered by arity and then by name, so the order of the columns cannot matter.
+    `weights` stands in for the table's own: the count of each record, in multiples of `unit`.
+    """
+
+    def __init__(
+        self, data: Dataset, score: Score, weights: NDArray[np.int64] | None = None, unit: float = 1.0
+    ) -> None:
+        columns, states = data.variables, data.states
+        order = sorted(range(len(columns)), key=lambda i: (len(states[columns[i]]), columns[i]))
+        self.score = score
+        self.names = tuple(columns[i] for i in order)
+        self.number = {name: v for v, name in enumerate(self.names)}
+        self.arities = [len(states[name]) for name in self.names]
+        if weights is None:
+            weights, unit = _whole_counts(data)
+        self.records = Records(data._codes, order, self.arities, weights, unit)
+        if self.records.rows < 1 - 1e-9:
+            raise InputError(
+                f"The weights add up to {self.records.rows:g}. They count rows, so need 1 or more."
+            )
+        self._local = threading.local()
+
+    @property
+    def scorer(self) -> Scorer:
+        """The calling thread's own."""
+        if not hasattr(self._local, "scorer"):
+            self._local.scorer = Scorer(self.records, self.score.kind, self.score.ess)
+        scorer: Scorer = self._local.scorer
+        return scorer
+
+    @property
+    def bytes_to_prepare(self) -> int:
+        """An upper estimate of what `records.prepare` allocates."""
+        lanes = sum(arity for arity in self.arities if arity <= 64)
+        return self.records.size * (3 * len(self.names) + lanes // 2 + 100)
+
+    def parents_in(self, dag: DAG) -> list[Parents]:
+        return [tuple(sorted(self.number[parent] for parent in dag.parents(name))) for name in self.names]
+
+    def dag_of(self, parents: Sequence[Parents], nodes: Sequence[str]) -> DAG:
+        return DAG([(self.names[p], self.names[v]) for v, own in enumerate(parents) for p in own], nodes)
+
+    def parameters(self, child: int, parents: Parents) -> int:
+        return (self.arities[child] - 1) * math.prod(self.arities[parent] for parent in parents)
+
+
+def _whole_counts(data: Dataset) -> tuple[NDArray[np.int64], float]:
+    """Fractional weights become fixed-point numbers whose sum fits 61 bits."""
+    if data._weights is None:
+        return np.ones(data._codes.shape[1], dtype=np.int64), 1.0
+    if np.array_equal(data._weights, np.rint(data._weights)):
+        return data._weights.astype(np.int64), 1.0
+    unit = math.ldexp(1.0, math.frexp(float(data._weights.max()) * len(data._weights))[1] - 61)
+    return np.rint(data._weights / unit).astype(np.int64), unit

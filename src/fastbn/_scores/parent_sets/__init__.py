@@ -1,0 +1,1 @@
+"""Lists of scored parent sets, which are all that a proof sees."""

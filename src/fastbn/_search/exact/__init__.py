@@ -1,0 +1,1 @@
+"""Proofs, from lists of scored parent sets."""

@@ -1,0 +1,196 @@
+"""Mod-p cuts: Caprara, Fischetti and Letchford, "On the separation of maximally violated mod-k cuts" (2000).
+
+Add whole multiples of rows that the weights meet exactly, and of the equations that give each variable one
+set; divide by a prime p, and round down. The result holds for every DAG. It is broken by (p - 1) / p when
+no weighted set was rounded and the limit was, and Gaussian elimination modulo p finds such multiples. All
+arithmetic on the rows is in integers.
+"""
+
+from libc.math cimport fabs
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memset
+from libcpp.algorithm cimport sort
+from libcpp.utility cimport pair
+from libcpp.vector cimport vector
+
+from fastbn._runtime.buffers cimport address, random_below
+from fastbn._search.exact.cuts.inequalities cimport Inequalities, Row
+
+cdef enum:
+    LARGEST_COEFFICIENT = 12  # steeper cuts make the LP hard and gain little
+    MOST_CELLS = 20_000_000
+
+
+def modular_cuts(Inequalities store, numbers, columns, weights, int p, double light, int most, uint64_t seed):
+    """The numbers of up to `most` new rows, made from the rows `numbers`.
+
+    Sets that weigh less than `light` may be rounded. That finds more cuts, each broken by less.
+    """
+    cdef vector[int] offered = numbers, tight, anchor, pivot_of, made
+    cdef const int* column = <const int*>address(columns, 4)
+    cdef const double* weight = <const double*>address(weights, 8)
+    cdef int v, i, r, number, scale, total, count = len(columns)
+    cdef size_t width
+    cdef vector[pair[double, int]] ranked
+    cdef vector[uint8_t] system
+    cdef vector[pair[int, int]] multiples
+    with nogil:
+        store.select(column, count)
+        anchor.assign(store.n, -1)
+        for i in range(count):
+            v = store.children[column[i]]
+            anchor[v] = i if anchor[v] < 0 or weight[i] > weight[anchor[v]] else anchor[v]
+        for v in range(store.n):
+            anchor[v] = store.first[v] if anchor[v] < 0 else column[anchor[v]]
+        # Short rows come first, so that they become the pivots that the cuts are made of.
+        for number in offered:
+            if fabs(store.activity(number, weight) - store.rows[number].limit) < 1e-6:
+                ranked.push_back(pair[double, int](
+                    store.rows[number].coefficients.size() * (100.0 + random_below(&seed, 100)), number
+                ))
+        sort(ranked.begin(), ranked.end())
+        width = min(ranked.size(), <size_t>(MOST_CELLS // (count + 1)))
+        for r in range(<int>width):
+            tight.push_back(ranked[r].second)
+        fill_system(store, tight, anchor, count, p, system)
+        for i in range(count):
+            if weight[i] < light:
+                memset(system.data() + i * width, 0, width)
+        store.steps += eliminate(system, count, width, p, pivot_of)
+
+        ranked.clear()
+        for r in range(<int>width):
+            if system[count * width + r]:
+                total = 0
+                for i in range(count):
+                    total += system[i * width + r] != 0
+                ranked.push_back(pair[double, int](total, r))
+        sort(ranked.begin(), ranked.end())
+        for number in range(min(<int>ranked.size(), 3 * most)):
+            r = ranked[number].second
+            scale = (p - 1) * inverse(system[count * width + r], p) % p
+            multiples.assign(1, pair[int, int](tight[r], scale))
+            for i in range(count):
+                if system[i * width + r]:
+                    total = scale * (p - system[i * width + r]) % p
+                    multiples.push_back(pair[int, int](tight[pivot_of[i]], total))
+            i = store.rows.size()
+            if add_rounded(store, multiples, anchor, p) != i:
+                continue
+            if store.activity(i, weight) > store.rows[i].limit + 0.1:
+                made.push_back(i)
+            if <int>made.size() == most:
+                break
+    return made
+
+
+cdef int inverse(int value, int p) noexcept nogil:
+    cdef int found = 1
+    while found * value % p != 1:
+        found += 1
+    return found
+
+
+cdef int fill_system(
+    Inequalities store, vector[int]& tight, vector[int]& anchor, int count, int p, vector[uint8_t]& system
+) except -1 nogil:
+    """A line for each weighted set and a last for the limits, each less its variable's anchor set."""
+    cdef size_t r, width = tight.size()
+    cdef const uint8_t* block
+    cdef int v, i, limit, own
+    system.assign((count + 1) * width, 0)
+    for r in range(width):
+        block, limit = store.rows[tight[r]].coefficients.data(), store.rows[tight[r]].limit
+        for v in store.rows[tight[r]].variables:
+            own = block[anchor[v] - store.first[v]]
+            limit -= own
+            for i in store.selected[v]:
+                system[i * width + r] = ((block[store.selection[i] - store.first[v]] - own) % p + p) % p
+            block += store.first[v + 1] - store.first[v]
+        system[count * width + r] = (limit % p + p) % p
+    return 0
+
+
+cdef double eliminate(
+    vector[uint8_t]& system, int count, size_t width, int p, vector[int]& pivot_of
+) except -1 nogil:
+    """Reduced echelon form, with no pivot in the last line. Returns the steps taken."""
+    cdef vector[uint8_t] multiples
+    cdef uint8_t* line
+    cdef const uint8_t* added
+    cdef uint8_t total, prime = p
+    cdef size_t r, j
+    cdef int i, pivot, factor, scale
+    cdef double steps = 2.0 * count * width
+    pivot_of.assign(count, -1)
+    multiples.resize(p * width)
+    for r in range(width):
+        pivot = 0
+        while pivot < count and (pivot_of[pivot] >= 0 or not system[pivot * width + r]):
+            pivot += 1
+        if pivot == count:
+            continue
+        pivot_of[pivot] = r
+        line = &system[pivot * width]
+        scale = inverse(line[r], p)
+        for j in range(r, width):
+            if line[j]:
+                line[j] = line[j] * scale % p
+            for factor in range(1, p):
+                total = multiples[(factor - 1) * width + j] + line[j]
+                multiples[factor * width + j] = total - prime if total >= prime else total
+        for i in range(count + 1):
+            line = &system[i * width]
+            if i != pivot and line[r]:
+                added = &multiples[(p - line[r]) * width]
+                for j in range(r, width):
+                    total = line[j] + added[j]
+                    line[j] = min(total, <uint8_t>(total - prime))
+                steps += (width - r) / 8.0
+        steps += 3.0 * p * (width - r)
+    return steps
+
+
+cdef int add_rounded(
+    Inequalities store, vector[pair[int, int]]& multiples, vector[int]& anchor, int p
+) except -2 nogil:
+    """Store the rounded sum of (row, multiple) pairs. Returns its number, or -1 if it is too steep."""
+    cdef vector[vector[int]] sums
+    cdef pair[int, int] multiple
+    cdef const uint8_t* block
+    cdef int* own
+    cdef int v, least, most, offset
+    cdef int64_t i, count, limit = 0
+    cdef Row row
+    sums.resize(store.n)
+    for multiple in multiples:
+        block = store.rows[multiple.first].coefficients.data()
+        limit += multiple.second * store.rows[multiple.first].limit
+        store.steps += store.rows[multiple.first].coefficients.size()
+        for v in store.rows[multiple.first].variables:
+            count = store.first[v + 1] - store.first[v]
+            sums[v].resize(count)
+            own = sums[v].data()
+            for i in range(count):
+                own[i] += multiple.second * block[i]
+            block += count
+    for v in range(store.n):
+        if sums[v].empty():
+            continue
+        # The variable's equation takes off an amount that leaves its anchor unrounded, and no sum negative.
+        least = most = sums[v][0]
+        for i in range(<int64_t>sums[v].size()):
+            least, most = min(least, sums[v][i]), max(most, sums[v][i])
+        offset = sums[v][anchor[v] - store.first[v]]
+        offset -= (offset - least + p - 1) // p * p
+        limit -= offset
+        if (most - offset) // p > LARGEST_COEFFICIENT:
+            return -1
+        if most - offset >= p:
+            row.variables.push_back(v)
+            for i in range(<int64_t>sums[v].size()):
+                row.coefficients.push_back((sums[v][i] - offset) // p)
+    if limit < 0 or row.variables.empty():
+        return -1
+    row.limit = limit // p
+    return store.store(&row)

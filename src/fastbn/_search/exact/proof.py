@@ -1,0 +1,73 @@
+"""What the exact engines are given, and what they have shown so far."""
+
+import math
+from dataclasses import dataclass, field
+
+from fastbn._runtime.workers import Workers
+from fastbn._scores.parent_sets.sets import ParentSets
+
+CYCLES_PER_SECOND = 2e9
+"""Work is counted in modelled processor cycles, which repeat from run to run as seconds do not."""
+
+
+def slack(tolerance: float) -> float:
+    """How far above a score a bound may be and still prove it, where scores within `tolerance` tie."""
+    return max(1e-6, 100 * tolerance)
+
+
+@dataclass
+class Budget:
+    workers: Workers
+    memory: int
+    cycles: float = math.inf  # what is left
+    may_give_up: bool = False  # on a proof that is not on course to finish
+    bytes_needed: float = 0  # set when a proof is given up for want of memory
+
+    @property
+    def is_spent(self) -> bool:
+        return self.cycles <= 0 or self.workers.stopped
+
+
+@dataclass
+class Proof:
+    """The state of the search of one component. It is valid at every moment, so it can be cut off.
+
+    `chosen` holds each child's set in the best DAG found. No DAG scores above `bound`. DAGs that score
+    no more than `floor` are of no interest.
+    """
+
+    sets: ParentSets
+    chosen: list[int]
+    floor: float = -math.inf
+    score: float = field(init=False)
+    bound: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.score = self.score_of(self.chosen)
+        self.bound = max(self.score_of(self.sets.first[:-1].tolist()), self.score)
+
+    @property
+    def target(self) -> float:
+        return max(self.score, self.floor)
+
+    @property
+    def is_closed(self) -> bool:
+        return self.bound <= self.target + self.slack
+
+    @property
+    def slack(self) -> float:
+        return slack(self.sets.tolerance)
+
+    def score_of(self, chosen: list[int]) -> float:
+        return math.fsum(self.sets.scores[chosen].tolist())
+
+    def offer(self, chosen: list[int], *, wins_ties: bool = False) -> bool:
+        score = self.score_of(chosen)
+        margin = self.sets.tolerance * self.sets.variables
+        if score <= self.score + (-margin if wins_ties else margin):
+            return False
+        self.chosen, self.score = chosen, score
+        return True
+
+    def tighten(self, bound: float) -> None:
+        self.bound = max(min(self.bound, bound), self.score)

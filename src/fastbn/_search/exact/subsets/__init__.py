@@ -1,0 +1,1 @@
+"""Proof by search over subsets of the variables."""

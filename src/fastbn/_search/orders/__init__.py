@@ -1,0 +1,1 @@
+"""The anytime search over orders of the variables."""

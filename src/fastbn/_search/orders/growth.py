@@ -1,0 +1,111 @@
+"""The order search's pool, fed from a table."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fastbn._runtime.workers import Workers
+from fastbn._scores.choices import Choices
+from fastbn._scores.counting.counter import Counter, Parents
+from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._search.orders.grower import Grower
+from fastbn._search.orders.pool import Pool
+
+_TASKS_PER_THREAD = 4
+_CHEAP_RECORDS = 25_000
+_PAIRS = 32  # for each child
+
+
+class Growth:
+    """A pool that starts with each variable's required and `known` parents, and grows to `memory` bytes.
+
+    `step` and `add_two` return their modelled cycles.
+    """
+
+    def __init__(
+        self, counter: Counter, choices: Choices, workers: Workers, memory: int, known: Sequence[Parents]
+    ) -> None:
+        self._counter, self._choices, self._workers, self._memory = counter, choices, workers, memory
+        self.pool = Pool(len(counter.names), counter.scorer.tolerance)
+        self.pair_cycles = 0.0
+        self._turns: dict[tuple[int, int], int] = defaultdict(int)
+        workers.run(lambda: self._grower().score_sets([*enumerate(choices.required), *enumerate(known)]))
+        self.pool.publish()
+
+    @property
+    def cheapness(self) -> float:
+        """1, or less on a long table: there each family is dear, and greedy steps go wrong less often."""
+        return min(1.0, _CHEAP_RECORDS / self._counter.records.size) ** 2
+
+    @property
+    def is_full(self) -> bool:
+        return 2 * self.pool.bytes > self._memory  # a round can double the pool's arrays
+
+    def step(self, requests: Sequence[tuple[int, int, bool]]) -> float:
+        """Score the neighbours of each (child, number of a pool set, whether swaps are wanted)."""
+        return self._share_out(Grower.step, requests)
+
+    def add_two(self, parents: Sequence[Parents], numbers: Sequence[int]) -> float:
+        """Look for pairs of parents that pay only together, first among a network's near neighbours."""
+        adjacent = [set(own) for own in parents]
+        for child, own in enumerate(parents):
+            for parent in own:
+                adjacent[parent].add(child)
+        requests, turned = [], []
+        for child, number in enumerate(numbers):
+            turn = self._turns[child, number]
+            self._turns[child, number] += 1
+            if turn == 0:
+                turned += self._turned(child, parents[child])
+            if 2 * turn < len(parents):
+                near = adjacent[child].union(*(adjacent[other] for other in adjacent[child]))
+                requests.append((child, number, turn, list(near)))
+        cycles = self._share_out(Grower.score_sets, turned) + self._share_out(Grower.add_two, requests)
+        self.pair_cycles += cycles
+        return cycles
+
+    def add_pairs(self, sets: ParentSets) -> None:
+        """From all the useful sets of up to two optional parents, take those that gain most by pairing."""
+        sizes = sets.sizes - np.array([len(own) for own in self._choices.required])[sets.children]
+        gains = sets.scores - sets.scores[sizes == 0][sets.children]
+        children = sets.children[sets.owners]
+        is_single = (sizes[sets.owners] == 1) & self._choices.optional[children, sets.members]
+        alone = np.zeros((sets.variables, sets.variables))
+        alone[children[is_single], sets.members[is_single]] = gains[sets.owners[is_single]]
+        synergy = gains - np.bincount(sets.owners, alone[children, sets.members], len(sets))
+        found = np.flatnonzero((sizes == 2) & (synergy > 0))
+        found = found[np.lexsort((-synergy[found], sets.children[found]))]
+        rank = np.arange(len(found)) - np.searchsorted(sets.children[found], sets.children[found])
+        pairs = sets.take(found[rank < _PAIRS])
+        if not self.is_full:
+            self.pool.load(pairs.children, pairs.scores, pairs.starts, pairs.members)
+
+    def _turned(self, child: int, parents: Parents) -> list[tuple[int, Parents]]:
+        """The same family with each parent as the child, where the choices allow it."""
+        choices, found = self._choices, []
+        for other in parents if len(parents) > 1 else ():
+            others = {child, *parents} - {other} - set(choices.required[other])
+            family = tuple(sorted((*others, *choices.required[other])))
+            if len(family) <= choices.max_parents and all(choices.optional[other, v] for v in others):
+                found.append((other, family))
+        return found
+
+    def _share_out(
+        self, method: Callable[[Grower, Any], float], requests: Sequence[tuple[Any, ...]]
+    ) -> float:
+        """Each child goes to one task, which keeps the order of its requests."""
+        if self.is_full:
+            return 0.0
+        count = 1 if self._workers.threads == 1 else _TASKS_PER_THREAD * self._workers.threads
+        shares: list[list[tuple[Any, ...]]] = [[] for _ in range(count)]
+        for request in requests:
+            shares[request[0] % count].append(request)
+        return sum(self._workers.map(lambda share: method(self._grower(), share), filter(None, shares)))
+
+    def _grower(self) -> Grower:
+        choices = self._choices
+        return Grower(
+            self.pool, self._counter.scorer, choices.optional, choices.max_parents, self._workers.flag
+        )

@@ -1,0 +1,1 @@
+"""The study's kernels, which work on many count vectors at once."""
