@@ -7,7 +7,7 @@ from reference.posterior import edge_probabilities, prior_edge_probability
 import fastbn as bn
 from fastbn._analysis.confidence import posterior
 from fastbn._analysis.confidence.dag_sums import Posterior
-from fastbn._scores.counting import lattice
+from fastbn._scores.counting import forecast
 
 
 def matrix(confidence, names):
@@ -73,8 +73,8 @@ def test_every_way_of_counting_gives_the_same(monkeypatch):
     data = table_of(rng, random_columns(rng, 12, 60))
     answers = []
     for margins, partitions in [(0, 1), (1, 0), (np.inf, np.inf)]:
-        monkeypatch.setattr(lattice, "_cycles_by_margins", lambda _, cycles=margins: cycles)
-        monkeypatch.setattr(lattice, "_cycles_by_partitions", lambda _, cycles=partitions: cycles)
+        monkeypatch.setattr(forecast, "_cycles_by_margins", lambda _, cycles=margins: cycles)
+        monkeypatch.setattr(forecast, "_cycles_by_partitions", lambda _, cycles=partitions: cycles)
         answers.append(bn.edge_confidence(data, method="posterior", threads=1 + len(answers)).edges)
     assert answers[0] == answers[1] == answers[2] != ()
 

@@ -2,6 +2,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 import pytest
+from reference.cases import SCORES
 from reference.enumeration import joint, margin, observed, random_model
 
 import fastbn as bn
@@ -15,8 +16,6 @@ from fastbn._model.inference.engine import Engine
 from fastbn._runtime.errors import Note
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
-
-SCORES = ["bic", "aic", "loglik", "k2", "bdeu", "fnml", "qnml"]
 
 
 def posteriors(model, data):

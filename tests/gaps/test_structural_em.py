@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from reference.cases import SCORES
 from reference.enumeration import make_model
 
 import fastbn as bn
@@ -12,7 +13,7 @@ from fastbn._learning.em.observed import scored_rows
 from fastbn._learning.result import Interrupted
 
 
-@pytest.mark.parametrize("score", ["bic", "aic", "k2", "bdeu", "fnml", "qnml", "loglik"])
+@pytest.mark.parametrize("score", SCORES)
 def test_every_score_is_reported_as_score_gives_it(truth, blanked, score):
     data = blanked(truth)
     result = bn.learn(data, score=score)

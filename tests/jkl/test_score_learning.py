@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import fastbn as bn
-from fastbn._learning import score_file
 from fastbn._learning.result import Interrupted
+from fastbn._search.exact.prover import Prover
 
 
 def random_sets(rng, n, most=3):
@@ -89,7 +89,7 @@ def test_a_run_that_is_cut_off_has_a_network_and_a_valid_bound(jkl, monkeypatch)
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(score_file.Prover, "run", interrupt)
+    monkeypatch.setattr(Prover, "run", interrupt)
     with pytest.raises(Interrupted) as stop:
         bn.learn(path)
     for result in (late, stop.value.result):

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from reference.cases import SCORES
 
 import fastbn as bn
 
@@ -19,7 +20,7 @@ def table_file(folder, columns, rows=300):
     return folder / "table.csv", names
 
 
-@pytest.mark.parametrize("score", ["bic", "aic", "k2", "bdeu", "fnml", "qnml", "loglik"])
+@pytest.mark.parametrize("score", SCORES)
 @pytest.mark.parametrize(
     ("columns", "flags", "limits"),
     [

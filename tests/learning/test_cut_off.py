@@ -16,7 +16,9 @@ from reference.claims import check_claims, scores_by_kernel
 import fastbn as bn
 from fastbn._learning.result import Interrupted
 from fastbn._runtime.workers import Workers
-from fastbn._search import driver as strategy
+from fastbn._scores.counting import forecast
+from fastbn._search import tuning
+from fastbn._search.driver import Driver
 
 METHODS = ["exact", "auto", "search"]
 
@@ -41,8 +43,8 @@ def learn(problem, **options):
 def route(request, monkeypatch):
     """Small tables are otherwise proved at once, with no proof under a cap on the way."""
     if request.param == "rising caps":
-        monkeypatch.setattr(strategy, "SURE_VARIABLES", 0)
-        monkeypatch.setattr(strategy, "lattice_bytes", lambda *_: np.inf)
+        monkeypatch.setattr(tuning, "SURE_VARIABLES", 0)
+        monkeypatch.setattr(forecast, "lattice_bytes", lambda *_: np.inf)
     return request.param
 
 
@@ -79,27 +81,27 @@ def test_a_deadline_at_any_look_at_the_clock(route, monkeypatch):
 
 
 def traced(call, on_line):
-    """Run `call`, with `on_line(place)` before each line of the strategy and the searches in this thread."""
+    """Run `call`, with `on_line(place)` before each line of the driver and the searches in this thread."""
     root = Path(bn.__file__).parent
-    watched = (strategy.__file__, str(root / "_search"))
+    watched = str(root / "_search")
 
     def trace(frame, event, _):
         if event == "line":
             on_line((frame.f_code.co_filename, frame.f_lineno))
         return trace if frame.f_code.co_filename.startswith(watched) else None
 
-    run = strategy.Strategy.run
+    run = Driver.run
 
-    def run_traced(self):
+    def run_traced(self, *arguments):
         previous = sys.gettrace()
         sys.settrace(trace)
         try:
-            run(self)
+            run(self, *arguments)
         finally:
             sys.settrace(previous)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(strategy.Strategy, "run", run_traced)
+        patch.setattr(Driver, "run", run_traced)
         return call()
 
 

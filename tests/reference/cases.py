@@ -6,8 +6,9 @@ import os
 import numpy as np
 
 import fastbn as bn
+from fastbn._scores.definitions import DEFINITIONS
 
-SCORES = ("bic", "aic", "k2", "bdeu", "fnml", "qnml", "loglik")
+SCORES = tuple(DEFINITIONS)
 WEIGHTS = {
     "none": None,
     "whole": lambda rng, rows: rng.choice([0, 1, 1, 2, 3, 4], rows),

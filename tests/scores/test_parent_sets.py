@@ -8,10 +8,10 @@ from reference.scores import closeness
 
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.workers import Workers
-from fastbn._scores.choices import Choices
 from fastbn._scores.counting.counter import Counter
 from fastbn._scores.counting.lattice import lattice_parent_sets
 from fastbn._scores.counting.levels import LevelCounter
+from fastbn._scores.counting.source import CountSource
 from fastbn._scores.definitions import Score
 
 MEMORY = 10**9
@@ -34,7 +34,7 @@ def problem(rng, score, variables):
         counter.records.prepare(np.zeros(1, np.int32))
     return (
         counter,
-        Choices.of(counter, Constraints.checked(data.variables, **options)),
+        CountSource(counter, Constraints.checked(data.variables, **options)).choices,
         scores,
         closeness(data),
     )
@@ -90,7 +90,7 @@ def test_levels_and_the_lattice_agree_on_wider_tables():
         counter = Counter(data, Score(pick(rng, SCORES)))
         counter.records.prepare(np.zeros(1, np.int32))
         constraints = Constraints.checked(data.variables, **random_constraints(rng, data.variables))
-        choices = Choices.of(counter, constraints)
+        choices = CountSource(counter, constraints).choices
         with Workers(2) as workers:
             levels = LevelCounter(counter, choices, workers)
             while not levels.is_complete and levels.propose(MEMORY) and not levels.is_complete:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reference.cases import cases, pick
+from reference.cases import SCORES, cases, pick
 from reference.optimum import optimum
 from reference.score_sets import knitted_scores, parent_sets, random_scores, score_of
 from reference.study import all_dags, members
@@ -33,8 +33,8 @@ def handicap(request, monkeypatch):
     if request.param != "whole":
         monkeypatch.setattr(Improver, "start_from", only_round)
     if request.param == "no cuts either":
-        monkeypatch.setattr(cuts, "_TAILING_AT_ROOT", (1, np.inf))
-        monkeypatch.setattr(cuts, "_TAILING_BELOW", (1, np.inf))
+        monkeypatch.setattr(cuts, "TAILING_AT_ROOT", (1, np.inf))
+        monkeypatch.setattr(cuts, "TAILING_BELOW", (1, np.inf))
     return request.param
 
 
@@ -142,7 +142,7 @@ def test_it_equals_the_subset_search_on_tables_with_constraints(monkeypatch):
         )
         options = {
             **options,
-            "score": pick(rng, ["bic", "aic", "k2", "bdeu", "fnml", "qnml"]),
+            "score": pick(rng, [score for score in SCORES if score != "loglik"]),
             "method": "exact",
         }
         expected = bn.learn(table, **options)

@@ -9,10 +9,9 @@ from reference.score_sets import parent_sets, random_scores, score_of
 import fastbn as bn
 from fastbn._runtime.workers import Workers
 from fastbn._scores.parent_sets.sets import ParentSets
-from fastbn._search.exact.improver import pool_of
 from fastbn._search.orders.chain import Chain, absorb
 from fastbn._search.orders.ordering import Ordering
-from fastbn._search.orders.search import OrderSearch
+from fastbn._search.orders.search import OrderSearch, pool_of
 
 GO = np.zeros(1, np.int32)
 

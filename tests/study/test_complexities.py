@@ -6,14 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import study as reference
+from reference.cases import SCORES
 
 from fastbn import FastBNError, learn
 from fastbn._scores.definitions import Score
 from fastbn.experiment import complexities
 from fastbn.experiment._trials.plan import plan_for
 from fastbn.experiment._trials.search import METHODS, TIES, best_parameters
-
-SCORES = ["bayes", "bic", "aic", "bdeu", "fnml", "qnml", "loglik"]
 
 
 def random_counts(seed, trials, states, most=40):

@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from fastbn._data.dataset import Dataset
 from fastbn._data.options import ReadOptions
 from fastbn._formats.jkl import is_score_file
-from fastbn._learning.learn import MOST_VARIABLES
 from fastbn._learning.settings import SearchOptions
 from fastbn._runtime.checks import one_of
-from fastbn._runtime.errors import InputError, LimitError
+from fastbn._runtime.errors import InputError
 
 
 class LearnOptions(SearchOptions, ReadOptions, total=False):
@@ -27,13 +25,6 @@ def split_options(
         one_of("option", name, [*own, *sorted(LearnOptions.__optional_keys__)])
     searching = {name: value for name, value in options.items() if name in SearchOptions.__optional_keys__}
     return searching, {name: value for name, value in options.items() if name not in searching}
-
-
-def check_width(data: Dataset) -> None:
-    if len(data.variables) > MOST_VARIABLES:
-        raise LimitError(
-            f"The table has {len(data.variables):,} columns, but the limit is {MOST_VARIABLES:,}."
-        )
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import click
     "--scores",
     metavar="LIST",
     default="bayes,bic",
-    help="From bayes (k2), bic, aic, bdeu, fnml, qnml, loglik.",
+    help="Any of the scores of learn for discrete tables. bayes is k2.",
 )
 @click.option("--ess", default=1.0, help="The equivalent sample size of bdeu.")
 @click.option(

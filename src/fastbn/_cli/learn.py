@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fastbn._cli.learn_options import echo_notes, json_option, search_options
+from fastbn._cli.learn_options import echo_notes, json_option, score_option, search_options
 from fastbn._cli.read_options import read_options
 from fastbn._cli.tables import table_line
 
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 @click.command("learn")
 @click.argument("data")
-@click.option(
-    "--score", default="bic", metavar="NAME", help="bic (default), aic, k2, bdeu, fnml, qnml or loglik."
-)
+@score_option
 @click.option("--method", default="auto", metavar="NAME", help="auto (default), exact, search or exhaustive.")
 @search_options
 @click.option("-o", "--output", metavar="NETWORK", help="Save as .json, .bif, .xml, .net or .dot.")

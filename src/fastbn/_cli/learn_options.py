@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from fastbn._scores.definitions import DEFINITIONS
+
 _Command = Callable[..., Any]
 
 _EDGE: dict[str, Any] = {"nargs": 2, "multiple": True, "metavar": "PARENT CHILD"}
@@ -29,6 +31,9 @@ _FLAGS = [
 ]
 _NAMES = ("ess", "max_parents", "required", "forbidden", "time_limit", "memory_limit", "seed", "threads")
 
+score_option = click.option(
+    "--score", default="bic", metavar="NAME", help=f"One of {', '.join(DEFINITIONS)}.  [default: bic]"
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 

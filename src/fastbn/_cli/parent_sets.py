@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from fastbn._cli.learn_options import echo_notes, json_option, search_options
+from fastbn._cli.learn_options import echo_notes, json_option, score_option, search_options
 from fastbn._cli.read_options import read_options
 
 
 @click.command("parent-sets")
 @click.argument("data")
 @click.option("-o", "--output", required=True, metavar="FILE", help="The .jkl or .jkl.gz file to write.")
-@click.option("--score", default="bic", metavar="NAME", help="As for learn.  [default: bic]")
+@score_option
 @search_options
 @json_option
 @read_options
@@ -28,7 +28,7 @@ def command(
     from fastbn._data.read import as_dataset
     from fastbn._formats.jkl import is_score_file
     from fastbn._learning.export import export_parent_sets
-    from fastbn._learning.learn import option_notes
+    from fastbn._learning.outcome import option_notes
     from fastbn._learning.settings import Settings
     from fastbn._runtime.files import check_writable
     from fastbn._runtime.wording import counted

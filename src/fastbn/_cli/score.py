@@ -4,16 +4,14 @@ from typing import Any
 
 import click
 
-from fastbn._cli.learn_options import json_option
+from fastbn._cli.learn_options import json_option, score_option
 from fastbn._cli.read_options import read_options
 
 
 @click.command("score")
 @click.argument("data")
 @click.argument("network")
-@click.option(
-    "--score", default="bic", metavar="NAME", help="bic (default), aic, k2, bdeu, fnml, qnml or loglik."
-)
+@score_option
 @click.option("--ess", default=1.0, help="The equivalent sample size of bdeu.  [default: 1]")
 @json_option
 @read_options

@@ -9,8 +9,9 @@ import numpy as np
 
 from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
+from fastbn._graph.ties cimport Size, is_simpler
 from fastbn._runtime.platform cimport lowest_bit, popcount
 
 
@@ -76,25 +77,21 @@ def best_row(
     const double[:, ::1] parameters,
     double tolerance,
 ):
-    """Within `tolerance` of the best score: fewest parameters, fewest edges, then the smallest masks.
-
-    -1 if every DAG scores minus infinity.
-    """
-    cdef int nodes = <int>table.shape[1], child, edges, fewest_edges = 0
+    """The simplest within `tolerance` of the best score; -1 if every DAG scores minus infinity."""
+    cdef int nodes = <int>table.shape[1], child
     cdef Py_ssize_t row, chosen = -1
-    cdef double best = -INFINITY, size, least_size = 0
+    cdef double best = -INFINITY
+    cdef Size size, least = Size(0, 0, 0)
     with nogil:
         for row in range(table.shape[0]):
             best = max(best, total(&scores[0, 0], &table[row, 0], nodes))
         for row in range(table.shape[0] if best > -INFINITY else 0):
             if total(&scores[0, 0], &table[row, 0], nodes) < best - tolerance:
                 continue
-            size, edges = total(&parameters[0, 0], &table[row, 0], nodes), 0
+            size = Size(total(&parameters[0, 0], &table[row, 0], nodes), 0, 0)
             for child in range(nodes):
-                edges += popcount(table[row, child])
-            if chosen < 0 or size < least_size or size == least_size and (
-                edges < fewest_edges
-                or edges == fewest_edges and memcmp(&table[row, 0], &table[chosen, 0], nodes) < 0
-            ):
-                chosen, least_size, fewest_edges = row, size, edges
+                size.edges += popcount(table[row, child])
+                size.names = size.names * (1 << nodes) + table[row, child]
+            if chosen < 0 or is_simpler(size, least):
+                chosen, least = row, size
     return chosen

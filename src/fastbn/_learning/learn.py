@@ -2,31 +2,35 @@
 
 import math
 import time
-from typing import Any, Unpack
+from collections.abc import Sequence
+from itertools import starmap
+from typing import Unpack
 
 from fastbn._data.dataset import Dataset
-from fastbn._data.read import ReadOptions, as_dataset
+from fastbn._data.read import ReadOptions, as_dataset, read_data
 from fastbn._formats.jkl import is_score_file
-from fastbn._graph.constraints import Constraints
-from fastbn._graph.cpdag import equivalence_class
-from fastbn._graph.dag import DAG
-from fastbn._graph.orientation import representative
+from fastbn._learning.em.learn import learn_with_gaps
+from fastbn._learning.outcome import INTERRUPTED_NOTE, option_notes, oriented, stored_options, time_limit_note
 from fastbn._learning.result import Interrupted, Result
-from fastbn._learning.scoring import family_scores, has_gaps
+from fastbn._learning.score_file import read_source
+from fastbn._learning.scoring import family_scores
 from fastbn._learning.settings import Edges, Settings, Tiers
+from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import LimitError
+from fastbn._runtime.options import options_of
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers
-from fastbn._scores.choices import Choices
-from fastbn._scores.counting.counter import Counter
+from fastbn._scores.source import Source
+from fastbn._scores.table import source_of
 from fastbn._search.driver import Driver
-from fastbn._search.exact.proof import CYCLES_PER_SECOND
+from fastbn._search.exact.proof import slack
 from fastbn._search.incumbent import Incumbent
+from fastbn._search.tuning import CYCLES_PER_SECOND
 
 MOST_VARIABLES = 20_000
-INTERRUPTED_NOTE = "Interrupted: this is the best network so far."
 
 
+@options_of(read_data)
 def learn(
     data: object,
     *,
@@ -78,9 +82,8 @@ def learn(
         progress=progress,
     )
     if is_score_file(data):
-        from fastbn._learning.score_file import learn_score_file
-
-        return learn_score_file(data, settings, options, started)
+        source, notes = read_source(data, settings, options)
+        return _learn_from(source, None, notes, settings, started)
     return learn_dataset(as_dataset(data, **options), settings, started)
 
 
@@ -89,27 +92,8 @@ def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     check_width(data)
     constraints = settings.constraints(data.variables)
     if has_gaps(data):
-        from fastbn._learning.em.learn import learn_with_gaps
-
         return learn_with_gaps(data, settings, constraints, started)
-    counter = Counter(data, settings.score)
-    choices = Choices.of(counter, constraints)
-    to_finish = len(data.variables) * (4 * counter.records.size + 100_000) / CYCLES_PER_SECOND
-    with Workers(
-        settings.threads, started + settings.seconds - min(to_finish, settings.seconds / 2)
-    ) as workers:
-        driver = Driver(counter, choices, settings, workers)
-        try:
-            with status_line(workers, driver.status, settings.progress):
-                driver.run()
-        except KeyboardInterrupt:
-            incumbent = driver.incumbent()
-            incumbent.notes.append(INTERRUPTED_NOTE)
-            raise Interrupted(_result(incumbent, counter, data, settings, constraints, started)) from None
-        incumbent = driver.incumbent()
-        if workers.stopped and not incumbent.optimal:
-            incumbent.notes.append(time_limit_note(settings))
-    return _result(incumbent, counter, data, settings, constraints, started)
+    return _learn_from(source_of(data, settings.score, constraints), data, data.notes, settings, started)
 
 
 def check_width(data: Dataset) -> None:
@@ -117,57 +101,54 @@ def check_width(data: Dataset) -> None:
         raise LimitError(f"The table has {len(data.variables):,} columns; the limit is {MOST_VARIABLES:,}.")
 
 
-def time_limit_note(settings: Settings) -> str:
-    return f"Stopped at the time limit of {settings.seconds:g} s, with the best network so far."
-
-
-def option_notes(settings: Settings) -> list[str]:
-    if settings.score.ess != 1 and settings.score.name != "bdeu":
-        return [f"ess has no effect on {settings.score.title}: only the score bdeu has it."]
-    return []
-
-
-def oriented(
-    dag: DAG, settings: Settings, constraints: Constraints
-) -> tuple[DAG, tuple[tuple[str, str], ...]]:
-    """The chosen DAG among those that must score the same as `dag`, and its undecided edges."""
-    pattern = equivalence_class(dag, constraints.fixes)
-    return representative(pattern, dag.nodes) if settings.score.is_equivalent else dag, pattern.undirected
-
-
-def stored_options(settings: Settings, constraints: Constraints) -> dict[str, Any]:
-    """How a network was learned, in JSON values."""
-    tiers = sorted(set(constraints.tier.values()))
-    given = {
-        "max_parents": constraints.max_parents,
-        "required": [list(edge) for edge in constraints.required.edges],
-        "forbidden": sorted(list(edge) for edge in constraints.forbidden),
-        "tiers": [sorted(name for name, own in constraints.tier.items() if own == tier) for tier in tiers],
-    }
-    kept = {name: value for name, value in given.items() if value not in (None, [])}
-    return {"ess": settings.score.ess, "seed": settings.seed, "constraints": kept}
+def _learn_from(
+    source: Source, data: Dataset | None, notes: Sequence[str], settings: Settings, started: float
+) -> Result:
+    to_finish = len(source.names) * (4 * source.records + 100_000) / CYCLES_PER_SECOND
+    deadline = started + settings.seconds - min(to_finish, settings.seconds / 2)
+    with Workers(settings.threads, deadline) as workers:
+        driver = Driver(source, workers, settings.memory, settings.seed)
+        try:
+            with status_line(workers, driver.status, settings.progress):
+                driver.run(settings.method, settings.seconds)
+        except KeyboardInterrupt:
+            found = driver.incumbent()
+            found.notes.append(INTERRUPTED_NOTE)
+            raise Interrupted(_result(found, source, data, notes, settings, started)) from None
+        found = driver.incumbent()
+        if workers.stopped and not found.optimal:
+            found.notes.append(time_limit_note(settings))
+    return _result(found, source, data, notes, settings, started)
 
 
 def _result(
-    incumbent: Incumbent,
-    counter: Counter,
-    data: Dataset,
+    found: Incumbent,
+    source: Source,
+    data: Dataset | None,
+    notes: Sequence[str],
     settings: Settings,
-    constraints: Constraints,
     started: float,
 ) -> Result:
-    dag, undecided = oriented(counter.dag_of(incumbent.parents, data.variables), settings, constraints)
-    score = math.fsum(family_scores(counter, dag).values())
+    """With no `data`, the source is a file of scores, which knows no equivalent DAGs and no parameters."""
+    constraints = source.constraints
+    dag = source.dag_of(found.parents, constraints.required.nodes)
+    turned, undecided = (dag, ()) if data is None else oriented(dag, settings, constraints)
+    score = math.fsum(family_scores(source, turned).values())
+    # What was proved is about the score, so an equivalent DAG that loses some of it cannot stand in.
+    if score >= found.score - slack(source.tolerance):
+        dag = turned
+    else:
+        score = math.fsum(family_scores(source, dag).values())
     return Result(
         dag,
         score,
-        settings.score.name,
-        sum(counter.parameters(v, parents) for v, parents in enumerate(counter.parents_in(dag))),
-        *incumbent.claims(score),
+        None if data is None else settings.score.name,
+        None if data is None else sum(starmap(source.parameters, enumerate(source.parents_in(dag)))),
+        *found.claims(score),
         undecided,
-        incumbent.method(settings.method),
+        found.method(settings.method),
         time.monotonic() - started,
-        (*data.notes, *incumbent.notes, *option_notes(settings)),
+        (*notes, *found.notes, *option_notes(settings)),
         data,
         stored_options(settings, constraints),
     )

@@ -5,15 +5,17 @@ from typing import Literal, Unpack, overload
 
 from fastbn._data.dataset import Dataset
 from fastbn._data.read import ReadOptions, read_data
+from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, observed_shares, scored_rows
-from fastbn._model.em import UNSETTLED_NOTE, fit_with_gaps
-from fastbn._model.em import has_gaps as has_gaps
+from fastbn._model.em import UNSETTLED_NOTE, fit_with_gaps, has_gaps
 from fastbn._model.fitting import read_nodes
 from fastbn._runtime.errors import InputError, LimitError, note, suggestion
+from fastbn._runtime.options import options_of
 from fastbn._runtime.workers import Workers
-from fastbn._scores.counting.counter import Counter
 from fastbn._scores.definitions import Score
+from fastbn._scores.source import Source
+from fastbn._scores.table import source_of
 
 _MOST_CONFIGURATIONS = 10**250
 
@@ -38,6 +40,7 @@ def score(
     by_node: Literal[True],
     **options: Unpack[ReadOptions],
 ) -> dict[str, float]: ...
+@options_of(read_data)
 def score(
     dag: DAG | str,
     data: object,
@@ -71,7 +74,7 @@ def score(
         dataset = read_data(dataset, columns=structure.nodes)
     if has_gaps(dataset):
         return _with_gaps(structure, dataset, definition, by_node)
-    shares = family_scores(Counter(dataset, definition), structure)
+    shares = family_scores(source_of(dataset, definition, Constraints.checked(dataset.variables)), structure)
     return shares if by_node else math.fsum(shares.values())
 
 
@@ -87,12 +90,11 @@ def _with_gaps(dag: DAG, data: Dataset, definition: Score, by_node: bool) -> flo
     return {node: shares[node] for node in dag.nodes}
 
 
-def family_scores(counter: Counter, dag: DAG) -> dict[str, float]:
-    parents = counter.parents_in(dag)
+def family_scores(source: Source, dag: DAG) -> dict[str, float]:
     shares = {}
-    for node in dag.nodes:
-        v = counter.number[node]
-        if counter.parameters(v, parents[v]) > _MOST_CONFIGURATIONS:
+    for v, parents in enumerate(source.parents_in(dag)):
+        node = source.names[v]
+        if source.parameters(v, parents) > _MOST_CONFIGURATIONS:
             raise LimitError(f'The parents of "{node}" have over 1e250 configurations, too many to score.')
-        shares[node] = counter.scorer.family_score(v, parents[v])
-    return shares
+        shares[node] = source.family_score(v, parents)
+    return {node: shares[node] for node in dag.nodes}

@@ -1,12 +1,14 @@
 """The parents that each variable must have and may have, by number."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._graph.constraints import Constraints
-from fastbn._scores.counting.counter import Counter, Parents
+
+Parents = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,18 +20,23 @@ class Choices:
     max_parents: int
 
     @classmethod
-    def of(cls, counter: Counter, constraints: Constraints) -> "Choices":
-        varies = np.array(counter.arities) > 1
-        tier = np.array([constraints.tier.get(name, np.nan) for name in counter.names])
-        optional = np.outer(varies, varies) & ~(tier[:, None] < tier)
+    def of(cls, names: Sequence[str], varies: Sequence[bool], constraints: Constraints) -> "Choices":
+        number = {name: v for v, name in enumerate(names)}
+        tier = np.array([constraints.tier.get(name, np.nan) for name in names])
+        optional = tier[:, None] < tier
+        np.logical_not(optional, out=optional)
+        optional[:, np.logical_not(varies)] = optional[np.logical_not(varies)] = False
         np.fill_diagonal(optional, False)
-        for parent, child in (*constraints.forbidden, *constraints.required.edges):
-            optional[counter.number[child], counter.number[parent]] = False
-        for parent, child in constraints.required.edges:
-            optional[counter.number[parent], counter.number[child]] = False
-        most = len(counter.names) - 1
-        cap = most if constraints.max_parents is None else min(constraints.max_parents, most)
-        return cls(counter.parents_in(constraints.required), optional, cap)
+        edges = constraints.required.edges
+        for parent, child in (*constraints.forbidden, *edges, *(edge[::-1] for edge in edges)):
+            optional[number[child], number[parent]] = False
+        required = [tuple(sorted(map(number.__getitem__, constraints.required.parents(v)))) for v in names]
+        most = len(names) - 1
+        return cls(
+            required,
+            optional,
+            most if constraints.max_parents is None else min(constraints.max_parents, most),
+        )
 
     def optional_of(self, child: int) -> list[int]:
         found: list[int] = np.flatnonzero(self.optional[child]).tolist()
@@ -37,4 +44,4 @@ class Choices:
 
     def room(self, child: int) -> int:
         """How many optional parents the child can take."""
-        return min(self.max_parents - len(self.required[child]), int(self.optional[child].sum()))
+        return min(self.max_parents - len(self.required[child]), int(np.count_nonzero(self.optional[child])))

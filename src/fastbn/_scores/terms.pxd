@@ -1,9 +1,14 @@
-cdef enum Kind:
-    LOGLIK, BIC, AIC, K2, BDEU, FNML, QNML
+# The enumerations of `definitions.py`.
+cdef enum:
+    LIKELIHOOD, K2, BDEU, FNML
+cdef enum:
+    NO_PENALTY, HALF_LOG_ROWS, ONE, REGRET
+cdef enum:
+    COST_BOUND, ENTROPY_BOUND, CELLS_BOUND
 
 
 cdef struct Formula:
-    Kind kind
+    int terms, penalty
     double ess
 
 

@@ -1,12 +1,9 @@
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-KINDS: tuple[str, ...]
-
-def cell_terms(
-    kind: int, ess: float, counts: NDArray[np.float64], q: float, r: float
+def each_term(
+    formula: dict[str, Any], counts: ArrayLike, q: float, r: float, of_configurations: bool
 ) -> NDArray[np.float64]: ...
-def configuration_terms(
-    kind: int, ess: float, counts: NDArray[np.float64], q: float, r: float
-) -> NDArray[np.float64]: ...
-def family_penalty(kind: int, ess: float, rows: float, q: float, r: float) -> float: ...
+def family_penalty(formula: dict[str, Any], rows: float, q: float, r: float) -> float: ...

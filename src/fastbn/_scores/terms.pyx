@@ -1,4 +1,4 @@
-"""The one definition of every score.
+"""The formulas of the scores of counts.
 
 A child with r states, whose parents have q configurations (seen or not), scores
 
@@ -16,8 +16,6 @@ from libc.math cimport floor, frexp, ldexp, log, log1p, sqrt
 
 from fastbn._runtime.platform cimport lgamma
 
-KINDS = ("loglik", "bic", "aic", "k2", "bdeu", "fnml", "qnml")
-
 
 cdef inline double log_rising(double a, double n) noexcept nogil:
     return lgamma(n + a) - lgamma(a)
@@ -26,9 +24,9 @@ cdef inline double log_rising(double a, double n) noexcept nogil:
 cdef double cell_term(Formula formula, double n, double cells) noexcept nogil:
     if n <= 0:
         return 0
-    if formula.kind == K2:
+    if formula.terms == K2:
         return lgamma(n + 1)
-    if formula.kind == BDEU:
+    if formula.terms == BDEU:
         return log_rising(formula.ess / cells, n)
     return n * log(n)
 
@@ -36,19 +34,19 @@ cdef double cell_term(Formula formula, double n, double cells) noexcept nogil:
 cdef double configuration_term(Formula formula, double n, double q, double r) noexcept nogil:
     if n <= 0:
         return 0
-    if formula.kind == K2:
+    if formula.terms == K2:
         return log_rising(r, n)
-    if formula.kind == FNML:
+    if formula.terms == FNML:
         return n * log(n) + regret(n, r)
     return cell_term(formula, n, q)
 
 
 cdef double penalty(Formula formula, double rows, double q, double r) noexcept nogil:
-    if formula.kind == BIC:
+    if formula.penalty == HALF_LOG_ROWS:
         return 0.5 * log(rows) * q * (r - 1)
-    if formula.kind == AIC:
+    if formula.penalty == ONE:
         return q * (r - 1)
-    if formula.kind == QNML:
+    if formula.penalty == REGRET:
         return regret(rows, q * r) - regret(rows, q)
     return 0
 
@@ -88,25 +86,17 @@ cdef double approximate_regret(double n, double r) noexcept nogil:
     return n * (log(ratio) + (ratio + 2) * log1p(excess) - 1 / c) - 0.5 * log(c + 2 / ratio)
 
 
-def cell_terms(int kind, double ess, const double[::1] counts, double q, double r):
-    cdef double[::1] terms = np.empty(counts.shape[0])
-    cdef Formula formula = Formula(<Kind>kind, ess)
+def each_term(Formula formula, counts, double q, double r, bint of_configurations):
+    cdef double[::1] terms = np.array(counts, dtype=np.float64).ravel()
     cdef Py_ssize_t i
     with nogil:
-        for i in range(counts.shape[0]):
-            terms[i] = cell_term(formula, counts[i], q * r)
+        for i in range(terms.shape[0]):
+            if of_configurations:
+                terms[i] = configuration_term(formula, terms[i], q, r)
+            else:
+                terms[i] = cell_term(formula, terms[i], q * r)
     return np.asarray(terms)
 
 
-def configuration_terms(int kind, double ess, const double[::1] counts, double q, double r):
-    cdef double[::1] terms = np.empty(counts.shape[0])
-    cdef Formula formula = Formula(<Kind>kind, ess)
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(counts.shape[0]):
-            terms[i] = configuration_term(formula, counts[i], q, r)
-    return np.asarray(terms)
-
-
-def family_penalty(int kind, double ess, double rows, double q, double r):
-    return penalty(Formula(<Kind>kind, ess), rows, q, r)
+def family_penalty(Formula formula, double rows, double q, double r):
+    return penalty(formula, rows, q, r)

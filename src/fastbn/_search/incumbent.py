@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from fastbn._scores.counting.counter import Parents
+from fastbn._scores.choices import Parents
 
 
 @dataclass

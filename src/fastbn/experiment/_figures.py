@@ -101,7 +101,7 @@ def _against_complexity(axes: "Axes", settings: Settings, rows: Sequence[Row], n
 
 def _curve(axes: "Axes", settings: Settings, score: str, x: object, y: object) -> str:
     definition = settings.scores[score]
-    colour, marker = _LOOKS[definition.name]
+    colour, marker = _LOOKS.get(definition.name, ("#999999", "*"))
     axes.plot(
         np.asarray(x),
         np.asarray(y),

@@ -11,10 +11,11 @@ import numpy as np
 from fastbn._analysis.compare.comparison import ComparedScore, Comparison, Curve
 from fastbn._analysis.compare.folds import Rows
 from fastbn._analysis.compare.held_out import held_out_log_likelihood
-from fastbn._analysis.compare.refits import Refits, parameters
+from fastbn._analysis.compare.refits import Refits
 from fastbn._analysis.repeating import LearnOptions, counting, split_options
 from fastbn._analysis.rows import stream
 from fastbn._data.dataset import Dataset
+from fastbn._graph.parameters import dag_parameters
 from fastbn._learning.result import Result
 from fastbn._learning.settings import Settings
 from fastbn._model.inference.queries import query_cost
@@ -79,7 +80,7 @@ def compare_scores(
     entries = tuple(
         ComparedScore(
             score.name,
-            parameters(result.dag, table),
+            dag_parameters(result.dag, table.states),
             float(total.sum() / sizes.sum()),
             query_cost(result.dag, arities),
             tuple((total / sizes).tolist()),
@@ -105,8 +106,8 @@ def _checked_scores(given: object, ess: float) -> list[Score]:
     for score in scores:
         if scores.count(score) > 1:
             raise InputError(f"scores names {score.title} twice.")
-    has_bdeu = any(score.name == "bdeu" for score in scores)  # or else each result notes that ess is unused
-    return [Score(score.name) if has_bdeu and score.name != "bdeu" else score for score in scores]
+    has_bdeu = any(score.has_ess for score in scores)  # or else each result notes that ess is unused
+    return [Score(score.name) if has_bdeu and not score.has_ess else score for score in scores]
 
 
 def _notes(data: Dataset, results: Sequence[Result], came_coded: bool) -> list[str]:
@@ -134,7 +135,9 @@ def _curve(rows: Rows, whole: Mapping[Score, int], settings: Settings, seconds: 
         for size, repeat in draws:
             sample = rows.subsample(size, stream(settings.seed, 1, size, repeat))
             for score in whole:
-                curve[score.name][size] += (parameters(refits.part(sample, score, math.sqrt(size)), sample),)
+                curve[score.name][size] += (
+                    dag_parameters(refits.part(sample, score, math.sqrt(size)), sample.states),
+                )
     if refits.cut_short:
         note(
             f"The time limit cut short {counted(refits.cut_short, 'fit')} of the curve, which may be too low."

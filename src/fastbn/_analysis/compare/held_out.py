@@ -7,7 +7,7 @@ import numpy as np
 from fastbn._analysis.rows import row_numbers
 from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
-from fastbn._learning.scoring import has_gaps
+from fastbn._model.em import has_gaps
 from fastbn._network import fit
 
 

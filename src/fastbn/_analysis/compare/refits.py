@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
-from fastbn._learning.learn import learn_dataset, oriented, time_limit_note
-from fastbn._learning.quick import quick_parents
+from fastbn._learning.learn import learn_dataset
+from fastbn._learning.outcome import oriented, time_limit_note
 from fastbn._learning.result import Result
-from fastbn._learning.scoring import has_gaps
 from fastbn._learning.settings import Settings
+from fastbn._model.em import has_gaps
 from fastbn._runtime.workers import Workers
-from fastbn._scores.choices import Choices
-from fastbn._scores.counting.counter import Counter
 from fastbn._scores.definitions import Score
+from fastbn._scores.table import source_of
+from fastbn._search.driver import Driver
 
 _LEAST_SECONDS = 1e-3
 
@@ -46,12 +46,12 @@ class Refits:
             return self._learn(data, settings).dag
         if has_gaps(data):
             return self._learn(data, replace(settings, method="search")).dag
-        counter, constraints = Counter(data, score), settings.constraints(data.variables)
+        source = source_of(data, score, settings.constraints(data.variables))
         with Workers(settings.threads, time.monotonic() + settings.seconds) as workers:
-            parents = quick_parents(counter, Choices.of(counter, constraints), settings, workers)
+            parents = Driver(source, workers, settings.memory, settings.seed).quick()
             self.cut_short += workers.stopped
         self._on_fit()
-        return oriented(counter.dag_of(parents, data.variables), settings, constraints)[0]
+        return oriented(source.dag_of(parents, data.variables), settings, source.constraints)[0]
 
     def _learn(self, data: Dataset, settings: Settings) -> Result:
         result = learn_dataset(data, settings, time.monotonic())
@@ -66,8 +66,3 @@ class Refits:
             settings = replace(settings, seconds=max(round(seconds, 3), _LEAST_SECONDS))
         self._shares_left -= share
         return settings
-
-
-def parameters(dag: DAG, data: Dataset) -> int:
-    arity = {name: len(labels) for name, labels in data.states.items()}
-    return sum((arity[v] - 1) * math.prod(arity[parent] for parent in dag.parents(v)) for v in dag.nodes)

@@ -13,20 +13,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import numpy as np
-
 from fastbn._analysis.repeating import counting
-from fastbn._analysis.rows import Counts, distinct_rows, stream
+from fastbn._analysis.rows import distinct_rows, stream
 from fastbn._data.dataset import Dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import CPDAG, Edge, equivalence_class
-from fastbn._learning.quick import quick_parents
 from fastbn._learning.settings import Settings
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.jobs import Flag, run_jobs
 from fastbn._runtime.workers import Workers
-from fastbn._scores.choices import Choices
 from fastbn._scores.counting.counter import Counter
+from fastbn._scores.table import source_of
+from fastbn._search.driver import Driver
 
 _Task = TypeVar("_Task")
 _Answer = TypeVar("_Answer")
@@ -96,27 +94,15 @@ def _replicate(task: tuple[_Plan, int], flag: Flag) -> CPDAG | None:
     random, weights = stream(plan.settings.seed, number), plan.table._weights
     assert weights is not None
     counts = random.multinomial(max(round(weights.sum()), 1), weights / weights.sum())
-    counter = _ShuffledCounter(plan, counts, random)
-    settings = replace(plan.settings, seed=int(random.integers(2**63)))
+    # Names are shuffled, so that none wins the ties, or leads the search, every time.
+    names = sorted(plan.table.variables)
+    aliases = dict(zip(names, map(str, random.permutation(len(names))), strict=True))
+    source = source_of(plan.table, plan.settings.score, plan.constraints, counts, aliases=aliases)
     with _Inline(flag) if seconds == math.inf else _Timed(flag, seconds) as workers:
-        parents = quick_parents(counter, Choices.of(counter, plan.constraints), settings, workers)
+        parents = Driver(source, workers, plan.settings.memory, int(random.integers(2**63))).quick()
         if workers.stopped:
             return None
-    return equivalence_class(counter.dag_of(parents, plan.table.variables), plan.constraints.fixes)
-
-
-class _ShuffledCounter(Counter):
-    """Numbers the variables at random, so that no name wins the ties, or leads the search, every time."""
-
-    def __init__(self, plan: _Plan, counts: Counts, random: np.random.Generator) -> None:
-        table = plan.table
-        alias = dict(
-            zip(sorted(table.variables), map(str, random.permutation(len(table.variables))), strict=True)
-        )
-        renamed = Dataset({alias[name]: coding for name, coding in table._codings.items()}, table._codes)
-        super().__init__(renamed, plan.settings.score, counts)
-        self.number = {name: self.number[alias[name]] for name in alias}
-        self.names = tuple(sorted(alias, key=self.number.__getitem__))
+    return equivalence_class(source.dag_of(parents, plan.table.variables), plan.constraints.fixes)
 
 
 class _Inline(Workers):

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 from fastbn._analysis.confidence.bootstrap import bootstrap_probabilities
 from fastbn._analysis.confidence.consensus import consensus
 from fastbn._analysis.confidence.posterior import posterior_probabilities
-from fastbn._analysis.repeating import LearnOptions, check_width, split_options
+from fastbn._analysis.repeating import LearnOptions, split_options
 from fastbn._data.dataset import Dataset
 from fastbn._data.read import as_dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
-from fastbn._learning.learn import option_notes
-from fastbn._learning.scoring import has_gaps
+from fastbn._learning.learn import check_width
+from fastbn._learning.outcome import option_notes
 from fastbn._learning.settings import Settings
+from fastbn._model.em import has_gaps
 from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.jobs import cluster, has_joblib_backend
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from fastbn._plots.network import Picture
 
 _DEFAULT_SCORES = {"bootstrap": "bic", "posterior": "bdeu"}
-_BAYESIAN_SCORES = ("bdeu", "k2")
 _REPLICATES = 200
 _MOST_REPLICATES = 1_000_000
 _DECIDED = 0.8  # the share of a pair's probability from which its direction is shown as decided
@@ -183,7 +183,7 @@ def checked_threshold(threshold: object) -> float:
 
 
 def _check_for_posterior(score: Score, **bootstrap_options: object) -> None:
-    if score.name not in _BAYESIAN_SCORES:
+    if not score.definition.is_bayesian:
         raise InputError(
             f'The posterior needs a Bayesian score, "bdeu" or "k2", and {score.title} is not one. '
             'The method "bootstrap" takes any score.'

@@ -15,8 +15,9 @@ from fastbn._runtime.memory import size_text
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers
 from fastbn._scores.counting.counter import Counter
-from fastbn._scores.counting.lattice import subset_sums, subset_sums_cycles
-from fastbn._search.exact.proof import CYCLES_PER_SECOND
+from fastbn._scores.counting.forecast import subset_sums_cycles
+from fastbn._scores.counting.lattice import subset_sums
+from fastbn._search.tuning import CYCLES_PER_SECOND
 
 MOST_VARIABLES = 20
 
@@ -66,7 +67,7 @@ def _weigh(posterior: Posterior, counter: Counter, constraints: Constraints, wor
     """Constant variables take part like any other, since the prior counts the DAGs that join them."""
     names, n = counter.names, len(counter.names)
     cap = n if constraints.max_parents is None else min(constraints.max_parents, n)
-    required = [sum(1 << u for u in parents) for parents in counter.parents_in(constraints.required)]
+    required = [sum(1 << counter.number[parent] for parent in constraints.required.parents(v)) for v in names]
     allowed = [
         sum(1 << u for u, parent in enumerate(names) if parent != child and constraints.allows(parent, child))
         for child in names

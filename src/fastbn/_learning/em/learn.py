@@ -1,17 +1,16 @@
 """From a table with unknown cells to a result."""
 
-import math
 import time
 
 from fastbn._data.dataset import Dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
+from fastbn._graph.parameters import dag_parameters
 from fastbn._learning.em.observed import scored_rows
 from fastbn._learning.em.structural import StructuralEM
-from fastbn._learning.learn import INTERRUPTED_NOTE, option_notes, oriented, stored_options, time_limit_note
+from fastbn._learning.outcome import INTERRUPTED_NOTE, option_notes, oriented, stored_options, time_limit_note
 from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.settings import Settings
-from fastbn._model.fitting import table_shapes
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.wording import counted
@@ -40,7 +39,6 @@ def learn_with_gaps(data: Dataset, settings: Settings, constraints: Constraints,
 def _result(search: StructuralEM, data: Dataset, started: float, notes: list[str]) -> Result:
     settings, constraints = search.settings, search.constraints
     dag, undecided = oriented(DAG(search.best.dag.edges, data.variables), settings, constraints)
-    shapes = table_shapes(dag, data._codings).values()
     ending = "converged" if search.converged else "had not converged"
     summary = [
         f"EM {ending} after {counted(search.steps, 'step')}. "
@@ -52,7 +50,7 @@ def _result(search: StructuralEM, data: Dataset, started: float, notes: list[str
         dag=dag,
         score=search.best.score,
         score_name=settings.score.name,
-        parameters=sum(math.prod(shape[:-1]) * (shape[-1] - 1) for shape in shapes),
+        parameters=dag_parameters(dag, data.states),
         optimal=False,
         proved_max_parents=None,
         upper_bound=None,

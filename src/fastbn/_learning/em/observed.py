@@ -54,7 +54,7 @@ def _charges(fitted: Estimate, rows: Dataset, score: Score) -> dict[str, float]:
 
 def _charge(counts: Floats, table: Floats, rows: float, score: Score) -> float:
     q, r = counts.size // counts.shape[-1], counts.shape[-1]
-    if score.name in ("bic", "aic", "loglik"):
+    if score.is_penalised_likelihood:
         return score.penalty(rows, q, r)
     terms = score.cell_terms(counts, q, r).sum() - score.configuration_terms(counts.sum(axis=-1), q, r).sum()
     return float(np.sum(counts[counts > 0] * np.log(table[counts > 0])) - terms) + score.penalty(rows, q, r)

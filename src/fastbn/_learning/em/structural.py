@@ -16,7 +16,7 @@ from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.completion import completed
 from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score
-from fastbn._learning.learn import oriented
+from fastbn._learning.outcome import oriented
 from fastbn._learning.settings import Settings
 from fastbn._model.em import Estimate, estimate, fit_with_gaps, rounds
 from fastbn._model.fitting import count_family, fit_model, table_shapes, tables_from_counts
@@ -24,11 +24,10 @@ from fastbn._model.inference.engine import Engine, Floats
 from fastbn._model.model import Model
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.workers import Workers
-from fastbn._scores.choices import Choices
-from fastbn._scores.counting.counter import Counter
 from fastbn._scores.definitions import Score
+from fastbn._scores.table import source_of
 from fastbn._search.driver import Driver
-from fastbn._search.orders.search import FULL
+from fastbn._search.tuning import FULL
 
 MOST_STEPS = 100
 
@@ -148,12 +147,11 @@ class StructuralEM:
         completion = completed(self.rows, engine, draws, self._random, memory)
         if completion is None:
             return None
-        counter = Counter(completion.table, score, completion.counts, completion.unit * scale)
-        choices = Choices.of(counter, replace(self.constraints, max_parents=self.cap))
-        settings = replace(self.settings, score=score, seed=int(self._random.integers(2**63)), memory=memory)
-        driver = Driver(counter, choices, settings, self.workers)
+        constraints = replace(self.constraints, max_parents=self.cap)
+        source = source_of(completion.table, score, constraints, completion.counts, completion.unit * scale)
+        driver = Driver(source, self.workers, memory, int(self._random.integers(2**63)))
         driver.search(_EFFORT, known.model.dag)
-        dag = counter.dag_of(driver.incumbent().parents, self.rows.variables)
+        dag = source.dag_of(driver.incumbent().parents, self.rows.variables)
         try:
             entries = sum(map(math.prod, table_shapes(dag, self.rows._codings).values()))
         except LimitError:

@@ -2,33 +2,36 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.dataset import Dataset
-from fastbn._graph.dag import DAG
 from fastbn._runtime.errors import InputError
 from fastbn._scores.counting.records import Records
 from fastbn._scores.counting.scorer import Scorer
 from fastbn._scores.definitions import Score
 
-Parents = tuple[int, ...]
-
 
 class Counter:
     """Scores families of a table with no gaps.
 
-    Variables are numbered by arity and then by name, so the order of the columns cannot matter.
+    Variables are numbered by arity and then by name or alias, so the columns' order cannot matter.
     `weights` stands in for the table's own: the count of each record, in multiples of `unit`.
     """
 
     def __init__(
-        self, data: Dataset, score: Score, weights: NDArray[np.int64] | None = None, unit: float = 1.0
+        self,
+        data: Dataset,
+        score: Score,
+        weights: NDArray[np.int64] | None = None,
+        unit: float = 1.0,
+        aliases: Mapping[str, str] | None = None,
     ) -> None:
-        columns, states = data.variables, data.states
-        order = sorted(range(len(columns)), key=lambda i: (len(states[columns[i]]), columns[i]))
+        columns, states = data.variables, {name: coding.labels for name, coding in data._codings.items()}
+        keys = columns if aliases is None else [aliases[name] for name in columns]
+        order = sorted(range(len(columns)), key=lambda i: (len(states[columns[i]]), keys[i]))
         self.score = score
         self.names = tuple(columns[i] for i in order)
         self.number = {name: v for v, name in enumerate(self.names)}
@@ -46,7 +49,7 @@ class Counter:
     def scorer(self) -> Scorer:
         """The calling thread's own."""
         if not hasattr(self._local, "scorer"):
-            self._local.scorer = Scorer(self.records, self.score.kind, self.score.ess)
+            self._local.scorer = Scorer(self.records, self.score.formula)
         scorer: Scorer = self._local.scorer
         return scorer
 
@@ -55,15 +58,6 @@ class Counter:
         """An upper estimate of what `records.prepare` allocates."""
         lanes = sum(arity for arity in self.arities if arity <= 64)
         return self.records.size * (3 * len(self.names) + lanes // 2 + 100)
-
-    def parents_in(self, dag: DAG) -> list[Parents]:
-        return [tuple(sorted(self.number[parent] for parent in dag.parents(name))) for name in self.names]
-
-    def dag_of(self, parents: Sequence[Parents], nodes: Sequence[str]) -> DAG:
-        return DAG([(self.names[p], self.names[v]) for v, own in enumerate(parents) for p in own], nodes)
-
-    def parameters(self, child: int, parents: Parents) -> int:
-        return (self.arities[child] - 1) * math.prod(self.arities[parent] for parent in parents)
 
 
 def _whole_counts(data: Dataset) -> tuple[NDArray[np.int64], float]:

@@ -1,4 +1,4 @@
-"""What it should cost to count every parent set that the bounds leave, before any is counted."""
+"""What each way of counting should cost, before anything is counted. The factors are measured."""
 
 import math
 from collections.abc import Sequence
@@ -7,10 +7,12 @@ import numpy as np
 
 from fastbn._scores.choices import Choices
 from fastbn._scores.counting.counter import Counter
-from fastbn._scores.definitions import Score
+from fastbn._scores.definitions import Penalty, Score
 
-_MOST_SIZE = 40
-_CYCLES_PER_FAMILY = 250
+_MOST_SIZE = 40  # parents: no level so deep is in reach
+_CYCLES_PER_FAMILY = 250  # to propose, look up and judge it
+_MOST_VARIABLES = 32  # of the lattice, whose sums alone then take 34 GB
+_MOST_JOINT_CELLS = 2**22  # of a table to take margins of: each thread holds one
 
 
 def families_by_size(counter: Counter, choices: Choices, headroom: Sequence[float]) -> list[float]:
@@ -45,18 +47,57 @@ def level_cycles(counter: Counter, families: float, size: int) -> float:
     log_cells = (size + 1) * float(np.log(counter.arities).mean())
     cells = math.exp(min(log_cells, math.log(records)))
     each = (7 * records / max(1, min(n / (size + 1), 40))) + 5 * cells * counter.scorer.columns
-    if log_cells > math.log(50_000) and counter.score.name not in ("bic", "aic"):
+    if log_cells > math.log(50_000) and not _has_price(counter.score):
         each += 8 * records
     return sets * each + families * _CYCLES_PER_FAMILY
 
 
 def _log_configurations(counter: Counter, arity: int, headroom: float) -> float:
     """The log of the number of parent configurations at which the penalty reaches `headroom`."""
-    if counter.score.name in ("bic", "aic", "qnml"):
-        each = Score.named("aic" if counter.score.name == "aic" else "bic").penalty(
-            counter.records.rows, 1, arity
-        )
-        if each > 0:
-            # qNML's penalty starts as BIC's, and then rises more slowly.
-            return math.log(max(headroom / each, 1) * (8 if counter.score.name == "qnml" else 1))
-    return math.inf
+    # A regret starts as BIC's penalty, and then rises more slowly.
+    is_regret = counter.score.definition.penalty == Penalty.REGRET
+    each = (Score("bic") if is_regret else counter.score).penalty(counter.records.rows, 1, arity)
+    return math.log(max(headroom / each, 1) * (8 if is_regret else 1)) if each > 0 else math.inf
+
+
+def _has_price(score: Score) -> bool:
+    """Such a score's sets die before their cells outnumber the rows."""
+    return score.is_penalised_likelihood and score.definition.penalty != Penalty.NONE
+
+
+def lattice_bytes(counter: Counter, threads: int) -> float:
+    """The sums, and each thread's table of best subsets."""
+    n = varying(counter)
+    return 2.0**n * (8 * counter.scorer.columns + 4 * min(threads, n)) if n <= _MOST_VARIABLES else math.inf
+
+
+def lattice_cycles(counter: Counter) -> float:
+    """The modelled cost of `lattice_parent_sets`."""
+    n = varying(counter)
+    if n > _MOST_VARIABLES:
+        return math.inf
+    return subset_sums_cycles(counter) + 2.0**n * n * (20 + n)
+
+
+def subset_sums_cycles(counter: Counter) -> float:
+    """The modelled cost of `subset_sums`."""
+    return min(_cycles_by_margins(counter), _cycles_by_partitions(counter))
+
+
+def prefers_margins(counter: Counter) -> bool:
+    return _cycles_by_margins(counter) < _cycles_by_partitions(counter)
+
+
+def varying(counter: Counter) -> int:
+    return sum(arity > 1 for arity in counter.arities)
+
+
+def _cycles_by_margins(counter: Counter) -> float:
+    if math.prod(counter.arities) > _MOST_JOINT_CELLS:
+        return math.inf
+    margins = math.prod(arity + 1 for arity in counter.arities if arity > 1)
+    return margins * (2.0 + 2.0 * counter.scorer.columns)
+
+
+def _cycles_by_partitions(counter: Counter) -> float:
+    return 2.0 ** varying(counter) * (counter.records.size * (6.0 + counter.scorer.columns) + 100)

@@ -1,6 +1,5 @@
 """Parent sets from a count of every subset of the variables."""
 
-import math
 from functools import partial
 
 import numpy as np
@@ -9,40 +8,20 @@ from numpy.typing import NDArray
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
 from fastbn._scores.counting.counter import Counter
+from fastbn._scores.counting.forecast import lattice_bytes, prefers_margins, varying
 from fastbn._scores.counting.lattice_sums import Lattice
 from fastbn._scores.parent_sets.sets import BYTES_PER_SET, ParentSets, TooManySets
 
-_MOST_VARIABLES = 32
-_MOST_JOINT_CELLS = 2**22
-_TASK_BITS = 5
-
-
-def lattice_bytes(counter: Counter, threads: int) -> float:
-    """The sums, and each thread's table of best subsets."""
-    n = _varying(counter)
-    return 2.0**n * (8 * counter.scorer.columns + 4 * min(threads, n)) if n <= _MOST_VARIABLES else math.inf
-
-
-def lattice_cycles(counter: Counter) -> float:
-    """The modelled cost of `lattice_parent_sets`."""
-    n = _varying(counter)
-    if n > _MOST_VARIABLES:
-        return math.inf
-    return subset_sums_cycles(counter) + 2.0**n * n * (20 + n)
-
-
-def subset_sums_cycles(counter: Counter) -> float:
-    """The modelled cost of `subset_sums`."""
-    return min(_cycles_by_margins(counter), _cycles_by_partitions(counter))
+_TASK_BITS = 5  # 32 tasks keep the threads level
 
 
 def subset_sums(counter: Counter, workers: Workers) -> NDArray[np.int64]:
     """The scorer's sums for every set of the variables that vary. Unfinished if stopped."""
-    n = _varying(counter)
+    n = varying(counter)
     sums = np.empty((2**n, counter.scorer.columns), dtype=np.int64)
     fixed = min(max(n - 10, 0), _TASK_BITS)
     view = partial(_view, counter, sums, workers)
-    if _cycles_by_margins(counter) < _cycles_by_partitions(counter):
+    if prefers_margins(counter):
         workers.map(lambda mask: view().sum_by_margins(fixed, mask), reversed(range(2**fixed)))
     else:
         workers.map(lambda mask: view().sum_by_partitions(n - fixed, mask << (n - fixed)), range(2**fixed))
@@ -76,18 +55,3 @@ def lattice_parent_sets(
 def _view(counter: Counter, sums: NDArray[np.int64], workers: Workers) -> Lattice:
     """The calling thread's own."""
     return Lattice(counter.scorer, counter.arities.count(1), sums, workers.flag)
-
-
-def _varying(counter: Counter) -> int:
-    return sum(arity > 1 for arity in counter.arities)
-
-
-def _cycles_by_margins(counter: Counter) -> float:
-    if math.prod(counter.arities) > _MOST_JOINT_CELLS:
-        return math.inf
-    margins = math.prod(arity + 1 for arity in counter.arities if arity > 1)
-    return margins * (2.0 + 2.0 * counter.scorer.columns)
-
-
-def _cycles_by_partitions(counter: Counter) -> float:
-    return 2.0 ** _varying(counter) * (counter.records.size * (6.0 + counter.scorer.columns) + 100)

@@ -8,10 +8,11 @@ from fastbn._scores.counting.scorer import Scorer
 from fastbn._scores.counting.set_sums import SetSums
 
 @final
-class Levels:
+class ChildLevels:
     def __init__(
         self,
         scorer: Scorer,
+        rule: int,
         child: int,
         required: Sequence[int],
         optional: Sequence[int],

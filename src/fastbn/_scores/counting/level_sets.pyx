@@ -19,7 +19,7 @@ from fastbn._runtime.platform cimport stopped
 from fastbn._scores.counting.scorer cimport Scorer
 from fastbn._runtime.set_index cimport insert_sorted
 from fastbn._scores.counting.set_sums cimport SetSums
-from fastbn._scores.terms cimport AIC, BDEU, BIC, LOGLIK
+from fastbn._scores.terms cimport CELLS_BOUND, ENTROPY_BOUND
 
 
 cdef struct Node:
@@ -32,11 +32,11 @@ cdef struct Node:
 
 
 @cython.final
-cdef class Levels:
+cdef class ChildLevels:
     """Each level takes `propose`, `request`, the counting of what was requested, and `judge`."""
 
     cdef int child, size  # `size` optional parents in each live set
-    cdef bint has_entropy_rule
+    cdef int rule  # the score's bound
     cdef vector[int] required, optional
     cdef object _ceilings
     cdef const double* ceilings
@@ -48,10 +48,10 @@ cdef class Levels:
     cdef readonly double best  # of the sets found
     cdef readonly double open_bound  # no set that is yet to be scored can pass it
 
-    def __init__(self, Scorer scorer, int child, required, optional, ceilings):
+    def __init__(self, Scorer scorer, int rule, int child, required, optional, ceilings):
         self.child, self.required, self.optional = child, required, optional
         self._ceilings, self.ceilings = ceilings, <const double*>address(ceilings, 8)
-        self.has_entropy_rule = scorer.formula.kind in (LOGLIK, BIC, AIC)
+        self.rule = rule
         self.open_bound = self.ceilings[child]
         cdef Partition parents
         cdef double score
@@ -150,7 +150,7 @@ cdef class Levels:
         return size
 
     cdef bint _has_idle_parent(self, Scorer scorer, Node* node, const int64_t* sums) noexcept nogil:
-        return self.has_entropy_rule and sums[0] * scorer.grain >= node.terms - scorer.tolerance
+        return self.rule == ENTROPY_BOUND and sums[0] * scorer.grain >= node.terms - scorer.tolerance
 
     def request(self, Scorer scorer, SetSums known, SetSums batch, flag):
         """Ask `batch` for the sums that the proposals need and `known` lacks."""
@@ -205,7 +205,7 @@ cdef class Levels:
                     node.best = score
                     self.best = max(self.best, score)
                     keep(&self.found, score, parents.data(), size)
-                if scorer.formula.kind == BDEU:
+                if self.rule == CELLS_BOUND:
                     bound = min(self.ceilings[self.child], -cell_cost * joint[1])
                 else:
                     bound = self.ceilings[self.child] + score - (joint[0] - given[0]) * scorer.grain

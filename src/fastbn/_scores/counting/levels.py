@@ -1,29 +1,27 @@
 """Parent sets by rising size, with bounds in place of a cap."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
 from fastbn._scores.counting.counter import Counter
-from fastbn._scores.counting.level_sets import Levels, best_fits
+from fastbn._scores.counting.forecast import families_by_size
+from fastbn._scores.counting.level_sets import ChildLevels, best_fits
 from fastbn._scores.counting.scorer import Scorer
 from fastbn._scores.counting.set_sums import SetSums
-from fastbn._scores.definitions import Score
+from fastbn._scores.definitions import Score, Terms
 from fastbn._scores.parent_sets.sets import BYTES_PER_SET, ParentSets, TooManySets
+from fastbn._scores.source import Levels
 
-_TASKS_PER_THREAD = 16
+_TASKS_PER_THREAD = 16  # bases differ widely in cost
 
 
-class LevelCounter:
-    """After `size` calls of `propose` and `count`, it has every set of up to `size` optional parents."""
-
+class LevelCounter(Levels):
     def __init__(self, counter: Counter, choices: Choices, workers: Workers, has_bounds: bool = True) -> None:
         self.counter, self.choices, self.workers = counter, choices, workers
-        self.size = 0
-        self.is_complete = False
-        self.bytes_needed = 0  # for the level last proposed
         self._variables = len(counter.names)
         self._known = self._batch = self._new_batch()
         self._known.close()
@@ -34,8 +32,15 @@ class LevelCounter:
         self.first_scores = np.array([level.best for level in self._levels])
         self._open = [v for v in range(self._variables) if choices.room(v) > 0]
 
+    def forecast(self, reached: Sequence[float] | None) -> list[float]:
+        # A set dies against the best of its subsets, which lies between the child's first and its best.
+        if reached is None:
+            headroom = (self.ceilings - self.first_scores) * 0.75
+        else:
+            headroom = self.ceilings - (self.first_scores + np.array(reached)) / 2
+        return families_by_size(self.counter, self.choices, headroom.tolist())
+
     def propose(self, memory: int, most_families: float = math.inf) -> bool:
-        """Plan the next level. False, for good, if it is stopped or passes either limit."""
         each = 56 + 8 * (self.size + self.counter.scorer.columns)
         held = self._known.bytes + sum(level.bytes for level in self._levels)
         self._batch = self._new_batch()
@@ -62,15 +67,11 @@ class LevelCounter:
         if not self.workers.run(plan) or self.workers.stopped:
             return False
         self._open = [v for v in self._open if self._levels[v].proposals]
+        self.proposals = sum(self._levels[v].proposals for v in self._open)
         self.is_complete = not self._open
         return True
 
-    @property
-    def proposals(self) -> int:
-        return sum(self._levels[v].proposals for v in self._open)
-
     def count(self) -> bool:
-        """Score the proposed level. False, for good, if it is stopped."""
         batch, flag = self._batch, self.workers.flag
         step = max(1, math.ceil(batch.bases / (_TASKS_PER_THREAD * self.workers.threads)))
         self.workers.map(
@@ -101,7 +102,6 @@ class LevelCounter:
         return ParentSets.of_families(families, self.counter.arities, self.counter.scorer.tolerance)
 
     def upper_bound(self) -> float:
-        """A bound on every DAG that the choices allow, however little has been counted."""
         best = [level.best for level in self._levels]
         for v in self._open:
             best[v] = max(best[v], self._levels[v].open_bound)
@@ -110,21 +110,26 @@ class LevelCounter:
     def _new_batch(self) -> SetSums:
         return SetSums(self._variables, self.counter.scorer.columns)
 
-    def _first_level(self) -> list[Levels]:
+    def _first_level(self) -> list[ChildLevels]:
         scorer, choices = self.counter.scorer, self.choices
         return [
-            Levels(scorer, v, choices.required[v], choices.optional_of(v), self.ceilings)
+            ChildLevels(
+                scorer,
+                self.counter.score.definition.bound,
+                v,
+                choices.required[v],
+                choices.optional_of(v),
+                self.ceilings,
+            )
             for v in range(self._variables)
         ]
 
     def _bounds(self) -> tuple[np.ndarray[tuple[int], np.dtype[np.float64]], float]:
         """Each variable's best possible fit, and the saturated model's likelihood, which no score passes."""
         counter, flag = self.counter, self.workers.flag
-        fits, joint = best_fits(Scorer(counter.records, Score("loglik").kind, 1.0), flag)
-        if counter.score.name == "k2" and counter.records.unit == 1:
-            fits, _ = best_fits(counter.scorer, flag)
-        elif counter.score.name == "k2":
-            fits = [0.0] * self._variables
-        if counter.score.name in ("bic", "aic"):
+        fits, joint = best_fits(Scorer(counter.records, Score("loglik").formula), flag)
+        if counter.score.definition.terms == Terms.K2:  # whose fit is not the likelihood
+            fits = best_fits(counter.scorer, flag)[0] if counter.records.unit == 1 else [0.0] * len(fits)
+        if counter.score.is_penalised_likelihood:
             joint -= sum(counter.score.penalty(counter.records.rows, 1, arity) for arity in counter.arities)
         return np.array(fits), joint

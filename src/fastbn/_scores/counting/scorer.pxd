@@ -5,13 +5,13 @@ from libcpp.vector cimport vector
 from fastbn._scores.counting.partition cimport Partition, Splitter
 from fastbn._scores.counting.records cimport Records
 from fastbn._scores.counting.tally cimport Tally
+from fastbn._scores.family_scorer cimport FamilyScorer
 from fastbn._scores.terms cimport Formula
 
 
-cdef class Scorer:
+cdef class Scorer(FamilyScorer):
     cdef readonly Records records
     cdef readonly int columns
-    cdef readonly double tolerance
     cdef Formula formula
     cdef Splitter splitter
     cdef Tally tally
@@ -34,7 +34,9 @@ cdef class Scorer:
     cdef double combine(self, int child, double q, int64_t joint, int64_t given) except? -1 nogil
     cdef double cells_of(self, const int* variables, int size) noexcept nogil
     cdef double cycles(self) noexcept nogil
+    cdef double price(self, int child, int parent) noexcept nogil
     cdef double family(self, int child, const int* parents, int size) except? -1 nogil
+    cdef int first_hopeless(self, int child, const int* parents, int size, double floor) except -1 nogil
     cdef int extend(
         self, const int* base, int size, const int* wanted, int count, int columns, int64_t* out,
         const int32_t* flag

@@ -15,9 +15,7 @@ from fastbn._scores.counting.partition cimport Partition, Splitter
 from fastbn._runtime.platform cimport stopped
 from fastbn._scores.counting.records cimport GROUP_LANES, Records
 from fastbn._scores.counting.tally cimport MOST_TALLY_CELLS, Tally
-from fastbn._scores.terms cimport (
-    BDEU, FNML, K2, QNML, Formula, Kind, cell_term, configuration_term, regret,
-)
+from fastbn._scores.terms cimport BDEU, FNML, K2, REGRET, Formula, cell_term, configuration_term, regret
 from fastbn._scores.terms cimport penalty as formula_penalty
 
 cdef enum:
@@ -25,15 +23,16 @@ cdef enum:
 
 
 @cython.final
-cdef class Scorer:
+cdef class Scorer(FamilyScorer):
     """One thread's scratch space and look-up tables."""
 
-    def __init__(self, Records records, int kind, double ess):
+    def __init__(self, Records records, Formula formula):
         self.records = records
-        self.formula = Formula(<Kind>kind, ess)
+        self.formula = formula
         self._parameter_cost = formula_penalty(self.formula, records.rows, 1, 2)  # all but qNML's are linear
         self.splitter = Splitter(records)
         self.tally = Tally(records)
+        cdef int kind = formula.terms
         arities = list(records.arity)
         if kind == K2 or kind == FNML:
             distinct = sorted(set(arities))
@@ -45,7 +44,7 @@ cdef class Scorer:
         self.columns = self._column_arity.size()
 
         # No sum can pass `largest`. In BDeu, each cell can also add the log of the smallest double.
-        cdef double largest = 2 * records.most_cells * (1 + log(records.rows + ess + max(arities)))
+        cdef double largest = 2 * records.most_cells * (1 + log(records.rows + formula.ess + max(arities)))
         cdef int exponent
         frexp(largest + (750 * records.most_cells if kind == BDEU else 0), &exponent)
         self.grain = ldexp(1, exponent - 61)
@@ -53,28 +52,11 @@ cdef class Scorer:
         self._memo_size = <Py_ssize_t>min(records.rows / records.unit + 1, 1024 if kind == BDEU else 65536)
         self._memos.resize(self.columns)
 
-    def family_score(self, int child, parents):
-        cdef vector[int] members = parents
-        cdef double score
-        with nogil:
-            score = self.family(child, members.data(), members.size())
-        return score
-
-    def scores_with_one_more(self, int child, parents, candidates):
-        """The family's score with each of `candidates`, which rise, as a further parent."""
-        cdef vector[int] members = parents, wanted = candidates
-        cdef vector[double] scores = [0] * len(candidates)
-        cdef int32_t never = 0
-        self.add_parent(
-            child, members.data(), members.size(), wanted.data(), wanted.size(), scores.data(), &never
-        )
-        return scores
-
     cdef int64_t _term(self, int column, double cells, int64_t count) noexcept nogil:
         cdef double n = count * self.records.unit
         if column == 0:
             return llrint(cell_term(self.formula, n, min(cells, 1e300)) / self.grain)
-        if self.formula.kind == BDEU:
+        if self.formula.terms == BDEU:
             return count > 0
         return llrint(configuration_term(self.formula, n, cells, self._column_arity[column]) / self.grain)
 
@@ -84,7 +66,7 @@ cdef class Scorer:
         """A column's sum over `counts`, for a set with `cells` cells. Terms are remembered on first use."""
         cdef vector[int64_t]* memo = &self._memos[column]
         cdef int64_t count, term, total = 0, size = self._memo_size
-        if self.formula.kind == BDEU and column == 0:
+        if self.formula.terms == BDEU and column == 0:
             if self._memo_of_cells.size() > MOST_MEMOS:
                 self._memo_of_cells.clear()
             memo = &self._memo_of_cells[cells]
@@ -117,7 +99,7 @@ cdef class Scorer:
 
     cdef double penalty(self, double q, int child) except? -1 nogil:
         cdef int arity = self.records.arity[child]
-        if self.formula.kind == QNML:
+        if self.formula.penalty == REGRET:
             return self._regret(min(q, 1e280) * arity) - self._regret(min(q, 1e280))
         return self._parameter_cost * min(q, 1e280) * (arity - 1)
 
@@ -133,8 +115,10 @@ cdef class Scorer:
         return cells
 
     cdef double cycles(self) noexcept nogil:
-        """The modelled cost of all counting so far. Unlike a clock, it repeats."""
         return self._cycles + self.tally.cycles
+
+    cdef double price(self, int child, int parent) noexcept nogil:
+        return self.records.arity[parent] - 1
 
     cdef double family(self, int child, const int* parents, int size) except? -1 nogil:
         self._family.assign(parents, parents + size)
@@ -146,6 +130,17 @@ cdef class Scorer:
             child, self._given.cells, self.total_of(0, &self._joint),
             self.total_of(self.configuration_column[child], &self._given),
         )
+
+    cdef int first_hopeless(self, int child, const int* parents, int size, double floor) except -1 nogil:
+        """No score passes minus its penalty, and arities only rise."""
+        cdef double q = self.cells_of(parents, size)
+        cdef int x, arity = 0
+        for x in range(self.records.variables):
+            if self.records.arity[x] != arity:
+                arity = self.records.arity[x]
+                if arity > 1 and (-self.penalty(q * arity, child) <= floor or q > 1e200):
+                    return x
+        return self.records.variables
 
     cdef int _run_in_one_group(self, const int* wanted, int count, double cells) noexcept nogil:
         """How many of the first `wanted` one tally can count; 0 if the first needs a partition."""
@@ -194,7 +189,6 @@ cdef class Scorer:
         self, int child, const int* parents, int size, const int* wanted, int count, double* out,
         const int32_t* flag
     ) except -1 nogil:
-        """The family's score with each of `wanted`, which rise, as a further parent."""
         cdef int i, run, start = 0
         cdef int arity = self.records.arity[child], column = self.configuration_column[child]
         cdef double wider, q = self.cells_of(parents, size)

@@ -7,8 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._graph.parameters import family_parameters
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.memory import size_text
+from fastbn._scores.parent_sets.ranking import by_tie_rule
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
@@ -31,8 +33,8 @@ class TooManySets(LimitError):
 class ParentSets:
     """Set i belongs to `children[i]`, and has the parents `members[starts[i]:starts[i + 1]]`, rising.
 
-    Sets are sorted by child, and each child's by falling score. Scores within `tolerance` tie: then fewer
-    parameters come first, then fewer parents, then the earlier ones.
+    Sets are sorted by child, and each child's by falling score. Scores within `tolerance` tie, and then the
+    simplest comes first.
     """
 
     variables: int
@@ -51,10 +53,15 @@ class ParentSets:
         """From each child's scores, set sizes and members."""
         scores, sizes, members = (np.concatenate(part) for part in zip(*families, strict=True))
         children = np.repeat(np.arange(len(families), dtype=np.int32), [len(own[0]) for own in families])
-        arity = np.array(arities, dtype=np.float64)
-        parameters = arity[children] - 1
+        configurations = np.ones(len(sizes))
         with np.errstate(over="ignore"):
-            np.multiply.at(parameters, np.repeat(np.arange(len(sizes)), sizes), arity[members])
+            np.multiply.at(
+                configurations, np.repeat(np.arange(len(sizes)), sizes), np.array(arities, float)[members]
+            )
+            own = np.split(
+                np.minimum(configurations, 1e300), np.searchsorted(children, range(1, len(families)))
+            )
+            parameters = np.concatenate(list(map(family_parameters, arities, own)))
         unsorted = cls(len(families), children, scores, parameters, sizes, _starts(sizes), members, tolerance)
         return unsorted.take(unsorted._ranking())
 
@@ -63,10 +70,12 @@ class ParentSets:
         is_lower = np.diff(self.scores[by_score], prepend=np.inf) < -self.tolerance
         # A long run of near ties must not let a set outrank one that is plainly better.
         band = np.floor(self.scores[by_score] / (64 * self.tolerance) + 1 / np.pi)
-        rank = np.empty(len(self), dtype=np.intp)
+        rank = np.empty(len(self), dtype=np.int64)
         rank[by_score] = np.cumsum(is_lower | (np.diff(band, prepend=np.inf) != 0))
-        names = np.bincount(self.owners, 2.0 ** np.minimum(self.members, 1000), len(self))
-        return np.lexsort((names, self.sizes, self.parameters, rank, self.children))
+        names = np.bincount(self.owners, 2.0 ** np.minimum(self.members, 1000), len(self)).astype(float)
+        return by_tie_rule(
+            rank + len(self) * self.children.astype(np.int64), self.parameters, self.sizes, names
+        )
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastbn._scores.parent_sets.projection import undominated
+from fastbn._scores.parent_sets.ranking import undominated
 from fastbn._scores.parent_sets.sets import Indices, ParentSets
+from fastbn._search.tuning import NEVER_SPLIT
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +24,10 @@ def components(sets: ParentSets) -> list[Component]:
     waiting = [Component(np.arange(sets.variables), sets, np.arange(len(sets)))]
     while waiting:
         whole = waiting.pop()
-        groups = _strong_groups(whole.sets)
-        if len(groups) == 1:
+        if sets.variables <= NEVER_SPLIT or len(groups := _strong_groups(whole.sets)) == 1:
             found.append(whole)
         else:
-            waiting += [_part(whole, np.array(sorted(group))) for group in groups]
+            waiting += [_part(whole, group) for group in groups]
     return sorted(found, key=lambda part: (len(part.variables), len(part.sets), part.variables[0]))
 
 
@@ -54,34 +54,14 @@ def _part(whole: Component, group: Indices) -> Component:
     return Component(whole.variables[group], inside.take(kept), whole.origin[indices[kept]])
 
 
-def _strong_groups(sets: ParentSets) -> list[list[int]]:
-    """Kosaraju's two passes."""
+def _strong_groups(sets: ParentSets) -> list[Indices]:
+    if sets.variables == 1:
+        return [np.arange(1)]
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     n = sets.variables
-    parents: list[list[int]] = [[] for _ in range(n)]
-    children: list[list[int]] = [[] for _ in range(n)]
-    is_edge = np.zeros((n, n), dtype=bool)
-    is_edge[sets.children[sets.owners], sets.members] = True
-    for child, parent in np.argwhere(is_edge).tolist():
-        parents[child].append(parent)
-        children[parent].append(child)
-    finished, is_seen = [], [False] * n
-    path = [(-1, iter(range(n)))]
-    while path:
-        following = next((u for u in path[-1][1] if not is_seen[u]), None)
-        if following is None:
-            finished.append(path.pop()[0])
-        else:
-            is_seen[following] = True
-            path.append((following, iter(children[following])))
-    groups = []
-    for root in reversed(finished[:-1]):
-        if is_seen[root]:
-            is_seen[root] = False
-            group = [root]
-            for v in group:
-                for u in parents[v]:
-                    if is_seen[u]:
-                        is_seen[u] = False
-                        group.append(u)
-            groups.append(group)
-    return groups
+    edges = np.ones(len(sets.members), dtype=bool), (sets.children[sets.owners], sets.members)
+    _, labels = connected_components(coo_array(edges, shape=(n, n)), connection="strong")
+    by_label = np.argsort(labels, kind="stable")
+    return np.split(by_label, np.flatnonzero(np.diff(labels[by_label])) + 1)

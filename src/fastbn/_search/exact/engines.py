@@ -10,18 +10,13 @@ from bisect import bisect_left
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fastbn._search.exact.proof import CYCLES_PER_SECOND, Budget, Proof
+from fastbn._search.exact.proof import Budget, Proof
 from fastbn._search.exact.subsets import search as subsets
+from fastbn._search.plan import subset_favour
+from fastbn._search.tuning import CYCLES_PER_SECOND, HEAD_START, LARGE_VARIABLES, SURE_VARIABLES, TRIAL_SHARE
 
 if TYPE_CHECKING:
     from fastbn._search.exact.cuts.search import BranchAndCut
-
-SURE_VARIABLES = 30
-"""Up to here, the subset search can be relied on to finish."""
-
-_HEAD_START = 0.1 * CYCLES_PER_SECOND  # for the subset search, which needs no solver to be loaded
-_LARGE = 45  # variables, past which the subset search seldom finishes
-_TRIAL = 0.08  # the share of its budget that a proof gets before it must be on course
 
 
 def solve(proof: Proof, budget: Budget) -> None:
@@ -37,8 +32,8 @@ def solve(proof: Proof, budget: Budget) -> None:
             if by_subsets.next_bytes > budget.memory:
                 budget.bytes_needed = by_subsets.next_bytes
             by_subsets = None
-        favour = _favour(proof, is_at_root)
-        due = math.inf if by_subsets is None else (on_subsets + by_subsets.next_cycles - _HEAD_START) / favour
+        favour = subset_favour(n, len(proof.sets), is_at_root)
+        due = math.inf if by_subsets is None else (on_subsets + by_subsets.next_cycles - HEAD_START) / favour
         if by_subsets is not None and due <= on_cuts:
             on_subsets += by_subsets.next_cycles
             budget.cycles -= by_subsets.next_cycles
@@ -62,23 +57,13 @@ def solve(proof: Proof, budget: Budget) -> None:
             kept, is_at_root = by_cuts.survivors(), is_at_root and by_cuts.nodes < 2
             if by_subsets is not None and len(kept) < (0.3 if is_at_root else 0.6) * len(by_subsets.sets):
                 by_subsets, is_at_root = subsets.SubsetSearch(proof, budget, kept), False
-                on_subsets, on_cuts = 0.0 if n <= _LARGE else _HEAD_START, 0.0
+                on_subsets, on_cuts = 0.0 if n <= LARGE_VARIABLES else HEAD_START, 0.0
         if (
             budget.may_give_up
             and n > SURE_VARIABLES
             and course.is_hopeless(budget.cycles, proof.bound - proof.target)
         ):
             return
-
-
-def _favour(proof: Proof, is_at_root: bool) -> float:
-    """The subset search's cycles for each one of branch and cut. A root pays: it rules out sets."""
-    n = proof.sets.variables
-    if n > _LARGE:
-        return 0.02
-    if is_at_root and len(proof.sets) < 300 * n:
-        return 0.2
-    return 8.0 if n <= SURE_VARIABLES else 2.0
 
 
 class _Course:
@@ -95,7 +80,7 @@ class _Course:
         spent = self._whole - cycles_left
         self._spent.append(spent)
         self._gaps.append(gap)
-        if spent < max(_TRIAL * self._whole, CYCLES_PER_SECOND):
+        if spent < max(TRIAL_SHARE * self._whole, CYCLES_PER_SECOND):
             return False
         closed = self._gaps[max(bisect_left(self._spent, spent / 2) - 1, 0)] - gap
         return 2 * closed * math.log2(self._whole / spent) < gap

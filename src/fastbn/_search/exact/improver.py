@@ -2,21 +2,11 @@
 
 from collections.abc import Sequence
 
-from fastbn._scores.parent_sets.sets import ParentSets
 from fastbn._search.exact.proof import Budget, Proof
 from fastbn._search.orders.chain import Chain
 from fastbn._search.orders.ordering import Ordering
-from fastbn._search.orders.pool import Pool
-from fastbn._search.orders.search import CYCLES_PER_STEP
-
-_KICKS = 20
-
-
-def pool_of(sets: ParentSets) -> Pool:
-    pool = Pool(sets.variables, sets.tolerance)
-    pool.load(sets.children, sets.scores, sets.starts, sets.members)
-    pool.publish()
-    return pool
+from fastbn._search.orders.search import pool_of
+from fastbn._search.tuning import CYCLES_PER_STEP, IMPROVER_KICKS
 
 
 class Improver:
@@ -29,9 +19,9 @@ class Improver:
     def cycles(self) -> float:
         return CYCLES_PER_STEP * self._chain.steps
 
-    def start_from(self, order: Sequence[int], kicks: int = _KICKS) -> None:
+    def start_from(self, order: Sequence[int], kicks: int = IMPROVER_KICKS) -> None:
         """Offer the proof a DAG at least as good as the best under `order`."""
-        self._chain.run(Ordering(self._pool, order, 0), kicks, _KICKS, 1.0, self._flag)
+        self._chain.run(Ordering(self._pool, order, 0), kicks, IMPROVER_KICKS, 1.0, self._flag)
         best = self._chain.best
         if best.total > self._proof.score and -1 not in best.numbers():
             self._proof.offer(self._proof.sets.best_under(best.variables()))

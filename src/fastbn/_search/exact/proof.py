@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 from fastbn._runtime.workers import Workers
 from fastbn._scores.parent_sets.sets import ParentSets
 
-CYCLES_PER_SECOND = 2e9
-"""Work is counted in modelled processor cycles, which repeat from run to run as seconds do not."""
-
 
 def slack(tolerance: float) -> float:
     """How far above a score a bound may be and still prove it, where scores within `tolerance` tie."""

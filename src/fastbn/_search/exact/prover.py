@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastbn._scores.counting.counter import Parents
+from fastbn._scores.choices import Parents
 from fastbn._scores.parent_sets.sets import ParentSets
 from fastbn._search.exact.components import components
 from fastbn._search.exact.engines import solve

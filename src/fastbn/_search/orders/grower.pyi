@@ -4,7 +4,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._scores.counting.scorer import Scorer
+from fastbn._scores.family_scorer import FamilyScorer
 from fastbn._search.orders.pool import Pool
 
 @final
@@ -12,7 +12,7 @@ class Grower:
     def __init__(
         self,
         pool: Pool,
-        scorer: Scorer,
+        scorer: FamilyScorer,
         optional: NDArray[np.bool_],
         max_parents: int,
         flag: NDArray[np.int32],

@@ -10,14 +10,9 @@ from fastbn._runtime.buffers cimport address, flag_of
 from fastbn._scores.parent_sets.scored_sets cimport keep
 from fastbn._runtime.platform cimport stopped
 from fastbn._search.orders.pool cimport DOMINATED, GROWN, SWAPPED, Pool, Candidates
-from fastbn._scores.counting.scorer cimport Scorer
+from fastbn._scores.family_scorer cimport FamilyScorer
+from fastbn._search.tuning cimport BREADTH, FAR_TRIES, NEAR_TRIES, RESERVE
 from fastbn._runtime.set_index cimport insert_sorted, remove_at
-
-cdef enum:
-    BREADTH = 16  # of the sets that improve on one by a further parent, these join the pool
-    RESERVE = 64  # and these wait until an order can use them
-    NEAR_TRIES = 4
-    FAR_TRIES = 2
 
 
 @cython.final
@@ -25,7 +20,7 @@ cdef class Grower:
     """One thread's means of growing. Each call returns its modelled cycles."""
 
     cdef Pool pool
-    cdef Scorer scorer
+    cdef FamilyScorer scorer
     cdef object _optional, _flag
     cdef const uint8_t* optional
     cdef const int32_t* flag
@@ -33,7 +28,7 @@ cdef class Grower:
     cdef vector[int] wanted
     cdef vector[double] scores
 
-    def __init__(self, Pool pool, Scorer scorer, optional, int max_parents, flag):
+    def __init__(self, Pool pool, FamilyScorer scorer, optional, int max_parents, flag):
         self.pool, self.scorer, self.max_parents = pool, scorer, max_parents
         self._optional, self.optional = optional, <const uint8_t*>address(optional, 1)
         self._flag, self.flag = flag, flag_of(flag)
@@ -83,19 +78,16 @@ cdef class Grower:
         return parents
 
     cdef int _score_additions(self, int child, vector[int]& parents, double floor) except -1 nogil:
-        """Fill `wanted` and `scores`. No score passes minus its penalty, which rules out some unseen."""
-        cdef double q = self.scorer.cells_of(parents.data(), parents.size())
-        cdef int x, arity = 0
+        """Fill `wanted` and `scores`, with all but those that cannot pass `floor`."""
+        cdef int x, end = 0
         cdef size_t j = 0
         self.wanted.clear()
-        for x in range(self.pool.variables if <int>parents.size() < self.max_parents else 0):
+        if <int>parents.size() < self.max_parents:
+            end = self.scorer.first_hopeless(child, parents.data(), parents.size(), floor)
+        for x in range(end):
             if j < parents.size() and parents[j] == x:
                 j += 1
             elif self.optional[<size_t>child * self.pool.variables + x]:
-                if self.scorer.records.arity[x] != arity:
-                    arity = self.scorer.records.arity[x]
-                    if -self.scorer.penalty(q * arity, child) <= floor or q > 1e200:
-                        break
                 self.wanted.push_back(x)
         self.scores.resize(self.wanted.size())
         self.scorer.add_parent(
@@ -165,7 +157,7 @@ cdef class Grower:
             x = self.wanted[j]
             alone[x] = max(floor, self.scores[j] + self.pool.tolerance)
             if self.scores[j] <= floor:
-                top = (floor - self.scores[j]) / (self.scorer.records.arity[x] - 1)
+                top = (floor - self.scores[j]) / self.scorer.price(child, x)
                 poor.push_back(pair[double, int](top, x))
         sort(poor.begin(), poor.end())
         is_near.resize(self.pool.variables)

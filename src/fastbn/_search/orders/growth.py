@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 
 from fastbn._runtime.workers import Workers
-from fastbn._scores.choices import Choices
-from fastbn._scores.counting.counter import Counter, Parents
+from fastbn._scores.choices import Parents
 from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._scores.source import TableSource
 from fastbn._search.orders.grower import Grower
 from fastbn._search.orders.pool import Pool
-
-_TASKS_PER_THREAD = 4
-_CHEAP_RECORDS = 25_000
-_PAIRS = 32  # for each child
+from fastbn._search.tuning import CHEAP_RECORDS, PAIRS_KEPT, TASKS_PER_THREAD
 
 
 class Growth:
@@ -24,11 +21,10 @@ class Growth:
     `step` and `add_two` return their modelled cycles.
     """
 
-    def __init__(
-        self, counter: Counter, choices: Choices, workers: Workers, memory: int, known: Sequence[Parents]
-    ) -> None:
-        self._counter, self._choices, self._workers, self._memory = counter, choices, workers, memory
-        self.pool = Pool(len(counter.names), counter.scorer.tolerance)
+    def __init__(self, source: TableSource, workers: Workers, memory: int, known: Sequence[Parents]) -> None:
+        self._source, self._workers, self._memory = source, workers, memory
+        choices = self._choices = source.choices
+        self.pool = Pool(len(source.names), source.tolerance)
         self.pair_cycles = 0.0
         self._turns: dict[tuple[int, int], int] = defaultdict(int)
         workers.run(lambda: self._grower().score_sets([*enumerate(choices.required), *enumerate(known)]))
@@ -37,7 +33,7 @@ class Growth:
     @property
     def cheapness(self) -> float:
         """1, or less on a long table: there each family is dear, and greedy steps go wrong less often."""
-        return min(1.0, _CHEAP_RECORDS / self._counter.records.size) ** 2
+        return min(1.0, CHEAP_RECORDS / max(self._source.records, 1)) ** 2
 
     @property
     def is_full(self) -> bool:
@@ -78,7 +74,7 @@ class Growth:
         found = np.flatnonzero((sizes == 2) & (synergy > 0))
         found = found[np.lexsort((-synergy[found], sets.children[found]))]
         rank = np.arange(len(found)) - np.searchsorted(sets.children[found], sets.children[found])
-        pairs = sets.take(found[rank < _PAIRS])
+        pairs = sets.take(found[rank < PAIRS_KEPT])
         if not self.is_full:
             self.pool.load(pairs.children, pairs.scores, pairs.starts, pairs.members)
 
@@ -98,7 +94,7 @@ class Growth:
         """Each child goes to one task, which keeps the order of its requests."""
         if self.is_full:
             return 0.0
-        count = 1 if self._workers.threads == 1 else _TASKS_PER_THREAD * self._workers.threads
+        count = 1 if self._workers.threads == 1 else TASKS_PER_THREAD * self._workers.threads
         shares: list[list[tuple[Any, ...]]] = [[] for _ in range(count)]
         for request in requests:
             shares[request[0] % count].append(request)
@@ -107,5 +103,5 @@ class Growth:
     def _grower(self) -> Grower:
         choices = self._choices
         return Grower(
-            self.pool, self._counter.scorer, choices.optional, choices.max_parents, self._workers.flag
+            self.pool, self._source.scorer, choices.optional, choices.max_parents, self._workers.flag
         )

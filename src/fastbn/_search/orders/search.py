@@ -13,31 +13,40 @@ from itertools import pairwise
 import numpy as np
 
 from fastbn._runtime.workers import Workers
-from fastbn._scores.counting.counter import Parents
-from fastbn._search.exact.proof import CYCLES_PER_SECOND
+from fastbn._scores.choices import Parents
+from fastbn._scores.parent_sets.sets import Floats, ParentSets
 from fastbn._search.orders.chain import Chain, absorb, ungrown
 from fastbn._search.orders.growth import Growth
 from fastbn._search.orders.ordering import Ordering
 from fastbn._search.orders.pool import Pool
-
-BRIEF, FULL = 0.02, 1.0
-"""Efforts: a brief search stops soon after its first plateau."""
-
-CYCLES_PER_STEP = 2
-_CYCLES_PER_ROUND, _CYCLES_PER_ENTRY = 1e6, 150  # to hand out a round, and to publish the pool
-_CHAINS = 4
-_FIRST_ROUNDS = 8  # of plain greedy growth and polishing
-_EXCURSION = 20
-_SHARE_FOR_PAIRS = 0.3
-
-# Temperatures are in units of what the best network gains for each edge.
-_HOTTEST, _MILDEST, _COLDEST = 4.0, 0.1, 0.03
-_COOLING = 1.5  # from one stage to the next
+from fastbn._search.tuning import (
+    CHAINS,
+    COLDEST,
+    COOLING,
+    CYCLES_PER_ENTRY,
+    CYCLES_PER_ROUND,
+    CYCLES_PER_SECOND,
+    CYCLES_PER_STEP,
+    EXCURSION,
+    FIRST_ROUNDS,
+    FULL,
+    HOTTEST,
+    MILDEST,
+    SHARE_FOR_PAIRS,
+)
 
 
 def order_of(parents: Sequence[Parents]) -> list[int]:
     """A topological order."""
     return list(TopologicalSorter(dict(enumerate(parents))).static_order())
+
+
+def pool_of(sets: ParentSets, scores: Floats | None = None) -> Pool:
+    """A published pool of all the sets, in which `scores` stand in for their own."""
+    pool = Pool(sets.variables, sets.tolerance)
+    pool.load(sets.children, sets.scores if scores is None else scores, sets.starts, sets.members)
+    pool.publish()
+    return pool
 
 
 class OrderSearch:
@@ -54,7 +63,7 @@ class OrderSearch:
         self._pool, self._workers, self._growth = pool, workers, growth
         self._random = np.random.default_rng(seed)
         self._best = Ordering(pool, order, 0)
-        self._chains = [Chain(pool, order, int(self._random.integers(2**63))) for _ in range(_CHAINS)]
+        self._chains = [Chain(pool, order, int(self._random.integers(2**63))) for _ in range(CHAINS)]
         self._plans = [self._plan(chain, is_heated=i > 0) for i, chain in enumerate(self._chains)]
         self._cheapness = 1.0 if growth is None else growth.cheapness
         self._rounds = 0
@@ -72,9 +81,9 @@ class OrderSearch:
             if self._growth is not None:
                 self._grow_pool(self._growth)
             self._rounds += 1
-            self._other_cycles += _CYCLES_PER_ROUND
+            self._other_cycles += CYCLES_PER_ROUND
             jobs = [next(plan) for plan in self._plans]
-            threads = min(_CHAINS, self._workers.threads)
+            threads = min(CHAINS, self._workers.threads)
             self._workers.map(_do_each, [jobs[share::threads] for share in range(threads)])
             for chain in self._chains:
                 absorb(self._best, chain.current)
@@ -84,8 +93,12 @@ class OrderSearch:
         """Allow more work, since the pool has been given new sets."""
         self._gain = (self._rounds, max(self._gain[1], 0.6 * self.cycles), self._gain[2])
 
+    def _scores_of(self, parents: list[Parents]) -> list[float]:
+        return self._best.family_scores()
+
     def _note_best(self) -> None:
-        self.parents, self.family_scores = self._best.parents(), self._best.family_scores()
+        parents = self._best.parents()
+        self.parents, self.family_scores = parents, self._scores_of(parents)
         self._numbers = self._best.numbers()
         self.score = math.fsum(self.family_scores)
         # The longer the search has run, the larger a gain must be to buy it more time.
@@ -98,7 +111,7 @@ class OrderSearch:
         """Patience grows with the time that gains took, and with the pool, which is large if it is hard."""
         gain_round, gain_cycles, _ = self._gain
         idle = self._rounds - gain_round
-        if self._growth is not None and ungrown(self._best, True) and idle < _FIRST_ROUNDS:
+        if self._growth is not None and ungrown(self._best, True) and idle < FIRST_ROUNDS:
             return False
         patience = min(
             1.5 * gain_cycles + 1.2e5 * self._pool.size * self._cheapness,
@@ -106,7 +119,7 @@ class OrderSearch:
         )
         if self.cycles - gain_cycles < effort * patience:
             return False
-        return idle >= max(2, effort * (_FIRST_ROUNDS if self.cycles > CYCLES_PER_SECOND / 10 else 40))
+        return idle >= max(2, effort * (FIRST_ROUNDS if self.cycles > CYCLES_PER_SECOND / 10 else 40))
 
     def _grow_pool(self, growth: Growth) -> None:
         requests = [(v, number, self._rounds > 2) for v, number in ungrown(self._best, self._rounds > 0)]
@@ -114,9 +127,9 @@ class OrderSearch:
         for chain in self._chains:
             requests += [(v, number, False) for v, number in ungrown(chain.current, False)]
             requests += [(v, number, False) for _, v, number in sorted(chain.ungrown_sets())[-self._kicks :]]
-        self._other_cycles += growth.step(requests) + _CYCLES_PER_ENTRY * self._pool.size
-        share = _SHARE_FOR_PAIRS * self._cheapness * (2 if self._is_climbing else 1)
-        if self._rounds >= _FIRST_ROUNDS and growth.pair_cycles < share * self.cycles:
+        self._other_cycles += growth.step(requests) + CYCLES_PER_ENTRY * self._pool.size
+        share = SHARE_FOR_PAIRS * self._cheapness * (2 if self._is_climbing else 1)
+        if self._rounds >= FIRST_ROUNDS and growth.pair_cycles < share * self.cycles:
             self._other_cycles += growth.add_two(self.parents, self._numbers)
         self._workers.run(self._pool.publish)
         self._best.refit()
@@ -128,8 +141,8 @@ class OrderSearch:
     @property
     def _is_climbing(self) -> bool:
         """Heat is wasted while polishing still gains, as it does for longer on many variables."""
-        longest = _FIRST_ROUNDS + min(self._pool.variables // 8, 30)
-        return self._rounds < _FIRST_ROUNDS or (self._rounds < longest and self._rounds - self._gain[0] < 4)
+        longest = FIRST_ROUNDS + min(self._pool.variables // 8, 30)
+        return self._rounds < FIRST_ROUNDS or (self._rounds < longest and self._rounds - self._gain[0] < 4)
 
     @property
     def _kicks(self) -> int:
@@ -141,18 +154,18 @@ class OrderSearch:
 
         def polish(start: Ordering) -> Callable[[], None]:
             temperature = 2 * 64 ** random.uniform()
-            return partial(chain.run, start, self._kicks, min(self._kicks, _EXCURSION), temperature, flag)
+            return partial(chain.run, start, self._kicks, min(self._kicks, EXCURSION), temperature, flag)
 
         while self._is_climbing or not is_heated:
             yield polish(self._best)
         while True:
             unit = 1 + (self.score - self._pool.lowest_total) / (1 + sum(map(len, self.parents)))
-            hot = _MILDEST * (_HOTTEST / _MILDEST) ** math.sqrt(random.uniform())
-            stages = math.ceil(math.log(hot / _COLDEST, _COOLING))
+            hot = MILDEST * (HOTTEST / MILDEST) ** math.sqrt(random.uniform())
+            stages = math.ceil(math.log(hot / COLDEST, COOLING))
             sweeps = 3 + self._rounds // 200
             chain.follow(self._best)
             for start, end in pairwise(
-                unit * hot * (_COLDEST / hot) ** (i / stages) for i in range(stages + 1)
+                unit * hot * (COLDEST / hot) ** (i / stages) for i in range(stages + 1)
             ):
                 yield partial(chain.anneal, start, end, sweeps, flag)
             for _ in range(2):

@@ -10,13 +10,12 @@ Bayesian network structure" (UAI 2006). Beside each best score it carries the lo
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, fabs, floor
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
+from fastbn._graph.ties cimport parameters_of, tie_rank
 from fastbn._runtime.platform cimport lowest_bit, popcount, stopped
 from fastbn.experiment._trials.family_scores cimport FamilyScores, with_gap, without_gap
-
-cdef double EDGE_ROOM = 256
 
 
 cdef extern from "fastbn/experiment/_trials/ties.h" nogil:
@@ -25,17 +24,14 @@ cdef extern from "fastbn/experiment/_trials/ties.h" nogil:
     ) noexcept
 
 
-cdef inline int64_t parameters_of(double rank) noexcept nogil:
-    return <int64_t>fabs(floor(rank / EDGE_ROOM))
-
-
 cdef double[:, ::1] family_ranks(FamilyScores families, bint simplest):
     cdef double[:, ::1] ranks = np.empty((families.nodes, 1 << (families.nodes - 1)))
     cdef int child, position
     for child in range(families.nodes):
         for position in range(1 << (families.nodes - 1)):
-            ranks[child, position] = popcount(position) + (EDGE_ROOM if simplest else -EDGE_ROOM) * (
-                families.cells[with_gap(position, child)] * (families.arities[child] - 1)
+            ranks[child, position] = tie_rank(
+                families.cells[with_gap(position, child)] * (families.arities[child] - 1), popcount(position),
+                simplest,
             )
     return ranks
 

@@ -16,7 +16,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from fastbn._runtime.platform cimport stopped
-from fastbn._scores.terms cimport Formula, Kind, cell_term, configuration_term, penalty
+from fastbn._scores.terms cimport cell_term, configuration_term, penalty
 
 cdef double TIE = 1e-9
 # From about 10,000 samples, the rounding error of sums near N ln N could reach TIE, so the tolerance grows.
@@ -28,7 +28,7 @@ cdef class FamilyScores:
     """Working memory for one thread. `plan` is an `experiment._plan.Plan`; `lanes` is a multiple of 4."""
 
     def __init__(self, plan, Py_ssize_t lanes):
-        self.formula = Formula(<Kind><int>plan.kind, plan.ess)
+        self.formula = plan.formula
         self.arities, self.cells = plan.arities, plan.cells
         self.sizes, self.size_of = plan.sizes, plan.size_of
         self.role_of, self.role_members = plan.role_of, plan.role_members

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +24,7 @@ _PROBE = np.arange(1.0, 6.0)
 class Plan:
     """Sets of variables are bit masks. Roles are explained in `experiment/_trials/family_scores.pyx`."""
 
-    kind: int
-    ess: float
+    formula: dict[str, Any]
     arities: Integers
     cells: Integers  # of each set's count table
     sizes: Integers  # the distinct values of `cells`
@@ -75,8 +75,7 @@ def _plan(arities: tuple[int, ...], score: Score, length: int) -> Plan:
         sum(1 << v for v, own in enumerate(role_of) if own == role) for role in range(len(role_arities))
     ]
     return Plan(
-        kind=score.kind,
-        ess=score.ess,
+        formula=score.formula,
         arities=np.array(arities, dtype=np.int64),
         cells=cells,
         sizes=sizes,

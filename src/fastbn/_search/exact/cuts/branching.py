@@ -14,8 +14,7 @@ import numpy as np
 
 from fastbn._runtime.workers import Workers
 from fastbn._search.exact.cuts.relaxation import Relaxation, Solution
-
-_TRIALS, _TRIAL_ITERATIONS = 5, 40
+from fastbn._search.tuning import TRIAL_ITERATIONS, TRIALS
 
 _Key = tuple[int, ...]  # the variables, rising; or (-1, parent, child) for an edge
 
@@ -43,12 +42,12 @@ class Brancher:
         untried = sorted(
             weights.keys() - self._gains.keys(), key=lambda key: (-_priority(key, weights[key]), key)
         )
-        rows = {key: self._row(key) for key in untried[: _TRIALS * (1 if decisions else 4)]}
+        rows = {key: self._row(key) for key in untried[: TRIALS * (1 if decisions else 4)]}
         self._relaxation.add_rows(rows.values())  # at once, since new rows make the solver start afresh
         for key, row in rows.items():
             for value in (False, True):
                 trial = {**decisions, row: value}
-                loss = 0 if self._workers.stopped else self._relaxation.estimate(trial, _TRIAL_ITERATIONS)
+                loss = 0 if self._workers.stopped else self._relaxation.estimate(trial, TRIAL_ITERATIONS)
                 self.record(row, value, weights[key], min(loss - solution.value, gap))
 
         def merit(key: _Key) -> float:

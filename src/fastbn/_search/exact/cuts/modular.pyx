@@ -15,9 +15,9 @@ from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address, random_below
 from fastbn._search.exact.cuts.inequalities cimport Inequalities, Row
+from fastbn._search.tuning cimport LARGEST_COEFFICIENT
 
 cdef enum:
-    LARGEST_COEFFICIENT = 12  # steeper cuts make the LP hard and gain little
     MOST_CELLS = 20_000_000
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from fastbn._scores.parent_sets.sets import Floats, Ints, ParentSets
 from fastbn._search.exact.cuts.inequalities import Inequalities
+from fastbn._search.tuning import ENTERING, IDLE_COLUMN, IDLE_ROW
 
 _OPTIONS = {
     "output_flag": False,
@@ -25,8 +26,6 @@ _OPTIONS = {
 }
 _ITERATIONS = 300  # in one call, so that Ctrl-C is seen soon
 _MOST_CALLS = 20  # for one solution: the multipliers of an unfinished one give a bound too
-_IDLE_ROW, _IDLE_COLUMN = 4, 40  # solves before it leaves
-_ENTERING = 15  # for each variable, at one time
 
 
 @dataclass(frozen=True)
@@ -132,7 +131,7 @@ class Relaxation:
         better = np.flatnonzero(extra < held[children] - 1e-8 * self._scale)
         better = better[np.lexsort((extra[better], children[better]))]
         rank = np.arange(len(better)) - np.searchsorted(children[better], children[better])
-        return self.add_columns(better[rank < _ENTERING].astype(np.int32))
+        return self.add_columns(better[rank < ENTERING].astype(np.int32))
 
     def solve(self) -> Solution | None:
         """None if it needs another call."""
@@ -175,12 +174,12 @@ class Relaxation:
             np.zeros(1 + len(self._columns), dtype=bool),
         )
         is_slack[-1 - basic[basic < 0]] = is_basic[basic[basic >= 0]] = True
-        leaves = is_slack[n:] & (self._row_idle > _IDLE_ROW) & ~np.isin(self.rows, list(self._decided))
+        leaves = is_slack[n:] & (self._row_idle > IDLE_ROW) & ~np.isin(self.rows, list(self._decided))
         if leaves.sum() > len(leaves) / 8:
             self._highs.deleteRows(int(leaves.sum()), (np.flatnonzero(leaves) + n).astype(np.int32))
             self.rows, self._row_idle = np.array(self.rows)[~leaves].tolist(), self._row_idle[~leaves]
         extra = solution.extra[self._columns]
-        leaves = ~is_basic[1:] & (self._column_idle > _IDLE_COLUMN)
+        leaves = ~is_basic[1:] & (self._column_idle > IDLE_COLUMN)
         if leaves.sum() > 8 * n:
             leaves &= extra > np.sort(extra[leaves])[4 * n]
             self._highs.deleteCols(int(leaves.sum()), (np.flatnonzero(leaves) + 1).astype(np.int32))

@@ -20,11 +20,8 @@ from fastbn._search.exact.cuts.separation import Separator
 from fastbn._search.exact.improver import Improver
 from fastbn._search.exact.proof import Budget, Proof
 from fastbn._search.orders.search import order_of
+from fastbn._search.tuning import ROUNDINGS, ROWS_REMEMBERED, TAILING_AT_ROOT, TAILING_BELOW
 
-_ROUNDINGS = ((2, 0), (3, 0), (5, 0), (2, 0.1), (3, 0.1), (7, 0), (2, 0.2), (2, 0.3))  # (prime, light weight)
-_ROWS_REMEMBERED = 10_000
-# Cutting stops when so many rounds have closed less than this share of the gap.
-_TAILING_AT_ROOT, _TAILING_BELOW = (12, 0.03), (2, 0.1)
 _MOST_SOLVES = 1000  # at one node, so that no numerical cycle can hold it for ever
 _BYTES_PER_NODE = 4000
 
@@ -134,7 +131,7 @@ class BranchAndCut:
         lp = self._lp
         gap = self._cutoff - solution.value
         is_priced = solution.value - solution.bound < 0.05 * gap
-        window, least = _TAILING_BELOW if node.decisions else _TAILING_AT_ROOT
+        window, least = TAILING_BELOW if node.decisions else TAILING_AT_ROOT
         if is_priced:
             self._record(node, solution.value)
             node.values.append(solution.value)
@@ -161,7 +158,7 @@ class BranchAndCut:
         store, n = self._store, self.proof.sets.variables
         columns, weights = solution.columns, solution.weights
         most = max(40, n)
-        if store.bytes > self.budget.memory / 4 or len(store) > self._forgotten_at + _ROWS_REMEMBERED:
+        if store.bytes > self.budget.memory / 4 or len(store) > self._forgotten_at + ROWS_REMEMBERED:
             store.forget(set(range(len(store))) - set(self._lp.rows) - self._branched)
             self._forgotten_at = len(store)
         clusters = self._separator.broken(columns, weights, 3, min(n, 16), self.budget.workers.flag)
@@ -170,7 +167,7 @@ class BranchAndCut:
             store.cluster(k, members)
         cuts = [number for _, number in sorted(store.broken(columns, weights), reverse=True)[:most]]
         if may_round and len(cuts) < most // 4:
-            for p, light in _ROUNDINGS:
+            for p, light in ROUNDINGS:
                 if len(cuts) < most // 3:
                     cuts += modular_cuts(
                         store, range(len(store)), columns, weights, p, light, most // 3, self._solves

@@ -13,10 +13,9 @@ from libcpp.vector cimport vector
 from fastbn._runtime.buffers cimport address, flag_of, random_below
 from fastbn._runtime.platform cimport stopped
 from fastbn._runtime.set_index cimport SetIndex
+from fastbn._search.tuning cimport PATIENCE
 
 cdef double LEAST_EXCESS = 0.005
-cdef enum:
-    PATIENCE = 6  # steps of growth with no gain
 
 
 cdef struct Family:

@@ -4,10 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._scores.parent_sets.sets import Floats, ParentSets
+from fastbn._search.tuning import GROUPING_STARTS
 
 Partition = tuple[tuple[int, ...], ...]
-
-_STARTS = 6
 
 
 class Grouper:
@@ -22,7 +21,7 @@ class Grouper:
             return [(tuple(range(n)),)]
         weights, found = _affinity(self._sets), []
         for _ in range(count):
-            starts = [self._random.permutation(n) // size for _ in range(_STARTS if size > 14 else 2)]
+            starts = [self._random.permutation(n) // size for _ in range(GROUPING_STARTS if size > 14 else 2)]
             labels = min((_improved(start, weights) for start in starts), key=lambda cut: cut[0])[1]
             weights[labels[:, None] != labels] *= 3
             found.append(tuple(tuple(np.flatnonzero(labels == own).tolist()) for own in np.unique(labels)))

@@ -9,12 +9,16 @@ from fastbn._scores.parent_sets.sets import Indices
 from fastbn._search.exact.proof import Budget, Proof
 from fastbn._search.exact.subsets.grouping import Grouper
 from fastbn._search.exact.subsets.sweep import BestParents, Pattern, Sweep
+from fastbn._search.tuning import (
+    ALWAYS_WHOLE,
+    CYCLES_PER_EXPANSION,
+    CYCLES_PER_LOOKUP,
+    FIRST_GROUP,
+    LARGEST_GROUP,
+    PARTITIONS,
+)
 
 MOST_VARIABLES = 64
-_FIRST_GROUP, _LARGEST_GROUP = 12, 30
-_ALWAYS_WHOLE = 16  # variables, for which one exact table is the cheapest way
-_PARTITIONS = 4
-_CYCLES_PER_LOOKUP, _CYCLES_PER_STEP = 25, 100
 
 
 class SubsetSearch:
@@ -25,7 +29,7 @@ class SubsetSearch:
         self._proof, self._budget = proof, budget
         self._origin = np.arange(len(proof.sets)) if kept is None else kept
         self.sets = proof.sets if kept is None else proof.sets.take(kept)
-        self._group = _FIRST_GROUP
+        self._group = FIRST_GROUP
         self._parents: BestParents | None = None
         self._grouper = Grouper(self.sets)
         self._shortfall = math.inf  # how far above the target the last step's bound was
@@ -35,8 +39,8 @@ class SubsetSearch:
     def next_cycles(self) -> float:
         group, partitions, width = self._shape
         n = self.sets.variables
-        lookup = _CYCLES_PER_LOOKUP * (1 + len(self.sets) / n / 1000)
-        sweep = 0 if group == n else width * n * n / 8 * _CYCLES_PER_STEP
+        lookup = CYCLES_PER_LOOKUP * (1 + len(self.sets) / n / 1000)
+        sweep = 0 if group == n else width * n * n / 8 * CYCLES_PER_EXPANSION
         return float(partitions * (n // group) * 2**group * group / 2 * lookup + sweep)
 
     @property
@@ -47,7 +51,7 @@ class SubsetSearch:
     @property
     def can_step(self) -> bool:
         return (
-            not self._is_final and self._shape[0] <= _LARGEST_GROUP and self.next_bytes <= self._budget.memory
+            not self._is_final and self._shape[0] <= LARGEST_GROUP and self.next_bytes <= self._budget.memory
         )
 
     def step(self) -> None:
@@ -84,9 +88,9 @@ class SubsetSearch:
     def _shape(self) -> tuple[int, int, int]:
         """The next step's group size, number of partitions and width."""
         n = self.sets.variables
-        if n <= max(self._group + 2, _ALWAYS_WHOLE):
+        if n <= max(self._group + 2, ALWAYS_WHOLE):
             return n, 1, 2**n
-        return self._group, _PARTITIONS, 2**self._group // 4
+        return self._group, PARTITIONS, 2**self._group // 4
 
     @property
     def _table_bytes(self) -> int:

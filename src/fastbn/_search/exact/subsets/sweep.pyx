@@ -12,6 +12,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.algorithm cimport nth_element
 from libcpp.vector cimport vector
 
+from fastbn._graph.ties cimport Size, is_simpler
 from fastbn._runtime.buffers cimport address, flag_of, mix
 from fastbn._runtime.platform cimport lowest_bit, prefetch, stopped
 
@@ -133,8 +134,7 @@ cdef struct Table:
 cdef struct State:
     uint64_t placed
     double score, bound  # of the placed variables; and with the bound on the others
-    double parameters, names
-    int edges
+    Size size
     int previous, chosen
 
 
@@ -176,7 +176,7 @@ cdef class Sweep:
         with nogil:
             self.history.clear()
             self.history.resize(self.parents.n)
-            self.layer.assign(1, State(0, 0, INFINITY, 0, 0, 0, -1, -1))
+            self.layer.assign(1, State(0, 0, INFINITY, Size(0, 0, 0), -1, -1))
             for size in range(self.parents.n):
                 self.floor = floor
                 self.following.clear()
@@ -245,9 +245,10 @@ cdef class Sweep:
             if new.bound < self.floor or new.bound == -INFINITY:
                 continue
             new.placed = state.placed | 1ULL << v
-            new.parameters = state.parameters + self.parents.parameters[found]
-            new.edges = state.edges + self.parents.edges[found]
-            new.names = state.names + ldexp(<double>self.parents.masks[found], -min(self.parents.n * v, 1000))
+            new.size.parameters = state.size.parameters + self.parents.parameters[found]
+            new.size.edges = state.size.edges + self.parents.edges[found]
+            new.size.names = ldexp(<double>self.parents.masks[found], -min(self.parents.n * v, 1000))
+            new.size.names += state.size.names
             new.previous, new.chosen = index, found
             self._offer(&new)
         return 0
@@ -304,11 +305,6 @@ cdef inline const double* entry_without(Table* table, uint32_t subset, unsigned 
 
 
 cdef inline bint is_preferred(State* new, State* old, double tolerance) noexcept nogil:
-    """The tie rule: score, then fewer parameters, then fewer edges, then the earlier names."""
     if new.score > old.score + tolerance or new.score < old.score - tolerance:
         return new.score > old.score
-    if new.parameters != old.parameters:
-        return new.parameters < old.parameters
-    if new.edges != old.edges:
-        return new.edges < old.edges
-    return new.names < old.names
+    return is_simpler(new.size, old.size)

@@ -1,12 +1,41 @@
-"""Parent sets seen from inside one component, where parents from outside are free."""
+"""The order of a child's parent sets, and the sets that it makes useless."""
 
 from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
+from fastbn._graph.ties cimport Size, is_simpler
 from fastbn._runtime.buffers cimport address, as_array
 
 cdef enum:
     MOST_RIVALS = 1000  # keeping a dominated set costs time but never the answer, so the check is bounded
+
+
+cdef struct Ranked:
+    int64_t level, index
+    Size size
+
+
+cdef bint goes_first(const Ranked& a, const Ranked& b) noexcept nogil:
+    if a.level != b.level:
+        return a.level < b.level
+    return is_simpler(a.size, b.size) or (not is_simpler(b.size, a.size) and a.index < b.index)
+
+
+def by_tie_rule(
+    const int64_t[::1] levels, const double[::1] parameters, const int64_t[::1] sizes, const double[::1] names
+):
+    """The sets' numbers by rising level, and the simplest first within each."""
+    cdef vector[Ranked] ranked
+    cdef vector[int64_t] order
+    cdef int64_t i
+    with nogil:
+        for i in range(levels.shape[0]):
+            ranked.push_back(Ranked(levels[i], i, Size(parameters[i], sizes[i], names[i])))
+        sort(ranked.begin(), ranked.end(), goes_first)
+        for i in range(levels.shape[0]):
+            order.push_back(ranked[i].index)
+    return as_array(order.data(), order.size(), "int64")
 
 
 def undominated(sets):

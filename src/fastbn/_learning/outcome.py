@@ -1,0 +1,42 @@
+"""What every way of learning says of its network: its directions, its notes and its options."""
+
+from typing import Any
+
+from fastbn._graph.constraints import Constraints
+from fastbn._graph.cpdag import Edge, equivalence_class
+from fastbn._graph.dag import DAG
+from fastbn._graph.orientation import representative
+from fastbn._learning.settings import Settings
+
+INTERRUPTED_NOTE = "Interrupted: this is the best network so far."
+
+
+def time_limit_note(settings: Settings) -> str:
+    return f"Stopped at the time limit of {settings.seconds:g} s, with the best network so far."
+
+
+def option_notes(settings: Settings) -> list[str]:
+    if settings.score.ess != 1 and not settings.score.has_ess:
+        return [f"ess has no effect on {settings.score.title}: only the score bdeu has it."]
+    return []
+
+
+def oriented(dag: DAG, settings: Settings, constraints: Constraints) -> tuple[DAG, tuple[Edge, ...]]:
+    """The chosen DAG among those that must score the same as `dag`, and its undecided edges."""
+    pattern = equivalence_class(dag, constraints.fixes)
+    return representative(
+        pattern, dag.nodes
+    ) if settings.score.definition.is_equivalent else dag, pattern.undirected
+
+
+def stored_options(settings: Settings, constraints: Constraints) -> dict[str, Any]:
+    """How a network was learned, in JSON values."""
+    tiers = sorted(set(constraints.tier.values()))
+    given = {
+        "max_parents": constraints.max_parents,
+        "required": [list(edge) for edge in constraints.required.edges],
+        "forbidden": sorted(list(edge) for edge in constraints.forbidden),
+        "tiers": [sorted(name for name, own in constraints.tier.items() if own == tier) for tier in tiers],
+    }
+    kept = {name: value for name, value in given.items() if value not in (None, [])}
+    return {"ess": settings.score.ess, "seed": settings.seed, "constraints": kept}

@@ -1,0 +1,9 @@
+from collections.abc import Iterable, Sequence
+
+class FamilyScorer:
+    @property
+    def tolerance(self) -> float: ...
+    def family_score(self, child: int, parents: Iterable[int]) -> float: ...
+    def scores_with_one_more(
+        self, child: int, parents: Sequence[int], candidates: Sequence[int]
+    ) -> list[float]: ...

@@ -1,0 +1,70 @@
+"""Which engines run, and on what budgets: pure functions of modelled costs, and never of the clock."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fastbn._scores.source import Cost, Levels, Source
+from fastbn._search import tuning
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What listing every parent set should cost, by one pass over all subsets and by rising size."""
+
+    lattice: Cost
+    levels: Cost
+    variables: int  # that can have an edge
+
+    @classmethod
+    def of(cls, source: Source, levels: Levels, reached: Sequence[float] | None = None) -> "Outlook":
+        families = levels.forecast(reached)
+        cycles = sum(source.level_cycles(count, size + 1) for size, count in enumerate(families))
+        widest = max(families, default=0) * tuning.BYTES_PER_FAMILY
+        return cls(source.lattice_cost(), Cost(cycles, widest), sum(source.varies))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`cycles` pays for counting and for the proof. `cap_cycles` pays for proofs under caps on the way."""
+
+    needs_full_search: bool  # before the proof
+    by_lattice: bool
+    cycles: float
+    may_give_up: bool  # on a proof that is not on course
+    cap_cycles: float | Literal["shared"] | None = None
+
+
+def prefers_lattice(lattice: Cost, other_cycles: float, memory: float) -> bool:
+    """Whether one pass over all subsets fits, and is cheaper than the other way."""
+    return lattice.bytes <= memory and lattice.cycles < other_cycles
+
+
+def plan_proof(outlook: Outlook, is_auto: bool, seconds: float, memory: float) -> Plan:
+    """For the method "auto", which gives up on what is out of reach, or else "exact"."""
+    allowance = seconds * tuning.CYCLES_PER_SECOND
+    patience = min(allowance, tuning.PATIENT_CYCLES)
+    by_lattice = prefers_lattice(outlook.lattice, outlook.levels.cycles, memory)
+    counting = outlook.lattice if by_lattice else outlook.levels
+    most = tuning.SHARE_FOR_COUNTING * (allowance if is_auto else patience)
+    in_reach = counting.cycles <= most and counting.bytes <= memory
+    is_sure = outlook.variables <= tuning.SURE_VARIABLES
+    searches = not (in_reach and is_sure and counting.cycles < min(most / 10, tuning.QUICK_COUNT_CYCLES))
+    whole, aside = allowance if is_auto else math.inf, tuning.SHARE_FOR_CAPS * patience
+    if by_lattice and (in_reach or seconds == math.inf):
+        return Plan(searches, True, whole - counting.cycles, is_auto)
+    if in_reach:
+        return Plan(searches, False, whole, is_auto, None if is_sure or seconds == math.inf else aside / 4)
+    if is_auto:
+        return Plan(searches, False, aside, True, "shared")
+    return Plan(searches, False, whole, False, None if seconds == math.inf else "shared")
+
+
+def subset_favour(variables: int, sets: int, is_at_root: bool) -> float:
+    """The subset search's cycles for each one of branch and cut. A root pays: it rules out sets."""
+    if variables > tuning.LARGE_VARIABLES:
+        return 0.02
+    if is_at_root and sets < 300 * variables:
+        return 0.2
+    return 8.0 if variables <= tuning.SURE_VARIABLES else 2.0

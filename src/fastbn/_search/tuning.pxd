@@ -1,0 +1,9 @@
+# The kernels' part of `tuning.py`.
+
+cdef enum:
+    BREADTH = 16  # of the sets that improve on one by a further parent, these join the pool
+    RESERVE = 64  # and these wait until an order can use them, which costs the moves nothing
+    NEAR_TRIES = 4  # first parents of a pair in one turn, from a child's neighbourhood, where most pairs lie
+    FAR_TRIES = 2  # and from elsewhere
+    PATIENCE = 6  # steps of a cluster's growth with no gain
+    LARGEST_COEFFICIENT = 12  # steeper cuts make the LP hard and gain little

@@ -1,0 +1,53 @@
+"""The numbers that steer search and proof. They decide how long things take, and never what is proved.
+
+The cost of counting is modelled in `_scores/counting/forecast.py`, and kernels' numbers are in `tuning.pxd`.
+"""
+
+CYCLES_PER_SECOND = 2e9  # work is counted in modelled cycles, which repeat from run to run as seconds do not
+
+# What to count, and which proofs to try
+TINY_CYCLES = 1e7  # a whole proof that costs less is quicker than a first search
+SHORT_SEARCH_CYCLES = 4e7  # about what a brief search costs, all told
+SURE_VARIABLES = 30  # up to here, the subset search can be relied on to finish
+SHARE_FOR_COUNTING = 0.5  # of the time limit: the rest is for the proof itself
+SHARE_FOR_CAPS = 0.04  # spent on proofs under a cap of our own, when they are not the main aim
+QUICK_COUNT_CYCLES = 10 * CYCLES_PER_SECOND  # a sure proof that counts for less needs no long search first
+PATIENT_CYCLES = 500 * CYCLES_PER_SECOND  # stands in for a time limit that is longer, or absent
+BYTES_PER_FAMILY = 20  # a third of the true size, since the forecast of a level can be that much too high
+
+# The order search
+BRIEF, FULL = 0.02, 1.0  # efforts: a brief search stops soon after its first plateau
+CHAINS = 4  # fixed, so that results do not depend on the threads
+FIRST_ROUNDS = 8  # of plain greedy growth and polishing, which gain most at first
+EXCURSION = 20  # kicks around one place, before what they gained is recombined
+HOTTEST, MILDEST, COLDEST = 4.0, 0.1, 0.03  # temperatures, in units of the best network's gain for each edge
+COOLING = 1.5  # from one stage to the next: the pool grows between stages, so they must be close
+SHARE_FOR_PAIRS = 0.3  # of the work, on pairs of parents that pay only together: they are rare but large
+PAIRS_KEPT = 32  # for each child, from a count of all pairs: more would slow every move
+CHEAP_RECORDS = 25_000  # past this each family is dear, and greedy steps go wrong less often
+TASKS_PER_THREAD = 4  # children differ in cost, so threads need several shares to end together
+CYCLES_PER_STEP = 2  # measured: a look at one entry's mask
+CYCLES_PER_ROUND, CYCLES_PER_ENTRY = 1e6, 150  # measured: to hand out a round, and to publish the pool
+
+# Turns between the two exact engines
+NEVER_SPLIT = 12  # variables, whose proof takes far less time than SciPy does to load
+HEAD_START = 0.1 * CYCLES_PER_SECOND  # for the subset search, which needs no solver to be loaded
+LARGE_VARIABLES = 45  # past which the subset search seldom finishes
+TRIAL_SHARE = 0.08  # of its budget that a proof gets before it must be on course
+IMPROVER_KICKS = 20  # after each rounding of an LP: enough to mend it, and cheaper than the LP
+
+# The subset search
+FIRST_GROUP, LARGEST_GROUP = 12, 30  # variables in a pattern database: from instant to 8 GB
+ALWAYS_WHOLE = 16  # variables, for which one exact table is the cheapest way
+PARTITIONS = 4  # into groups: each tightens the bound, and costs a look-up in every step
+GROUPING_STARTS = 6  # random starts for each partition, once tables cost more than grouping does
+CYCLES_PER_LOOKUP, CYCLES_PER_EXPANSION = 25, 100  # measured
+
+# Branch and cut
+ROUNDINGS = ((2, 0), (3, 0), (5, 0), (2, 0.1), (3, 0.1), (7, 0), (2, 0.2), (2, 0.3))  # (prime, light weight)
+ROWS_REMEMBERED = 10_000  # every stored cut is checked in every round
+# Cutting stops when so many rounds have closed less than this share of the gap.
+TAILING_AT_ROOT, TAILING_BELOW = (12, 0.03), (2, 0.1)
+IDLE_ROW, IDLE_COLUMN = 4, 40  # solves before it leaves the LP: rows cost far more than columns
+ENTERING = 15  # sets for each variable at one time, which keeps the LP small
+TRIALS, TRIAL_ITERATIONS = 5, 40  # of untried branchings at a node: a few pivots rank them well enough
