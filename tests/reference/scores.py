@@ -38,7 +38,13 @@ def family_score(data, child, parents, score="bic", ess=1):
         return fit - math.fsum(regret(n, r) for n in given.values())
     if score == "qnml":
         return fit - regret(total, q * r) + regret(total, q)
-    return fit - {"loglik": 0, "aic": 1, "bic": math.log(total) / 2}[score] * q * (r - 1)
+    return fit - price(score, total) * q * (r - 1)
+
+
+def price(score, rows):
+    """Of one parameter."""
+    hqc = math.log(math.log(rows)) if rows > math.e else 0
+    return {"loglik": 0, "aic": 1, "bic": math.log(rows) / 2, "hqc": hqc}[score]
 
 
 def closeness(data):

@@ -8,6 +8,8 @@ import math
 from collections import Counter
 from functools import cache
 
+from reference.scores import price
+
 
 def is_acyclic(dag):
     placed = 0
@@ -74,7 +76,7 @@ def family_score(arities, counts, child, parents, score, ess=1):
         return likelihood - sum(regret(n, r) for n in given.values())
     if score == "qnml":
         return likelihood - regret(rows, q * r) + regret(rows, q)
-    return likelihood - q * (r - 1) * {"loglik": 0, "aic": 1, "bic": math.log(rows) / 2}[score]
+    return likelihood - q * (r - 1) * price(score, rows)
 
 
 def tied_dags(arities, counts, score, ess=1):

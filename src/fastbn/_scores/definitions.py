@@ -21,7 +21,7 @@ class Terms(IntEnum):
 class Penalty(IntEnum):
     """What a family is charged. All but REGRET are the price of one parameter."""
 
-    NONE, HALF_LOG_ROWS, ONE, REGRET = range(4)
+    NONE, HALF_LOG_ROWS, ONE, LOG_LOG_ROWS, REGRET = range(5)
 
 
 class Bound(IntEnum):
@@ -55,6 +55,10 @@ DEFINITIONS = {
     ),
     "aic": Definition(
         title="AIC", terms=Terms.LIKELIHOOD, penalty=Penalty.ONE, bound=Bound.ENTROPY,
+        is_equivalent=True, is_bayesian=False,
+    ),
+    "hqc": Definition(  # Hannan and Quinn, "The determination of the order of an autoregression" (1979)
+        title="HQC", terms=Terms.LIKELIHOOD, penalty=Penalty.LOG_LOG_ROWS, bound=Bound.ENTROPY,
         is_equivalent=True, is_bayesian=False,
     ),
     "k2": Definition(

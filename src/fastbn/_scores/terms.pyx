@@ -46,6 +46,8 @@ cdef double penalty(Formula formula, double rows, double q, double r) noexcept n
         return 0.5 * log(rows) * q * (r - 1)
     if formula.penalty == ONE:
         return q * (r - 1)
+    if formula.penalty == LOG_LOG_ROWS:
+        return log(max(log(rows), 1)) * q * (r - 1)
     if formula.penalty == REGRET:
         return regret(rows, q * r) - regret(rows, q)
     return 0
