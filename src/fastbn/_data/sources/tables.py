@@ -6,7 +6,7 @@ import os
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,14 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_cells(
-    source: Any, *, sep: str | None = None, encoding: str | None = None, sheet: str | int | None = None
+    source: Any,
+    *,
+    sep: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    header_rows: int | None = None,
+    names: Iterable[object] | None = None,
+    numbers: bool = False,
 ) -> Cells:
     """Every cell of a source, as text. `read_data` and `recode` accept the result, or a `take` of it."""
     options = {"sep": sep, "encoding": encoding, "sheet": sheet}
