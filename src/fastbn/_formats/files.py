@@ -4,7 +4,7 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 from fastbn._data.sources.delimited import as_utf8
@@ -67,7 +67,9 @@ def read_model(path: PathLike) -> Model:
         raise InputError(f"{path} line {damage.line}: {damage.problem}") from None
 
 
-def write_model(model: Model, path: PathLike) -> list[str]:
+def write_model(
+    model: Model, path: PathLike, layout: Callable[[], Mapping[str, tuple[float, float]]] | None = None
+) -> list[str]:
     """Returns notes on each name or label that the format cannot hold."""
     check_model_output(path)
     suffix = model_suffix(path)
