@@ -1,0 +1,166 @@
+"""The answer to a question about a continuous variable."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastbn._model.normal import Floats, log_mass, truncated_moments
+from fastbn._runtime.errors import InputError
+
+_FAR = 40  # standard deviations: no float is small enough for the tail beyond
+
+
+@dataclass(frozen=True, eq=False)
+class _Mixture:
+    """Normal curves, each cut to (low, high] in its own standard units, with shares that sum to 1."""
+
+    shares: Floats
+    centres: Floats
+    scales: Floats
+    lows: Floats
+    highs: Floats
+
+    def cdf(self, value: float) -> float:
+        reached = np.clip((value - self.centres) / self.scales, self.lows, self.highs)
+        parts = np.exp(log_mass(self.lows, reached) - log_mass(self.lows, self.highs))
+        return min(float(self.shares @ parts), 1.0)
+
+    def quantile(self, share: float) -> float:
+        from scipy.optimize import brentq
+
+        if share in (0, 1):
+            ends = self.centres + self.scales * (self.highs if share else self.lows)
+            return float(ends.max() if share else ends.min())
+        nearest = np.clip(0, self.lows, self.highs)
+        low = np.min(self.centres + self.scales * (nearest - _FAR))
+        high = np.max(self.centres + self.scales * (nearest + _FAR))
+        share = min(share, self.cdf(high))
+        return float(brentq(lambda x: self.cdf(x) - share, low, high, xtol=1e-13 * self.scales.min()))
+
+
+@dataclass(frozen=True, eq=False)
+class _Points:
+    """Rising values, and the share of the weight up to each, after a first share of 0."""
+
+    values: Floats
+    reached: Floats
+
+    def cdf(self, value: float) -> float:
+        return float(self.reached[np.searchsorted(self.values, value, side="right")])
+
+    def quantile(self, share: float) -> float:
+        return float(self.values[np.searchsorted(self.reached[1:], share)])
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """What a network believes of a continuous variable: a normal curve, a mixture, or weighted samples.
+
+    Attributes:
+        mean: the expected value.
+        sd: the standard deviation.
+        stderr: the standard error of `mean` where the answer was sampled, and 0 where it is exact.
+
+    Examples:
+        >>> table = {"x": [0, 1, 2, 3], "y": [1.5, 2.5, 4.5, 7.5]}
+        >>> network = bn.fit("[x][y|x]", table, continuous=["x", "y"])
+        >>> answer = network.query("y", evidence={"x": 2})
+        >>> answer
+        <Distribution: mean 5, sd 0.5, 90% from 4.17757 to 5.82243>
+        >>> round(answer.cdf(5.5), 3), round(answer.quantile(0.975), 2), answer.stderr
+        (0.841, 5.98, 0.0)
+    """
+
+    mean: float
+    sd: float
+    stderr: float
+    _form: _Mixture | _Points = field(repr=False)
+
+    @overload
+    def cdf(self, value: float) -> float: ...
+    @overload
+    def cdf(self, value: list[float] | NDArray[Any]) -> Floats: ...
+    def cdf(self, value: ArrayLike) -> float | Floats:
+        """The probability of `value` or less.
+
+        Args:
+            value: a number, or an array of them.
+
+        Examples:
+            >>> answer = bn.fit("[x]", {"x": [1, 3, 1.5, 2.5]}, continuous=["x"]).query("x")
+            >>> round(answer.cdf(2), 6)
+            0.5
+        """
+        values = _numbers(value, -math.inf, math.inf, "cdf takes a number")
+        answers = np.reshape([self._form.cdf(each) for each in values.flat], values.shape)
+        return answers if values.ndim else float(answers)
+
+    @overload
+    def quantile(self, probability: float) -> float: ...
+    @overload
+    def quantile(self, probability: list[float] | NDArray[Any]) -> Floats: ...
+    def quantile(self, probability: ArrayLike) -> float | Floats:
+        """The value that the variable stays at or below with this probability.
+
+        Args:
+            probability: a number from 0 to 1, or an array of them.
+
+        Examples:
+            >>> answer = bn.fit("[x]", {"x": [1, 3, 1.5, 2.5]}, continuous=["x"]).query("x")
+            >>> answer.quantile([0.05, 0.95]).round(2)
+            array([0.7, 3.3])
+        """
+        shares = _numbers(probability, 0, 1, "quantile takes a probability from 0 to 1")
+        answers = np.reshape([self._form.quantile(each) for each in shares.flat], shares.shape)
+        return answers if shares.ndim else float(answers)
+
+    def __repr__(self) -> str:
+        error = f" ± {self.stderr:.2g} (sampled)" if self.stderr else ""
+        span = f"90% from {self.quantile(0.05):.6g} to {self.quantile(0.95):.6g}"
+        return f"<Distribution: mean {self.mean:.6g}{error}, sd {self.sd:.6g}, {span}>"
+
+
+def mixture(
+    shares: ArrayLike,
+    centres: ArrayLike,
+    scales: ArrayLike,
+    lows: ArrayLike = -math.inf,
+    highs: ArrayLike = math.inf,
+) -> Distribution:
+    """Normal curves, each cut to (low, high] in its own standard units. The arguments are broadcast."""
+    parts = np.array(np.broadcast_arrays(shares, centres, scales, lows, highs), dtype=np.float64)
+    share, centre, scale, low, high = parts[:, parts[0] > 0]
+    share /= share.sum()
+    shift, variance = truncated_moments(low, high)
+    means = centre + scale * shift
+    mean = float(share @ means)
+    sd = math.sqrt(share @ (scale**2 * variance + (means - mean) ** 2))
+    return Distribution(mean, sd, 0.0, _Mixture(share, centre, scale, low, high))
+
+
+def weighted_samples(values: Floats, weights: Floats | None = None) -> Distribution:
+    """The standard error is that of self-normalised importance sampling."""
+    shares = np.ones(len(values)) if weights is None else weights
+    order = np.argsort(values)
+    order = order[shares[order] > 0]
+    values, shares = values[order], shares[order] / shares.sum()
+    mean = float(shares @ values)
+    squares = (values - mean) ** 2
+    reached = np.append(0, np.cumsum(shares))
+    form = _Points(values, reached / reached[-1])
+    return Distribution(mean, math.sqrt(shares @ squares), math.sqrt(shares**2 @ squares), form)
+
+
+def certain(value: float) -> Distribution:
+    """Of a variable that was observed or set."""
+    return weighted_samples(np.array([value], dtype=np.float64))
+
+
+def _numbers(given: ArrayLike, least: float, most: float, rule: str) -> Floats:
+    values = np.asarray(given)
+    if values.dtype.kind not in "iuf" or not np.all((least <= values) & (values <= most)):
+        raise InputError(f"{rule}, not {given!r}.")
+    return values.astype(np.float64)
