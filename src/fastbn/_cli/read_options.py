@@ -51,6 +51,12 @@ _TABLE_FLAGS: dict[str, dict[str, Any]] = {
         "help": "How numbers and dates are cut: COUNT for all (default 4), COLUMN=COUNT, COLUMN=CUT,CUT "
         "(one cut: COLUMN=CUT,) or COLUMN=none. Repeatable.",
     },
+    "continuous": {
+        "is_flag": True,
+        "default": None,
+        "help": "Keep columns of many numbers as numbers, not bins.",
+    },
+    "continuous_columns": _list("A,B", "Keep just these columns as numbers, however few their values."),
     "missing": {
         "type": click.Choice(["state", "drop", "em"]),
         "help": "A gap is a state of its own (default), drops its row, or is estimated by EM.",
@@ -66,6 +72,12 @@ _FILE_FLAGS: dict[str, dict[str, Any]] = {
     "sep": {"metavar": "CHARACTER", "help": 'The separator, or "tab" (default: detected).'},
     "encoding": {"metavar": "NAME", "help": "The encoding, if not UTF-8, UTF-16 or cp1252."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook (default: the first with a table)."},
+    "header_rows": {
+        "type": int,
+        "metavar": "N",
+        "help": "How many rows the header has: 0 for none, 2 or 3 for a survey export (default: worked out).",
+    },
+    "names": _list("A,B", "The columns' names. Without --header-rows, the file has no header."),
 }
 
 
@@ -83,6 +95,12 @@ def _gathered(command: _Command, flags: dict[str, dict[str, Any]]) -> _Command:
     @functools.wraps(command)
     def gather(*arguments: Any, **options: Any) -> Any:
         reading = {name: value for name in flags if (value := options.pop(name)) is not None}
+        if "continuous_columns" in reading:
+            if "continuous" in reading:
+                raise click.UsageError(
+                    "Give --continuous for all columns of numbers, or --continuous-columns, not both."
+                )
+            reading["continuous"] = reading.pop("continuous_columns")
         return command(*arguments, reading=reading, **options)
 
     for name, settings in reversed(flags.items()):

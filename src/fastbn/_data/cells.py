@@ -1,19 +1,51 @@
 """A table as it was given: the text of every cell, with no rule applied yet."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastbn._data.labels import cleaned
+from fastbn._data.labels import cell_text, cleaned
 from fastbn._data.numerals import decimal_mark
 
 _TEXTS_FOR_MARK = 1000
+
+
+class NumberTexts(Sequence[str | None]):
+    """The texts of plain numbers, each made only when it is asked for. NaN is a null."""
+
+    def __init__(self, values: NDArray[np.float64]) -> None:
+        self.values = values
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[str | None]:
+        return map(cell_text, self.values.tolist())
+
+    @overload
+    def __getitem__(self, place: int) -> str | None: ...
+    @overload
+    def __getitem__(self, place: slice) -> "NumberTexts": ...
+    def __getitem__(self, place: int | slice) -> "str | NumberTexts | None":
+        return (
+            NumberTexts(self.values[place])
+            if isinstance(place, slice)
+            else cell_text(self.values.item(place))
+        )
+
+
+@lru_cache(maxsize=1)
+def _in_order(records: int) -> NDArray[np.unsignedinteger[Any]]:
+    """One index for all the number columns of a table."""
+    index = np.arange(records, dtype=np.min_scalar_type(records))
+    index.flags.writeable = False
+    return index
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +59,7 @@ class Column:
     texts: Sequence[str | None]
     index: NDArray[np.unsignedinteger[Any]]
     declared: bool = False
+    unreadable: str | None = None  # why its cells, which are then all null, cannot be read as labels
 
     @classmethod
     def of_index(
@@ -40,6 +73,34 @@ class Column:
         positions: dict[str | None, int] = defaultdict(count().__next__)
         index = np.fromiter(map(positions.__getitem__, texts), np.uint32)
         return cls.of_index(name, list(positions), index)
+
+    @classmethod
+    def of_numbers(cls, name: str, values: ArrayLike) -> "Column":
+        """One plain number for each record, with NaN for a gap. No text is made until one is needed."""
+        numbers = np.ascontiguousarray(values, dtype=np.float64)
+        return cls(name, NumberTexts(numbers), _in_order(len(numbers)))
+
+    @property
+    def numbers(self) -> NDArray[np.float64] | None:
+        """Each record's value, if the column was made by `of_numbers`."""
+        return self.texts.values if isinstance(self.texts, NumberTexts) else None
+
+    def spelt(self) -> "Column":
+        """The same cells as texts, with each number spelt once."""
+        if self.numbers is None:
+            return self
+        distinct, index = np.unique(self.numbers, return_inverse=True)
+        return Column.of_index(self.name, list(NumberTexts(distinct)), index)
+
+    def text(self, record: int) -> str:
+        """One record's text, without padding."""
+        return cleaned(self.texts[int(self.index[record])] or "")
+
+    def blank(self) -> NDArray[np.bool_]:
+        """For each record, whether its cell is empty."""
+        return (
+            self.holds(not text for text in self.cleaned) if self.numbers is None else np.isnan(self.numbers)
+        )
 
     @cached_property
     def cleaned(self) -> list[str]:
@@ -55,6 +116,8 @@ class Column:
         return np.fromiter(chosen, np.bool_, len(self.texts)).take(self.index)
 
     def take(self, records: NDArray[np.intp]) -> "Column":
+        if self.numbers is not None:
+            return Column.of_numbers(self.name, self.numbers.take(records))
         return replace(self, index=self.index.take(records))
 
 
@@ -72,6 +135,7 @@ class Cells:
     place: Callable[[int], str] = _row
     typed: bool = True  # from a frame or an array, where a row of nulls is a record and not a spacer
     sep: str | None = None
+    doubts: tuple[str, ...] = ()  # the notes on what may be a misreading; `notes` are routine
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -88,7 +152,8 @@ class Cells:
 
     @cached_property
     def _decimal(self) -> str | None:
-        marks = {decimal_mark(column.cleaned[:_TEXTS_FOR_MARK]) for column in self.columns} - {None}
+        samples = (map(cleaned, filter(None, column.texts[:_TEXTS_FOR_MARK])) for column in self.columns)
+        marks = set(map(decimal_mark, samples)) - {None}
         return marks.pop() if len(marks) == 1 else None
 
     def variable_names(self) -> list[str]:
@@ -104,6 +169,8 @@ class Cells:
     def spacers(self) -> NDArray[np.bool_]:
         """For each record, whether it is an empty row of a file."""
         empty: NDArray[np.bool_] = np.full(self.records, not self.typed)
+        if len(self.columns) == 1 and self.columns[0].numbers is not None:
+            return np.zeros(self.records, np.bool_)
         if len(self.columns) == 1:
             # With no separator to show it, a lone gap is written as "", and that is a record.
             return empty & self.columns[0].holds(
@@ -112,11 +179,12 @@ class Cells:
         for column in self.columns:
             if not empty.any():
                 break
-            empty &= column.holds(not text for text in column.cleaned)
+            empty &= column.blank()
         return empty
 
     def take(self, records: ArrayLike) -> "Cells":
-        """The records at these positions, or where this mask is true."""
+        """The records at these positions, or where this mask is true. Each keeps its place in messages."""
         chosen = np.asarray(records)
         positions = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)
-        return replace(self, columns=tuple(column.take(positions) for column in self.columns), place=_row)
+        columns, place = tuple(column.take(positions) for column in self.columns), self.place
+        return replace(self, columns=columns, place=lambda record: place(int(positions[record])))

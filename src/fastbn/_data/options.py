@@ -4,10 +4,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
+import numpy as np
+
 from fastbn._data.labels import cell_text, cleaned
 from fastbn._data.limits import MOST_STATES
 from fastbn._runtime.checks import whole_number
 from fastbn._runtime.errors import InputError, suggestion
+from fastbn._runtime.wording import named
 
 MISSING = ("state", "drop", "em")
 DEFAULT_BINS = 4
@@ -24,6 +27,8 @@ class FileOptions(TypedDict, total=False):
     sep: str | None
     encoding: str | None
     sheet: str | int | None
+    header_rows: int | None
+    names: Names | None
 
 
 class ReadOptions(FileOptions, total=False):
@@ -33,6 +38,7 @@ class ReadOptions(FileOptions, total=False):
     drop: Names | None
     weights: str | None
     bins: Bins | None
+    continuous: bool | Names
     missing: str
     case: str
     dates: str | None
@@ -48,6 +54,30 @@ class Rules:
     na_values: tuple[str, ...] | None
     case: str
     dates: str | None
+    continuous: bool | tuple[str, ...]
+
+    def names_continuous(self, name: str) -> bool:
+        return isinstance(self.continuous, tuple) and name in self.continuous
+
+
+def split_file_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords for `read_cells`, and the others, which `read_data` takes with those cells."""
+    of_file = FileOptions.__optional_keys__ - {"na_values"}
+    return (
+        {name: value for name, value in options.items() if name in of_file and value is not None},
+        {name: value for name, value in options.items() if name not in of_file},
+    )
+
+
+def checked_continuous(
+    given: object, known: Collection[str], bins: Collection[str]
+) -> bool | tuple[str, ...]:
+    if given is None or isinstance(given, bool | np.bool_):
+        return bool(given)
+    names = checked_names("continuous", given, known)
+    if both := [name for name in names if name in bins]:
+        raise InputError(f"Both continuous and bins name {named(both)}. Leave each column in one of them.")
+    return tuple(names)
 
 
 def checked_na_values(given: object) -> tuple[str, ...] | None:

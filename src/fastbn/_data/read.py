@@ -23,8 +23,10 @@ from fastbn._data.options import (
     ReadOptions,
     Rules,
     checked_bins,
+    checked_continuous,
     checked_na_values,
     checked_names,
+    split_file_options,
 )
 from fastbn._data.report import Report
 from fastbn._data.sources.tables import read_cells, refuse_options
@@ -45,11 +47,14 @@ def read_data(
     drop: Names | None = None,
     weights: str | None = None,
     bins: Bins | None = None,
+    continuous: bool | Names = False,
     missing: str = "state",
     na_values: Iterable[object] | None = None,
     sep: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
+    header_rows: int | None = None,
+    names: Names | None = None,
     case: str = "auto",
     dates: str | None = None,
 ) -> Dataset:
@@ -63,12 +68,17 @@ def read_data(
         weights: the name of a column that holds each row's count.
         bins: how many quantile bins a column of over 20 different numbers, dates or times gets (4). A dict
             gives single columns a count, cut points or "none"; its key "*" stands for the other columns.
+        continuous: True keeps as numbers each column of numbers that would be binned, and that `bins` does
+            not name. A list keeps just those columns as numbers, however few their values.
         missing: "state" makes a gap the state `(missing)`, "drop" leaves out its row, and "em" keeps it as
             unknown.
         na_values: the texts that mean a gap, in place of NA, N/A, NaN, null and ?. An empty cell always does.
         sep: the separator of a text file, if not to be detected among comma, semicolon, tab and bar.
         encoding: the encoding of a text file, if not UTF-8, UTF-16 or cp1252.
         sheet: the name of a workbook's sheet, or its position from 0.
+        header_rows: how many rows a file's header has: 0 for none, or 2 or 3 for a survey export, whose first
+            row names the columns. By default it is worked out.
+        names: the names of the columns. Without `header_rows`, the file is taken to have no header.
         case: labels that differ only in case are merged where they are words ("auto"), always ("fold") or
             never ("keep").
         dates: "dmy" or "mdy", for dates such as 01/02/2024.
@@ -77,18 +87,23 @@ def read_data(
     one_of("case option", case, CASES)
     if dates is not None:
         one_of("dates option", dates, DATE_ORDERS)
+    of_file, _ = split_file_options(
+        {"sep": sep, "encoding": encoding, "sheet": sheet, "header_rows": header_rows, "names": names}
+    )
     if isinstance(source, Dataset):
-        others = {"weights": weights, "bins": bins, "na_values": na_values, "dates": dates, "sep": sep}
-        others |= {"encoding": encoding, "sheet": sheet, "missing": None if missing == "state" else missing}
+        others = {"weights": weights, "bins": bins, "na_values": na_values, "dates": dates, **of_file}
+        others |= {"continuous": continuous or None, "missing": None if missing == "state" else missing}
         others |= {"case": None if case == "auto" else case}
         refuse_options(others, "a Dataset, which is already coded. Give it to read_data with the raw table")
         return _narrowed(source, columns, drop)
 
-    cells = read_cells(source, sep=sep, encoding=encoding, sheet=sheet)
-    report = Report(cells.notes)
+    cells = read_cells(source, **of_file)
+    report = Report(cells.doubts + cells.notes)
     cells, counts = _records(cells, weights, report)
     table, unnamed = _by_name(cells)
-    rules = Rules(*checked_bins(bins, table), missing, checked_na_values(na_values), case, dates)
+    default_bins, bin_rules = checked_bins(bins, table)
+    numeric = checked_continuous(continuous, table, bin_rules)
+    rules = Rules(default_bins, bin_rules, missing, checked_na_values(na_values), case, dates, numeric)
     names = _chosen(table, columns, drop, weights)
     gaps = Gaps(rules.na_values)
     surveys = [Survey(table[name], cells, counts, gaps, dates) for name in names]
@@ -116,8 +131,7 @@ def _narrowed(data: Dataset, columns: Names | None, drop: Names | None) -> Datas
     places = {name: place for place, name in enumerate(data.variables)}
     if not (names := _chosen(places, columns, drop, None)):
         raise InputError("No column of the Dataset is left to learn from.")
-    codes = data._codes[[places[name] for name in names]]
-    return Dataset({name: data._codings[name] for name in names}, codes, data._weights, data.notes)
+    return data._select(names)
 
 
 def _records(cells: Cells, weights: str | None, report: Report) -> tuple[Cells, _Weights]:
@@ -178,7 +192,7 @@ def _is_variable(
     report: Report,
 ) -> bool:
     name = survey.column.name
-    asked_for = asked_for or name in rules.bins
+    asked_for = asked_for or name in rules.bins or rules.names_continuous(name)
     if not survey.totals.any() and not (asked_for and rules.missing == "state"):
         reason = "empty"
     elif not asked_for and unnamed.get(name):
@@ -220,4 +234,14 @@ def _coded(surveys: list[Survey], counts: _Weights, rules: Rules, report: Report
         lookup.take(survey.column.index, out=row, mode="clip")
     if rules.missing == "em" and (blank := int(np.sum(codes.min(axis=0) == GAP))):
         report.say(f"Nothing can be learned from {counted(blank, 'row')} with only gaps.")
-    return Dataset({name: coding for name, (coding, _) in coded.items()}, codes, counts, report.notes())
+    numbers = {}
+    for survey in surveys:
+        name = survey.column.name
+        usual = rules.continuous is True and name not in rules.bins and coded[name][0].cuts is not None
+        gappy = survey.gap_total and rules.missing == "state"
+        if (usual or rules.names_continuous(name)) and survey.meaning.kind == "number" and not gappy:
+            values = np.full(len(survey.column.texts), np.nan)
+            values[survey.places] = survey.meaning.values
+            numbers[name] = values[survey.column.index]
+    codings = {name: coding for name, (coding, _) in coded.items()}
+    return Dataset(codings, codes, counts, report.notes(), numbers=numbers)

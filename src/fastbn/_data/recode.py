@@ -1,8 +1,8 @@
 """New rows, coded as a network's own variables were. No column rule applies, and no record is lost."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,8 @@ from fastbn._data.columns.weights import read_weights
 from fastbn._data.dataset import Dataset
 from fastbn._data.labels import cleaned, folded
 from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date
-from fastbn._data.numerals import decimal_mark
-from fastbn._data.options import checked_na_values
+from fastbn._data.numerals import decimal_mark, parse_either
+from fastbn._data.options import FileOptions, checked_na_values, split_file_options
 from fastbn._data.sources.tables import read_cells
 from fastbn._data.write import write_columns
 from fastbn._runtime.errors import InputError
@@ -28,7 +28,7 @@ class Recoded:
 
     A code is `GAP` where the cell is blank (even if the variable has a gap state), where its label is
     unknown, and where the column is `absent`. `blank` is true only in the first case. `places` gives each
-    variable's column in `cells`.
+    variable's column in `cells`. `numbers` has each continuous variable's values: NaN where its code is `GAP`.
     """
 
     codings: Mapping[str, Coding]
@@ -39,6 +39,7 @@ class Recoded:
     notes: tuple[str, ...]
     cells: Cells
     places: Mapping[str, int]
+    numbers: Mapping[str, NDArray[np.float64]]
 
 
 def recode(
@@ -46,15 +47,14 @@ def recode(
     codings: Mapping[str, Coding],
     *,
     weights: str | None = None,
-    na_values: Iterable[object] | None = None,
-    sep: str | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
     optional: Iterable[str] = (),
+    continuous: Collection[str] = (),
+    verbatim: bool = False,
+    **options: Unpack[FileOptions],
 ) -> Recoded:
     """Code any source by column name. An `optional` variable, such as a target, may be absent unremarked."""
-    cells = read_cells(source, sep=sep, encoding=encoding, sheet=sheet)
-    notes = list(cells.notes)
+    cells = read_cells(source, **split_file_options(options)[0])
+    notes = [*cells.doubts, *cells.notes]
     counts = source._weights if isinstance(source, Dataset) else None
     places = _places(cells, codings)
     used = set(places.values())
@@ -62,7 +62,8 @@ def recode(
         column, counts, doubts = read_weights(cells, weights)
         used.add(cells.columns.index(column))
         notes += doubts
-    spellings = checked_na_values(na_values)
+    spellings = checked_na_values(options.get("na_values"))
+    numbers = {name: np.full(cells.records, np.nan) for name in codings if name in continuous}
     codes = np.full((len(codings), cells.records), GAP, np.uint16)
     blank = np.zeros(codes.shape, np.bool_)
     for row, (name, coding) in enumerate(codings.items()):
@@ -71,6 +72,9 @@ def recode(
             states, is_gap, unseen = _lookup(column, coding, spellings, cells)
             states.take(column.index, out=codes[row], mode="clip")
             is_gap.take(column.index, out=blank[row], mode="clip")
+            if name in numbers:
+                values = [parse_either(text, coding.decimal) for text in column.cleaned]
+                numbers[name] = np.where(is_gap, np.nan, np.array(values, np.float64))[column.index]
             if unseen:
                 times = counted(int(np.sum((codes[row] == GAP) & ~blank[row])), "cell")
                 notes.append(
@@ -82,7 +86,7 @@ def recode(
         notes.append(f"There is no column for {named(needed)}: treated as unknown.")
     if extra := [name for place, name in enumerate(cells.names) if place not in used and cleaned(name)]:
         notes.append(f"Did not use {named(extra)}: not in the network.")
-    return Recoded(dict(codings), codes, blank, absent, counts, tuple(notes), cells, places)
+    return Recoded(dict(codings), codes, blank, absent, counts, tuple(notes), cells, places, numbers)
 
 
 def write_filled(recoded: Recoded, fills: NDArray[np.uint16], path: PathLike | None = None) -> None:

@@ -12,7 +12,7 @@ from fastbn._data.columns.survey import MOST_CATEGORIES, Survey
 from fastbn._data.labels import folded, one_word
 from fastbn._data.limits import check_states
 from fastbn._data.numerals import Number, is_decorated, number_text, parse_either
-from fastbn._data.options import BinRule, Rules
+from fastbn._data.options import DEFAULT_BINS, BinRule, Rules
 from fastbn._data.report import Report
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import amount, counted, listed, named, quoted
@@ -55,6 +55,8 @@ def code_column(survey: Survey, rules: Rules, report: Report) -> tuple[Coding, N
 
 def _bin_rule(survey: Survey, rules: Rules) -> BinRule:
     name = survey.column.name
+    if rules.names_continuous(name) and survey.meaning.kind == "number":
+        return rules.default_bins or DEFAULT_BINS
     if name not in rules.bins:
         many = not survey.column.declared and len(set(survey.meaning.values)) > MOST_CATEGORIES
         return rules.default_bins if many else None
