@@ -10,6 +10,8 @@ import click
 
 from fastbn import __version__
 from fastbn._runtime.errors import FastBNError, Note
+from fastbn._runtime.guard import Guard
+from fastbn._runtime.streams import tolerant_streams
 
 _COMMANDS = (
     "learn",
@@ -42,16 +44,18 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="fastbn")
 def _fastbn() -> None:
-    """Learn the best discrete Bayesian network for a table, and use it."""
+    """Learn the best Bayesian network for a table, and use it."""
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exit with 0 for a result, 2 for a user's error and 130 after Ctrl-C."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), tolerant_streams() as check_output:
         warnings.simplefilter("always", Note)
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Note: {message}", err=True)
         try:
-            status = _fastbn.main(arguments, prog_name="fastbn", standalone_mode=False)
+            with Guard():
+                status = _fastbn.main(arguments, prog_name="fastbn", standalone_mode=False)
+                check_output()
         except click.ClickException as error:
             error.show()
             status = 2

@@ -12,12 +12,11 @@ from itertools import islice
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastbn._runtime.errors import FileError, InputError
-from fastbn._runtime.workers import Workers
+from fastbn._runtime.workers import Flag, Workers, thread_count
 
-Flag = NDArray[np.int32]
+__all__ = ["Flag", "cluster", "has_joblib_backend", "has_own_worker_count", "run_jobs"]
 
 _Task = TypeVar("_Task")
 _Answer = TypeVar("_Answer")
@@ -38,10 +37,11 @@ def run_jobs(
     """Call `on_answer` in this thread as tasks finish, in the order of the tasks.
 
     Inside `cluster(address)`, or a `joblib.parallel_config` that names a back end, joblib runs the tasks.
-    Otherwise `threads` threads do, and joblib is not even imported.
+    Otherwise threads do, and joblib is not even imported. There are `threads` workers, unless the cluster or
+    the configuration has a number of its own.
     """
     if has_joblib_backend():
-        _through_joblib(function, iter(tasks), on_answer)
+        _through_joblib(function, iter(tasks), on_answer, threads)
     else:
         _on_threads(function, iter(tasks), on_answer, threads)
 
@@ -81,15 +81,27 @@ def has_joblib_backend() -> bool:
     return type(get_active_backend(prefer="threads")[0]) is not ThreadingBackend
 
 
+def has_own_worker_count() -> bool:
+    """Whether a cluster, or the `n_jobs` of a joblib back end, says how many tasks run at once."""
+    if not has_joblib_backend():
+        return False
+    from joblib.parallel import get_active_backend
+
+    backend, jobs = get_active_backend()
+    return jobs is not None or backend.default_n_jobs != 1
+
+
 def _through_joblib(
     function: Callable[[_Task, Flag], _Answer],
     tasks: Iterator[_Task],
     on_answer: Callable[[_Task, _Answer], None],
+    threads: int | None,
 ) -> None:
     from joblib import Parallel, delayed, effective_n_jobs
 
     never = np.zeros(1, dtype=np.int32)
-    with Parallel(pre_dispatch="all") as parallel:
+    jobs = None if has_own_worker_count() else thread_count(threads)
+    with Parallel(jobs, pre_dispatch="all") as parallel:
         while wave := list(islice(tasks, _WAVE_PER_JOB * max(effective_n_jobs(parallel.n_jobs), 1))):
             answers = parallel(delayed(function)(task, never) for task in wave)
             for task, answer in zip(wave, answers, strict=True):

@@ -1,21 +1,19 @@
 """How much memory a call may take."""
 
 import re
-from contextlib import suppress
 from numbers import Real
-from pathlib import Path
 
 from fastbn._runtime.errors import InputError
+from fastbn._runtime.machine import free_bytes
 
 _SHARE_OF_FREE = 0.6
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def memory_budget(limit: object = None) -> int:
     """`limit` in bytes, from a number of bytes or text such as "2GB". None is a share of what is free."""
     if limit is None:
-        return int(_SHARE_OF_FREE * _free_bytes())
+        return int(_SHARE_OF_FREE * free_bytes())
     if isinstance(limit, Real) and not isinstance(limit, bool) and 1 <= float(limit) < 2**62:
         return int(float(limit))
     if isinstance(limit, str):
@@ -33,14 +31,3 @@ def size_text(size: float) -> str:
             return f"{size:.3g} {unit}"
         size /= 1000
     return f"{size:.3g} TB"
-
-
-def _free_bytes() -> int:
-    import psutil
-
-    free = int(psutil.virtual_memory().available)
-    # psutil reports the host's memory, but a container is killed at its own limit.
-    for file in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            free = min(free, int(Path(file).read_text()) - int(psutil.Process().memory_info().rss))
-    return max(free, 0)
