@@ -31,6 +31,7 @@ def read_cells(
     encoding: str | None = None,
     sheet: str | int | None = None,
     header_rows: int | None = None,
+    footer_rows: int | None = None,
     names: Iterable[object] | None = None,
     numbers: bool = False,
 ) -> Cells:
