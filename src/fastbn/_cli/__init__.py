@@ -9,33 +9,27 @@ from typing import NoReturn
 import click
 
 from fastbn import __version__
+from fastbn._cli import questions
 from fastbn._runtime.errors import FastBNError, Note
 from fastbn._runtime.guard import Guard
 from fastbn._runtime.streams import tolerant_streams
 
-_COMMANDS = (
-    "learn",
-    "score",
-    "query",
-    "predict",
-    "impute",
-    "sample",
-    "convert",
-    "compare",
-    "confidence",
-    "parent-sets",
-    "experiment",
-)
+_LEARNING = ("learn", "score", "compare", "confidence")
+_USING = ("query", "predict", "impute", "sample", "convert", "parent-sets", "experiment")
+_PACKAGES = {
+    **dict.fromkeys((*_LEARNING, *_USING), "fastbn._cli"),
+    **dict.fromkeys(questions.COMMANDS, "fastbn._cli.questions"),
+}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(_PACKAGES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in _PACKAGES:
             return None
-        command: click.Command = import_module(f"fastbn._cli.{cmd_name.replace('-', '_')}").command
+        command: click.Command = import_module(f"{_PACKAGES[cmd_name]}.{cmd_name.replace('-', '_')}").command
         return command
 
 

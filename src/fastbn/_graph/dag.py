@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fastbn._graph.cpdag import CPDAG, Edge, equivalence_class
+from fastbn._graph.difference import Difference, edge_difference
+from fastbn._graph.separation import are_separated, back_door_set, reached
 from fastbn._runtime.errors import InputError, suggestion
 
 if TYPE_CHECKING:
@@ -13,13 +15,21 @@ if TYPE_CHECKING:
 
 _NAME = r"(?:\\.|[^\[\]|:\\])+"
 _FAMILY = re.compile(rf"\s*\[({_NAME})(?:\|({_NAME}(?::{_NAME})*))?\]\s*", re.DOTALL)
+_STEP = re.compile(r"(.*)\[t([-+])\d+\]", re.DOTALL)
 
 
 class DAG:
     """A directed acyclic graph over named nodes.
 
-    `edges` are (parent, child) pairs. `nodes` adds those that have no edge, and fixes the order of
-    `.nodes`. Edges, parents and children are sorted by name. DAGs with the same nodes and edges are equal.
+    Edges, parents and children are sorted by name. DAGs with the same nodes and edges are equal.
+
+    Args:
+        edges: (parent, child) pairs.
+        nodes: adds those that have no edge, and fixes the order of `.nodes`.
+
+    Examples:
+        >>> bn.DAG([("A", "C"), ("B", "C")], nodes=["D"])
+        DAG.from_modelstring('[A][B][C|A:B][D]')
     """
 
     __slots__ = ("_children", "_edges", "_nodes", "_order", "_parents")
@@ -41,29 +51,135 @@ class DAG:
 
     @property
     def nodes(self) -> tuple[str, ...]:
+        """The names: those given as `nodes`, then the others as the edges bring them."""
         return self._nodes
 
     @property
     def edges(self) -> tuple[Edge, ...]:
+        """The (parent, child) pairs, sorted."""
         return self._edges
 
     def parents(self, node: str) -> tuple[str, ...]:
+        """The nodes with an edge to this one.
+
+        Args:
+            node: its name.
+
+        Examples:
+            >>> bn.DAG.from_modelstring("[A][B][C|A:B]").parents("C")
+            ('A', 'B')
+        """
         return self._parents[self._known(node)]
 
     def children(self, node: str) -> tuple[str, ...]:
+        """The nodes that this one has an edge to.
+
+        Args:
+            node: its name.
+
+        Examples:
+            >>> bn.DAG.from_modelstring("[A][B][C|A:B]").children("A")
+            ('C',)
+        """
         return self._children[self._known(node)]
 
     def markov_blanket(self, node: str) -> tuple[str, ...]:
-        """The node's parents, its children and their other parents."""
+        """The node's parents, its children and their other parents.
+
+        Args:
+            node: its name.
+
+        Examples:
+            >>> bn.DAG.from_modelstring("[A][B][C|A:B]").markov_blanket("A")
+            ('B', 'C')
+        """
         spouses = (parent for child in self.children(node) for parent in self._parents[child])
         return tuple(sorted({*self.parents(node), *self.children(node), *spouses} - {str(node)}))
 
     def cpdag(self) -> CPDAG:
-        """The Markov equivalence class: the edges that all its DAGs direct alike, and the others."""
+        """The Markov equivalence class: the edges that all its DAGs direct alike, and the others.
+
+        Examples:
+            >>> bn.DAG([("B", "A")]).cpdag().undirected
+            (('A', 'B'),)
+        """
         return equivalence_class(self)
 
+    def d_separated(
+        self, a: str | Iterable[str], b: str | Iterable[str], given: str | Iterable[str] = ()
+    ) -> bool:
+        """Whether the graph makes `a` and `b` independent, once `given` are known.
+
+        Args:
+            a: a node, or several.
+            b: another node, or several.
+            given: the observed nodes.
+
+        Examples:
+            >>> dag = bn.DAG.from_modelstring("[A][B][C|A:B]")
+            >>> dag.d_separated("A", "B"), dag.d_separated("A", "B", given=["C"])
+            (True, False)
+        """
+        first, second, known = groups = [self._group(names) for names in (a, b, given)]
+        if not first or not second:
+            raise InputError("d_separated needs a node on each side.")
+        if shared := first & second or (first | second) & known:
+            raise InputError(f'"{min(shared)}" is in more than one of a, b and given. Name it once.')
+        answer = are_separated(self._parents, *groups)
+        if answer and (lagged := self._lagged()):
+            past = ":".join(self._nodes)  # no node's name
+            if not are_separated({**self._parents, past: (), **dict.fromkeys(lagged, (past,))}, *groups):
+                raise _lag_error("Whether these are separated")
+        return answer
+
+    def adjustment_set(self, cause: str, outcome: str) -> tuple[str, ...] | None:
+        """A minimal set of nodes to hold fixed, so that what is left of the association is the effect.
+
+        It blocks every back-door path, has no descendant of the cause, and has no member to spare. It is
+        empty if nothing confounds the two, and None if no set will do: the outcome is a parent of the cause.
+
+        Args:
+            cause: the node that would be set.
+            outcome: the node that is measured.
+
+        Examples:
+            >>> dag = bn.DAG.from_modelstring("[Age][Drug|Age][Cure|Age:Drug]")
+            >>> dag.adjustment_set("Drug", "Cure")
+            ('Age',)
+        """
+        cause, outcome = self._known(cause), self._known(outcome)
+        if cause == outcome:
+            raise InputError(f'"{cause}" is both the cause and the outcome. Name two nodes.')
+        if self._lagged() & reached(self._parents, [cause, outcome]):
+            raise _lag_error("What to adjust for")
+        return back_door_set(self._parents, cause, outcome)
+
+    def difference(self, true: object) -> Difference:
+        """The edges that are the `.same` as the true ones, `.reversed`, `.extra` or `.missing`.
+
+        An edge counts as reversed even where no data could decide its direction. `shd` allows for that.
+
+        Args:
+            true: a DAG with the same nodes. A Network or a Result stands for its DAG.
+
+        Examples:
+            >>> true = bn.DAG.from_modelstring("[A][B|A][C|B]")
+            >>> bn.DAG.from_modelstring("[B][A|B][C]").difference(true)
+            Difference(same=(), reversed=(('B', 'A'),), extra=(), missing=(('B', 'C'),))
+        """
+        other = getattr(true, "dag", true)
+        if not isinstance(other, DAG):
+            raise InputError(f"difference compares two DAGs, not a {type(true).__name__}.")
+        check_same_nodes(self._nodes, other._nodes)
+        return edge_difference(self._edges, other._edges)
+
     def to_networkx(self) -> Any:
-        """A `networkx.DiGraph`. networkx must be installed."""
+        """A `networkx.DiGraph`. networkx must be installed.
+
+        Examples:
+            >>> list(bn.DAG([("A", "B")]).to_networkx().edges)
+            [('A', 'B')]
+        """
         import networkx
 
         graph = networkx.DiGraph()
@@ -72,7 +188,12 @@ class DAG:
         return graph
 
     def modelstring(self) -> str:
-        """bnlearn's notation, `[A][B][C|A:B]`. A backslash escapes `[`, `]`, `|`, `:` or itself in a name."""
+        """bnlearn's notation, `[A][B][C|A:B]`. A backslash escapes `[`, `]`, `|`, `:` or itself in a name.
+
+        Examples:
+            >>> bn.DAG([("A", "B")]).modelstring()
+            '[A][B|A]'
+        """
         families = []
         for node in self._order:
             child, *parents = (re.sub(r"[\[\]|:\\]", r"\\\g<0>", n) for n in (node, *self._parents[node]))
@@ -81,7 +202,15 @@ class DAG:
 
     @classmethod
     def from_modelstring(cls, text: str) -> "DAG":
-        """The inverse of `modelstring`."""
+        """The inverse of `modelstring`.
+
+        Args:
+            text: each node in brackets, with its parents after a bar.
+
+        Examples:
+            >>> bn.DAG.from_modelstring("[A][B][C|A:B]").edges
+            (('A', 'C'), ('B', 'C'))
+        """
         if not isinstance(text, str):
             raise InputError(f'A model string is text such as "[A][B|A]", not {text!r}.')
         families: dict[str, list[str]] = {}
@@ -113,6 +242,17 @@ class DAG:
             raise InputError(f'"{node}" is not a node of the network.{suggestion(node, self._nodes)}')
         return str(node)
 
+    def _group(self, names: str | Iterable[str]) -> set[str]:
+        is_one = isinstance(names, str) or not isinstance(names, Iterable)
+        return {self._known(name) for name in ([str(names)] if is_one else names)}
+
+    def _lagged(self) -> set[str]:
+        """The given nodes of a time series, known by their names. An unrolled network is an ordinary one."""
+        steps = [step for node in self._nodes if (step := _STEP.fullmatch(node)) and step[1] in self._parents]
+        if any(step[2] == "+" for step in steps):
+            return set()
+        return {step[0] for step in steps if not self._parents[step[0]]}
+
     def __eq__(self, other: object) -> bool:
         return self._parents == other._parents if isinstance(other, DAG) else NotImplemented
 
@@ -133,6 +273,11 @@ def topological_order(dag: DAG) -> tuple[str, ...]:
     return dag._order
 
 
+def check_same_nodes(first: Iterable[str], second: Iterable[str]) -> None:
+    if unshared := set(first) ^ set(second):
+        raise InputError(f'The networks must have the same nodes, but only one has "{min(unshared)}".')
+
+
 def edge_list(option: str, edges: object) -> list[Edge]:
     """`edges` as pairs of names."""
     if isinstance(edges, str | Mapping) or not isinstance(edges, Iterable):
@@ -144,6 +289,13 @@ def edge_list(option: str, edges: object) -> list[Edge]:
             raise InputError(f"{option} must be a list of (parent, child) pairs, but it holds {edge!r}.")
         pairs.append((str(names[0]), str(names[1])))
     return pairs
+
+
+def _lag_error(question: str) -> InputError:
+    return InputError(
+        f"{question} depends on how the lagged variables are related, which the DAG of one step does not "
+        "show. Ask the DAG of network.unroll(steps), or use network.forecast."
+    )
 
 
 def _topological_order(

@@ -1,7 +1,7 @@
 """The distance between two equivalence classes."""
 
 from fastbn._graph.cpdag import CPDAG
-from fastbn._graph.dag import DAG
+from fastbn._graph.dag import DAG, check_same_nodes
 from fastbn._runtime.errors import InputError
 
 
@@ -9,15 +9,18 @@ def shd(a: DAG | CPDAG, b: DAG | CPDAG) -> int:
     """The structural Hamming distance: the pairs of nodes that the two CPDAGs join differently.
 
     As in Tsamardinos, Brown and Aliferis, "The max-min hill-climbing Bayesian network structure learning
-    algorithm" (2006). A Network or a Result stands for its DAG.
+    algorithm" (2006).
+
+    Args:
+        a: a DAG or a CPDAG. A Network or a Result stands for its DAG.
+        b: another, with the same nodes.
 
     Examples:
         >>> bn.shd(bn.DAG([("A", "B"), ("B", "C")]), bn.DAG([("B", "A")], nodes=["C"]))
         1
     """
     first, second = _class_of(a), _class_of(b)
-    if unshared := set(first.nodes) ^ set(second.nodes):
-        raise InputError(f'The networks must have the same nodes, but only one has "{min(unshared)}".')
+    check_same_nodes(first.nodes, second.nodes)
     differing = (set(first.directed) ^ set(second.directed)) | (
         set(first.undirected) ^ set(second.undirected)
     )

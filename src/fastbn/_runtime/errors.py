@@ -1,12 +1,21 @@
 """The errors and notes that a user can cause."""
 
 import difflib
+import sys
 import warnings
 from collections.abc import Iterable
 
 
 class FastBNError(Exception):
-    """The base of every error that a user can cause."""
+    """The base of every error that a user can cause.
+
+    Examples:
+        >>> try:
+        ...     bn.DAG([("A", "B"), ("B", "A")])
+        ... except bn.FastBNError as error:
+        ...     print(error)
+        The edges form a cycle: A -> B -> A.
+    """
 
 
 class InputError(FastBNError, ValueError):
@@ -22,12 +31,21 @@ class FileError(FastBNError, OSError):
 
 
 class Note(UserWarning):
-    """Something that was done to the user's input, from a call whose result has no `notes`."""
+    """Something that was done to the user's input, from a call whose result has no `notes`.
+
+    Examples:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="ignore", category=bn.Note):
+        ...     network = bn.fit(bn.DAG([("Smoker", "Cough")]), {"Smoker": ["y", "n"], "Cough": ["y", "n"]})
+    """
 
 
 def note(message: str) -> None:
-    """Warn in Python; the command line prints the same text as a note."""
-    warnings.warn(message, Note, stacklevel=3)
+    """Warn in Python, at the user's own line; the command line prints the same text as a note."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "fastbn":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, Note, stacklevel=level)
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:

@@ -1,0 +1,3 @@
+"""The commands that question a saved network."""
+
+COMMANDS: tuple[str, ...] = ()
