@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from contextlib import suppress
 
 import joblib
 import numpy as np
@@ -72,10 +73,8 @@ def test_ctrl_c_is_raised_only_when_the_tasks_have_ended():
 @pytest.mark.parametrize("instead", [None, ImportError("half imported")])
 def test_a_ctrl_c_that_a_library_swallows_is_still_answered(instead):
     with pytest.raises(KeyboardInterrupt), Guard():
-        try:
+        with suppress(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
-        except KeyboardInterrupt:
-            pass
         if instead:
             raise instead
 

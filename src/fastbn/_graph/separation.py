@@ -1,4 +1,4 @@
-"""What a graph says about independence and adjustment. Graphs are given as each node's parents or children."""
+"""What a graph says about independence and adjustment. A graph is each node's parents, or children."""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -17,25 +17,29 @@ def reached(links: Links, starts: Iterable[str], barred: Collection[str] = ()) -
     return found
 
 
-def are_separated(parents: Links, a: Collection[str], b: Collection[str], given: Collection[str]) -> bool:
-    """Whether `given` cuts `a` from `b` in the moral graph of their ancestors.
+def d_connected(parents: Links, sources: Iterable[str], given: Collection[str]) -> set[str]:
+    """The nodes outside `given` that an open path joins to one of the sources, and the sources.
 
-    That is d-separation: Lauritzen, Dawid, Larsen and Leimer, "Independence properties of directed Markov
-    fields" (1990).
+    Shachter, "Bayes-ball: the rational pastime" (UAI 1998).
     """
-    families: dict[str, list[str]] = {node: [node] for node in reached(parents, [*a, *b, *given])}
-    for child in families:
-        for parent in parents[child]:
-            families[parent].append(child)
-    seen, waiting, entered = {*a, *given}, list(a), set()
+    children: dict[str, list[str]] = {node: [] for node in parents}
+    for child, own in parents.items():
+        for parent in own:
+            children[parent].append(child)
+    waiting = [(source, True) for source in sources]
+    visits = set(waiting)
     while waiting:
-        for child in families[waiting.pop()]:
-            if child not in entered:
-                entered.add(child)
-                new = {child, *parents[child]} - seen
-                seen |= new
-                waiting += new
-    return seen.isdisjoint(b)
+        node, is_rising = waiting.pop()
+        onward = set() if node in given else {(child, False) for child in children[node]}
+        if is_rising != (node in given):
+            onward |= {(parent, True) for parent in parents[node]}
+        waiting += onward - visits
+        visits |= onward
+    return {node for node, _ in visits if node not in given}
+
+
+def are_separated(parents: Links, a: Iterable[str], b: Iterable[str], given: Collection[str]) -> bool:
+    return d_connected(parents, a, given).isdisjoint(b)
 
 
 def back_door_set(parents: Links, cause: str, outcome: str) -> tuple[str, ...] | None:
