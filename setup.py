@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import sys
 import sysconfig
 from pathlib import Path
@@ -29,6 +30,16 @@ def compiler_flags() -> list[str]:
     return flags
 
 
+def catch_failed_allocations(generated: Path) -> None:
+    """Wrap each call from Python into a kernel: see _runtime/caught.h. Cython has no option for it."""
+    text, header = generated.read_text("utf-8"), '#include "fastbn/_runtime/caught.h"'
+    if header not in text:
+        text, calls = re.subn(r"(?m)^( +__pyx_r = )(__pyx_pf_\w+\(.*\));$", r"\1fbn_caught([&] { return \2; });", text)
+        if not calls and "__pyx_pf_" in text:
+            raise RuntimeError(f"This version of Cython calls the kernels of {generated} in an unknown way.")
+        generated.write_text(text.replace('#include "Python.h"', f'#include "Python.h"\n{header}', 1), "utf-8")
+
+
 def extensions(sources: list[Path]) -> list[Extension]:
     modules = [
         Extension(
@@ -43,13 +54,16 @@ def extensions(sources: list[Path]) -> list[Extension]:
     ]
     # Only on Linux can Cython's worker processes start without running this script again.
     processes = os.cpu_count() if sys.platform == "linux" else 0
-    return cythonize(
+    modules = cythonize(
         modules,
         build_dir="build/cython",
         include_path=["src"],
         compiler_directives=DIRECTIVES,
         nthreads=processes,
     )
+    for module in modules:
+        catch_failed_allocations(Path(module.sources[0]))
+    return modules
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 import fastbn as bn
 from fastbn._scores.definitions import DEFINITIONS
 
-SCORES = tuple(DEFINITIONS)
+SCORES = tuple(name for name, definition in DEFINITIONS.items() if "discrete" in definition.takes)
 WEIGHTS = {
     "none": None,
     "whole": lambda rng, rows: rng.choice([0, 1, 1, 2, 3, 4], rows),

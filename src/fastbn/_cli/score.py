@@ -1,5 +1,6 @@
 """`fastbn score`: the score of a given network."""
 
+from fastbn._cli.learn_options import penalty_option
 from typing import Any
 
 import click
@@ -13,9 +14,10 @@ from fastbn._cli.read_options import read_options
 @click.argument("network")
 @score_option
 @click.option("--ess", default=1.0, help="The equivalent sample size of bdeu.  [default: 1]")
+@penalty_option
 @json_option
 @read_options
-def command(data: str, network: str, score: str, ess: float, as_json: bool, reading: dict[str, Any]) -> None:
+def command(data: str, network: str, score: str, ess: float, penalty: float, as_json: bool, reading: dict[str, Any]) -> None:
     """Score a network on a table.
 
     NETWORK is a .json, .bif, .xml or .net file, or a model string such as "[A][B|A]".
@@ -31,7 +33,7 @@ def command(data: str, network: str, score: str, ess: float, as_json: bool, read
 
     is_string = network.lstrip().startswith("[") and not Path(network).suffix[1:].isalpha()
     dag = DAG.from_modelstring(network) if is_string else load(network).dag
-    by_node = scoring.score(dag, data, score=score, ess=ess, by_node=True, **reading)
+    by_node = scoring.score(dag, data, score=score, ess=ess, penalty=penalty, by_node=True, **reading)
     total = math.fsum(by_node.values())
     if as_json:
         click.echo(json.dumps({"score": total, "by_node": by_node}))

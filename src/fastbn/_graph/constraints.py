@@ -1,7 +1,8 @@
 """What the user demands of a DAG."""
 
+from functools import cached_property
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG, edge_list
@@ -11,12 +12,19 @@ from fastbn._runtime.errors import InputError, suggestion
 
 @dataclass(frozen=True)
 class Constraints:
-    """Checked constraints: `required` itself is a DAG that obeys them."""
+    """Checked constraints: `required` itself is a DAG that obeys them.
+
+    `roots` and `sinks` include those that the table implies. `regimes` numbers the variables that experiments
+    set, alike for those that were always set together.
+    """
 
     required: DAG
     forbidden: frozenset[Edge]
     tier: Mapping[str, int]
     max_parents: int | None
+    roots: frozenset[str] = frozenset()
+    sinks: frozenset[str] = frozenset()
+    regimes: tuple[tuple[str, int], ...] = ()
 
     @classmethod
     def checked(
@@ -26,14 +34,18 @@ class Constraints:
         forbidden: object = (),
         tiers: object = (),
         max_parents: object = None,
+        roots: object = (),
+        sinks: object = (),
     ) -> "Constraints":
         must, must_not = edge_list("required", required), edge_list("forbidden", forbidden)
         tier = _tier_of_names(tiers)
-        columns = set(variables)
+        columns, first, last = set(variables), name_list("roots", roots), name_list("sinks", sinks)
         for source, names in (
             ("A required edge", [name for edge in must for name in edge]),
             ("A forbidden edge", [name for edge in must_not for name in edge]),
             ("A tier", list(tier)),
+            ("roots", first),
+            ("sinks", last),
         ):
             for name in names:
                 if name not in columns:
@@ -46,10 +58,13 @@ class Constraints:
         except InputError as error:
             raise InputError(str(error).replace("The edges", "The required edges", 1)) from None
         cap = None if max_parents is None else whole_number("max_parents", max_parents)
-        constraints = cls(skeleton, frozenset(must_not), tier, cap)
+        constraints = cls(skeleton, frozenset(must_not), tier, cap, frozenset(first), frozenset(last))
         for parent, child in skeleton.edges:
             if (parent, child) in constraints.forbidden:
                 raise InputError(f"The edge {parent} -> {child} is both required and forbidden.")
+            if child in first or parent in last:
+                barred = f'"{child}" is a root' if child in first else f'"{parent}" is a sink'
+                raise InputError(f"The edge {parent} -> {child} is required, but {barred}.")
             if not constraints.allows(parent, child):
                 raise InputError(
                     f"The required edge {parent} -> {child} goes from a later tier to an earlier one."
@@ -61,11 +76,28 @@ class Constraints:
 
     def allows(self, parent: str, child: str) -> bool:
         is_backward = parent in self.tier and child in self.tier and self.tier[parent] > self.tier[child]
-        return not is_backward and (parent, child) not in self.forbidden
+        is_barred = child in self.roots or parent in self.sinks or (parent, child) in self.forbidden
+        return not is_backward and not is_barred
 
     def fixes(self, parent: str, child: str) -> bool:
-        """Whether an edge between the two could only point this way."""
-        return parent in self.required.parents(child) or not self.allows(child, parent)
+        """Whether an edge between the two could only point this way, or experiments tell which way it does.
+
+        They do if some rows set just one end: Hauser and Buhlmann, "Characterization and greedy learning of
+        interventional Markov equivalence classes of directed acyclic graphs" (2012).
+        """
+        is_told = self._regime.get(parent) != self._regime.get(child)
+        return is_told or parent in self.required.parents(child) or not self.allows(child, parent)
+
+    @cached_property
+    def _regime(self) -> dict[str, int]:
+        return dict(self.regimes)
+
+
+def name_list(option: str, given: object) -> list[str]:
+    """A list of names, or one name alone."""
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        raise InputError(f'{option} must be a list of names, such as ["A", "B"], not {given!r}.')
+    return [given] if isinstance(given, str) else list(map(str, given))
 
 
 def _tier_of_names(tiers: object) -> dict[str, int]:

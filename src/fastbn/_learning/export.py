@@ -1,5 +1,6 @@
 """A table's pruned parent sets, for other solvers."""
 
+from fastbn._runtime.guard import guarded
 import time
 
 from fastbn._data.dataset import Dataset
@@ -16,13 +17,14 @@ from fastbn._scores.table import source_of
 from fastbn._search.driver import Driver
 
 
+@guarded
 def export_parent_sets(data: Dataset, settings: Settings, path: PathLike) -> int:
     """Write every allowed set that beats its allowed subsets, or else nothing. Returns how many there are."""
     check_width(data)
     if has_gaps(data):
         raise InputError('With missing="em" a family has no score of its own. Use "state" or "drop".')
-    source = source_of(data, settings.score, settings.constraints(data.variables))
-    with Workers(settings.threads, time.monotonic() + settings.seconds) as workers:
+    source = source_of(data, settings.score, settings.constraints(data))
+    with Workers(settings.threads, time.monotonic() + settings.seconds, settings.memory) as workers:
         driver = Driver(source, workers, settings.memory, settings.seed)
         with status_line(workers, driver.status, settings.progress):
             sets = driver.every_set()

@@ -1,5 +1,7 @@
 """From a table to its best network."""
 
+from fastbn._runtime.guard import guarded
+from fastbn._data.options import Names
 import math
 import time
 from collections.abc import Sequence
@@ -31,16 +33,21 @@ MOST_VARIABLES = 20_000
 
 
 @options_of(read_data)
+@guarded
 def learn(
     data: object,
     *,
     score: str = "bic",
     ess: float = 1,
+    penalty: float = 1,
     method: str = "auto",
     max_parents: int | None = None,
     required: Edges = (),
     forbidden: Edges = (),
     tiers: Tiers = (),
+    roots: Names = (),
+    sinks: Names = (),
+    instantaneous: bool = True,
     time_limit: float | None = None,
     memory_limit: int | str | None = None,
     seed: int = 0,
@@ -53,28 +60,43 @@ def learn(
     Args:
         data: anything that `read_data` takes, with its `options`; or the path of a `.jkl` file of scores.
             With `missing="em"`, gaps are estimated by structural EM, which gives no proof.
-        score: "bic", "aic", "k2" (or "bayes"), "bdeu", "fnml", "qnml" or "loglik".
+        score: "bic", "aic", "hqc" or "loglik"; for discrete tables also "k2" (or "bayes"), "bdeu", "fnml" or
+            "qnml"; and for those that are all continuous, "bge".
         ess: the equivalent sample size of "bdeu".
+        penalty: multiplies the penalty of "bic", "aic" or "hqc". Above 1, networks are sparser.
         method: "auto" searches, and then proves where a proof is in reach. "exact" runs until it has a
             proof. "search" gives none. "exhaustive" scores every DAG of up to 6 variables.
         max_parents: the most parents that a node may have. There is no cap unless you set one.
-        required, forbidden: (parent, child) pairs.
+        required: (parent, child) pairs that must be edges.
+        forbidden: pairs that must not be.
         tiers: lists of names. No edge goes from a later tier to an earlier one.
+        roots: variables that may have no parents.
+        sinks: variables that may have no children.
+        instantaneous: with `lags`, whether edges within one step are allowed.
         time_limit: seconds, after which the best so far is returned. For "auto" it is 60 unless given.
         memory_limit: bytes, or a size such as "2GB", on top of the table. By default, 60% of what is free.
         seed: the same seed gives the same network at any number of threads, unless the time limit is reached.
         threads: by default, every core.
         progress: show the best score so far on standard error.
+
+    Examples:
+        >>> result = bn.learn("examples/clinic.csv", roots=["Age"])
+        >>> result.optimal, result.dag.parents("Fever")
+        (True, ('Flu',))
     """
     started = time.monotonic()
     settings = Settings.checked(
         score=score,
         ess=ess,
+        penalty=penalty,
         method=method,
         max_parents=max_parents,
         required=required,
         forbidden=forbidden,
         tiers=tiers,
+        roots=roots,
+        sinks=sinks,
+        instantaneous=instantaneous,
         time_limit=time_limit,
         memory_limit=memory_limit,
         seed=seed,
@@ -90,7 +112,7 @@ def learn(
 def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     """`started` is when the time limit began, on the clock of time.monotonic."""
     check_width(data)
-    constraints = settings.constraints(data.variables)
+    constraints = settings.constraints(data)
     if has_gaps(data):
         return learn_with_gaps(data, settings, constraints, started)
     return _learn_from(source_of(data, settings.score, constraints), data, data.notes, settings, started)
@@ -106,7 +128,7 @@ def _learn_from(
 ) -> Result:
     to_finish = len(source.names) * (4 * source.records + 100_000) / CYCLES_PER_SECOND
     deadline = started + settings.seconds - min(to_finish, settings.seconds / 2)
-    with Workers(settings.threads, deadline) as workers:
+    with Workers(settings.threads, deadline, settings.memory) as workers:
         driver = Driver(source, workers, settings.memory, settings.seed)
         try:
             with status_line(workers, driver.status, settings.progress):

@@ -1,5 +1,7 @@
 """What every way of learning says of its network: its directions, its notes and its options."""
 
+from collections.abc import Sized
+from fastbn._graph.constraints import name_list
 from typing import Any
 
 from fastbn._graph.constraints import Constraints
@@ -16,9 +18,15 @@ def time_limit_note(settings: Settings) -> str:
 
 
 def option_notes(settings: Settings) -> list[str]:
+    notes = []
     if settings.score.ess != 1 and not settings.score.has_ess:
-        return [f"ess has no effect on {settings.score.title}: only the score bdeu has it."]
-    return []
+        notes.append(f"ess has no effect on {settings.score.title}: only the score bdeu has it.")
+    if isinstance(settings.tiers, Sized) and len(settings.tiers) == 1:
+        notes.append(
+            "One tier alone constrains nothing. To put its variables before all others or after them, "
+            "name them in roots or sinks, or give a second tier."
+        )
+    return notes
 
 
 def oriented(dag: DAG, settings: Settings, constraints: Constraints) -> tuple[DAG, tuple[Edge, ...]]:
@@ -37,6 +45,10 @@ def stored_options(settings: Settings, constraints: Constraints) -> dict[str, An
         "required": [list(edge) for edge in constraints.required.edges],
         "forbidden": sorted(list(edge) for edge in constraints.forbidden),
         "tiers": [sorted(name for name, own in constraints.tier.items() if own == tier) for tier in tiers],
+        "roots": sorted(name_list("roots", settings.roots)),
+        "sinks": sorted(name_list("sinks", settings.sinks)),
+        "instantaneous": settings.instantaneous and None,
     }
     kept = {name: value for name, value in given.items() if value not in (None, [])}
-    return {"ess": settings.score.ess, "seed": settings.seed, "constraints": kept}
+    penalty = {} if settings.score.multiplier == 1 else {"penalty": settings.score.multiplier}
+    return {"ess": settings.score.ess, **penalty, "seed": settings.seed, "constraints": kept}

@@ -25,6 +25,7 @@ def read_source(
     """The sets of the file that the constraints allow, and the notes on it."""
     given = [name for name, value in reading.items() if value is not None]
     given += ["score"] * (settings.score.name != "bic") + ["ess"] * (settings.score.ess != 1)
+    given += ["penalty"] * (settings.score.multiplier != 1) + ["instantaneous"] * (not settings.instantaneous)
     if given:
         raise InputError(f"{path} holds finished scores, so {named(given)} cannot apply to it.")
     file = read_scores(path)
@@ -56,6 +57,8 @@ def _allowed_sets(file: ScoreFile, constraints: Constraints, path: PathLike) -> 
         np.bincount(owners[required], minlength=count) == wanted[file.children]
     )
     is_kept[owners[forbidden | (tier[file.members] > tier[heads])]] = False
+    is_root, is_sink = (np.isin(file.names, list(own)) for own in (constraints.roots, constraints.sinks))
+    is_kept[owners[is_root[heads] | is_sink[file.members]]] = False
     if constraints.max_parents is not None:
         is_kept &= file.sizes <= min(constraints.max_parents, n)
     if len(bare := np.setdiff1d(np.arange(n), file.children[is_kept])):
@@ -90,7 +93,7 @@ def _feasible_order(sets: ParentSets, file: ScoreFile, constraints: Constraints,
 
 
 def _no_dag(path: PathLike, constraints: Constraints, reason: str) -> InputError:
-    is_bound = constraints.required.edges or constraints.forbidden or constraints.tier
+    is_bound = constraints.required.edges or constraints.forbidden or constraints.tier or constraints.roots or constraints.sinks
     under = " under the constraints" if is_bound or constraints.max_parents is not None else ""
     return InputError(f"No DAG can be made from the parent sets of {path}{under}: {reason}.")
 

@@ -1,5 +1,6 @@
 """The score of a given DAG."""
 
+from fastbn._runtime.guard import guarded
 import math
 from typing import Literal, Unpack, overload
 
@@ -27,6 +28,7 @@ def score(
     *,
     score: str = ...,
     ess: float = ...,
+    penalty: float = ...,
     by_node: Literal[False] = ...,
     **options: Unpack[ReadOptions],
 ) -> float: ...
@@ -37,16 +39,19 @@ def score(
     *,
     score: str = ...,
     ess: float = ...,
+    penalty: float = ...,
     by_node: Literal[True],
     **options: Unpack[ReadOptions],
 ) -> dict[str, float]: ...
 @options_of(read_data)
+@guarded
 def score(
     dag: DAG | str,
     data: object,
     *,
     score: str = "bic",
     ess: float = 1,
+    penalty: float = 1,
     by_node: bool = False,
     **options: Unpack[ReadOptions],
 ) -> float | dict[str, float]:
@@ -62,7 +67,7 @@ def score(
         )
     if not structure.nodes:
         raise InputError("The DAG has no nodes to score.")
-    definition = Score.named(score, ess)
+    definition = Score.named(score, ess, penalty)
     dataset = read_nodes(structure, data, options)
     for message in () if isinstance(data, Dataset) else dataset.notes:
         note(message)

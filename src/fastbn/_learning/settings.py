@@ -1,5 +1,10 @@
 """The options of `learn`, checked once."""
 
+from dataclasses import replace
+from fastbn._data.dataset import Dataset
+from fastbn._data.options import Names
+from fastbn._runtime.errors import InputError
+from fastbn._scores.table import given_variables, set_together
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,10 +27,14 @@ class SearchOptions(TypedDict, total=False):
     """The options of `learn` that other calls pass on, apart from the score, the method and reading."""
 
     ess: float
+    penalty: float
     max_parents: int | None
     required: Edges
     forbidden: Edges
     tiers: Tiers
+    roots: Names
+    sinks: Names
+    instantaneous: bool
     time_limit: float | None
     memory_limit: int | str | None
     seed: int
@@ -46,6 +55,9 @@ class Settings:
     required: object
     forbidden: object
     tiers: object
+    roots: object = ()
+    sinks: object = ()
+    instantaneous: bool = True
 
     @classmethod
     def checked(
@@ -53,11 +65,15 @@ class Settings:
         *,
         score: str = "bic",
         ess: float = 1,
+        penalty: float = 1,
         method: str = "auto",
         max_parents: int | None = None,
         required: Edges = (),
         forbidden: Edges = (),
         tiers: Tiers = (),
+        roots: Names = (),
+        sinks: Names = (),
+        instantaneous: bool = True,
         time_limit: float | None = None,
         memory_limit: int | str | None = None,
         seed: int = 0,
@@ -70,7 +86,7 @@ class Settings:
         else:
             seconds = math.inf if time_limit == math.inf else positive_number("time_limit", time_limit)
         return cls(
-            Score.named(score, ess),
+            Score.named(score, ess, penalty),
             method,
             seconds,
             memory_budget(memory_limit),
@@ -78,11 +94,35 @@ class Settings:
             thread_count(threads),
             bool(progress),
             None if max_parents is None else whole_number("max_parents", max_parents),
-            *(_kept(given) for given in (required, forbidden, tiers)),
+            required=_kept(required),
+            forbidden=_kept(forbidden),
+            tiers=_kept(tiers),
+            roots=_kept(roots),
+            sinks=_kept(sinks),
+            instantaneous=bool(instantaneous),
         )
 
-    def constraints(self, variables: Sequence[str]) -> Constraints:
-        return Constraints.checked(variables, self.required, self.forbidden, self.tiers, self.max_parents)
+    def constraints(self, table: Dataset | Sequence[str]) -> Constraints:
+        """On these variables. A Dataset adds what its lags and its experiments imply."""
+        variables = table.variables if isinstance(table, Dataset) else table
+        asked = Constraints.checked(
+            variables, self.required, self.forbidden, self.tiers, self.max_parents, self.roots, self.sinks
+        )
+        return _implied(asked, table, self.instantaneous) if isinstance(table, Dataset) else asked
+
+
+def _implied(asked: Constraints, data: Dataset, instantaneous: bool) -> Constraints:
+    if not instantaneous and not data._lagged:
+        raise InputError("instantaneous=False would leave no edge, since the table has no lags. Set lags too.")
+    given = given_variables(data)
+    present = set() if instantaneous else set(data.variables).difference(data._lagged)
+    for parent, child in asked.required.edges:
+        if child in given or parent in present:
+            reason = "is lagged" if child in data._lagged else "was set in every row"
+            cause = f'"{child}" {reason}, so it has no parents' if child in given else "instantaneous is False"
+            raise InputError(f"The edge {parent} -> {child} is required, but {cause}.")
+    regimes = tuple((name, number) for number, names in enumerate(set_together(data)) for name in names)
+    return replace(asked, roots=asked.roots | given, sinks=asked.sinks | present, regimes=regimes)
 
 
 def _kept(given: object) -> object:

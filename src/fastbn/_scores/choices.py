@@ -26,6 +26,8 @@ class Choices:
         optional = tier[:, None] < tier
         np.logical_not(optional, out=optional)
         optional[:, np.logical_not(varies)] = optional[np.logical_not(varies)] = False
+        optional[[number[name] for name in constraints.roots]] = False
+        optional[:, [number[name] for name in constraints.sinks]] = False
         np.fill_diagonal(optional, False)
         edges = constraints.required.edges
         for parent, child in (*constraints.forbidden, *edges, *(edge[::-1] for edge in edges)):

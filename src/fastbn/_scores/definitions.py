@@ -1,5 +1,6 @@
 """One record for each score. The formulas that they name are in `terms.pyx`."""
 
+from fastbn._runtime.wording import named
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
@@ -13,9 +14,9 @@ if TYPE_CHECKING:
 
 
 class Terms(IntEnum):
-    """What is summed over a family's cells and its parents' configurations."""
+    """What is summed over a family's cells and its parents' configurations. BGE has no cells."""
 
-    LIKELIHOOD, K2, BDEU, FNML = range(4)
+    LIKELIHOOD, K2, BDEU, FNML, BGE = range(5)
 
 
 class Penalty(IntEnum):
@@ -27,12 +28,13 @@ class Penalty(IntEnum):
 class Bound(IntEnum):
     """Why no superset of a parent set can win. Proofs rest on it, and `counting/level_sets.pyx` states each.
 
+    NONE: no reason is known, so every set is scored.
     COST: all that the score takes off the fit can only rise with the parents.
     ENTROPY: that, where the fit is the log-likelihood and every parameter has one price.
     CELLS: each non-empty cell costs at least the log of the child's arity.
     """
 
-    COST, ENTROPY, CELLS = range(3)
+    COST, ENTROPY, CELLS, NONE = range(4)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,44 +47,51 @@ class Definition:
     bound: Bound
     is_equivalent: bool  # Markov equivalent DAGs always score the same
     is_bayesian: bool  # it is a marginal likelihood
+    takes: tuple[str, ...]  # the kinds of table that it is defined for
 
 
+_ANY, _DISCRETE = ("discrete", "continuous", "mixed"), ("discrete",)
 # fmt: off
 DEFINITIONS = {
     "bic": Definition(
         title="BIC", terms=Terms.LIKELIHOOD, penalty=Penalty.HALF_LOG_ROWS, bound=Bound.ENTROPY,
-        is_equivalent=True, is_bayesian=False,
+        is_equivalent=True, is_bayesian=False, takes=_ANY,
     ),
     "aic": Definition(
         title="AIC", terms=Terms.LIKELIHOOD, penalty=Penalty.ONE, bound=Bound.ENTROPY,
-        is_equivalent=True, is_bayesian=False,
+        is_equivalent=True, is_bayesian=False, takes=_ANY,
     ),
     "hqc": Definition(  # Hannan and Quinn, "The determination of the order of an autoregression" (1979)
         title="HQC", terms=Terms.LIKELIHOOD, penalty=Penalty.LOG_LOG_ROWS, bound=Bound.ENTROPY,
-        is_equivalent=True, is_bayesian=False,
+        is_equivalent=True, is_bayesian=False, takes=_ANY,
     ),
     "k2": Definition(
         title="K2", terms=Terms.K2, penalty=Penalty.NONE, bound=Bound.COST,
-        is_equivalent=False, is_bayesian=True,
+        is_equivalent=False, is_bayesian=True, takes=_DISCRETE,
     ),
     "bdeu": Definition(
         title="BDeu", terms=Terms.BDEU, penalty=Penalty.NONE, bound=Bound.CELLS,
-        is_equivalent=True, is_bayesian=True,
+        is_equivalent=True, is_bayesian=True, takes=_DISCRETE,
     ),
     "fnml": Definition(
         title="fNML", terms=Terms.FNML, penalty=Penalty.NONE, bound=Bound.COST,
-        is_equivalent=False, is_bayesian=False,
+        is_equivalent=False, is_bayesian=False, takes=_DISCRETE,
     ),
     "qnml": Definition(
         title="qNML", terms=Terms.LIKELIHOOD, penalty=Penalty.REGRET, bound=Bound.COST,
-        is_equivalent=True, is_bayesian=False,
+        is_equivalent=True, is_bayesian=False, takes=_DISCRETE,
     ),
     "loglik": Definition(
         title="log-likelihood", terms=Terms.LIKELIHOOD, penalty=Penalty.NONE, bound=Bound.ENTROPY,
-        is_equivalent=True, is_bayesian=False,
+        is_equivalent=True, is_bayesian=False, takes=_ANY,
+    ),
+    "bge": Definition(
+        title="BGe", terms=Terms.BGE, penalty=Penalty.NONE, bound=Bound.NONE,
+        is_equivalent=True, is_bayesian=True, takes=("continuous",),
     ),
 }
 # fmt: on
+_MOST_MULTIPLIER = 1e6  # far past any use, and sums of penalties stay finite
 _ESS_RANGE = (1e-6, 1e6)  # beyond it, differences of lgamma lose the digits that ties are judged on
 
 
@@ -95,14 +104,34 @@ class Score:
 
     name: str
     ess: float = 1.0
+    multiplier: float = 1.0  # the option `penalty`
+    rows: float = 0.0  # the N in the price of a parameter, where only some of the table's rows are counted
 
     @classmethod
-    def named(cls, name: object, ess: object = 1) -> "Score":
+    def named(cls, name: object, ess: object = 1, penalty: object = 1) -> "Score":
         spelt = one_of("score", name.lower() if isinstance(name, str) else name, [*DEFINITIONS, "bayes"])
         size = positive_number("ess", ess)
         if not _ESS_RANGE[0] <= size <= _ESS_RANGE[1]:
             raise InputError(f"ess must lie between {_ESS_RANGE[0]:g} and {_ESS_RANGE[1]:g}, not {ess!r}.")
-        return cls("k2" if spelt == "bayes" else spelt, size)
+        score = cls("k2" if spelt == "bayes" else spelt, size, positive_number("penalty", penalty, or_zero=True))
+        if score.multiplier > _MOST_MULTIPLIER:
+            raise InputError(f"penalty can be at most {_MOST_MULTIPLIER:g}, not {penalty!r}.")
+        if score.multiplier != 1 and not score.has_price:
+            priced = (name for name in DEFINITIONS if cls(name).has_price)
+            raise InputError(f"penalty multiplies the penalty of {named(priced)}, and cannot apply to {score.title}.")
+        return score
+
+    def check_takes(self, kind: str) -> None:
+        """Refuse a kind of table, "discrete", "continuous" or "mixed", that the score is not defined for."""
+        if kind not in self.definition.takes:
+            others = named(name for name, definition in DEFINITIONS.items() if kind in definition.takes)
+            way = "or leave out continuous"
+            if "continuous" in self.definition.takes:
+                way = "or name every column in continuous"
+            raise InputError(
+                f'The score "{self.name}" is for tables that are all {self.definition.takes[0]}, and this one '
+                f"is {kind}. Use one of {others}, {way}."
+            )
 
     @property
     def definition(self) -> Definition:
@@ -122,9 +151,13 @@ class Score:
         return self.definition.terms == Terms.LIKELIHOOD and self.definition.penalty != Penalty.REGRET
 
     @property
+    def has_price(self) -> bool:
+        return self.is_penalised_likelihood and self.definition.penalty != Penalty.NONE
+
+    @property
     def formula(self) -> dict[str, Any]:
         """The kernels' struct `Formula`."""
-        return {"terms": self.definition.terms, "penalty": self.definition.penalty, "ess": self.ess}
+        return {"terms": self.definition.terms, "penalty": self.definition.penalty, "ess": self.ess, "multiplier": self.multiplier, "rows": self.rows}
 
     # The kernel is imported on use, so that the command line can list the scores without NumPy.
     def cell_terms(self, counts: "ArrayLike", q: float, r: float) -> "NDArray[np.float64]":

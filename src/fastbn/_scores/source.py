@@ -56,6 +56,7 @@ class Source(ABC):
     title: str
     tolerance: float  # scores that are this close tie
     records = 0  # that are read to score a family
+    is_dense = False  # so many parent sets beat their subsets that no search could hold a pool of them
 
     @property
     def varies(self) -> list[bool]:

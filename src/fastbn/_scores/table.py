@@ -27,3 +27,17 @@ def source_of(
     those would break a tie.
     """
     return CountSource(Counter(data, score, counts, unit, aliases), constraints)
+
+
+def given_variables(data: Dataset) -> set[str]:
+    """Those that no row can explain, being lagged or always set. They have no parents, and score 0."""
+    return {*data._lagged, *(name for name, is_set in data._interventions.items() if is_set.all())}
+
+
+def set_together(data: Dataset) -> list[list[str]]:
+    """The variables that experiments set, in groups that were set in the same rows."""
+    groups: dict[bytes, list[str]] = {}
+    for name, is_set in sorted(data._interventions.items()):
+        if is_set.any():
+            groups.setdefault(is_set.tobytes(), []).append(name)
+    return list(groups.values())

@@ -10,6 +10,8 @@ cdef enum:
 cdef struct Formula:
     int terms, penalty
     double ess
+    double multiplier  # of the price of a parameter
+    double rows  # the N in that price, where it is not that of the rows counted; else 0
 
 
 cdef double cell_term(Formula formula, double n, double cells) noexcept nogil

@@ -42,15 +42,16 @@ cdef double configuration_term(Formula formula, double n, double q, double r) no
 
 
 cdef double penalty(Formula formula, double rows, double q, double r) noexcept nogil:
-    if formula.penalty == HALF_LOG_ROWS:
-        return 0.5 * log(rows) * q * (r - 1)
-    if formula.penalty == ONE:
-        return q * (r - 1)
-    if formula.penalty == LOG_LOG_ROWS:
-        return log(max(log(rows), 1)) * q * (r - 1)
+    cdef double price = 0
     if formula.penalty == REGRET:
         return regret(rows, q * r) - regret(rows, q)
-    return 0
+    if formula.penalty == HALF_LOG_ROWS:
+        price = 0.5 * log(formula.rows or rows)
+    elif formula.penalty == ONE:
+        price = 1
+    elif formula.penalty == LOG_LOG_ROWS:
+        price = log(max(log(formula.rows or rows), 1))
+    return formula.multiplier * price * q * (r - 1)
 
 
 cdef double regret(double n, double r) noexcept nogil:

@@ -32,6 +32,7 @@ class Counter:
         columns, states = data.variables, {name: coding.labels for name, coding in data._codings.items()}
         keys = columns if aliases is None else [aliases[name] for name in columns]
         order = sorted(range(len(columns)), key=lambda i: (len(states[columns[i]]), keys[i]))
+        score.check_takes("discrete")
         self.score = score
         self.names = tuple(columns[i] for i in order)
         self.number = {name: v for v, name in enumerate(self.names)}

@@ -47,7 +47,7 @@ def level_cycles(counter: Counter, families: float, size: int) -> float:
     log_cells = (size + 1) * float(np.log(counter.arities).mean())
     cells = math.exp(min(log_cells, math.log(records)))
     each = (7 * records / max(1, min(n / (size + 1), 40))) + 5 * cells * counter.scorer.columns
-    if log_cells > math.log(50_000) and not _has_price(counter.score):
+    if log_cells > math.log(50_000) and not counter.score.has_price:
         each += 8 * records
     return sets * each + families * _CYCLES_PER_FAMILY
 
@@ -58,11 +58,6 @@ def _log_configurations(counter: Counter, arity: int, headroom: float) -> float:
     is_regret = counter.score.definition.penalty == Penalty.REGRET
     each = (Score("bic") if is_regret else counter.score).penalty(counter.records.rows, 1, arity)
     return math.log(max(headroom / each, 1) * (8 if is_regret else 1)) if each > 0 else math.inf
-
-
-def _has_price(score: Score) -> bool:
-    """Such a score's sets die before their cells outnumber the rows."""
-    return score.is_penalised_likelihood and score.definition.penalty != Penalty.NONE
 
 
 def lattice_bytes(counter: Counter, threads: int) -> float:

@@ -71,7 +71,7 @@ cdef class Grower:
                 self._add_two(child, number, turn, near)
         return self.scorer.cycles() - before
 
-    cdef vector[int] _parents(self, int child, int number) noexcept nogil:
+    cdef vector[int] _parents(self, int child, int number) except * nogil:
         cdef const int* members = self.pool.candidates[child].sets.members(number)
         cdef vector[int] parents
         parents.assign(members, members + self.pool.candidates[child].sets.length(number))

@@ -1,0 +1,1 @@
+"""Family scores of continuous children, from means and covariances."""
