@@ -147,11 +147,11 @@ def weighted_samples(values: Floats, weights: Floats | None = None) -> Distribut
     order = np.argsort(values)
     order = order[shares[order] > 0]
     values, shares = values[order], shares[order] / shares.sum()
-    mean = float(shares @ values)
-    squares = (values - mean) ** 2
+    mean = float(np.sum(shares * values))
+    squares = shares * (values - mean) ** 2
     reached = np.append(0, np.cumsum(shares))
     form = _Points(values, reached / reached[-1])
-    return Distribution(mean, math.sqrt(shares @ squares), math.sqrt(shares**2 @ squares), form)
+    return Distribution(mean, math.sqrt(squares.sum()), math.sqrt(np.sum(shares * squares)), form)
 
 
 def certain(value: float) -> Distribution:

@@ -14,17 +14,23 @@ import numpy as np
 from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
-from fastbn._model.fitting import check_columns, fit_model, tables_from_counts
+from fastbn._model.fitting import (
+    check_columns,
+    count_family,
+    experiments,
+    fit_model,
+    model_from_counts,
+    tables_from_counts,
+)
+from fastbn._model.gaussian.em import GaussianEM
 from fastbn._model.inference.engine import Engine, Floats
-from fastbn._model.model import Model
+from fastbn._model.model import Counts, Model
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.workers import Workers
 
 MOST_ROUNDS = 500
 TOLERANCE = 1e-10  # a round that raises the objective by a smaller share of it is the last
-UNSETTLED_NOTE = (
-    f"EM had not converged after {MOST_ROUNDS} rounds: the gaps leave some tables loosely determined."
-)
+UNSETTLED_NOTE = "EM had not converged when it stopped: the gaps leave some parameters loosely determined."
 
 _LEAST_SHARE = 0.05  # of a probability, after an extrapolation: EM could never leave a 0
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -56,6 +62,7 @@ def distinct_rows(data: Dataset, nodes: tuple[str, ...]) -> Dataset:
     """
     names = sorted(nodes)
     columns = dict(zip(data.variables, data._codes, strict=True))
+    were_set = [data._interventions[name] for name in names if name in data._interventions]
     hashes = np.zeros((2, data._codes.shape[1]), dtype=np.uint64)
     is_blank = np.ones(data._codes.shape[1], dtype=bool)
     for name in names:
@@ -64,24 +71,27 @@ def distinct_rows(data: Dataset, nodes: tuple[str, ...]) -> Dataset:
         hashes[1] += is_gap
         hashes *= _MULTIPLIER
         hashes ^= hashes >> np.uint64(29)
-    order = np.lexsort(hashes)
+    order = np.lexsort([*hashes, *were_set])
     order = order[~is_blank[order]]
     if not len(order):
         raise InputError("Every cell of these columns is a gap, so there is nothing to estimate from.")
-    codes = np.array([columns[name][order] for name in names])
+    codes = np.array([column[order] for column in (*map(columns.__getitem__, names), *were_set)])
     firsts = np.flatnonzero(np.append(True, (codes[:, 1:] != codes[:, :-1]).any(axis=0)))
     weights = np.add.reduceat(np.ones(len(order)) if data._weights is None else data._weights[order], firsts)
-    return Dataset({name: data._codings[name] for name in names}, codes[:, firsts], weights)
+    return data._select(names)._take(order[firsts], weights)
 
 
 def fit_by_em(dag: DAG, data: Dataset, ess: float) -> tuple[Model, bool]:
     """`fit_model` for a table with gaps, and whether EM converged."""
     check_columns(dag, data.variables)
+    data = data._select(dag.nodes)
+    if data.continuous:
+        expected = GaussianEM(data).fit(dag)
+        return expected.model, expected.converged
     with Workers() as workers:
         fitted = fit_with_gaps(dag, distinct_rows(data, dag.nodes), ess, workers, TOLERANCE)
-    return Model(
-        dag, {node: data._codings[node] for node in dag.nodes}, fitted.model.tables
-    ), fitted.converged
+    model = model_from_counts(dag, data, {node: Counts(fitted.counts[node], ess) for node in dag.nodes})
+    return replace(model, tables=fitted.model.tables), fitted.converged
 
 
 def fit_with_gaps(dag: DAG, rows: Dataset, ess: float, workers: Workers, tolerance: float) -> Estimate:
@@ -98,7 +108,7 @@ def rounds(model: Model, rows: Dataset, ess: float, workers: Workers, tolerance:
     """
 
     def expect(tables: Mapping[str, Floats]) -> Estimate:
-        return estimate(replace(model, tables=tables), rows, ess, workers)
+        return estimate(replace(model, tables=tables, counts={}), rows, ess, workers)
 
     latest = expect(model.tables)
     for _ in range(MOST_ROUNDS):
@@ -116,9 +126,25 @@ def rounds(model: Model, rows: Dataset, ess: float, workers: Workers, tolerance:
 
 
 def estimate(model: Model, rows: Dataset, ess: float, workers: Workers) -> Estimate:
-    """The E-step. It means nothing once the workers are stopped."""
-    counts, logs = Engine(model, workers).expected_counts(rows._codes, rows._weights)
-    log_likelihood = float(np.sum(logs if rows._weights is None else logs * rows._weights))
+    """The E-step. It means nothing once the workers are stopped.
+
+    Where a variable was set, its table gives way to ones, and the row does not count for its family. One that
+    was set in every row is counted from the family's complete cases.
+    """
+    counts: dict[str, Floats] = {}
+    log_likelihood = 0.0
+    for were_set, records in experiments(rows):
+        tables = {**model.tables, **{node: np.ones_like(model.tables[node]) for node in were_set}}
+        weights = None if rows._weights is None else rows._weights[records]
+        found, logs = Engine(replace(model, tables=tables), workers).expected_counts(
+            rows._codes[:, records], weights
+        )
+        log_likelihood += float(np.sum(logs if weights is None else logs * weights))
+        counts |= {node: counts.get(node, 0) + found[node] for node in found if node not in were_set}
+    columns = dict(zip(rows.variables, rows._codes, strict=True))
+    for node in model.tables.keys() - counts.keys():
+        family = [columns[member] for member in (*model.dag.parents(node), node)]
+        counts[node] = count_family(family, model.tables[node].shape, rows._weights)
     prior = math.fsum(ess * np.log(table).mean() for table in model.tables.values()) if ess else 0.0
     return Estimate(model, counts, log_likelihood, log_likelihood + prior)
 

@@ -1,7 +1,8 @@
-"""Probability tables from counts."""
+"""Tables and regressions from the rows of a Dataset."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from fastbn._data.dataset import Dataset
 from fastbn._data.options import ReadOptions
 from fastbn._data.read import as_dataset, read_cells
 from fastbn._graph.dag import DAG
-from fastbn._model.model import Model
+from fastbn._model.model import Counts, Model
+from fastbn._model.regression import Moments, variance_floor
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.memory import size_text
 
@@ -33,49 +35,99 @@ def read_nodes(dag: DAG, data: object, options: ReadOptions) -> Dataset:
 
 
 def fit_model(dag: DAG, dataset: Dataset, ess: float) -> Model:
-    """The DAG's tables, estimated from the rows. A family leaves out the rows where it has a `GAP`."""
+    """The DAG's tables and regressions, estimated from the rows as `count_families` counts them."""
+    return model_from_counts(dag, dataset, count_families(dag, dataset, ess))
+
+
+def count_families(
+    dag: DAG, dataset: Dataset, ess: float, *, assigned: bool = True
+) -> dict[str, Counts | Moments]:
+    """A family leaves out the rows where it has a `GAP`, and those where its child was set.
+
+    With `assigned`, a child that was set in every row keeps them all, to be fitted to its assigned values.
+    """
     check_columns(dag, dataset.variables)
-    codings = {node: dataset._codings[node] for node in dag.nodes}
     columns = dict(zip(dataset.variables, dataset._codes, strict=True))
-    counts = {
-        node: count_family(
-            [columns[member] for member in (*dag.parents(node), node)], shape, dataset._weights
+    numbers, counts = dataset._numbers, dict[str, Counts | Moments]()
+    for node, shape in table_shapes(dag, dataset._codings, numbers).items():
+        parents, weights = dag.parents(node), dataset._weights
+        if (was_set := dataset._interventions.get(node)) is not None:
+            natural = np.where(was_set, 0.0, 1.0 if weights is None else weights)
+            weights = natural if natural.any() or not assigned else weights
+        if node not in numbers:
+            family = [columns[member] for member in (*parents, node)]
+            counts[node] = Counts(count_family(family, shape, weights), ess)
+            continue
+        records = len(columns[node])
+        cells, is_whole = _cells([columns[p] for p in parents if p not in numbers], shape, records)
+        members = [numbers[member] for member in (*parents, node) if member in numbers]
+        for values in members:
+            is_whole &= ~np.isnan(values)
+        kept = slice(None) if is_whole.all() else is_whole
+        seen = ~np.isnan(numbers[node])
+        floor = variance_floor(
+            numbers[node][seen], None if dataset._weights is None else dataset._weights[seen]
         )
-        for node, shape in table_shapes(dag, codings).items()
-    }
-    return Model(dag, codings, tables_from_counts(counts, ess))
+        shares = None if weights is None else weights[kept]
+        counts[node] = Moments.of([values[kept] for values in members], cells[kept], shape, shares, floor)
+    return counts
+
+
+def model_from_counts(dag: DAG, dataset: Dataset, counts: Mapping[str, Counts | Moments]) -> Model:
+    """The Dataset gives the variables' codings and lags."""
+    tables, regressions = {}, {}
+    for node in dag.nodes:
+        if isinstance(family := counts[node], Counts):
+            tables[node] = family.table()
+        else:
+            parents = dag.parents(node)
+            continuous = [parent for parent in parents if parent in dataset._numbers]
+            regressions[node] = family.regression([p for p in parents if p not in continuous], continuous)
+    codings = {node: dataset._codings[node] for node in dag.nodes}
+    lagged = {node: lag for node, lag in dataset._lagged.items() if node in codings}
+    return Model(dag, codings, tables, regressions=regressions, counts=dict(counts), lagged=lagged)
 
 
 def tables_from_counts(
     counts: Mapping[str, NDArray[np.float64]], ess: float
 ) -> dict[str, NDArray[np.float64]]:
-    """Posterior means under the BDeu prior, which spreads `ess` rows evenly over each table's cells.
-
-    Each array of counts has the shape of its table. With an `ess` of 0 these are the maximum-likelihood
-    estimates, and an unseen parent configuration gets the uniform distribution.
-    """
-    tables = {}
-    for node, family in counts.items():
-        table = family + ess / family.size
-        table[table.sum(axis=-1) == 0] = 1
-        table /= table.sum(axis=-1, keepdims=True)
-        tables[node] = table
-    return tables
+    return {node: Counts(cells, ess).table() for node, cells in counts.items()}
 
 
-def table_shapes(dag: DAG, codings: Mapping[str, Coding]) -> dict[str, tuple[int, ...]]:
-    """The shape of each node's table. Tables too large to hold are refused."""
-    shapes = {
-        node: tuple(len(codings[member].labels) for member in (*dag.parents(node), node))
-        for node in dag.nodes
-    }
-    for node, shape in shapes.items():
-        if len(shape) - 1 > MOST_PARENTS:
+def experiments(dataset: Dataset) -> list[tuple[tuple[str, ...], NDArray[np.intp] | slice]]:
+    """The records in groups, each with the variables that were set in all of them."""
+    if not dataset._interventions:
+        return [((), slice(None))]
+    names = sorted(dataset._interventions)
+    flags = np.array([dataset._interventions[name] for name in names])
+    return [(tuple(compress(names, flags[:, rows[0]])), rows) for rows in equal_columns(flags)]
+
+
+def equal_columns(flags: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
+    """The positions of the columns, in groups that are equal."""
+    varying = flags[flags.any(axis=1) & ~flags.all(axis=1)]
+    if not len(varying):
+        return [np.arange(flags.shape[1])] if flags.shape[1] else []
+    packed = np.packbits(varying, axis=0)
+    order = np.lexsort(packed)
+    return np.split(order, 1 + np.flatnonzero(np.diff(packed[:, order], axis=1).any(axis=0)))
+
+
+def table_shapes(
+    dag: DAG, codings: Mapping[str, Coding], continuous: Collection[str] = ()
+) -> dict[str, tuple[int, ...]]:
+    """The shape of each node's table, or of its intercepts if it is continuous. Large ones are refused."""
+    shapes, sizes = {}, {}
+    for node in dag.nodes:
+        family = (*dag.parents(node), node)
+        axes = [member for member in family if node not in continuous or member not in continuous]
+        shapes[node] = shape = tuple(len(codings[member].labels) for member in axes)
+        sizes[node] = math.prod(shape) * max(len(family) - len(axes), 1) ** 2
+        if len(shape) + 2 * (node in continuous) - 1 > MOST_PARENTS:
             raise LimitError(
-                f'"{node}" has {len(shape) - 1:,} parents, and its table would have '
+                f'"{node}" has {len(family) - 1:,} parents, and its table would have '
                 f"{count_text(math.prod(shape))} entries. A table can have at most {MOST_PARENTS} parents."
             )
-    sizes = {node: math.prod(shape) for node, shape in shapes.items()}
     if sum(sizes.values()) > MOST_ENTRIES:
         node = max(sizes, key=sizes.__getitem__)
         raise LimitError(
@@ -103,11 +155,18 @@ def count_family(
     family: list[NDArray[np.uint16]], shape: tuple[int, ...], weights: NDArray[np.float64] | None
 ) -> NDArray[np.float64]:
     size = math.prod(shape)
-    cells = np.zeros(len(family[0]), dtype=np.intp)
-    incomplete = np.zeros(len(cells), dtype=bool)
-    for column, arity in zip(family, shape, strict=True):
+    cells, is_whole = _cells(family, shape, len(family[0]))
+    cells[~is_whole] = size
+    return np.bincount(cells, weights, minlength=size + 1)[:size].astype(np.float64).reshape(shape)
+
+
+def _cells(
+    columns: list[NDArray[np.uint16]], shape: tuple[int, ...], records: int
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Each record's flat position in `shape`, and whether it has one: a record with a `GAP` does not."""
+    cells, is_whole = np.zeros(records, dtype=np.intp), np.ones(records, dtype=bool)
+    for column, arity in zip(columns, shape, strict=True):
         cells *= arity
         cells += column
-        incomplete |= column == GAP
-    cells[incomplete] = size
-    return np.bincount(cells, weights, minlength=size + 1)[:size].astype(np.float64).reshape(shape)
+        is_whole &= column != GAP
+    return cells, is_whole

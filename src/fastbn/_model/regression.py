@@ -148,3 +148,9 @@ def _slopes(means: Floats, covariance: Floats) -> Floats:
     along = np.divide(along, lengths, out=np.zeros_like(along), where=lengths > _COLLINEAR)
     slopes: Floats = np.einsum("...ij,...j->...i", axes, along) * scale
     return slopes
+
+
+def variance_floor(values: Floats, weights: Floats | None) -> float:
+    steps = np.diff(np.unique(values))
+    variance = np.average((values - np.average(values, weights=weights)) ** 2, weights=weights)
+    return max(float(steps.min()) ** 2 / 12, 1e-9 * float(variance)) if len(steps) else 1 / 12

@@ -1,0 +1,1 @@
+"""Inference and EM on networks that have continuous nodes."""

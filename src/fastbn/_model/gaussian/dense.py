@@ -1,0 +1,81 @@
+"""Rows with scattered gaps under a network that is all continuous, and so one joint Gaussian.
+
+Rows with the same number of gaps are solved together, whichever cells those are.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._model.inference.engine import check_memory
+from fastbn._model.model import Model
+from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats
+
+_CELLS_AT_ONCE = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class Completion:
+    """`filled` has each gap at its expected value. `doubt` is the weighted sum of the rows' covariances."""
+
+    filled: Floats
+    log_likelihoods: Floats
+    doubt: Floats
+
+
+def complete(
+    model: Model, values: Floats, weights: Floats | None = None, given: Collection[str] = ()
+) -> Completion:
+    """`values` is rows × nodes, with NaN for a gap. The `given` nodes add nothing where they are observed.
+
+    They must have no parents.
+    """
+    count = len(model.dag.nodes)
+    check_memory("The Gaussian's covariance", count**2, 32)
+    slopes, intercepts, sds = _residuals(model)
+    precision = slopes.T @ slopes
+    gaps = np.isnan(values)
+    filled = np.where(gaps, 0, values)
+    log_volumes, doubt = np.zeros(len(values)), np.zeros(count**2)
+    for rows, hidden in _alike(gaps):
+        blocks = precision[hidden[:, :, np.newaxis], hidden[:, np.newaxis, :]]
+        scales = np.sqrt(np.diagonal(blocks, axis1=1, axis2=2))
+        units = scales[:, :, np.newaxis] * scales[:, np.newaxis, :]
+        covariances = np.linalg.inv(blocks / units) / units
+        log_volumes[rows] = hidden.shape[1] * LOG_ROOT_TWO_PI - np.linalg.slogdet(blocks)[1] / 2
+        for _ in range(2):  # the second Newton step mends the rounding of the first
+            gradients = (filled[rows] @ slopes.T - intercepts) @ slopes
+            steps = np.einsum("rgh,rh->rg", covariances, np.take_along_axis(gradients, hidden, axis=1))
+            filled[rows[:, np.newaxis], hidden] -= steps
+        if weights is not None:
+            cells = hidden[:, :, np.newaxis] * count + hidden[:, np.newaxis, :]
+            shares = covariances * weights[rows, np.newaxis, np.newaxis]
+            doubt += np.bincount(cells.ravel(), shares.ravel(), count**2)
+    with np.errstate(over="ignore"):
+        terms = -((filled @ slopes.T - intercepts) ** 2) / 2 - np.log(sds) - LOG_ROOT_TWO_PI
+    terms[~gaps & np.array([node in given for node in model.dag.nodes])] = 0
+    return Completion(filled, terms.sum(axis=1) + log_volumes, doubt.reshape(count, count))
+
+
+def _residuals(model: Model) -> tuple[Floats, Floats, Floats]:
+    """Each node's residual over its sd, as `slopes @ values - intercepts`; and the sds."""
+    places = {node: place for place, node in enumerate(model.dag.nodes)}
+    lines = [model.regressions[node] for node in places]
+    slopes = np.eye(len(places))
+    for row, line in zip(slopes, lines, strict=True):
+        row[[places[parent] for parent in line.continuous_parents]] = -line.weights
+    sds = np.array([line.sd for line in lines])
+    return slopes / sds[:, np.newaxis], np.array([line.intercept for line in lines]) / sds, sds
+
+
+def _alike(gaps: NDArray[np.bool_]) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """Rows with the same number of gaps, and the columns of each one's gaps."""
+    counts = gaps.sum(axis=1)
+    for count in np.unique(counts[counts > 0]).tolist():
+        rows = np.flatnonzero(counts == count)
+        step = max(1, _CELLS_AT_ONCE // max(count**2, gaps.shape[1]))
+        for start in range(0, len(rows), step):
+            some = rows[start : start + step]
+            yield some, np.nonzero(gaps[some])[1].reshape(-1, count)

@@ -1,0 +1,200 @@
+"""Inference with continuous nodes, against joint Gaussians and against quadrature."""
+
+import math
+
+import numpy as np
+import pytest
+from reference.cases import cases, pick
+from reference.mixed import BINS, by_joint_gaussians, by_quadrature, random_model, random_values
+from scipy.stats import norm
+
+import fastbn as bn
+from fastbn._data.coding import GAP, Coding
+from fastbn._model.distribution import certain, mixture, weighted_samples
+from fastbn._model.gaussian import queries, rows
+from fastbn._model.model import Model
+from fastbn._model.regression import Regression
+
+
+def some(rng, nodes, share):
+    return [node for node in nodes if rng.random() < share]
+
+
+def solved(model, table, **options):
+    """`table` is a list of {node: value}, in which a node may be absent."""
+    numbers = {n: np.array([row.get(n, math.nan) for row in table], float) for n in model.regressions}
+    codes = [
+        [GAP if n not in row else BINS.code(row[n]) if n in numbers else row[n] for row in table]
+        for n in model.dag.nodes
+    ]
+    return rows.Solved(
+        model, np.array(codes, np.uint16), numbers, model.dag.nodes, likelihood=True, **options
+    )
+
+
+def test_exact_answers_equal_the_joint_gaussians():
+    for rng in cases(60, "exact"):
+        model = random_model(rng, rng.integers(5), rng.integers(1, 6), zeros=rng.random() < 0.3)
+        nodes = model.dag.nodes
+        forced = random_values(rng, model, some(rng, nodes, 0.15))
+        evidence = random_values(rng, model, some(rng, [n for n in nodes if n not in forced], 0.35))
+        found = by_joint_gaussians(model, evidence, forced)
+        weights = np.array([weight for _, weight, _ in found])
+        targets = pick(rng, [nodes, nodes[:1]])
+        if not weights.any():
+            with pytest.raises(bn.FastBNError, match="probability 0"):
+                queries.posteriors(model, targets, evidence, forced)
+            continue
+        weights /= weights.sum()
+        answers, notes = queries.posteriors(model, targets, evidence, forced)
+        assert not notes
+        for node, answer in answers.items():
+            if node in model.tables:
+                expected = np.bincount([s[node] for s, _, _ in found], weights, len(answer.probabilities))
+                assert answer.stderr is None
+                assert answer.probabilities == pytest.approx(expected, abs=1e-9)
+            elif node in found[0][2]:
+                means, sds = np.array([normals[node] for _, _, normals in found]).T
+                mean = weights @ means
+                sd = math.sqrt(weights @ (sds**2 + (means - mean) ** 2))
+                assert (answer.mean, answer.sd, answer.stderr) == pytest.approx((mean, sd, 0), abs=1e-9)
+                assert answer.cdf(0.3) == pytest.approx(weights @ norm.cdf(0.3, means, sds), abs=1e-9)
+                assert weights @ norm.cdf(answer.quantile(0.9), means, sds) == pytest.approx(0.9, abs=1e-9)
+            else:
+                assert (answer.quantile(0.1), answer.sd) == ({**evidence, **forced}[node], 0)
+        if several := some(rng, model.tables, 0.7):
+            together = queries.joint(model, several, evidence, forced)[0].probabilities
+            expected = np.zeros(together.shape)
+            np.add.at(expected, tuple([s[node] for s, _, _ in found] for node in several), weights)
+            assert together == pytest.approx(expected, abs=1e-9)
+
+
+def test_rows_with_any_gaps_equal_the_joint_gaussians(monkeypatch):
+    monkeypatch.setattr(rows, "_CELLS_AT_ONCE", 40)
+    for rng in cases(15, "rows"):
+        model = random_model(rng, pick(rng, [0, 0, 2, 3]), rng.integers(1, 6))
+        patterns = [some(rng, model.dag.nodes, 0.6) for _ in range(pick(rng, [2, 12]))]
+        table = [random_values(rng, model, pick(rng, patterns)) for _ in range(12)]
+        result = solved(model, table)
+        assert np.isinf(result.effective).all()
+        for place, row in enumerate(table):
+            found = by_joint_gaussians(model, row)
+            weights = np.array([weight for _, weight, _ in found])
+            assert result.log_totals[place] == pytest.approx(math.log(weights.sum()), abs=1e-9)
+            weights /= weights.sum()
+            for node in set(model.dag.nodes) - set(row):
+                if node in model.tables:
+                    expected = np.bincount([states[node] for states, _, _ in found], weights)
+                else:
+                    expected = weights @ [normals[node][0] for _, _, normals in found]
+                assert result.answers[node][place] == pytest.approx(expected, abs=1e-9)
+
+
+def binned_case(rng, hidden):
+    model = random_model(rng, 3, 3, binned=True, density=0.6)
+    seen = [*list(model.regressions)[hidden:], *some(rng, model.tables, 0.6)]
+    evidence = random_values(rng, model, seen)
+    return model, evidence, *by_quadrature(model, evidence)
+
+
+def test_one_hidden_number_under_discrete_children_is_exact():
+    for rng in cases(25, "cut"):
+        model, evidence, points, masses = binned_case(rng, 1)
+        result = solved(model, [evidence])
+        assert result.log_totals[0] == pytest.approx(math.log(masses.sum()), abs=1e-8)
+        masses /= masses.sum()
+        for node, answer in queries.posteriors(model, model.dag.nodes, evidence, {})[0].items():
+            if node in model.tables:
+                assert answer.probabilities[0] == pytest.approx(masses @ (points[node] == 0), abs=1e-8)
+            elif node not in evidence:
+                mean = masses @ points[node]
+                sd = math.sqrt(masses @ (points[node] - mean) ** 2)
+                assert (answer.mean, answer.sd, answer.stderr) == pytest.approx((mean, sd, 0), abs=1e-8)
+                assert answer.cdf(0.6) == pytest.approx(masses @ (points[node] <= 0.6), abs=1e-8)
+                assert result.answers[node][0] == pytest.approx(mean, abs=1e-8)
+
+
+@pytest.mark.parametrize("most_cells", [1 << 20, 0], ids=["blurred", "likelihood weighting"])
+def test_sampled_answers_are_within_their_standard_errors(monkeypatch, most_cells):
+    monkeypatch.setattr(queries, "_MOST_CELLS", most_cells)
+    errors = []
+    for rng in cases(12, "sampled"):
+        model, evidence, points, masses = binned_case(rng, 2)
+        total, masses = masses.sum(), masses / masses.sum()
+        result = solved(model, [evidence], samples=20_000)
+        slack = 1e-7 + 6 / math.sqrt(result.effective[0])
+        assert result.log_totals[0] == pytest.approx(math.log(total), abs=slack)
+        truth = {n: np.sum(masses * (v == 0 if n in model.tables else v)) for n, v in points.items()}
+        for seed in rng.integers(2**32, size=10):
+            answers, _ = queries.posteriors(model, model.dag.nodes, evidence, {}, 4000, seed)
+            for node, answer in answers.items():
+                if node in model.regressions:
+                    error, stderr = answer.mean - truth[node], answer.stderr
+                else:
+                    error = answer.probabilities[0] - truth[node]
+                    stderr = 0 if answer.stderr is None else answer.stderr[0]
+                if stderr > 1e-7:
+                    errors.append(abs(error) / stderr)
+                else:
+                    assert abs(error) < 1e-7
+        for node in model.regressions.keys() - evidence.keys():
+            assert result.answers[node][0] == pytest.approx(truth[node], abs=3 * slack)
+    assert len(errors) > 50
+    assert 0.9 < np.mean(np.array(errors) < 1.96) < 0.99
+
+
+def test_conditional_rows_follow_the_posterior():
+    for rng in cases(10, "draws"):
+        model, evidence, points, masses = binned_case(rng, 2)
+        masses /= masses.sum()
+        drawn = queries.draws(model, 4000, evidence, {}, rng)
+        columns = {**dict(zip(drawn.variables, drawn._codes, strict=True)), **drawn._numbers}
+        for first, second in zip(model.dag.nodes, model.dag.nodes[::-1], strict=True):
+            products = points[first] * (1.0 + points[second])
+            mean = np.sum(masses * products)
+            stderr = math.sqrt(np.sum(masses * (products - mean) ** 2) / 4000)
+            assert np.mean(columns[first] * (1.0 + columns[second])) == pytest.approx(
+                mean, abs=6 * stderr + 1e-9
+            )
+
+
+def tails(sd):
+    """x and y nearly alike, and the state of `a` and of `b` is the bin of each."""
+    dag = bn.DAG([("x", "y"), ("x", "a"), ("y", "b")])
+    lines = {
+        "x": Regression((), (), np.array(0.0), np.zeros(0), np.array(1.0)),
+        "y": Regression((), ("x",), np.array(0.0), np.ones(1), np.array(sd)),
+    }
+    labels = Coding(("low", "middle", "high"))
+    codings = {"x": BINS, "y": BINS, "a": labels, "b": labels}
+    return Model(dag, codings, {"a": np.eye(3), "b": np.eye(3)}, regressions=lines)
+
+
+def test_few_samples_are_noted_and_none_is_an_error():
+    evidence = {"a": 0, "b": 2}
+    first, notes = queries.posteriors(tails(0.6), ["x"], evidence, {}, 2000)
+    assert "Few samples carry the weight" in notes[0]
+    assert first["x"].mean == queries.posteriors(tails(0.6), ["x"], evidence, {}, 2000)[0]["x"].mean
+    assert "resampled" in queries.draws(tails(0.6), 5, evidence, {}, np.random.default_rng(0)).notes[-1]
+    with pytest.raises(bn.FastBNError, match=r'None of 2,000 samples.*a = "low" and b = "high"'):
+        queries.posteriors(tails(0.01), ["x"], evidence, {}, 2000)
+
+
+def test_a_bin_far_in_the_tail_is_still_exact():
+    # Given y, x is normal about -50 with an sd of 0.01, but `a` says that it is above 0.6.
+    answer = queries.posteriors(tails(0.01), ["x"], {"y": -50.0, "a": 2}, {})[0]["x"]
+    assert 0.6 < answer.quantile(0.5) < answer.mean < 0.60001
+    assert answer.quantile(0) == pytest.approx(0.6)
+
+
+def test_distributions_take_arrays_and_refuse_nonsense():
+    normal = mixture(1, 3, 2)
+    assert normal.quantile([0, 0.5, 1]).tolist() == pytest.approx([-math.inf, 3, math.inf])
+    assert normal.cdf([-math.inf, 5, math.inf]).tolist() == pytest.approx([0, norm.cdf(1), 1])
+    assert normal.quantile(1e-20) == pytest.approx(norm.ppf(1e-20, 3, 2))
+    points = weighted_samples(np.array([3.0, 1, 2, 9]), np.array([1.0, 1, 2, 0]))
+    assert (points.mean, points.cdf(2), points.quantile(0.5), points.quantile(1)) == (2, 0.75, 2, 3)
+    assert (certain(4).cdf(3.9), certain(4).cdf(4), certain(4).stderr) == (0, 1, 0)
+    for wrong in (95, math.nan, "half"):
+        with pytest.raises(bn.FastBNError, match="from 0 to 1"):
+            normal.quantile(wrong)
