@@ -34,10 +34,14 @@ def catch_failed_allocations(generated: Path) -> None:
     """Wrap each call from Python into a kernel: see _runtime/caught.h. Cython has no option for it."""
     text, header = generated.read_text("utf-8"), '#include "fastbn/_runtime/caught.h"'
     if header not in text:
-        text, calls = re.subn(r"(?m)^( +__pyx_r = )(__pyx_pf_\w+\(.*\));$", r"\1fbn_caught([&] { return \2; });", text)
+        text, calls = re.subn(
+            r"(?m)^( +__pyx_r = )(__pyx_pf_\w+\(.*\));$", r"\1fbn_caught([&] { return \2; });", text
+        )
         if not calls and "__pyx_pf_" in text:
             raise RuntimeError(f"This version of Cython calls the kernels of {generated} in an unknown way.")
-        generated.write_text(text.replace('#include "Python.h"', f'#include "Python.h"\n{header}', 1), "utf-8")
+        generated.write_text(
+            text.replace('#include "Python.h"', f'#include "Python.h"\n{header}', 1), "utf-8"
+        )
 
 
 def extensions(sources: list[Path]) -> list[Extension]:

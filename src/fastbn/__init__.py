@@ -4,38 +4,84 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
-    from fastbn._analysis.compare.comparison import Comparison
-    from fastbn._analysis.confidence.confidence import Confidence
-    from fastbn._graph.dag import DAG
-    from fastbn._data.dataset import Dataset
-    from fastbn._runtime.errors import FastBNError
-    from fastbn._network import Network
-    from fastbn._learning.result import Result
     from fastbn._analysis.compare.compare import compare_scores
-    from fastbn._analysis.confidence.confidence import edge_confidence
-    from fastbn._network import fit
-    from fastbn._learning.learn import learn
-    from fastbn._network import load
-    from fastbn._network.output import plot
+    from fastbn._analysis.compare.comparison import ComparedScore, Comparison
+    from fastbn._analysis.confidence.confidence import Confidence, edge_confidence
+    from fastbn._data.dataset import Dataset
     from fastbn._data.read import read_data
-    from fastbn._learning.scoring import score
-    from fastbn._graph.distance import shd
     from fastbn._graph.cpdag import CPDAG
-    from fastbn._analysis.compare.comparison import ComparedScore
-    from fastbn._learning.result import Interrupted
+    from fastbn._graph.dag import DAG
+    from fastbn._graph.distance import shd
+    from fastbn._learning.learn import learn
+    from fastbn._learning.result import Interrupted, Result
+    from fastbn._learning.scoring import score
     from fastbn._model.distribution import Distribution
     from fastbn._model.regression import Regression
-    from fastbn._runtime.errors import Note
-    from fastbn._runtime.errors import InputError
-    from fastbn._runtime.errors import LimitError
-    from fastbn._runtime.errors import FileError
+    from fastbn._model.tables import Table
+    from fastbn._network import Network, fit, load
+    from fastbn._network.output import plot
+    from fastbn._runtime.errors import FastBNError, FileError, InputError, LimitError, Note
 
 __version__ = "0.1.0"
 
-__all__ = ["CPDAG","ComparedScore","Comparison","Confidence","DAG","Dataset","Distribution","FastBNError","FileError","InputError","Interrupted","LimitError","Network","Note","Regression","Result","compare_scores","edge_confidence","fit","learn","load","plot","read_data","score","shd",]
+__all__ = [
+    "CPDAG",
+    "DAG",
+    "ComparedScore",
+    "Comparison",
+    "Confidence",
+    "Dataset",
+    "Distribution",
+    "FastBNError",
+    "FileError",
+    "InputError",
+    "Interrupted",
+    "LimitError",
+    "Network",
+    "Note",
+    "Regression",
+    "Result",
+    "Table",
+    "compare_scores",
+    "edge_confidence",
+    "fit",
+    "learn",
+    "load",
+    "plot",
+    "read_data",
+    "score",
+    "shd",
+]
 
 # Each name is imported on first use, so that `import fastbn` and `fastbn --help` are instant.
-_HOMES = {"CPDAG": "_graph.cpdag","ComparedScore": "_analysis.compare.comparison","Comparison": "_analysis.compare.comparison","Confidence": "_analysis.confidence.confidence","DAG": "_graph.dag","Dataset": "_data.dataset","Distribution": "_model.distribution","FastBNError": "_runtime.errors","FileError": "_runtime.errors","InputError": "_runtime.errors","Interrupted": "_learning.result","LimitError": "_runtime.errors","Network": "_network","Note": "_runtime.errors","Regression": "_model.regression","Result": "_learning.result","compare_scores": "_analysis.compare.compare","edge_confidence": "_analysis.confidence.confidence","fit": "_network","learn": "_learning.learn","load": "_network","plot": "_network.output","read_data": "_data.read","score": "_learning.scoring","shd": "_graph.distance",}
+_HOMES = {
+    "CPDAG": "_graph.cpdag",
+    "ComparedScore": "_analysis.compare.comparison",
+    "Comparison": "_analysis.compare.comparison",
+    "Confidence": "_analysis.confidence.confidence",
+    "DAG": "_graph.dag",
+    "Dataset": "_data.dataset",
+    "Distribution": "_model.distribution",
+    "FastBNError": "_runtime.errors",
+    "FileError": "_runtime.errors",
+    "InputError": "_runtime.errors",
+    "Interrupted": "_learning.result",
+    "LimitError": "_runtime.errors",
+    "Network": "_network",
+    "Note": "_runtime.errors",
+    "Regression": "_model.regression",
+    "Result": "_learning.result",
+    "Table": "_model.tables",
+    "compare_scores": "_analysis.compare.compare",
+    "edge_confidence": "_analysis.confidence.confidence",
+    "fit": "_network",
+    "learn": "_learning.learn",
+    "load": "_network",
+    "plot": "_network.output",
+    "read_data": "_data.read",
+    "score": "_learning.scoring",
+    "shd": "_graph.distance",
+}
 
 if not _TYPE_CHECKING:
 

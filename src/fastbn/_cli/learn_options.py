@@ -12,7 +12,9 @@ from fastbn._scores.definitions import DEFINITIONS
 _Command = Callable[..., Any]
 
 _EDGE: dict[str, Any] = {"nargs": 2, "multiple": True, "metavar": "PARENT CHILD"}
-penalty_option = click.option("--penalty", default=1.0, help="Multiplies the penalty of bic, aic or hqc.  [default: 1]")
+penalty_option = click.option(
+    "--penalty", default=1.0, help="Multiplies the penalty of bic, aic or hqc.  [default: 1]"
+)
 _FLAGS = [
     penalty_option,
     click.option("--ess", default=1.0, help="The equivalent sample size of bdeu.  [default: 1]"),
@@ -28,13 +30,28 @@ _FLAGS = [
     ),
     click.option("--roots", multiple=True, metavar="A,B", help="Variables that may have no parents."),
     click.option("--sinks", multiple=True, metavar="A,B", help="Variables that may have no children."),
-    click.option("--instantaneous/--no-instantaneous", default=True, help="With --lags, whether edges within one step are allowed."),
+    click.option(
+        "--instantaneous/--no-instantaneous",
+        default=True,
+        help="With --lags, whether edges within one step are allowed.",
+    ),
     click.option("--time-limit", type=float, metavar="SECONDS", help="Then return the best so far."),
     click.option("--memory-limit", metavar="SIZE", help="Such as 2GB.  [default: 60% of what is free]"),
     click.option("--seed", default=0, help="The same seed gives the same result.  [default: 0]"),
     click.option("--threads", type=int, help="[default: every core]"),
 ]
-_NAMES = ("ess", "penalty", "instantaneous", "max_parents", "required", "forbidden", "time_limit", "memory_limit", "seed", "threads")
+_NAMES = (
+    "ess",
+    "penalty",
+    "instantaneous",
+    "max_parents",
+    "required",
+    "forbidden",
+    "time_limit",
+    "memory_limit",
+    "seed",
+    "threads",
+)
 
 score_option = click.option(
     "--score", default="bic", metavar="NAME", help=f"One of {', '.join(DEFINITIONS)}.  [default: bic]"
@@ -62,7 +79,9 @@ def search_options(command: _Command) -> _Command:
 def _name_lists(given: tuple[str, ...]) -> list[list[str]]:
     import csv
 
-    return [[name.strip() for name in row if name.strip()] for row in csv.reader(given, skipinitialspace=True)]
+    return [
+        [name.strip() for name in row if name.strip()] for row in csv.reader(given, skipinitialspace=True)
+    ]
 
 
 def echo_notes(notes: tuple[str, ...]) -> None:

@@ -1,11 +1,10 @@
 """`fastbn score`: the score of a given network."""
 
-from fastbn._cli.learn_options import penalty_option
 from typing import Any
 
 import click
 
-from fastbn._cli.learn_options import json_option, score_option
+from fastbn._cli.learn_options import json_option, penalty_option, score_option
 from fastbn._cli.read_options import read_options
 
 
@@ -17,7 +16,9 @@ from fastbn._cli.read_options import read_options
 @penalty_option
 @json_option
 @read_options
-def command(data: str, network: str, score: str, ess: float, penalty: float, as_json: bool, reading: dict[str, Any]) -> None:
+def command(
+    data: str, network: str, score: str, ess: float, penalty: float, as_json: bool, reading: dict[str, Any]
+) -> None:
     """Score a network on a table.
 
     NETWORK is a .json, .bif, .xml or .net file, or a model string such as "[A][B|A]".

@@ -1,8 +1,8 @@
 """What the user demands of a DAG."""
 
-from functools import cached_property
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG, edge_list

@@ -1,6 +1,5 @@
 """A table's pruned parent sets, for other solvers."""
 
-from fastbn._runtime.guard import guarded
 import time
 
 from fastbn._data.dataset import Dataset
@@ -10,6 +9,7 @@ from fastbn._learning.settings import Settings
 from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.files import PathLike
+from fastbn._runtime.guard import guarded
 from fastbn._runtime.memory import size_text
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers

@@ -1,7 +1,5 @@
 """From a table to its best network."""
 
-from fastbn._runtime.guard import guarded
-from fastbn._data.options import Names
 import math
 import time
 from collections.abc import Sequence
@@ -9,6 +7,7 @@ from itertools import starmap
 from typing import Unpack
 
 from fastbn._data.dataset import Dataset
+from fastbn._data.options import Names
 from fastbn._data.read import ReadOptions, as_dataset, read_data
 from fastbn._formats.jkl import is_score_file
 from fastbn._learning.em.learn import learn_with_gaps
@@ -19,6 +18,7 @@ from fastbn._learning.scoring import family_scores
 from fastbn._learning.settings import Edges, Settings, Tiers
 from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import LimitError
+from fastbn._runtime.guard import guarded
 from fastbn._runtime.options import options_of
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers

@@ -1,10 +1,9 @@
 """What every way of learning says of its network: its directions, its notes and its options."""
 
 from collections.abc import Sized
-from fastbn._graph.constraints import name_list
 from typing import Any
 
-from fastbn._graph.constraints import Constraints
+from fastbn._graph.constraints import Constraints, name_list
 from fastbn._graph.cpdag import Edge, equivalence_class
 from fastbn._graph.dag import DAG
 from fastbn._graph.orientation import representative

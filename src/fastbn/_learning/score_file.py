@@ -93,7 +93,13 @@ def _feasible_order(sets: ParentSets, file: ScoreFile, constraints: Constraints,
 
 
 def _no_dag(path: PathLike, constraints: Constraints, reason: str) -> InputError:
-    is_bound = constraints.required.edges or constraints.forbidden or constraints.tier or constraints.roots or constraints.sinks
+    is_bound = (
+        constraints.required.edges
+        or constraints.forbidden
+        or constraints.tier
+        or constraints.roots
+        or constraints.sinks
+    )
     under = " under the constraints" if is_bound or constraints.max_parents is not None else ""
     return InputError(f"No DAG can be made from the parent sets of {path}{under}: {reason}.")
 

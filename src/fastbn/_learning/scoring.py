@@ -1,6 +1,5 @@
 """The score of a given DAG."""
 
-from fastbn._runtime.guard import guarded
 import math
 from typing import Literal, Unpack, overload
 
@@ -12,6 +11,7 @@ from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, observ
 from fastbn._model.em import UNSETTLED_NOTE, fit_with_gaps, has_gaps
 from fastbn._model.fitting import read_nodes
 from fastbn._runtime.errors import InputError, LimitError, note, suggestion
+from fastbn._runtime.guard import guarded
 from fastbn._runtime.options import options_of
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score

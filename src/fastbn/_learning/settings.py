@@ -1,20 +1,19 @@
 """The options of `learn`, checked once."""
 
-from dataclasses import replace
-from fastbn._data.dataset import Dataset
-from fastbn._data.options import Names
-from fastbn._runtime.errors import InputError
-from fastbn._scores.table import given_variables, set_together
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict
 
+from fastbn._data.dataset import Dataset
+from fastbn._data.options import Names
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.checks import one_of, positive_number, whole_number
+from fastbn._runtime.errors import InputError
 from fastbn._runtime.memory import memory_budget
 from fastbn._runtime.workers import thread_count
 from fastbn._scores.definitions import Score
+from fastbn._scores.table import given_variables, set_together
 
 METHODS = ("auto", "exact", "search", "exhaustive")
 AUTO_SECONDS = 60.0
@@ -113,13 +112,17 @@ class Settings:
 
 def _implied(asked: Constraints, data: Dataset, instantaneous: bool) -> Constraints:
     if not instantaneous and not data._lagged:
-        raise InputError("instantaneous=False would leave no edge, since the table has no lags. Set lags too.")
+        raise InputError(
+            "instantaneous=False would leave no edge, since the table has no lags. Set lags too."
+        )
     given = given_variables(data)
     present = set() if instantaneous else set(data.variables).difference(data._lagged)
     for parent, child in asked.required.edges:
         if child in given or parent in present:
             reason = "is lagged" if child in data._lagged else "was set in every row"
-            cause = f'"{child}" {reason}, so it has no parents' if child in given else "instantaneous is False"
+            cause = (
+                f'"{child}" {reason}, so it has no parents' if child in given else "instantaneous is False"
+            )
             raise InputError(f"The edge {parent} -> {child} is required, but {cause}.")
     regimes = tuple((name, number) for number, names in enumerate(set_together(data)) for name in names)
     return replace(asked, roots=asked.roots | given, sinks=asked.sinks | present, regimes=regimes)

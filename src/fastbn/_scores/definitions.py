@@ -1,12 +1,12 @@
 """One record for each score. The formulas that they name are in `terms.pyx`."""
 
-from fastbn._runtime.wording import named
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
 from fastbn._runtime.checks import one_of, positive_number
 from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import named
 
 if TYPE_CHECKING:
     import numpy as np
@@ -113,12 +113,16 @@ class Score:
         size = positive_number("ess", ess)
         if not _ESS_RANGE[0] <= size <= _ESS_RANGE[1]:
             raise InputError(f"ess must lie between {_ESS_RANGE[0]:g} and {_ESS_RANGE[1]:g}, not {ess!r}.")
-        score = cls("k2" if spelt == "bayes" else spelt, size, positive_number("penalty", penalty, or_zero=True))
+        score = cls(
+            "k2" if spelt == "bayes" else spelt, size, positive_number("penalty", penalty, or_zero=True)
+        )
         if score.multiplier > _MOST_MULTIPLIER:
             raise InputError(f"penalty can be at most {_MOST_MULTIPLIER:g}, not {penalty!r}.")
         if score.multiplier != 1 and not score.has_price:
             priced = (name for name in DEFINITIONS if cls(name).has_price)
-            raise InputError(f"penalty multiplies the penalty of {named(priced)}, and cannot apply to {score.title}.")
+            raise InputError(
+                f"penalty multiplies the penalty of {named(priced)}, and cannot apply to {score.title}."
+            )
         return score
 
     def check_takes(self, kind: str) -> None:
@@ -157,7 +161,13 @@ class Score:
     @property
     def formula(self) -> dict[str, Any]:
         """The kernels' struct `Formula`."""
-        return {"terms": self.definition.terms, "penalty": self.definition.penalty, "ess": self.ess, "multiplier": self.multiplier, "rows": self.rows}
+        return {
+            "terms": self.definition.terms,
+            "penalty": self.definition.penalty,
+            "ess": self.ess,
+            "multiplier": self.multiplier,
+            "rows": self.rows,
+        }
 
     # The kernel is imported on use, so that the command line can list the scores without NumPy.
     def cell_terms(self, counts: "ArrayLike", q: float, r: float) -> "NDArray[np.float64]":

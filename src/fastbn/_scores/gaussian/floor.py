@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-LEAST_SHARE = 1e-9  # of the column's variance: an exact total leaves rounding noise, which depends on the units
+LEAST_SHARE = (
+    1e-9  # of the column's variance: an exact total leaves rounding noise, which depends on the units
+)
 
 
 def variance_floor(values: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> float:
