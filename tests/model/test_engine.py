@@ -12,7 +12,7 @@ from reference.enumeration import joint, make_model, margin, observed, random_co
 
 from fastbn._data.coding import GAP
 from fastbn._graph.dag import DAG
-from fastbn._model import engine as engine_module
+from fastbn._model.inference import engine as engine_module
 from fastbn._model.inference.engine import Engine
 from fastbn._model.inference.queries import marginal, query_cost
 from fastbn._runtime.errors import LimitError

@@ -1,56 +1,205 @@
 """A Network's answers to single questions."""
 
 from collections.abc import Iterable, Mapping
-from itertools import product
-from math import prod
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fastbn._data.dataset import Dataset
-from fastbn._model.inference import queries
 from fastbn._model.inference.engine import check_memory
+from fastbn._model.questions import influence, posteriors
+from fastbn._model.questions.answers import Explanation, Information, Marginals
+from fastbn._model.questions.case import Case
+from fastbn._model.questions.sensitivity import Sensitivity, sensitivity
 from fastbn._model.sampling import sample_codes
-from fastbn._runtime.checks import whole_number
-
-if TYPE_CHECKING:
-    pass
-
 from fastbn._network.core import Core
+from fastbn._runtime.checks import whole_number
+from fastbn._runtime.errors import note
 
-Values = Mapping[str, object]
-
-_BYTES_A_DICT_ENTRY = 160  # beside 8 for each label in its key
+Values = Mapping[str, object] | None
+Weights = Mapping[str, Mapping[Any, float]] | None
+_Answer = TypeVar("_Answer")
 
 
 class Queries(Core):
-    @overload
     def query(
-        self, target: str, *, evidence: Values | None = None, do: Values | None = None
-    ) -> dict[str, float]: ...
-    @overload
-    def query(
-        self, target: list[str] | tuple[str, ...], *, evidence: Values | None = None, do: Values | None = None
-    ) -> dict[tuple[str, ...], float]: ...
-    def query(
-        self, target: str | Iterable[str], *, evidence: Values | None = None, do: Values | None = None
-    ) -> dict[Any, float]:
-        """The distribution of `target` given what was seen (`evidence`) and what was set (`do`).
+        self,
+        target: str | Iterable[str],
+        *,
+        evidence: Values = None,
+        likelihood: Weights = None,
+        do: Values = None,
+        samples: int | None = None,
+        seed: int = 0,
+    ) -> Any:
+        """The distribution of `target`, given what was seen and what was set.
 
-        For one variable this is `{label: probability}`. For a list, the keys are tuples of labels in the
-        order asked for. Setting a variable cuts it off from its parents. Impossible evidence is an error.
+        For a discrete variable this is `{label: probability}`, and for a continuous one a `Distribution`.
+        It is exact, except where a mixed network needs sampling: then it has a `.stderr` above 0.
+        Impossible evidence is an error.
+
+        Args:
+            target: a variable, or a list of discrete ones. The keys are then tuples of labels, in that order.
+            evidence: `{variable: value}` for what was seen. A number finds its bin.
+            likelihood: `{variable: {label: weight}}` for what was seen uncertainly. A weight is how likely
+                the finding would be in that state, and only their ratios matter.
+            do: `{variable: value}` for what was set, which cuts a variable off from its parents.
+            samples: how many to draw, if the answer needs sampling.
+            seed: of those samples.
+
+        Examples:
+            >>> network = bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0)
+            >>> network.query("a", evidence={"b": "u"})
+            {'x': 1.0, 'y': 0.0}
+            >>> network.query("a", likelihood={"b": {"u": 5, "v": 1}})
+            {'x': 0.75, 'y': 0.25}
+            >>> network.query("a", do={"b": "u"})
+            {'x': 0.5, 'y': 0.5}
         """
-        several = not isinstance(target, str) and isinstance(target, Iterable)
-        targets = queries.target_list(self.dag, target) if several else [self.dag._known(str(target))]
-        labels = [self._model.codings[name].labels for name in targets]
-        check_memory("The answer", prod(map(len, labels)), _BYTES_A_DICT_ENTRY + 8 * len(targets))
-        seen, forced = queries.coded(self._model, "evidence", evidence), queries.coded(self._model, "do", do)
-        answer = queries.posterior(self._engine, targets, seen, forced)
-        return dict(zip(product(*labels) if several else labels[0], answer, strict=True))
+        case = self._case(evidence, likelihood, do, samples, seed)
+        if isinstance(target, str) or not isinstance(target, Iterable):
+            return _told(case, posteriors.posterior(case, self.dag._known(target)))
+        return _told(case, posteriors.joint(case, posteriors.target_list(self.dag, target)))
 
-    def most_probable(self, *, evidence: Values | None = None) -> dict[str, str]:
-        """The most probable explanation: the jointly likeliest labels of all the unobserved variables."""
-        return queries.explanation(self._engine, queries.coded(self._model, "evidence", evidence))
+    def marginals(
+        self,
+        *,
+        evidence: Values = None,
+        likelihood: Weights = None,
+        do: Values = None,
+        samples: int | None = None,
+        seed: int = 0,
+    ) -> Marginals:
+        """`{variable: what query gives}` for every variable, from one pass. It has `.to_pandas()`.
+
+        Args:
+            evidence: what was seen, as in `query`.
+            likelihood: what was seen uncertainly.
+            do: what was set.
+            samples: how many to draw, if the answer needs sampling.
+            seed: of those samples.
+
+        Examples:
+            >>> network = bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0)
+            >>> network.marginals(evidence={"a": "x"})
+            {'a': {'x': 1.0, 'y': 0.0}, 'b': {'u': 0.5, 'v': 0.5}}
+        """
+        case = self._case(evidence, likelihood, do, samples, seed)
+        return _told(case, posteriors.marginals(case, self.dag.nodes))
+
+    def probability(self, evidence: Values = None, *, likelihood: Weights = None, do: Values = None) -> float:
+        """The probability of the evidence, in a discrete network. It is 0 if the evidence is impossible.
+
+        Args:
+            evidence: what was seen, as in `query`.
+            likelihood: what was seen uncertainly. Here each weight counts as given, as the probability of
+                the finding in that state.
+            do: what was set.
+
+        Examples:
+            >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0).probability({"b": "u"})
+            0.25
+        """
+        case = self._case(evidence, likelihood, do)
+        return _told(case, posteriors.probability(case))
+
+    def most_probable(
+        self, *, evidence: Values = None, likelihood: Weights = None, do: Values = None
+    ) -> dict[str, str]:
+        """The jointly likeliest labels of all the unobserved variables, in a discrete network.
+
+        Args:
+            evidence: what was seen, as in `query`.
+            likelihood: what was seen uncertainly.
+            do: what was set.
+
+        Examples:
+            >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}).most_probable(evidence={"b": "v"})
+            {'a': 'y'}
+        """
+        case = self._case(evidence, likelihood, do)
+        return _told(case, posteriors.most_probable(case, self.dag.nodes))
+
+    def explain(
+        self,
+        target: str,
+        evidence: Values = None,
+        *,
+        likelihood: Weights = None,
+        do: Values = None,
+        samples: int | None = None,
+        seed: int = 0,
+    ) -> Explanation:
+        """What each finding adds to an answer: the answer, less the one without that finding.
+
+        This is `{observed variable: {label: change in its probability}}`, or for a continuous target
+        `{observed variable: change in its mean}`. It has `.to_pandas()`.
+
+        Args:
+            target: a variable.
+            evidence: what was seen, as in `query`.
+            likelihood: what was seen uncertainly. These findings are explained too.
+            do: what was set. It is held throughout.
+            samples: how many to draw, if the answers need sampling.
+            seed: of those samples.
+
+        Examples:
+            >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0).explain("a", {"b": "u"})
+            {'b': {'x': 0.5, 'y': -0.5}}
+        """
+        case = self._case(evidence, likelihood, do, samples, seed)
+        return _told(case, influence.explain(case, self.dag._known(target)))
+
+    def information(
+        self, target: str, *, evidence: Values = None, likelihood: Weights = None, do: Values = None
+    ) -> Information:
+        """What to observe next, in a discrete network.
+
+        This is `{other unobserved variable: its mutual information with the target, in nats}`, largest
+        first. It has `.to_pandas()`.
+
+        Args:
+            target: a variable.
+            evidence: what was seen, as in `query`.
+            likelihood: what was seen uncertainly.
+            do: what was set.
+
+        Examples:
+            >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0).information("a")
+            {'b': 0.2157...}
+        """
+        case = self._case(evidence, likelihood, do)
+        return _told(case, influence.information(case, self.dag._known(target), self.dag.nodes))
+
+    def sensitivity(
+        self,
+        target: str,
+        label: object,
+        *,
+        evidence: Values = None,
+        likelihood: Weights = None,
+        do: Values = None,
+    ) -> Sensitivity:
+        """The derivative of P(target = label) by every entry of a discrete network's tables.
+
+        This is a sequence of rows, largest in size first, with `.to_pandas()`. Each has `.variable`, `.given`
+        (`{parent: label}`), `.label` and `.derivative`. As an entry varies, the rest of its table's row
+        varies in proportion, or evenly if it is all 0.
+
+        Args:
+            target: a variable.
+            label: one of its states.
+            evidence: what was seen, as in `query`.
+            likelihood: what was seen uncertainly.
+            do: what was set.
+
+        Examples:
+            >>> network = bn.fit("[a][b|a]", {"a": list("xxxy"), "b": list("uvvv")}, ess=0)
+            >>> network.sensitivity("b", "u")[0]
+            Entry(variable='b', given={'a': 'x'}, label='u', derivative=0.7...)
+        """
+        case = self._case(evidence, likelihood, do)
+        return _told(case, sensitivity(case, self.dag._known(target), label))
 
     def sample(self, rows: int, *, seed: int | None = None) -> Dataset:
         """Independent rows drawn from the network. Without a `seed`, each call draws different ones."""
@@ -59,3 +208,14 @@ class Queries(Core):
         check_memory("The sample", rows * max(len(self.dag.nodes), 1), 2)
         codings = {node: self._model.codings[node] for node in self.dag.nodes}
         return Dataset(codings, sample_codes(self._model, rows, rng))
+
+    def _case(
+        self, evidence: Values, likelihood: Weights, do: Values, samples: int | None = None, seed: int = 0
+    ) -> Case:
+        return Case(self._model, lambda: self._engine, evidence, likelihood, do, samples, seed)
+
+
+def _told(case: Case, answer: _Answer) -> _Answer:
+    for message in dict.fromkeys(case.notes):
+        note(message)
+    return answer

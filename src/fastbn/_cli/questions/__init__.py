@@ -1,3 +1,3 @@
 """The commands that question a saved network."""
 
-COMMANDS: tuple[str, ...] = ()
+COMMANDS = ("query", "probability", "explain", "information", "sensitivity", "sample")

@@ -32,6 +32,7 @@ cdef class Factors:
     cdef vector[vector[int64_t]] strides  # of each member in the variable's table
     cdef vector[vector[int]] holders  # the families that the variable is a member of
     cdef vector[int64_t] start  # of each table among all entries
+    cdef vector[int64_t] first_state  # of each variable among all variables' states
     cdef vector[char] has_zero
     cdef const double[::1] entries
     cdef const double[::1] logs

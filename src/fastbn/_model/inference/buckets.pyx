@@ -31,6 +31,7 @@ cdef class Factors:
         self.holders.resize(self.count)
         self.has_zero.resize(self.count)
         self.start.push_back(0)
+        self.first_state.push_back(0)
         for variable in range(self.count):
             size = 1
             self.strides[variable].resize(self.members[variable].size())
@@ -39,6 +40,7 @@ cdef class Factors:
                 size *= self.arity[self.members[variable][place]]
                 self.holders[self.members[variable][place]].push_back(variable)
             self.start.push_back(self.start[variable] + size)
+            self.first_state.push_back(self.first_state[variable] + self.arity[variable])
         if self.start.back() != entries.shape[0]:
             raise ValueError("The tables do not have the shapes of their families.")
         for variable in range(self.count):

@@ -5,7 +5,7 @@ is solved on its own, and only within the components that its observed states le
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -29,6 +29,7 @@ Floats = NDArray[np.float64]
 _Answer = TypeVar("_Answer")
 
 _QUICK_CELLS = 1e7  # so little work needs no thread to keep Ctrl-C alive, and no look at the free memory
+_CELLS_WORTH_SPLITTING = 2e6  # a pass over fewer takes about as long as planning its halves
 _HOPELESS_CELLS = 1e30  # past this, measuring a plan is itself slow
 _LEAST_ROWS_A_TASK = 256
 _MOST_TASKS = 32
@@ -44,6 +45,7 @@ class _Question:
     wanted: Sequence[str] = ()
     forced: Sequence[str] = ()
     needs_likelihood: bool = True
+    is_long: bool = False  # whether the work is too long for the calling thread, however small the tables
 
 
 class Engine:
@@ -61,6 +63,9 @@ class Engine:
         self._idle: list[Query] = []  # one is taken for each query, so that threads never share it
         tables = [model.tables[node] for node in model.dag.nodes]
         self._starts = np.cumsum([0, *(table.size for table in tables)])
+        arities = np.array([table.shape[-1] for table in tables], dtype=np.intp)
+        self.first_states = np.cumsum(arities) - arities  # where each variable starts among all states
+        self._only_states = np.repeat(arities == 1, arities).astype(np.float64)
         self._families = Factors(
             [table.shape[-1] for table in tables],
             [self._numbers([*model.dag.parents(node), node]) for node in model.dag.nodes],
@@ -89,9 +94,52 @@ class Engine:
             joint = joints.ravel().tolist() if log_totals[0] > -math.inf else []
         return joint
 
-    def log_likelihoods(self, codes: Codes) -> Floats:
-        """The log-probability of each row's observed states."""
-        return self._run(codes, _Question(), Rows.likelihoods)[1]
+    def log_likelihoods(self, codes: Codes, forced: Sequence[str] = ()) -> Floats:
+        """The log-probability of each row's observed states, other than those `forced` by intervention."""
+        return self._run(codes, _Question(forced=forced), Rows.likelihoods)[1]
+
+    def marginals(self, codes: Codes, forced: Sequence[str] = ()) -> tuple[Floats, Floats]:
+        """Every variable's posterior, as rows × all states. The rows must have the same unknowns."""
+        check_memory("The answer", codes.shape[1] * len(self._only_states), 8)
+        marginals = np.tile(self._only_states, (codes.shape[1], 1))
+        known = np.flatnonzero(codes[:, 0] != GAP)
+        marginals[np.arange(codes.shape[1]), self.first_states[known, None] + codes[known]] = 1
+
+        def if_small(rows: Rows) -> bool:
+            if is_small := rows.cells() <= _CELLS_WORTH_SPLITTING:
+                rows.marginals(marginals)
+            return is_small
+
+        with suppress(LimitError):
+            done, log_totals = self._run(
+                codes, _Question(wanted=self.model.dag.nodes, forced=forced), if_small
+            )
+            if all(done):
+                return marginals, log_totals
+        dag = self.model.dag
+        leaves = [node for node in dag.nodes if all(child in forced for child in dag.children(node))]
+        for group in self._groups(codes, leaves, forced, self.cells(codes, leaves, forced)):
+            question = _Question(wanted=group, forced=forced)
+            _, log_totals = self._run(codes, question, lambda rows: rows.marginals(marginals))
+        return marginals, log_totals
+
+    def cells(self, codes: Codes, wanted: Sequence[str], forced: Sequence[str]) -> float:
+        """The cost of one pass for the first row, in table entries. Infinite if it would not fit."""
+        try:
+            return self._run(codes[:, :1], _Question(wanted=wanted, forced=forced), Rows.cells)[0][0]
+        except LimitError:
+            return math.inf
+
+    def sensitivities(
+        self, codes: Codes, target: str, state: int, forced: Sequence[str]
+    ) -> tuple[Floats, Floats]:
+        """The derivatives of P(target = state), as rows × the entries of all the tables, end to end.
+
+        The rest of an entry's row varies in proportion. The target's own codes are ignored.
+        """
+        slopes = np.zeros((codes.shape[1], self._starts[-1]))
+        question = _Question([target], forced=forced, needs_likelihood=False)
+        return slopes, self._run(codes, question, lambda rows: rows.sensitivities(state, slopes))[1]
 
     def posteriors(
         self, codes: Codes, targets: Sequence[str], forced: Sequence[str] = ()
@@ -146,11 +194,32 @@ class Engine:
         filled = codes.copy()
         return filled, self._run(codes, _Question(wanted=wanted), lambda rows: rows.modes(banned, filled))[1]
 
-    def explanations(self, codes: Codes) -> tuple[Codes, Floats]:
+    def posterior_draws(
+        self, row: Codes, forced: Sequence[str], seed: int, count: int
+    ) -> tuple[Codes, Floats]:
+        """`draws` for one row, of just the ancestors of what is observed. The rest are left unknown."""
+        filled = np.repeat(row, count, axis=1)
+        question = _Question(forced=forced, is_long=filled.size > _QUICK_CELLS / 10)
+        return filled, self._run(row, question, lambda rows: rows.draws(seed, count, filled))[1]
+
+    def explanations(self, codes: Codes, forced: Sequence[str] = ()) -> tuple[Codes, Floats]:
         """The most probable completion of each row, and that completion's log-probability."""
         filled = codes.copy()
-        question = _Question(wanted=self.model.dag.nodes)
+        question = _Question(wanted=self.model.dag.nodes, forced=forced)
         return filled, self._run(codes, question, lambda rows: rows.explanations(filled))[1]
+
+    def _groups(
+        self, codes: Codes, wanted: Sequence[str], forced: Sequence[str], cells: float
+    ) -> Iterator[Sequence[str]]:
+        """Halve `wanted` while that pays: each half leaves out the variables that only the other needs."""
+        if len(wanted) > 1 and cells > _CELLS_WORTH_SPLITTING:
+            halves = wanted[: len(wanted) // 2], wanted[len(wanted) // 2 :]
+            costs = [self.cells(codes, half, forced) for half in halves]
+            if sum(costs) <= cells:
+                for half, cost in zip(halves, costs, strict=True):
+                    yield from self._groups(codes, half, forced, cost)
+                return
+        yield wanted
 
     def _numbers(self, nodes: Iterable[str]) -> list[int]:
         return [self.position[node] for node in nodes]
@@ -174,12 +243,13 @@ class Engine:
             plan.ask(targets, wanted, forced, question.needs_likelihood)
             return step(Rows(plan, codes, log_totals, *span, cells, memory / _BYTES_A_MESSAGE_CELL, flag))
 
-        if count < _LEAST_ROWS_A_TASK:
+        limit = None if self._workers is None else self._workers.memory
+        if count < _LEAST_ROWS_A_TASK and not question.is_long:
             with suppress(TooLarge):
                 cells = _QUICK_CELLS / max(count, 1)
-                return [solve(spans[0], cells, math.inf, np.zeros(1, dtype=np.int32))], log_totals
+                return [solve(spans[0], cells, limit or math.inf, np.zeros(1, dtype=np.int32))], log_totals
 
-        budget = memory_budget()
+        budget = memory_budget(limit)
         with Workers() if self._workers is None else nullcontext(self._workers) as workers:
 
             def attempt(span: tuple[int, int], memory: float) -> list[_Answer]:

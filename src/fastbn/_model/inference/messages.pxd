@@ -2,14 +2,17 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
+from fastbn._model.inference.arithmetic cimport Arithmetic
 from fastbn._model.inference.buckets cimport Bucket, Factors, Plan
 
 ctypedef const double* Cursor
 
-cdef enum Arithmetic:
-    SUM  # of products of probabilities
-    LOG_SUM  # the same, with tables and messages in logs
-    LOG_MAX  # the largest product, in logs
+# Where the downward pass adds `weight` times its results. Any may be NULL; counts and derivatives not both.
+cdef struct Sums:
+    double weight
+    double* marginals  # each unknown variable's posterior, from its `first_state` on
+    double* counts  # each family's posterior, laid out like the tables
+    double* derivatives  # by each entry of the tables
 
 
 @cython.final
@@ -20,17 +23,19 @@ cdef class Messages:
     cdef Arithmetic arithmetic
     cdef vector[int] state  # the row
     cdef vector[double] upward  # every bucket's message
-    cdef vector[double] downward  # the posterior of every bucket's separator
+    cdef vector[double] downward  # the derivative by each entry of every message
     # The open bucket's inputs, at one configuration of its separator.
     cdef vector[Cursor] cursors
     cdef vector[int] digits
-    cdef vector[double] weights, marginal
+    cdef vector[double] weights, partials
 
     cdef double sum_out(self) except? 1 nogil
     cdef double collect(self, Arithmetic arithmetic) except? 1 nogil
     cdef void joint(self, double* posterior) noexcept nogil
-    cdef int distribute(self, double* counts, double weight, int* modes, const int* banned) except -1 nogil
-    cdef int spread(self, const Bucket* bucket, double* counts) except -1 nogil
+    cdef int distribute(self, Sums sums) except -1 nogil
+    cdef int differentiate(self, int chosen, double* derivatives) except -1 nogil
+    cdef int descend(self, Sums sums) except -1 nogil
+    cdef void spread(self, const Bucket* bucket, Sums sums, Arithmetic arithmetic) noexcept nogil
     cdef int decode(self, int* chosen, uint64_t* random) except -1 nogil
     cdef int open(self, const Bucket* bucket) except -1 nogil
     cdef void advance(self, const Bucket* bucket) noexcept nogil

@@ -1,7 +1,8 @@
 """Passing messages along a Plan's buckets, for one row.
 
 Only messages are stored. A bucket's product is formed one separator configuration at a time, whenever it
-is needed.
+is needed. The way down differentiates the way up, which gives every marginal and every table entry's
+derivative at once: Darwiche, "A differential approach to inference in Bayesian networks" (JACM 2003).
 
 Nothing is rescaled. Every message entry is a probability, and so is its coefficient in its component's
 total, so underflow changes that total by at most about 1e-308 an entry. A total far above that is exact;
@@ -12,27 +13,14 @@ cimport cython
 from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int64_t, uint64_t
 
+from fastbn._model.inference.arithmetic cimport (
+    LOG_MAX, LOG_SUM, SUM, Arithmetic, first_largest, inverse, nothing, plain, plus, times, total
+)
 from fastbn._model.inference.buckets cimport NOBODY, UNKNOWN, Bucket, Input, Plan
 from fastbn._runtime.draws cimport next_uniform
 from fastbn._runtime.platform cimport stopped
 
 cdef double SAFE_TOTAL = 1e-200
-
-
-cdef inline double total(const double* weights, int64_t count, Arithmetic arithmetic) noexcept nogil:
-    cdef double added = 0, largest = -INFINITY
-    cdef int64_t i
-    if arithmetic == SUM:
-        for i in range(count):
-            added += weights[i]
-        return added
-    for i in range(count):
-        largest = max(largest, weights[i])
-    if arithmetic == LOG_MAX or largest == -INFINITY:
-        return largest
-    for i in range(count):
-        added += exp(weights[i] - largest)
-    return largest + log(added)
 
 
 @cython.final
@@ -93,59 +81,98 @@ cdef class Messages:
         for i in range(bucket.size):
             posterior[i] = message[i] / whole if self.arithmetic == SUM else exp(message[i] - whole)
 
-    cdef int distribute(self, double* counts, double weight, int* modes, const int* banned) except -1 nogil:
-        """After `sum_out`: the downward pass. Either output may be NULL.
-
-        `weight` times each family's posterior is added to `counts`, which is laid out like the tables.
-        `modes` gets each unknown variable's most probable state other than its `banned` one.
-        """
+    cdef int distribute(self, Sums sums) except -1 nogil:
+        """After `sum_out`, with no targets: the downward pass, for the log of the row's total."""
         cdef const Bucket* bucket
-        cdef int number, family
-        self.downward.assign(<size_t>self.plan.message_cells, 0)
-        if counts:
-            for family in self.plan.observed_families:
-                counts[self.observed_entry(family)] += weight
-        for number in reversed(range(<int>self.plan.buckets.size())):
+        cdef size_t number
+        cdef int family
+        self.downward.assign(<size_t>self.plan.message_cells, nothing(self.arithmetic))
+        for number in range(self.plan.buckets.size()):
             bucket = &self.plan.buckets[number]
             if bucket.width == 0:
-                self.downward[bucket.message] = weight
-            self.spread(bucket, counts)
-            if modes:
-                if banned[bucket.variable] != NOBODY:
-                    self.marginal[banned[bucket.variable]] = -1
-                modes[bucket.variable] = first_largest(self.marginal.data(), bucket.arity)
+                self.downward[bucket.message] = inverse(self.upward[bucket.message], self.arithmetic)
+        if sums.counts:
+            for family in self.plan.observed_families:
+                sums.counts[self.observed_entry(family)] += sums.weight
+        return self.descend(sums)
+
+    cdef int differentiate(self, int chosen, double* derivatives) except -1 nogil:
+        """After `sum_out`, with one target: add the derivatives of the posterior of its `chosen` state.
+
+        That is a / (a + b), whose change is (b da - a db) / (a + b)^2. Logs hold no sign, so each of the
+        two terms has a pass of its own.
+        """
+        cdef const Bucket* bucket = &self.plan.buckets[self.plan.target_bucket]
+        cdef double whole = total(self.upward.data() + bucket.message, bucket.size, self.arithmetic)
+        cdef double shares[2]
+        cdef int x, term
+        self.weights.resize(bucket.size)
+        self.joint(self.weights.data())
+        shares[0], shares[1] = -self.weights[chosen], 0
+        self.weights[chosen] = 0
+        shares[1] = total(self.weights.data(), bucket.size, SUM)
+        for term in range(2):
+            self.downward.assign(<size_t>self.plan.message_cells, nothing(self.arithmetic))
+            for x in range(bucket.size):
+                if (x == chosen) == term:
+                    self.downward[bucket.message + x] = inverse(whole, self.arithmetic)
+            self.descend(Sums(shares[term], NULL, NULL, derivatives))
         return 0
 
-    cdef int spread(self, const Bucket* bucket, double* counts) except -1 nogil:
-        """Add the bucket's posterior to `marginal` and, for each input, to its counts or its separator's."""
+    cdef int descend(self, Sums sums) except -1 nogil:
+        cdef int number
+        for number in reversed(range(<int>self.plan.buckets.size())):
+            self.open(&self.plan.buckets[number])
+            if self.arithmetic == SUM:
+                self.spread(&self.plan.buckets[number], sums, SUM)
+            else:
+                self.spread(&self.plan.buckets[number], sums, LOG_SUM)
+        return 0
+
+    cdef inline void spread(self, const Bucket* bucket, Sums sums, Arithmetic arithmetic) noexcept nogil:
+        """Pass the derivatives by the open bucket's message on to its inputs.
+
+        Each input gets the product of those before it and those after it. Nothing is divided, so an entry
+        of 0 has its derivative too.
+        """
         cdef const int64_t* steps = self.strides(bucket, bucket.width)
+        cdef const Input* inputs = self.plan.inputs.data() + bucket.first_input
         cdef const double* entries = self.table_entries()
-        cdef double* sink
+        cdef const double* upward = self.upward.data()
+        cdef const double** cursors = self.cursors.data()
+        cdef const double* cell
+        cdef double* downward = self.downward.data()
+        cdef double* before = self.partials.data()
+        cdef double above, product, after, others
         cdef int64_t configuration
-        cdef int column, x
-        cdef double mass
-        self.open(bucket)
-        self.marginal.assign(bucket.arity, 0)
-        for configuration in range(bucket.size):
+        cdef int column, x, count = bucket.inputs
+        for configuration in range(bucket.message, bucket.message + bucket.size):
             if stopped(self.stop):
                 break
-            mass = self.downward[bucket.message + configuration]
-            if mass > 0:
-                self.condition(bucket, self.upward[bucket.message + configuration])
+            above = downward[configuration]
+            if above > nothing(arithmetic) and (sums.derivatives or upward[configuration] > nothing(arithmetic)):
                 for x in range(bucket.arity):
-                    self.weights[x] *= mass
-                    self.marginal[x] += self.weights[x]
-                for column in range(bucket.inputs):
-                    if self.plan.inputs[bucket.first_input + column].family == NOBODY:
-                        sink = self.downward.data() + (self.cursors[column] - self.upward.data())
-                    elif counts:
-                        sink = counts + (self.cursors[column] - entries)
-                    else:
+                    product = above
+                    for column in range(count):
+                        before[column] = product
+                        product = times(product, cursors[column][x * steps[column]], arithmetic)
+                    if product == nothing(arithmetic) and not sums.derivatives:
                         continue
-                    for x in range(bucket.arity):
-                        sink[x * steps[column]] += self.weights[x]
+                    product = sums.weight * plain(product, arithmetic)
+                    if sums.marginals:
+                        sums.marginals[self.families.first_state[bucket.variable] + x] += product
+                    after = 1.0 if arithmetic == SUM else 0.0
+                    for column in reversed(range(count)):
+                        cell = cursors[column] + x * steps[column]
+                        others = times(before[column], after, arithmetic)
+                        after = times(after, cell[0], arithmetic)
+                        if inputs[column].family == NOBODY:
+                            downward[cell - upward] = plus(downward[cell - upward], others, arithmetic)
+                        elif sums.counts:
+                            sums.counts[cell - entries] += product
+                        elif sums.derivatives:
+                            sums.derivatives[cell - entries] += sums.weight * plain(others, arithmetic)
             self.advance(bucket)
-        return 0
 
     cdef int decode(self, int* chosen, uint64_t* random) except -1 nogil:
         """After `collect`: states for the unknown variables, the best in LOG_MAX and otherwise a draw."""
@@ -176,6 +203,7 @@ cdef class Messages:
         cdef Input table
         cdef int column
         self.cursors.resize(bucket.inputs)
+        self.partials.resize(bucket.inputs)
         self.weights.resize(bucket.arity)
         self.digits.assign(bucket.width, 0)
         for column in range(bucket.inputs):
@@ -247,14 +275,6 @@ cdef class Messages:
             if state != UNKNOWN:
                 entry += state * self.families.strides[family][place]
         return entry
-
-
-cdef inline int first_largest(const double* weights, int count) noexcept nogil:
-    cdef int x, best = 0
-    for x in range(1, count):
-        if weights[x] > weights[best]:
-            best = x
-    return best
 
 
 cdef inline int draw(const double* probabilities, int count, double uniform) noexcept nogil:

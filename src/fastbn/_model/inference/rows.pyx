@@ -5,14 +5,38 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint16_t, uint64_t
 from libcpp.vector cimport vector
 
-from fastbn._model.inference.buckets cimport UNKNOWN, Factors, Plan
+from fastbn._model.inference.arithmetic cimport LOG_MAX, first_largest
+from fastbn._model.inference.buckets cimport NOBODY, UNKNOWN, Factors, Plan
+from fastbn._model.inference.messages cimport Messages, Sums
 from fastbn._runtime.draws cimport next_word
-from fastbn._model.inference.messages cimport LOG_MAX, Messages
 from fastbn._runtime.platform cimport stopped
 
 
 class TooLarge(Exception):
     """Its arguments are the row, the cells of its tables, and those of its messages."""
+
+
+cdef void covary(const double* entries, double* slopes, int arity, double* spare) noexcept nogil:
+    """From the derivatives of a table's row by each entry alone to those with the rest in proportion.
+
+    Where the rest is all 0, it varies evenly. The rest is summed, since 1 less an entry near 1 is inexact.
+    """
+    cdef double mass = 0, moment = 0, plain = 0, rest
+    cdef int x
+    for x in range(arity):
+        spare[x], spare[arity + x] = mass, moment
+        mass += entries[x]
+        moment += entries[x] * slopes[x]
+        plain += slopes[x]
+    mass = moment = 0
+    for x in reversed(range(arity)):
+        if spare[x] + mass > 0:
+            rest = (spare[arity + x] + moment) / (spare[x] + mass)
+        else:
+            rest = (plain - slopes[x]) / (arity - 1) if arity > 1 else slopes[x]
+        mass += entries[x]
+        moment += entries[x] * slopes[x]
+        slopes[x] -= rest
 
 
 @cython.final
@@ -31,6 +55,7 @@ cdef class Rows:
     cdef const int32_t[::1] stop
     cdef Py_ssize_t first, last
     cdef double most_cells, most_message_cells
+    cdef bint is_planned
     cdef vector[int] chosen
 
     def __init__(
@@ -57,6 +82,12 @@ cdef class Rows:
         self.most_cells = most_cells
         self.most_message_cells = most_message_cells
 
+    def cells(self):
+        """The total size of the first row's tables. Its plan is kept for the next call."""
+        with nogil:
+            self.load(self.first)
+        return self.plan.cells
+
     def likelihoods(self):
         cdef Py_ssize_t row
         with nogil:
@@ -77,15 +108,50 @@ cdef class Rows:
         with nogil:
             for row in range(self.first, self.last):
                 if self.sum_out(row):
-                    self.messages.distribute(&counts[0], weights[row], NULL, NULL)
+                    self.messages.distribute(Sums(weights[row], NULL, &counts[0], NULL))
 
-    def modes(self, const int[::1] banned, uint16_t[:, :] filled):
-        """Each unknown variable's most probable state, other than its `banned` one (-1 for none)."""
+    def marginals(self, double[:, ::1] marginals):
+        """The posterior of each unknown variable that is not barren, among all variables' states."""
         cdef Py_ssize_t row
         with nogil:
             for row in range(self.first, self.last):
                 if self.sum_out(row):
-                    self.messages.distribute(NULL, 1, self.chosen.data(), &banned[0])
+                    self.find_marginals(&marginals[row, 0])
+
+    def sensitivities(self, int state, double[:, ::1] slopes):
+        """Of the posterior of the one target's `state` to each entry. `slopes` starts at 0, laid out alike."""
+        cdef Factors families = self.plan.families
+        cdef vector[double] spare
+        cdef Py_ssize_t row, start
+        cdef int family, arity
+        with nogil:
+            for row in range(self.first, self.last):
+                if self.sum_out(row):
+                    self.messages.differentiate(state, &slopes[row, 0])
+                    for family in range(families.count):
+                        arity, start = families.arity[family], families.start[family]
+                        spare.resize(2 * arity)
+                        while self.plan.is_gathered[family] and start < families.start[family + 1]:
+                            covary(&families.entries[start], &slopes[row, start], arity, spare.data())
+                            start += arity
+
+    def modes(self, const int[::1] banned, uint16_t[:, :] filled):
+        """Each unknown variable's most probable state, other than its `banned` one (-1 for none)."""
+        cdef vector[double] marginals = vector[double](self.plan.families.first_state.back())
+        cdef double* marginal
+        cdef Py_ssize_t row
+        cdef size_t number
+        cdef int variable
+        with nogil:
+            for row in range(self.first, self.last):
+                if self.sum_out(row):
+                    self.find_marginals(marginals.data())
+                    for number in range(self.plan.buckets.size()):
+                        variable = self.plan.buckets[number].variable
+                        marginal = marginals.data() + self.plan.families.first_state[variable]
+                        if banned[variable] != NOBODY:
+                            marginal[banned[variable]] = -1
+                        self.chosen[variable] = first_largest(marginal, self.plan.buckets[number].arity)
                     self.store(filled, row)
 
     def explanations(self, uint16_t[:, :] filled):
@@ -109,8 +175,19 @@ cdef class Rows:
                     random = origin ^ <uint64_t>row
                     random = next_word(&random)
                     for column in range(row * each, (row + 1) * each):
+                        if stopped(&self.stop[0]):
+                            break
                         self.messages.decode(self.chosen.data(), &random)
                         self.store(filled, column)
+
+    cdef int find_marginals(self, double* marginals) except -1 nogil:
+        """The places of the variables that have no bucket are left alone."""
+        cdef size_t number
+        cdef int x
+        for number in range(self.plan.buckets.size()):
+            for x in range(self.plan.buckets[number].arity):
+                marginals[self.plan.families.first_state[self.plan.buckets[number].variable] + x] = 0
+        return self.messages.distribute(Sums(1, marginals, NULL, NULL))
 
     cdef bint sum_out(self, Py_ssize_t row) except -1 nogil:
         """Load the row and pass its messages up. False if it is impossible, or the work has been stopped."""
@@ -122,7 +199,7 @@ cdef class Rows:
     cdef bint load(self, Py_ssize_t row) except -1 nogil:
         """Read the row, and plan afresh unless it has the same unknowns as the one before."""
         cdef int* state = self.messages.state.data()
-        cdef bint is_new = row == self.first
+        cdef bint is_new = not self.is_planned
         cdef int variable, code
         if stopped(&self.stop[0]):
             return False
@@ -138,6 +215,7 @@ cdef class Rows:
             state[variable] = code
         self.chosen = self.messages.state
         if is_new:
+            self.is_planned = True
             self.plan.build(state, self.most_cells, &self.stop[0])
             if stopped(&self.stop[0]):
                 return False

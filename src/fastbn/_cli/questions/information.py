@@ -1,0 +1,26 @@
+"""`fastbn information`: what to observe next."""
+
+from typing import Any
+
+import click
+
+from fastbn._cli.questions import options
+
+
+@click.command("information")
+@click.argument("network")
+@click.argument("target")
+@options.case_options
+@options.output_option
+@options.json_option
+def command(network: str, target: str, case: dict[str, Any], output: str | None, as_json: bool) -> None:
+    """Rank the unobserved variables by what they tell of another.
+
+    Gives each one's mutual information with TARGET, in nats, largest first.
+    """
+    from fastbn._cli.tables import aligned
+    from fastbn._network import load
+
+    nats = load(network).information(target, **case)
+    lines = aligned([["variable", f"nats about {target}"], *([node, f"{n:.4f}"] for node, n in nats.items())])
+    options.deliver(nats, output, as_json, lambda: {"target": target, "information": nats}, lines)

@@ -1,0 +1,186 @@
+"""What is known when a question is asked: what was seen, what was seen uncertainly, and what was set."""
+
+import copy
+import math
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fastbn._data.coding import Coding
+from fastbn._graph.dag import DAG
+from fastbn._model.inference.engine import Codes, Engine, Floats
+from fastbn._model.model import Model
+from fastbn._runtime.checks import positive_number, whole_number
+from fastbn._runtime.errors import InputError, LimitError, suggestion
+from fastbn._runtime.wording import listed, named
+
+_WITNESS = Coding.of_labels(["seen", "not seen"])
+
+
+class Case:
+    """A user's `evidence`, `likelihood` and `do`, checked and coded.
+
+    `seen` and `forced` hold the state of a discrete variable, or the value of a continuous one. Uncertain
+    evidence is a child that was seen: Pearl, "Probabilistic reasoning in intelligent systems" (1988), section
+    2.2.2. `model` is the network with those children after its own `nodes`, and `witnesses` gives the parent
+    of each. `notes` collects what the user should be told of the answers.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        engine: Callable[[], Engine],
+        evidence: object = None,
+        likelihood: object = None,
+        do: object = None,
+        samples: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.model, self.nodes = model, model.dag.nodes
+        self.seen, self.forced = _coded(model, "evidence", evidence), _coded(model, "do", do)
+        self.samples = None if samples is None else whole_number("samples", samples, 2)
+        self.seed = 0 if type(seed) is int and seed == 0 else whole_number("seed", seed)
+        self.witnesses: dict[str, str] = {}
+        self.log_scale = 0.0  # of the likelihoods, which their witnesses hold as shares of the largest
+        self.notes: list[str] = []
+        self._engine = engine
+        for node, value in self.forced.items():
+            if self.seen.pop(node, value) != value:
+                raise InputError(
+                    f'This evidence has probability 0: "{node}" is seen at one value after being set to another.'
+                )
+        if weights := {node: _weights(model, node, w) for node, w in _items(model, "likelihood", likelihood)}:
+            self._add_witnesses(weights)
+
+    @property
+    def engine(self) -> Engine:
+        """For a network whose nodes are all discrete."""
+        return self._engine()
+
+    @property
+    def known(self) -> dict[str, Any]:
+        return {**self.seen, **self.forced}
+
+    def row(self) -> Codes:
+        return self.engine.row(self.known)
+
+    def without(self, node: str) -> "Case":
+        """The case with all that was seen of one variable forgotten."""
+        other = copy.copy(self)
+        other.seen = {name: v for name, v in self.seen.items() if self.witnesses.get(name, name) != node}
+        return other
+
+    def check_discrete(self, call: str) -> None:
+        if self.model.regressions:
+            raise InputError(
+                f"{call} needs a discrete network, but {named(self.model.regressions, 3)} "
+                f"{'is' if len(self.model.regressions) == 1 else 'are'} continuous. Use query, marginals or "
+                "explain, or fit the network to bins, without continuous."
+            )
+
+    def check_possible(self, log_totals: Floats) -> None:
+        if log_totals[0] == -math.inf:
+            raise self.impossible()
+
+    def impossible(self) -> InputError:
+        """An error that names a part of the evidence that is impossible by itself, with nothing to spare."""
+        culprits = list(self.seen)
+        step = len(culprits)
+        with suppress(LimitError):  # less evidence can cost more, and a longer list is still true
+            while step > 1:
+                step = (step + 1) // 2
+                for start in reversed(range(0, len(culprits), step)):
+                    rest = culprits[:start] + culprits[start + step :]
+                    known = {**{node: self.seen[node] for node in rest}, **self.forced}
+                    if not self.engine.posterior((), known, list(self.forced)):
+                        culprits = rest
+        after = f", after setting {self._listed(self.forced)}" if self.forced else ""
+        return InputError(f"This evidence has probability 0: {self._listed(culprits)}{after}.")
+
+    def _listed(self, nodes: Iterable[str]) -> str:
+        known, codings = self.known, self.model.codings
+        return listed(
+            node if node in self.witnesses else f'{node} = "{codings[node].labels[known[node]]}"'
+            for node in nodes
+        )
+
+    def _add_witnesses(self, weights: dict[str, Floats]) -> None:
+        model = self.model
+        codings, tables = dict(model.codings), dict(model.tables)
+        for node, weight in weights.items():
+            witness = f"the likelihood of {node}"
+            while witness in codings:
+                witness += "'"
+            shares = weight / weight.max()
+            codings[witness], tables[witness] = _WITNESS, np.column_stack([shares, 1 - shares])
+            self.witnesses[witness], self.seen[witness] = node, 0
+            self.log_scale += math.log(weight.max())
+        dag = DAG([*model.dag.edges, *((node, child) for child, node in self.witnesses.items())], self.nodes)
+        self.model = replace(model, dag=dag, codings=codings, tables=tables)
+        if not model.regressions:
+            engine = Engine(self.model)
+            self._engine = lambda: engine
+
+
+def state_of(model: Model, node: str, value: object) -> int:
+    coding = model.codings[node]
+    if (state := coding.code(value)) is None:
+        raise InputError(f'"{node}" has no state "{value}".{suggestion(value, coding.labels)}')
+    return state
+
+
+def _items(model: Model, option: str, values: object) -> list[tuple[str, Any]]:
+    if values is None:
+        return []
+    if not hasattr(values, "items"):
+        example = '{"yes": 0.8, "no": 0.2}' if option == "likelihood" else '"yes"'
+        raise InputError(
+            f'{option} must map variables to values, as in {{"Smoker": {example}}}, not {values!r}.'
+        )
+    return [(model.dag._known(name), value) for name, value in values.items()]
+
+
+def _coded(model: Model, option: str, values: object) -> dict[str, Any]:
+    """What a user's `{variable: value}` stands for. Blank evidence is read as a blank cell is."""
+    coded: dict[str, Any] = {}
+    for node, value in _items(model, option, values):
+        coding = model.codings[node]
+        if option == "evidence" and hasattr(value, "items") and not isinstance(value, np.generic):
+            raise InputError(f'The evidence on "{node}" must be one value. Give weights as likelihood.')
+        if node in model.regressions:
+            if option == "do" or not coding.is_gap(value):
+                coded[node] = _number(node, coding, value)
+        elif type(value) is str and value in coding.labels:  # the usual case, and much the quickest
+            coded[node] = coding.labels.index(value)
+        elif option == "do" or coding.gap_state is not None or not coding.is_gap(value):
+            coded[node] = state_of(model, node, value)
+    return coded
+
+
+def _number(node: str, coding: Coding, value: object) -> float:
+    number = coding.number(value)
+    if number is None or not math.isfinite(number):
+        raise InputError(f'"{node}" is continuous, so its value must be a finite number, not {value!r}.')
+    return number
+
+
+def _weights(model: Model, node: str, given: object) -> Floats:
+    what = f'The likelihood of "{node}"'
+    if node in model.regressions:
+        raise InputError(f"{what} cannot be given, since it is continuous. Give its value as evidence.")
+    labels = model.codings[node].labels
+    if not hasattr(given, "items"):
+        raise InputError(f'{what} must map labels to weights, as in {{"{labels[0]}": 0.8}}, not {given!r}.')
+    weights: dict[int, float] = {}
+    for label, weight in given.items():
+        if (state := state_of(model, node, label)) in weights:
+            raise InputError(f'{what} gives "{labels[state]}" two weights.')
+        weights[state] = positive_number(f'{what} at "{label}"', weight, or_zero=True)
+    if absent := [label for state, label in enumerate(labels) if state not in weights]:
+        raise InputError(f"{what} has no weight for {named(absent)}. Give each state one; 0 rules it out.")
+    if not any(weights.values()):
+        raise InputError(f"{what} is 0 for every state, so it has probability 0.")
+    return np.array([weights[state] for state in range(len(labels))])

@@ -1,0 +1,44 @@
+"""What an answer hangs on: each thing that was seen, and each that might be seen next."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fastbn._model.distribution import Distribution
+from fastbn._model.questions.answers import Explanation, Information
+from fastbn._model.questions.case import Case
+from fastbn._model.questions.posteriors import posterior
+
+
+def explain(case: Case, target: str) -> Explanation:
+    """For each observed variable, the answer less the one without that variable."""
+    whole = posterior(case, target)
+    changes = Explanation()
+    for node in dict.fromkeys(case.witnesses.get(name, name) for name in case.seen):
+        rest: Any = posterior(case.without(node), target)
+        if isinstance(whole, Distribution):
+            changes[node] = whole.mean - rest.mean
+        else:
+            changes[node] = {label: chance - rest[label] for label, chance in whole.items()}
+    return changes
+
+
+def information(case: Case, target: str, nodes: Sequence[str]) -> Information:
+    """I(T; X) is the mean, over the states t of the target, of the divergence of P(X | t) from P(X).
+
+    So one pass for each state serves every X.
+    """
+    case.check_discrete("information")
+    engine, known = case.engine, case.known
+    answer: Any = posterior(case, target)
+    chances = np.array(list(answer.values()))
+    states = np.flatnonzero(chances)
+    codes = np.repeat(case.row(), len(states), axis=1)
+    codes[engine.position[target]] = states
+    given = engine.marginals(codes, list(case.forced))[0]
+    together = chances[states, None] * given
+    ratios = np.divide(given, together.sum(axis=0), out=np.ones_like(given), where=together > 0)
+    nats = np.add.reduceat((together * np.log(ratios)).sum(axis=0), engine.first_states).clip(0).tolist()
+    others = [(node, nats[engine.position[node]]) for node in nodes if node != target and node not in known]
+    return Information(sorted(others, key=lambda pair: -pair[1]))
