@@ -1,6 +1,8 @@
 """Each question against the joint table, written out, with zeros, likelihoods and interventions."""
 
 import math
+import warnings
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
@@ -11,6 +13,7 @@ from reference.enumeration import joint, make_model, margin, random_model
 
 import fastbn as bn
 from fastbn._model.inference import engine as engine_module
+from fastbn._runtime.errors import Note
 
 
 class Asked:
@@ -152,7 +155,7 @@ def test_marginals_need_no_tree_over_all_the_variables():
 
 def test_a_probability_too_small_for_a_float_gives_its_log():
     network = bn.Network(make_model({name: ([], [1e-200, 1]) for name in "ab"}))
-    with pytest.warns(bn.Note, match="-921.034"):
+    with pytest.warns(Note, match="-921.034"):
         assert network.probability({"a": "s0", "b": "s0"}) == 0
 
 
@@ -173,3 +176,54 @@ def test_a_probability_too_small_for_a_float_gives_its_log():
 def test_bad_likelihoods(chest, likelihood, message):
     with pytest.raises(bn.FastBNError, match=message):
         chest.query("lung", evidence={"tub": "yes"}, likelihood=likelihood)
+
+
+def equivalents(model):
+    """Each network of the model's equivalence class, with the same joint table."""
+    dag, whole = model.dag, joint(model)
+    loose = dag.cpdag().undirected
+    for flips in product([1, -1], repeat=len(loose)):
+        with suppress(bn.FastBNError):  # a cycle
+            edges = [*dag.cpdag().directed, *(edge[::flip] for edge, flip in zip(loose, flips, strict=True))]
+            if (other := bn.DAG(edges, dag.nodes)).cpdag() == dag.cpdag():
+                sums = {v: margin(model, whole, [*other.parents(v), v]) for v in dag.nodes}
+                yield replace(model, dag=other, tables={v: t / t.sum(-1, keepdims=True) for v, t in sums.items()})
+
+
+def test_do_gives_a_note_whenever_an_undecided_edge_changes_the_answer():
+    for rng in cases(80, "undecided"):
+        model = random_model(rng, most_nodes=5)
+        target, *others = model.dag.nodes
+        roles = {node: pick(rng, ["do", "evidence", None]) for node in others}
+        known = {role: {v: "s0" for v in others if roles[v] == role} for role in ("do", "evidence")}
+        if len(model.dag.cpdag().undirected) > 6:
+            continue
+        with warnings.catch_warnings(record=True) as notes:
+            warnings.simplefilter("always")
+            answer = bn.Network(model).query(target, **known)
+        for other in () if notes else equivalents(model):
+            assert bn.Network(other).query(target, **known) == pytest.approx(answer)
+
+
+@pytest.mark.parametrize(
+    ("structure", "seen", "edge"),
+    [
+        ("[x][y|x]", "", "x - y"),
+        ("[z][x|z][y|x:z]", "", "x - y and x - z"),
+        ("[x][z|x][y|z]", "", "x - z"),
+        ("[x][z|x][y|z]", "z", None),
+        ("[x][z][y|x:z]", "", None),
+        ("[w][x|w][z][y|x:z]", "", None),
+        ("[w][x|w][z][y|x:z]", "w", None),
+        ("[w][x|w][z][y|x:z:w]", "w", None),
+        ("[w][x|w][z][y|x:z:w]", "", "x - w"),
+    ],
+)
+def test_the_note_names_just_the_edges_that_matter(recwarn, structure, seen, edge):
+    dag = bn.DAG.from_modelstring(structure)
+    model = make_model({v: (dag.parents(v), np.full([2] * (len(dag.parents(v)) + 1), 0.5)) for v in dag.nodes})
+    for undecided in (None, ()):
+        network = bn.Network(replace(model, undecided=undecided))
+        network.query("y", do={"x": "s0"}, evidence=dict.fromkeys(seen, "s0"))
+    named = [str(note.message).partition("direction of ")[2].partition(", which")[0] for note in recwarn]
+    assert named == ([edge] if edge else [])

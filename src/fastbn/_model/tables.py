@@ -270,7 +270,8 @@ def _array(node: str, table: Table, codings: Mapping[str, Coding]) -> Floats:
             coding = codings[parent]
             if (state := coding._exact.get(label) if coding.cuts else coding.state_of(label)) is None:
                 raise InputError(
-                    f'{where} is unknown: "{parent}" has no state "{label}".{suggestion(label, coding.labels)}'
+                    f'{where} is unknown: "{parent}" has no state "{label}".'
+                    + suggestion(label, coding.labels)
                 )
             states.append(state)
         if tuple(states) in rows:

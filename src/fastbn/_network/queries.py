@@ -1,6 +1,7 @@
 """A Network's answers to single questions."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from fastbn._model.inference.engine import check_memory
 from fastbn._model.questions import influence, posteriors
 from fastbn._model.questions.answers import Explanation, Information, Marginals
 from fastbn._model.questions.case import Case
+from fastbn._model.questions.directions import Directions
 from fastbn._model.questions.sensitivity import Sensitivity, sensitivity
 from fastbn._model.sampling import sample_codes
 from fastbn._network.core import Core
@@ -36,7 +38,7 @@ class Queries(Core):
 
         For a discrete variable this is `{label: probability}`, and for a continuous one a `Distribution`.
         It is exact, except where a mixed network needs sampling: then it has a `.stderr` above 0.
-        Impossible evidence is an error.
+        Impossible evidence is an error. A note says when `do` hangs on the direction of an undecided edge.
 
         Args:
             target: a variable, or a list of discrete ones. The keys are then tuples of labels, in that order.
@@ -56,7 +58,7 @@ class Queries(Core):
             >>> network.query("a", do={"b": "u"})
             {'x': 0.5, 'y': 0.5}
         """
-        case = self._case(evidence, likelihood, do, samples, seed)
+        case = Case(self, evidence, likelihood, do, samples, seed)
         if isinstance(target, str) or not isinstance(target, Iterable):
             return _told(case, posteriors.posterior(case, self.dag._known(target)))
         return _told(case, posteriors.joint(case, posteriors.target_list(self.dag, target)))
@@ -84,8 +86,8 @@ class Queries(Core):
             >>> network.marginals(evidence={"a": "x"})
             {'a': {'x': 1.0, 'y': 0.0}, 'b': {'u': 0.5, 'v': 0.5}}
         """
-        case = self._case(evidence, likelihood, do, samples, seed)
-        return _told(case, posteriors.marginals(case, self.dag.nodes))
+        case = Case(self, evidence, likelihood, do, samples, seed)
+        return _told(case, posteriors.marginals(case))
 
     def probability(self, evidence: Values = None, *, likelihood: Weights = None, do: Values = None) -> float:
         """The probability of the evidence, in a discrete network. It is 0 if the evidence is impossible.
@@ -100,7 +102,7 @@ class Queries(Core):
             >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0).probability({"b": "u"})
             0.25
         """
-        case = self._case(evidence, likelihood, do)
+        case = Case(self, evidence, likelihood, do)
         return _told(case, posteriors.probability(case))
 
     def most_probable(
@@ -117,8 +119,8 @@ class Queries(Core):
             >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}).most_probable(evidence={"b": "v"})
             {'a': 'y'}
         """
-        case = self._case(evidence, likelihood, do)
-        return _told(case, posteriors.most_probable(case, self.dag.nodes))
+        case = Case(self, evidence, likelihood, do)
+        return _told(case, posteriors.most_probable(case))
 
     def explain(
         self,
@@ -147,7 +149,7 @@ class Queries(Core):
             >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0).explain("a", {"b": "u"})
             {'b': {'x': 0.5, 'y': -0.5}}
         """
-        case = self._case(evidence, likelihood, do, samples, seed)
+        case = Case(self, evidence, likelihood, do, samples, seed)
         return _told(case, influence.explain(case, self.dag._known(target)))
 
     def information(
@@ -168,8 +170,8 @@ class Queries(Core):
             >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0).information("a")
             {'b': 0.2157...}
         """
-        case = self._case(evidence, likelihood, do)
-        return _told(case, influence.information(case, self.dag._known(target), self.dag.nodes))
+        case = Case(self, evidence, likelihood, do)
+        return _told(case, influence.information(case, self.dag._known(target)))
 
     def sensitivity(
         self,
@@ -198,7 +200,7 @@ class Queries(Core):
             >>> network.sensitivity("b", "u")[0]
             Entry(variable='b', given={'a': 'x'}, label='u', derivative=0.7...)
         """
-        case = self._case(evidence, likelihood, do)
+        case = Case(self, evidence, likelihood, do)
         return _told(case, sensitivity(case, self.dag._known(target), label))
 
     def sample(self, rows: int, *, seed: int | None = None) -> Dataset:
@@ -209,10 +211,9 @@ class Queries(Core):
         codings = {node: self._model.codings[node] for node in self.dag.nodes}
         return Dataset(codings, sample_codes(self._model, rows, rng))
 
-    def _case(
-        self, evidence: Values, likelihood: Weights, do: Values, samples: int | None = None, seed: int = 0
-    ) -> Case:
-        return Case(self._model, lambda: self._engine, evidence, likelihood, do, samples, seed)
+    @cached_property
+    def _directions(self) -> Directions:
+        return Directions(self._model)
 
 
 def _told(case: Case, answer: _Answer) -> _Answer:

@@ -2,22 +2,35 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from fastbn._data.coding import Coding
 from fastbn._graph.dag import DAG
+from fastbn._graph.separation import d_connected
 from fastbn._model.inference.engine import Codes, Engine, Floats
 from fastbn._model.model import Model
+from fastbn._model.questions.directions import Directions
 from fastbn._runtime.checks import positive_number, whole_number
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.wording import listed, named
 
 _WITNESS = Coding.of_labels(["seen", "not seen"])
+
+
+class Subject(Protocol):
+    """A network, with what it keeps from one question to the next."""
+
+    _model: Model
+
+    @property
+    def _engine(self) -> Engine: ...
+    @property
+    def _directions(self) -> Directions: ...
 
 
 class Case:
@@ -31,47 +44,76 @@ class Case:
 
     def __init__(
         self,
-        model: Model,
-        engine: Callable[[], Engine],
+        network: Subject,
         evidence: object = None,
         likelihood: object = None,
         do: object = None,
         samples: int | None = None,
         seed: int = 0,
     ) -> None:
-        self.model, self.nodes = model, model.dag.nodes
+        self.model = model = network._model
+        self.nodes = model.dag.nodes
         self.seen, self.forced = _coded(model, "evidence", evidence), _coded(model, "do", do)
         self.samples = None if samples is None else whole_number("samples", samples, 2)
         self.seed = 0 if type(seed) is int and seed == 0 else whole_number("seed", seed)
         self.witnesses: dict[str, str] = {}
         self.log_scale = 0.0  # of the likelihoods, which their witnesses hold as shares of the largest
         self.notes: list[str] = []
-        self._engine = engine
+        self._network = network
+        self._engine: Engine | None = None
         for node, value in self.forced.items():
             if self.seen.pop(node, value) != value:
-                raise InputError(
-                    f'This evidence has probability 0: "{node}" is seen at one value after being set to another.'
-                )
+                raise InputError(f'This evidence has probability 0: "{node}" is set to another value.')
+        for node in model.lagged:  # they are given, so their own tables must play no part
+            if node in self.seen:
+                self.forced[node] = self.seen.pop(node)
         if weights := {node: _weights(model, node, w) for node, w in _items(model, "likelihood", likelihood)}:
             self._add_witnesses(weights)
 
     @property
     def engine(self) -> Engine:
         """For a network whose nodes are all discrete."""
-        return self._engine()
+        return self._engine or self._network._engine
 
     @property
     def known(self) -> dict[str, Any]:
         return {**self.seen, **self.forced}
 
+    @property
+    def answerable(self) -> Sequence[str]:
+        """All the network's nodes but the lagged ones that were not given, of which it says nothing."""
+        lagged = self.model.lagged
+        return [n for n in self.nodes if n not in lagged or n in self.forced] if lagged else self.nodes
+
     def row(self) -> Codes:
         return self.engine.row(self.known)
 
-    def without(self, node: str) -> "Case":
-        """The case with all that was seen of one variable forgotten."""
-        other = copy.copy(self)
-        other.seen = {name: v for name, v in self.seen.items() if self.witnesses.get(name, name) != node}
+    def without(self, *nodes: str) -> "Case":
+        """The case with all that was seen of these variables forgotten."""
+        other, forgotten = copy.copy(self), set(nodes)
+        other.seen = {n: value for n, value in self.seen.items() if self.witnesses.get(n, n) not in forgotten}
         return other
+
+    def check_targets(self, targets: Iterable[str]) -> None:
+        """Refuse an answer that hangs on unknown lags, and note one that hangs on an undecided edge."""
+        if not self.forced and not self.model.lagged:
+            return
+        known, parents = self.known.keys(), self.model.dag._parents
+        free = [node for node in targets if node not in known]
+        if self.model.lagged:
+            bearing = d_connected({**parents, **dict.fromkeys(self.forced, ())}, free, set(known))
+            if unknown := [node for node in self.model.lagged if node in bearing and node not in known]:
+                raise InputError(
+                    f"The answer depends on {named(unknown)}, but a lagged variable has no distribution of "
+                    "its own. Give each a value, as evidence or do; or use forecast with a history; or use "
+                    "unroll for an ordinary network."
+                )
+        if edges := self._network._directions.deciding(parents, free, self.seen, self.forced):
+            self.notes.append(
+                f"The answer could change with the direction of {listed(f'{a} - {b}' for a, b in edges)}, "
+                "which is undecided. Settle it with tiers, required or interventions when you learn, or "
+                "use effect, whose interval includes this doubt."
+            )
 
     def check_discrete(self, call: str) -> None:
         if self.model.regressions:
@@ -121,8 +163,7 @@ class Case:
         dag = DAG([*model.dag.edges, *((node, child) for child, node in self.witnesses.items())], self.nodes)
         self.model = replace(model, dag=dag, codings=codings, tables=tables)
         if not model.regressions:
-            engine = Engine(self.model)
-            self._engine = lambda: engine
+            self._engine = Engine(self.model)
 
 
 def state_of(model: Model, node: str, value: object) -> int:

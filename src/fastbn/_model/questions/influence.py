@@ -1,6 +1,5 @@
 """What an answer hangs on: each thing that was seen, and each that might be seen next."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,8 @@ def explain(case: Case, target: str) -> Explanation:
     """For each observed variable, the answer less the one without that variable."""
     whole = posterior(case, target)
     changes = Explanation()
+    if case.model.lagged:
+        case.notes.append("Lagged variables are held at their values, and not explained as findings.")
     for node in dict.fromkeys(case.witnesses.get(name, name) for name in case.seen):
         rest: Any = posterior(case.without(node), target)
         if isinstance(whole, Distribution):
@@ -24,12 +25,13 @@ def explain(case: Case, target: str) -> Explanation:
     return changes
 
 
-def information(case: Case, target: str, nodes: Sequence[str]) -> Information:
+def information(case: Case, target: str) -> Information:
     """I(T; X) is the mean, over the states t of the target, of the divergence of P(X | t) from P(X).
 
     So one pass for each state serves every X.
     """
     case.check_discrete("information")
+    case.check_targets(nodes := case.answerable)
     engine, known = case.engine, case.known
     answer: Any = posterior(case, target)
     chances = np.array(list(answer.values()))

@@ -18,16 +18,19 @@ _BYTES_A_DICT_ENTRY = 160  # beside 8 for each label in its key
 
 
 def posterior(case: Case, target: str) -> Answer:
+    case.check_targets([target])
     return dict(zip(case.model.codings[target].labels, _exact(case, [target]), strict=True))
 
 
 def joint(case: Case, targets: Sequence[str]) -> dict[tuple[str, ...], float]:
+    case.check_targets(targets)
     labels = [case.model.codings[name].labels for name in targets]
     check_memory("The answer", math.prod(map(len, labels)), _BYTES_A_DICT_ENTRY + 8 * len(targets))
     return dict(zip(product(*labels), _exact(case, targets), strict=True))
 
 
-def marginals(case: Case, nodes: Sequence[str]) -> Marginals:
+def marginals(case: Case) -> Marginals:
+    case.check_targets(nodes := case.answerable)
     engine, codings = case.engine, case.model.codings
     rows, log_totals = engine.marginals(case.row(), list(case.forced))
     case.check_possible(log_totals)
@@ -39,6 +42,7 @@ def marginals(case: Case, nodes: Sequence[str]) -> Marginals:
 
 def probability(case: Case) -> float:
     case.check_discrete("probability")
+    case.without(*case.nodes).check_targets(case.seen)
     log_total = case.engine.log_likelihoods(case.row(), list(case.forced))[0] + case.log_scale
     with np.errstate(over="ignore"):
         chance = float(np.exp(log_total))
@@ -47,9 +51,10 @@ def probability(case: Case) -> float:
     return chance
 
 
-def most_probable(case: Case, nodes: Sequence[str]) -> dict[str, str]:
-    """The jointly most probable labels of those of the nodes that are not known."""
+def most_probable(case: Case) -> dict[str, str]:
+    """The jointly most probable labels of the nodes that are not known."""
     case.check_discrete("most_probable")
+    case.check_targets(nodes := case.answerable)
     engine, known = case.engine, case.known
     filled, log_totals = engine.explanations(case.row(), list(case.forced))
     case.check_possible(log_totals)

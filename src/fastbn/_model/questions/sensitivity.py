@@ -95,6 +95,7 @@ class Sensitivity(Sequence[Entry], Tabular):
 
 def sensitivity(case: Case, target: str, label: object) -> Sensitivity:
     case.check_discrete("sensitivity")
+    case.check_targets([target])
     engine, state = case.engine, state_of(case.model, target, label)
     if target in case.known:
         case.check_possible(engine.log_likelihoods(case.row(), list(case.forced)))
