@@ -180,9 +180,9 @@ def test_a_row_that_needs_all_the_memory_runs_alone(monkeypatch):
     codes[:8, 400] = GAP
     expected = Engine(model).log_likelihoods(codes)
     with Workers(2) as workers:
-        monkeypatch.setattr(engine_module, "memory_budget", lambda: 800)
+        monkeypatch.setattr(engine_module, "memory_budget", lambda _=None: 800)
         assert Engine(model, workers).log_likelihoods(codes).tolist() == expected.tolist()
-        monkeypatch.setattr(engine_module, "memory_budget", lambda: 400)
+        monkeypatch.setattr(engine_module, "memory_budget", lambda _=None: 400)
         with pytest.raises(LimitError, match="row 401 needs"):
             Engine(model, workers).log_likelihoods(codes)
 

@@ -10,6 +10,8 @@ from reference.enumeration import joint, make_model, margin, random_model
 
 import fastbn as bn
 
+pytestmark = pytest.mark.filterwarnings("ignore:The answer could change")
+
 
 def labelled(states):
     return {node: f"s{state}" for node, state in states.items()}

@@ -187,7 +187,9 @@ def equivalents(model):
             edges = [*dag.cpdag().directed, *(edge[::flip] for edge, flip in zip(loose, flips, strict=True))]
             if (other := bn.DAG(edges, dag.nodes)).cpdag() == dag.cpdag():
                 sums = {v: margin(model, whole, [*other.parents(v), v]) for v in dag.nodes}
-                yield replace(model, dag=other, tables={v: t / t.sum(-1, keepdims=True) for v, t in sums.items()})
+                yield replace(
+                    model, dag=other, tables={v: t / t.sum(-1, keepdims=True) for v, t in sums.items()}
+                )
 
 
 def test_do_gives_a_note_whenever_an_undecided_edge_changes_the_answer():
@@ -221,9 +223,25 @@ def test_do_gives_a_note_whenever_an_undecided_edge_changes_the_answer():
 )
 def test_the_note_names_just_the_edges_that_matter(recwarn, structure, seen, edge):
     dag = bn.DAG.from_modelstring(structure)
-    model = make_model({v: (dag.parents(v), np.full([2] * (len(dag.parents(v)) + 1), 0.5)) for v in dag.nodes})
+    model = make_model(
+        {v: (dag.parents(v), np.full([2] * (len(dag.parents(v)) + 1), 0.5)) for v in dag.nodes}
+    )
     for undecided in (None, ()):
         network = bn.Network(replace(model, undecided=undecided))
         network.query("y", do={"x": "s0"}, evidence=dict.fromkeys(seen, "s0"))
     named = [str(note.message).partition("direction of ")[2].partition(", which")[0] for note in recwarn]
     assert named == ([edge] if edge else [])
+
+
+def test_samples_follow_the_posterior():
+    for asked in possible(25, "sample"):
+        nodes, rows = asked.model.dag.nodes, 4000
+        drawn = asked.network.sample(rows, seed=1, **asked.options)
+        assert drawn.variables == asked.network.dag.nodes
+        expected = asked.posterior(nodes)
+        counts = np.zeros(expected.shape)
+        np.add.at(counts, tuple(drawn._codes[: len(nodes)]), 1)
+        assert not counts[expected == 0].any()
+        assert np.all(abs(counts - rows * expected) <= 5.5 * np.sqrt(rows * expected) + 5)
+        assert np.array_equal(drawn._codes, asked.network.sample(rows, seed=1, **asked.options)._codes)
+    assert asked.network.sample(0, **asked.options).rows == 0

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     pass
 
 from fastbn._data.read import read_data
+from fastbn._network.editing import Editing
 from fastbn._network.output import Output
 from fastbn._network.queries import Queries
 from fastbn._network.rows import NewRows
 from fastbn._runtime.options import options_of
 
 
-class Network(Queries, NewRows, Output):
+class Network(Queries, Editing, NewRows, Output):
     """A DAG with a probability table for each node. Get one from `fit`, `load` or `Result.network`.
 
     Evidence and the cells of new rows are values, never positions: `2`, `2.0` and `"2"` are one label, and

@@ -7,13 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fastbn._data.dataset import Dataset
-from fastbn._model.inference.engine import check_memory
-from fastbn._model.questions import influence, posteriors
+from fastbn._model.questions import draws, influence, posteriors
 from fastbn._model.questions.answers import Explanation, Information, Marginals
 from fastbn._model.questions.case import Case
 from fastbn._model.questions.directions import Directions
 from fastbn._model.questions.sensitivity import Sensitivity, sensitivity
-from fastbn._model.sampling import sample_codes
 from fastbn._network.core import Core
 from fastbn._runtime.checks import whole_number
 from fastbn._runtime.errors import note
@@ -203,13 +201,34 @@ class Queries(Core):
         case = Case(self, evidence, likelihood, do)
         return _told(case, sensitivity(case, self.dag._known(target), label))
 
-    def sample(self, rows: int, *, seed: int | None = None) -> Dataset:
-        """Independent rows drawn from the network. Without a `seed`, each call draws different ones."""
-        rows = whole_number("rows", rows)
+    def sample(
+        self,
+        rows: int,
+        *,
+        evidence: Values = None,
+        likelihood: Weights = None,
+        do: Values = None,
+        seed: int | None = None,
+    ) -> Dataset:
+        """Independent rows, drawn from the exact posterior.
+
+        Where a mixed network has none for the evidence, they are resampled from weighted rows, with a note.
+
+        Args:
+            rows: how many.
+            evidence: what was seen, as in `query`.
+            likelihood: what was seen uncertainly.
+            do: what was set.
+            seed: makes the rows repeatable. Without one, each call draws different rows.
+
+        Examples:
+            >>> network = bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0)
+            >>> network.sample(2, evidence={"b": "u"}).to_arrow().to_pydict()
+            {'a': ['x', 'x'], 'b': ['u', 'u']}
+        """
         rng = np.random.default_rng(None if seed is None else whole_number("seed", seed))
-        check_memory("The sample", rows * max(len(self.dag.nodes), 1), 2)
-        codings = {node: self._model.codings[node] for node in self.dag.nodes}
-        return Dataset(codings, sample_codes(self._model, rows, rng))
+        case = Case(self, evidence, likelihood, do)
+        return _told(case, draws.sample(case, whole_number("rows", rows), rng))
 
     @cached_property
     def _directions(self) -> Directions:

@@ -67,6 +67,13 @@ class Information(dict[str, float], Tabular):
         return {"variable": list(self), "information": list(self.values())}
 
 
+def largest_error(answer: Answer) -> float:
+    """The largest standard error in an answer: 0 if it is exact."""
+    if isinstance(answer, Distribution):
+        return answer.stderr
+    return max(answer.stderr.values()) if isinstance(answer, Sampled) else 0.0
+
+
 def summary(answer: Answer) -> dict[str, Any]:
     """One variable's answer in JSON values."""
     if isinstance(answer, Distribution):

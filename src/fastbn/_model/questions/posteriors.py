@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from fastbn._graph.dag import DAG
+from fastbn._model.distribution import Distribution
+from fastbn._model.gaussian import queries as gaussian
 from fastbn._model.inference.engine import check_memory
-from fastbn._model.questions.answers import Answer, Marginals
+from fastbn._model.questions.answers import Answer, Marginals, Sampled
 from fastbn._model.questions.case import Case
 from fastbn._runtime.errors import InputError, LimitError
 
@@ -19,18 +21,31 @@ _BYTES_A_DICT_ENTRY = 160  # beside 8 for each label in its key
 
 def posterior(case: Case, target: str) -> Answer:
     case.check_targets([target])
+    if case.model.regressions:
+        return _mixed(case, [target])[target]
     return dict(zip(case.model.codings[target].labels, _exact(case, [target]), strict=True))
 
 
 def joint(case: Case, targets: Sequence[str]) -> dict[tuple[str, ...], float]:
     case.check_targets(targets)
+    if numbers := [node for node in targets if node in case.model.regressions]:
+        raise InputError(
+            f'A list of targets must be discrete, but "{numbers[0]}" is continuous. '
+            "Ask for it alone, or use marginals or sample."
+        )
     labels = [case.model.codings[name].labels for name in targets]
     check_memory("The answer", math.prod(map(len, labels)), _BYTES_A_DICT_ENTRY + 8 * len(targets))
+    if case.model.regressions:
+        chances, notes = gaussian.joint(case.model, targets, case.seen, case.forced, case.samples, case.seed)
+        case.notes += notes
+        return _keyed(product(*labels), chances)
     return dict(zip(product(*labels), _exact(case, targets), strict=True))
 
 
 def marginals(case: Case) -> Marginals:
     case.check_targets(nodes := case.answerable)
+    if case.model.regressions:
+        return Marginals(_mixed(case, nodes))
     engine, codings = case.engine, case.model.codings
     rows, log_totals = engine.marginals(case.row(), list(case.forced))
     case.check_possible(log_totals)
@@ -71,6 +86,23 @@ def target_list(dag: DAG, names: Iterable[Any]) -> list[str]:
     if len(set(targets)) < len(targets):
         raise InputError(f'The targets name "{max(targets, key=targets.count)}" more than once.')
     return targets
+
+
+def _mixed(case: Case, targets: Sequence[str]) -> dict[str, Answer]:
+    """Each target's own answer, in a network that has continuous nodes."""
+    answers, notes = gaussian.posteriors(case.model, targets, case.seen, case.forced, case.samples, case.seed)
+    case.notes += notes
+    return {
+        node: answer if isinstance(answer, Distribution) else _keyed(case.model.codings[node].labels, answer)
+        for node, answer in answers.items()
+    }
+
+
+def _keyed(keys: Iterable[Any], chances: gaussian.Chances) -> dict[Any, float]:
+    flat = chances.probabilities.ravel().tolist()
+    if chances.stderr is None:
+        return dict(zip(keys, flat, strict=True))
+    return Sampled(keys, flat, chances.stderr.ravel().tolist())
 
 
 def _exact(case: Case, targets: Sequence[str]) -> list[float]:
