@@ -47,7 +47,7 @@ def test_code_before_and_after_storing(coding, answers):
 
 def test_the_stored_form():
     assert Coding.of_labels("ab").to_json() == {"labels": ["a", "b"]}
-    binned = {"labels": ["(-inf, 2]", "(2, inf)"], "kind": "number", "cuts": [2.0]}
+    binned = {"labels": ["(-inf, 2]", "(2, inf)"], "kind": "number", "cuts": [2.0], "means": [1.0, 5.0]}
     assert coding([1, 5], bins={"x": [2]}).to_json() == binned
 
 
@@ -57,6 +57,7 @@ def test_the_stored_form():
         *({"labels": labels} for labels in (None, [], "ab", ["a", "a"], ["a", 1], ["(missing)", "a"])),
         *({"cuts": cuts} for cuts in (None, 1, [], [1, 2], ["1"], [True], [float("nan")], [10**400])),
         *({"kind": "text"}, {"kind": []}, {"decimal": ";"}, {"dates": 1}, {"na_values": [None]}),
+        *({"means": means} for means in (None, [1], [1, "2"], [1, float("inf")])),
     ],
 )
 def test_a_damaged_coding_is_refused(damage):

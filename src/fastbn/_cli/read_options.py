@@ -51,6 +51,7 @@ _TABLE_FLAGS: dict[str, dict[str, Any]] = {
         "help": "How numbers and dates are cut: COUNT for all (default 4), COLUMN=COUNT, COLUMN=CUT,CUT "
         "(one cut: COLUMN=CUT,) or COLUMN=none. Repeatable.",
     },
+    "bins_for": {"metavar": "COLUMN", "help": "Choose each binned column's cuts to predict this column."},
     "continuous": {
         "is_flag": True,
         "default": None,
@@ -66,6 +67,13 @@ _TABLE_FLAGS: dict[str, dict[str, Any]] = {
         "help": "Whether labels that differ only in case are one state (default: where they are words).",
     },
     "dates": {"type": click.Choice(["dmy", "mdy"]), "help": "Whether 01/02/2024 has the day or month first."},
+    "interventions": {
+        "metavar": "COLUMN",
+        "help": 'The column that names the variables an experiment set in each row, with ";" between them.',
+    },
+    "lags": {"type": int, "metavar": "N", "help": "Read a time series: X is joined by X[t-1] to X[t-N]."},
+    "time": {"metavar": "COLUMN", "help": "With --lags, what orders the rows (default: the file's order)."},
+    "series": {"metavar": "COLUMN", "help": "With --lags, the column that tells subjects apart."},
 }
 _FILE_FLAGS: dict[str, dict[str, Any]] = {
     "na_values": _list("X,Y", "The texts that mean a gap, in place of NA, N/A, NaN, null and ?."),
@@ -76,6 +84,11 @@ _FILE_FLAGS: dict[str, dict[str, Any]] = {
         "type": int,
         "metavar": "N",
         "help": "How many rows the header has: 0 for none, 2 or 3 for a survey export (default: worked out).",
+    },
+    "footer_rows": {
+        "type": int,
+        "metavar": "N",
+        "help": "How many rows at the end are not data (default: notes below the table are found).",
     },
     "names": _list("A,B", "The columns' names. Without --header-rows, the file has no header."),
 }

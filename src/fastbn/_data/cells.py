@@ -145,6 +145,10 @@ class Cells:
     def records(self) -> int:
         return len(self.columns[0].index) if self.columns else 0
 
+    def at(self, record: int) -> str:
+        """Such as `line 7 of survey.csv`."""
+        return f"{self.place(record)} of {self.origin}"
+
     def decimal_for(self, unsure: str) -> str | None:
         """The decimal mark that the other columns imply for a text such as 1,234 or 1.234, if any."""
         # Points between thousands come from the spreadsheets that separate cells by something else.

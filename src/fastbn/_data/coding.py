@@ -1,11 +1,16 @@
 """How one variable's cells become state numbers."""
 
+import re
+import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fastbn._data.labels import CASES, cell_text, cleaned, folded, one_word
 from fastbn._data.moments import DATE_ORDERS, parse_date, parse_time
@@ -15,6 +20,8 @@ from fastbn._runtime.errors import InputError
 GAP_LABEL = "(missing)"
 GAP = 65535  # the code of a cell whose state is unknown
 GAP_SPELLINGS = ("NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "Null", "NULL", "?")
+# Other ways to write a gap, which only the rest of a column can confirm. A spreadsheet's errors start with #.
+GAP_MARK = re.compile(r"[*]{1,8}|[.]{1,3}|[-–—]{1,3}|#(?:N/A|DIV/0!|VALUE!|NUM!|REF!|NULL!|NAME\?)")
 
 _CHOICES = {
     "kind": ("text", "number", "date", "time"),
@@ -28,11 +35,17 @@ class Gaps:
     """The cleaned texts that stand for no value. Empty and `(missing)` always do; -9 also covers -9.0."""
 
     def __init__(self, na_values: Iterable[str] | None = None) -> None:
+        self.usual = na_values is None
         self._texts = {"", GAP_LABEL, *(GAP_SPELLINGS if na_values is None else na_values)}
         self._numbers = set() if na_values is None else set(map(parse_either, self._texts)) - {None}
 
     def __contains__(self, text: str) -> bool:
         return text in self._texts or (bool(self._numbers) and parse_either(text) in self._numbers)
+
+    def removed_from(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The values, with NaN for each that stands for a gap."""
+        gaps = np.array(list(self._numbers), np.float64)
+        return np.where(np.isin(values, gaps), np.nan, values) if len(gaps) else values
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,8 @@ class Coding:
     """A variable's labels in order, and the rule that takes a raw value to one of them.
 
     With `cuts`, label i is the bin (cuts[i - 1], cuts[i]]. Dates and times are cut in seconds. The
-    other fields say how the cells were spelt, so that later values are read in the same way.
+    other fields say how the cells were spelt, so that later values are read in the same way. `means` has the
+    mean of the numbers in each bin.
     """
 
     labels: tuple[str, ...]
@@ -50,6 +64,7 @@ class Coding:
     dates: str = "dmy"
     case: str = "auto"
     na_values: tuple[str, ...] | None = None
+    means: tuple[float, ...] | None = field(default=None, compare=False)
 
     @classmethod
     def of_labels(cls, labels: Iterable[str]) -> "Coding":
@@ -67,7 +82,42 @@ class Coding:
         if text != GAP_LABEL and text in self._exact:
             return False
         text = cleaned(text)
-        return text == GAP_LABEL or (text in self._gaps and text not in self._cleaned)
+        marked = self.na_values is None and GAP_MARK.fullmatch(text) and (self.kind != "text" or "#" in text)
+        return text == GAP_LABEL or (bool(marked or text in self._gaps) and text not in self._cleaned)
+
+    def number(self, value: object) -> float | None:
+        """One raw value as a number, read as the cells were; None if it is a gap or no number."""
+        text = cleaned(cell_text(value) or "")
+        number = None if self.is_gap(text) else parse_either(text, self.decimal if "," in text else ".")
+        return None if number is None else float(number)
+
+    def values(self) -> tuple[bool | Number | None, ...] | None:
+        """Each label as a Boolean or a number, and each bin as its mean. `(missing)` has None.
+
+        The whole is None if the column was neither, or if the means of its bins are not known.
+        """
+        labels = [cleaned(label) for label in self.labels if label != GAP_LABEL]
+        found: list[bool | Number | None]
+        if self.cuts is not None:
+            found = list(self.means or [None])
+        elif all(folded(label) in ("true", "false") for label in labels):
+            found = [folded(label) == "true" for label in labels]
+        else:
+            found = [parse_either(label, self.decimal if is_decorated(label) else ".") for label in labels]
+            if all(value is not None and abs(value) < 2**63 and value % 1 == 0 for value in found):
+                found = [int(value or 0) for value in found]
+        if not found or None in found:
+            return None
+        if self.gap_state is not None:
+            found.insert(self.gap_state, None)
+        return tuple(found)
+
+    def merged(self, old: "Coding", old_totals: Iterable[float], new_totals: Iterable[float]) -> "Coding":
+        """With the means of its own rows and of older ones together. The totals are each bin's rows."""
+        if self.means is None or old.means is None:
+            return replace(self, means=old.means)
+        bins = zip(old.means, self.means, old_totals, new_totals, strict=False)  # the gap state has no mean
+        return replace(self, means=tuple(float(a + (b - a) * n / (m + n)) if n else a for a, b, m, n in bins))
 
     def code(self, value: object) -> int | None:
         """The state of one raw value, coded as the cells were; None if there is no such state."""
@@ -81,8 +131,7 @@ class Coding:
         text = cleaned(text)
         if text in self._cleaned:
             return self._cleaned[text]
-        # 1.234 alone has a decimal point, whatever the cells had: that is how Python writes it.
-        value = self._value(text, decimal or (self.decimal if "," in text else "."), dates or self.dates)
+        value = self.value_of(text, decimal, dates)
         if value is not None and self.cuts is not None:
             return bisect_left(self.cuts, value)
         if value is not None:
@@ -94,6 +143,14 @@ class Coding:
             if alike and not one_word({text, cleaned(self.labels[alike[0]])}, self._by_folding, self.case):
                 return None
         return alike[0] if len(alike) == 1 else None
+
+    def value_of(self, text: str, decimal: str | None = None, dates: str | None = None) -> Number | None:
+        """A cleaned text as a number, or a date or time in seconds."""
+        if self.kind == "date":
+            return parse_date(text, dates or self.dates)
+        # 1.234 alone has a decimal point, whatever the cells had: that is how Python writes it.
+        decimal = decimal or (self.decimal if "," in text else ".")
+        return parse_time(text) if self.kind == "time" else parse_either(text, decimal)
 
     def to_json(self) -> dict[str, Any]:
         """The labels, and each other field that is not at its default."""
@@ -113,12 +170,8 @@ class Coding:
                 raise InputError(f'"{key}" must be one of {list(_CHOICES[key])}, not {choice!r}.')
         cuts = _stored_cuts(stored["cuts"], labels, choices.get("kind", "text")) if "cuts" in stored else None
         na_values = _stored_texts(stored, "na_values") if "na_values" in stored else None
-        return cls(labels, cuts=cuts, na_values=na_values, **choices)
-
-    def _value(self, text: str, decimal: str, dates: str) -> Number | None:
-        if self.kind == "date":
-            return parse_date(text, dates)
-        return parse_time(text) if self.kind == "time" else parse_either(text, decimal)
+        means = _stored_means(stored["means"], cuts) if "means" in stored else None
+        return cls(labels, cuts=cuts, na_values=na_values, means=means, **choices)
 
     @cached_property
     def _gaps(self) -> Gaps:
@@ -138,7 +191,7 @@ class Coding:
         for label, state in self._cleaned.items():
             # A number's plain label has a decimal point; a decorated one is as it was written.
             decimal = self.decimal if is_decorated(label) else "."
-            states.setdefault(self._value(label, decimal, self.dates), []).append(state)
+            states.setdefault(self.value_of(label, decimal), []).append(state)
         return states
 
     @cached_property
@@ -156,11 +209,27 @@ def _stored_texts(stored: Mapping[str, Any], key: str) -> tuple[str, ...]:
     return tuple(texts)
 
 
+def _is_finite(stored: Any) -> bool:
+    return type(stored) in (int, float) and abs(stored) <= sys.float_info.max
+
+
+def _stored_means(means: object, cuts: tuple[float, ...] | None) -> tuple[float, ...]:
+    if (
+        cuts is None
+        or not isinstance(means, list)
+        or len(means) != len(cuts) + 1
+        or not all(map(_is_finite, means))
+    ):
+        raise InputError('"means" must be a list of one number for each bin.')
+    return tuple(map(float, means))
+
+
 def _stored_cuts(cuts: object, labels: tuple[str, ...], kind: str) -> tuple[float, ...]:
-    finite = isinstance(cuts, list) and all(
-        type(c) in (int, float) and abs(c) <= 1.7976931348623157e308 for c in cuts
-    )
-    if not isinstance(cuts, list) or not finite or any(low >= high for low, high in pairwise(cuts)):
+    if (
+        not isinstance(cuts, list)
+        or not all(map(_is_finite, cuts))
+        or any(low >= high for low, high in pairwise(cuts))
+    ):
         raise InputError('"cuts" must be a list of rising numbers.')
     if kind == "text":
         raise InputError('"cuts" needs a "kind" of number, date or time.')

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from types import EllipsisType, MappingProxyType
 from typing import Any
 
@@ -9,14 +10,40 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastbn._data.cells import Column
+from fastbn._data.clock import Clock
 from fastbn._data.coding import Coding
 from fastbn._data.write import write_columns
-from fastbn._runtime.errors import note
+from fastbn._runtime.errors import note, suggestion
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.wording import counted, listed
 
 _VARIABLES_SHOWN = 8
 _NONE: Mapping[str, Any] = MappingProxyType({})
+_ABSENT = {
+    "empty": "has no values: every cell of its column is a gap.",
+    "unreadable": "was left out: its cells are not labels or numbers.",
+}
+
+
+@dataclass(frozen=True)
+class CutRule:
+    """How cuts are learned: `count` quantile bins, or those that predict a `target`.
+
+    A count that was `asked` for is reached even where one value is common, and is the most for a target.
+    """
+
+    count: int
+    asked: bool = False
+    target: str | None = None
+    continuous: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Uncut:
+    """The value behind each record's bin, with NaN for a gap, and the rule that chose the cuts."""
+
+    values: NDArray[np.float64]
+    rule: CutRule
 
 
 class Dataset:
@@ -44,6 +71,11 @@ class Dataset:
     _lagged: Mapping[str, tuple[str, int]] = _NONE
     _series: NDArray[np.intp] | None = None
     _times: NDArray[np.float64] | None = None
+    _clock: Clock | None = None
+    # Kept only for cross-validation, which cuts bins anew.
+    _uncut: Mapping[str, Uncut] = _NONE
+    # The columns that a rule left out, each with that rule's name.
+    _left_out: Mapping[str, str] = _NONE
 
     def __init__(
         self,
@@ -93,7 +125,7 @@ class Dataset:
         return self._notes
 
     def to_arrow(self) -> Any:
-        """A `pyarrow.Table`: labels as dictionary columns, continuous variables as floats, weights as `count`.
+        """A `pyarrow.Table`: labels as dictionaries, continuous variables as floats, weights as `count`.
 
         Examples:
             >>> bn.read_data({"rain": ["yes", "no"]}).to_arrow().to_pydict()
@@ -158,6 +190,7 @@ class Dataset:
                 for name, was_set in self._interventions.items()
                 if (part := was_set.take(places)).any()
             },
+            uncut={name: replace(own, values=own.values.take(places)) for name, own in self._uncut.items()},
             series=taken(self._series),
             times=taken(self._times),
         )
@@ -175,6 +208,7 @@ class Dataset:
             codes=self._codes[[places[name] for name in codings]],
             numbers=selected(self._numbers),
             interventions=selected(self._interventions),
+            uncut=selected(self._uncut),
             lagged=selected(self._lagged),
         )
 
@@ -183,6 +217,14 @@ class Dataset:
         changed = copy.copy(self)
         vars(changed).update({f"_{name}": value for name, value in changes.items()})
         return changed
+
+    def _why_absent(self, name: str) -> str:
+        """The end of a sentence about a name that is no variable, after "which"."""
+        if name not in self._left_out:
+            return f"is not a column.{suggestion(name, self._codings)}"
+        return _ABSENT.get(
+            self._left_out[name], "was left out as an identifier. To keep it, name it in columns."
+        )
 
     def _columns(self) -> list[Column]:
         """The labels and numbers as cells; `GAP` is a null."""

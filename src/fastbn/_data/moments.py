@@ -18,7 +18,7 @@ _TIME = re.compile(_CLOCK, re.IGNORECASE)
 _TIME_AFTER_DATE = re.compile(
     rf"(?:T|,? (?:at )?){_CLOCK} ?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?$", re.IGNORECASE
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)")
+_ISO = re.compile(r"\d{4}-(?:\d\d-\d\d|W\d\d-\d)(?:[T ]\d\d:|$)")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _NAMED_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"

@@ -1,19 +1,24 @@
 """The options of `read_data`: their types, and their checks."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 import numpy as np
 
-from fastbn._data.labels import cell_text, cleaned
+from fastbn._data.clock import Clock
+from fastbn._data.coding import Coding
+from fastbn._data.labels import CASES, cell_text, cleaned
 from fastbn._data.limits import MOST_STATES
-from fastbn._runtime.checks import whole_number
+from fastbn._data.moments import DATE_ORDERS
+from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError, suggestion
-from fastbn._runtime.wording import named
+from fastbn._runtime.wording import named, quoted
 
 MISSING = ("state", "drop", "em")
 DEFAULT_BINS = 4
+
+_ROLES = ("weights", "interventions", "time", "series")  # options that name a column which is no variable
 
 Names = str | Iterable[str]
 Bins = int | str | Mapping[str, int | str | Iterable[Any] | None]
@@ -28,6 +33,7 @@ class FileOptions(TypedDict, total=False):
     encoding: str | None
     sheet: str | int | None
     header_rows: int | None
+    footer_rows: int | None
     names: Names | None
 
 
@@ -38,26 +44,49 @@ class ReadOptions(FileOptions, total=False):
     drop: Names | None
     weights: str | None
     bins: Bins | None
+    bins_for: str | None
     continuous: bool | Names
     missing: str
     case: str
     dates: str | None
+    interventions: str | None
+    lags: int | None
+    time: str | None
+    series: str | None
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a network has already settled about its variables."""
+
+    codings: Mapping[str, Coding] = field(default_factory=dict)
+    continuous: Collection[str] = ()
+    lagged: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    clock: Clock | None = None
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The checked options that say how a column is coded."""
+    """The checked options that say how a table is coded. `roles` is such as {"weights": "n"}."""
 
     default_bins: int | None
     bins: Mapping[str, BinRule]
+    bins_for_all: bool  # whether `default_bins` was asked for
+    bins_for: str | None
+    continuous: bool | tuple[str, ...] | None  # None if the option was not given
     missing: str
     na_values: tuple[str, ...] | None
     case: str
     dates: str | None
-    continuous: bool | tuple[str, ...]
+    lags: int
+    roles: Mapping[str, str]
 
     def names_continuous(self, name: str) -> bool:
         return isinstance(self.continuous, tuple) and name in self.continuous
+
+    def mention(self, name: str) -> bool:
+        """Whether an option says how this column is coded, and so shows that it is wanted."""
+        return name in self.bins or name == self.bins_for or self.names_continuous(name)
 
 
 def split_file_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -69,21 +98,67 @@ def split_file_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict
     )
 
 
-def checked_continuous(
-    given: object, known: Collection[str], bins: Collection[str]
-) -> bool | tuple[str, ...]:
-    if given is None or isinstance(given, bool | np.bool_):
-        return bool(given)
-    names = checked_names("continuous", given, known)
-    if both := [name for name in names if name in bins]:
-        raise InputError(f"Both continuous and bins name {named(both)}. Leave each column in one of them.")
-    return tuple(names)
+def check_choices(options: Mapping[str, Any]) -> None:
+    """The checks that need no table, and so come before it is read."""
+    for name in options:
+        one_of("option", name, sorted(ReadOptions.__optional_keys__))
+    one_of("missing option", options.get("missing", "state"), MISSING)
+    one_of("case option", options.get("case", "auto"), CASES)
+    if options.get("dates") is not None:
+        one_of("dates option", options["dates"], DATE_ORDERS)
+    if options.get("lags") is not None:
+        whole_number("lags", options["lags"], 1)
+
+
+def checked_rules(options: Mapping[str, Any], columns: Collection[str]) -> Rules:
+    bins, continuous = options.get("bins"), options.get("continuous")
+    default_bins, bin_rules = checked_bins(bins, columns)
+    if isinstance(continuous, bool | np.bool_):
+        continuous = bool(continuous)
+    elif continuous is not None:
+        continuous = tuple(checked_names("continuous", continuous, columns))
+        if both := [name for name in continuous if name in bin_rules]:
+            raise InputError(
+                f"Both continuous and bins name {named(both)}. Leave each column in one of them."
+            )
+    roles = {role: name for role in _ROLES if (name := checked_name(role, options.get(role), columns))}
+    rules = Rules(
+        default_bins=default_bins,
+        bins=bin_rules,
+        bins_for_all="*" in bins if isinstance(bins, Mapping) else bins is not None,
+        bins_for=checked_name("bins_for", options.get("bins_for"), columns),
+        continuous=continuous,
+        missing=options.get("missing", "state"),
+        na_values=checked_na_values(options.get("na_values")),
+        case=options.get("case", "auto"),
+        dates=options.get("dates"),
+        lags=int(options.get("lags") or 0),
+        roles=roles,
+    )
+    for role, name in roles.items():
+        if role in ("time", "series") and not rules.lags:
+            raise InputError(f"{role} needs lags: how many earlier steps each row looks back, such as 1.")
+        if other := next((other for other in roles if other != role and roles[other] == name), None):
+            raise InputError(f"Both {role} and {other} name {quoted(name)}. Each needs a column of its own.")
+        if rules.mention(name):
+            raise InputError(
+                f"{role} names {quoted(name)}, which is then no variable. "
+                "Leave it out of bins, bins_for and continuous."
+            )
+    return rules
 
 
 def checked_na_values(given: object) -> tuple[str, ...] | None:
     if isinstance(given, Mapping):
         raise InputError("na_values must be one list for all columns, not a dict.")
     return None if given is None else tuple(sorted(set(_texts(given))))
+
+
+def checked_name(option: str, given: object, known: Collection[str]) -> str | None:
+    """The one column that an option names, if it was given."""
+    if given is not None and (isinstance(given, bool) or not isinstance(given, str | int)):
+        raise InputError(f"{option} must be the name of a column, not {type(given).__name__}.")
+    return None if given is None else checked_names(option, given, known)[0]
 
 
 def checked_names(option: str, given: object, known: Collection[str]) -> list[str]:

@@ -1,43 +1,34 @@
-"""From any source to a Dataset: which rows and columns are kept, and in what order the rules act."""
+"""From any source to a Dataset."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastbn._data.cells import Cells, Column
-from fastbn._data.coding import GAP, Gaps
-from fastbn._data.columns.states import code_column
-from fastbn._data.columns.survey import Survey
-from fastbn._data.columns.weights import read_weights
+from fastbn._data.assemble import assemble, dataset_of
+from fastbn._data.cells import Cells
+from fastbn._data.columns.matching import match
+from fastbn._data.columns.selection import chosen
+from fastbn._data.columns.variables import Coder, Variable
 from fastbn._data.dataset import Dataset
-from fastbn._data.labels import CASES, cleaned
-from fastbn._data.moments import DATE_ORDERS
 from fastbn._data.options import (
-    MISSING,
     Bins,
+    Known,
     Names,
     ReadOptions,
-    Rules,
-    checked_bins,
-    checked_continuous,
-    checked_na_values,
+    check_choices,
     checked_names,
+    checked_rules,
     split_file_options,
 )
 from fastbn._data.report import Report
+from fastbn._data.series.windows import columns_behind
 from fastbn._data.sources.tables import read_cells, refuse_options
-from fastbn._runtime.checks import one_of
 from fastbn._runtime.errors import InputError, suggestion
-from fastbn._runtime.wording import counted, named, quoted
+from fastbn._runtime.wording import quoted
 
-__all__ = ["ReadOptions", "as_dataset", "read_cells", "read_data"]
+__all__ = ["ReadOptions", "as_dataset", "read_cells", "read_data", "read_for_folds", "read_nodes"]
 
-_Weights = NDArray[np.float64] | None
-_INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")  # as written, and as pandas and R read it back
+_DEFAULTS = {"missing": "state", "case": "auto", "continuous": False}
 
 
 def read_data(
@@ -47,6 +38,7 @@ def read_data(
     drop: Names | None = None,
     weights: str | None = None,
     bins: Bins | None = None,
+    bins_for: str | None = None,
     continuous: bool | Names = False,
     missing: str = "state",
     na_values: Iterable[object] | None = None,
@@ -54,20 +46,26 @@ def read_data(
     encoding: str | None = None,
     sheet: str | int | None = None,
     header_rows: int | None = None,
+    footer_rows: int | None = None,
     names: Names | None = None,
     case: str = "auto",
     dates: str | None = None,
+    interventions: str | None = None,
+    lags: int | None = None,
+    time: str | None = None,
+    series: str | None = None,
 ) -> Dataset:
-    """Read a table and code each column as states. The result's `notes` say what was done.
+    """Read a table and make each column a variable. The result's `notes` say what was done.
 
     Args:
-        source: the path of a CSV, TSV, Excel or Parquet file, gzipped or not; "-" for standard input; an
-            open file; a pandas, Polars or Arrow table; a 2-D array; a dict of columns; or a list of rows.
+        source: the path of a CSV, TSV, Excel, Parquet, ARFF, SPSS, Stata or SAS file; "-" for standard input;
+            an open file; a pandas, Polars or Arrow table; a 2-D array; a dict of columns; or a list of rows.
         columns: the columns to use, in order. They are kept even if they look like identifiers.
         drop: columns to leave out.
         weights: the name of a column that holds each row's count.
         bins: how many quantile bins a column of over 20 different numbers, dates or times gets (4). A dict
             gives single columns a count, cut points or "none"; its key "*" stands for the other columns.
+        bins_for: a column to predict. The cuts of each binned column, and their number, are chosen for it.
         continuous: True keeps as numbers each column of numbers that would be binned, and that `bins` does
             not name. A list keeps just those columns as numbers, however few their values.
         missing: "state" makes a gap the state `(missing)`, "drop" leaves out its row, and "em" keeps it as
@@ -78,170 +76,141 @@ def read_data(
         sheet: the name of a workbook's sheet, or its position from 0.
         header_rows: how many rows a file's header has: 0 for none, or 2 or 3 for a survey export, whose first
             row names the columns. By default it is worked out.
+        footer_rows: how many rows at the end of a file are not data. By default notes there are found.
         names: the names of the columns. Without `header_rows`, the file is taken to have no header.
         case: labels that differ only in case are merged where they are words ("auto"), always ("fold") or
             never ("keep").
         dates: "dmy" or "mdy", for dates such as 01/02/2024.
-    """
-    one_of("missing option", missing, MISSING)
-    one_of("case option", case, CASES)
-    if dates is not None:
-        one_of("dates option", dates, DATE_ORDERS)
-    of_file, _ = split_file_options(
-        {"sep": sep, "encoding": encoding, "sheet": sheet, "header_rows": header_rows, "names": names}
-    )
-    if isinstance(source, Dataset):
-        others = {"weights": weights, "bins": bins, "na_values": na_values, "dates": dates, **of_file}
-        others |= {"continuous": continuous or None, "missing": None if missing == "state" else missing}
-        others |= {"case": None if case == "auto" else case}
-        refuse_options(others, "a Dataset, which is already coded. Give it to read_data with the raw table")
-        return _narrowed(source, columns, drop)
+        interventions: the column that names the variables which an experiment set in each row, with ";"
+            between them. It is blank where none was.
+        lags: for a time series, how many steps each row looks back. `X` is joined by `X[t-1]` and so on.
+        time: with `lags`, the column that orders the rows. By default they are in the table's order.
+        series: with `lags`, the column that tells subjects apart.
 
-    cells = read_cells(source, **of_file)
-    report = Report(cells.doubts + cells.notes)
-    cells, counts = _records(cells, weights, report)
-    table, unnamed = _by_name(cells)
-    default_bins, bin_rules = checked_bins(bins, table)
-    numeric = checked_continuous(continuous, table, bin_rules)
-    rules = Rules(default_bins, bin_rules, missing, checked_na_values(na_values), case, dates, numeric)
-    names = _chosen(table, columns, drop, weights)
-    gaps = Gaps(rules.na_values)
-    surveys = [Survey(table[name], cells, counts, gaps, dates) for name in names]
-    whole = counts is None or bool(np.all(counts == np.floor(counts)))
-    surveys = [s for s in surveys if _is_variable(s, rules, columns is not None, whole, unnamed, report)]
-    if not surveys:
-        raise InputError(" ".join([f"No column of {cells.origin} is left to learn from.", *report.notes()]))
-    if missing == "drop" and (kept := _complete_records(surveys, counts, report)) is not None:
-        counts = None if counts is None else counts[kept]
-        surveys = [Survey(survey.column.take(kept), cells, counts, gaps, dates) for survey in surveys]
-    return _coded(surveys, counts, rules, report)
+    Examples:
+        >>> table = {"smoker": ["Yes", "yes", "no"], "age": [23, 35, 61]}
+        >>> bn.read_data(table, bins={"age": [40]}).states
+        {'smoker': ('Yes', 'no'), 'age': ('(-inf, 40]', '(40, inf)')}
+        >>> bn.read_data(table, continuous=["age"], lags=1).variables
+        ('smoker', 'age', 'smoker[t-1]', 'age[t-1]')
+    """
+    options = dict(locals())
+    return _read(options.pop("source"), options)
 
 
 def as_dataset(data: Any, **options: Unpack[ReadOptions]) -> Dataset:
     """A Dataset as it is, or any other source read with these options."""
-    for name in options:
-        if name not in (known := ReadOptions.__optional_keys__):
-            raise InputError(f'There is no option "{name}".{suggestion(name, sorted(known))}')
-    return read_data(data, **options)
+    return _read(data, options)
 
 
-def _narrowed(data: Dataset, columns: Names | None, drop: Names | None) -> Dataset:
-    if columns is None and drop is None:
+def read_for_folds(source: Any, options: Mapping[str, Any]) -> Dataset:
+    """As `as_dataset`, but with the values that `recut` needs. A Dataset keeps the bins that it has."""
+    return _read(source, options, keep_uncut=True)
+
+
+def read_nodes(
+    data: Any, nodes: Sequence[str], options: Mapping[str, Any], known: Known | None = None
+) -> Dataset:
+    """Just the variables that are nodes, even if they look like identifiers. No other column has any effect.
+
+    What is `known` of a network holds, unless an option says otherwise: its bins, states, kinds and lags.
+    """
+    dataset = _read(data, options, nodes, known)
+    if strangers := sorted(set(nodes).difference(dataset.variables)):
+        raise InputError(
+            f"The DAG has a node {quoted(strangers[0])}, which {dataset._why_absent(strangers[0])}"
+        )
+    dataset = dataset._select(nodes)
+    if known is not None and isinstance(data, Dataset):
+        dataset = _conformed(dataset, known)
+    if known is not None and known.lagged and not dataset._lagged:  # the lags came as columns
+        dataset = dataset._with(lagged=dict(known.lagged), clock=known.clock)
+    return dataset
+
+
+def _read(
+    source: Any,
+    options: Mapping[str, Any],
+    nodes: Sequence[str] | None = None,
+    known: Known | None = None,
+    keep_uncut: bool = False,
+) -> Dataset:
+    check_choices(options)
+    if isinstance(source, Dataset):
+        return _narrowed(source, options)
+    known = known or Known()
+    of_file, options = split_file_options(options)
+    # Plain numbers may be parsed as such, where that loses no gap that is spelt in the user's own way.
+    usual_gaps = options.get("na_values") is None and all(c.na_values is None for c in known.codings.values())
+    cells = read_cells(source, numbers=usual_gaps, **of_file)
+    table = dict.fromkeys(cells.variable_names())
+    if known.lagged and not known.lagged.keys() <= table.keys():
+        options = _timing(known, table) | {
+            name: value for name, value in options.items() if value is not None
+        }
+    rules = checked_rules(options, table)
+    columns = options.get("columns")
+    if nodes is not None:
+        behind = columns_behind(nodes, rules.lags, table)
+        if strangers := sorted(set(behind).difference(table)):
+            hint = suggestion(strangers[0], table)
+            raise InputError(f"The DAG has a node {quoted(strangers[0])}, which is not a column.{hint}")
+        columns = behind if columns is None else columns
+        present = {name: known.codings[node] for node, (name, _) in known.lagged.items()}
+        known = replace(known, codings={**present, **known.codings})
+    names = [name for name in chosen(table, columns, options.get("drop")) if name not in rules.roles.values()]
+    return assemble(cells, names, columns is not None, rules, known, keep_uncut)
+
+
+def _timing(known: Known, columns: Mapping[str, None]) -> dict[str, Any]:
+    """The options that make a network's lagged variables from a plain table."""
+    roles = {} if known.clock is None else {"time": known.clock.time, "series": known.clock.series}
+    lags = max(lag for _, lag in known.lagged.values())
+    return {"lags": lags} | {role: name for role, name in roles.items() if name in columns}
+
+
+def _narrowed(data: Dataset, options: Mapping[str, Any]) -> Dataset:
+    given = {name: value for name, value in options.items() if not _is_default(name, value)}
+    advice = "a Dataset, which is already coded. Give it to read_data with the raw table"
+    refuse_options(given, advice, but=("columns", "drop"))
+    if not given:
         return data
-    places = {name: place for place, name in enumerate(data.variables)}
-    if not (names := _chosen(places, columns, drop, None)):
+    # A variable's lagged copies go with it.
+    names = chosen(data._codings, given.get("columns"), None)
+    names += [name for name, (present, _) in data._lagged.items() if present in names and name not in names]
+    dropped = set(checked_names("drop", given.get("drop"), data._codings))
+    if not (names := [name for name in names if not dropped & {name, data._lagged.get(name, (name,))[0]}]):
         raise InputError("No column of the Dataset is left to learn from.")
     return data._select(names)
 
 
-def _records(cells: Cells, weights: str | None, report: Report) -> tuple[Cells, _Weights]:
-    """The table without its empty rows and its rows of weight 0, and the weights of the rest."""
-    absent, counts = cells.spacers(), None
-    if absent.any():
-        report.say(f"Skipped {counted(int(absent.sum()), 'empty row')}.")
-    if weights is not None:
-        column, counts, notes = read_weights(cells, weights)
-        absent = counts == 0
-        counts = counts[~absent]
-        total = f"{counted(len(counts), 'row')} with a weight above 0 count as {counted(counts.sum(), 'row')}"
-        for note in [*notes, f"Took {quoted(column.name)} as weights: {total}."]:
-            report.say(note)
-    if absent.all():
-        raise InputError(
-            f"There are no rows in {cells.origin} with {'cells' if counts is None else 'any weight'}."
+def _is_default(name: str, value: object) -> bool:
+    return value is None or (isinstance(value, str | bool) and value == _DEFAULTS.get(name))
+
+
+def _conformed(data: Dataset, known: Known) -> Dataset:
+    """With a network's states and bins, wherever the Dataset's labels and numbers can be put into them."""
+    cells, report = Cells(tuple(data._columns()), "the Dataset"), Report()
+    coders = {
+        way: Coder(cells, data._weights, checked_rules({"missing": way}, ()), report)
+        for way in ("state", "em")
+    }
+    variables = {}
+    for column, codes in zip(cells.columns, data._codes, strict=True):
+        name, own = column.name, data._codings[column.name]
+        variables[name], theirs = Variable(own, codes, data._numbers.get(name)), known.codings.get(name)
+        if theirs is None or (name in data._numbers and name not in known.continuous):
+            continue
+        continuous = name in known.continuous
+        matched = match(column, theirs, cells, (), continuous)
+        if matched.unseen and own.cuts is not None:
+            report.add("own bins", quoted(name))
+            continue
+        variable = variables[name] = coders["em" if own.gap_state is None else "state"].known(
+            matched, continuous
         )
-    return cells.take(~absent) if absent.any() else cells, counts
-
-
-def _by_name(cells: Cells) -> tuple[dict[str, Column], dict[str, bool]]:
-    """The columns by name; and those with no real name, each with whether it is an index."""
-    table, unnamed = {}, {}
-    first = True
-    for name, column in zip(cells.variable_names(), cells.columns, strict=True):
-        table[name] = column if name == column.name else replace(column, name=name)
-        given = cleaned(column.name)
-        if first and _INDEX_NAME.fullmatch(given) and len(cells.columns) > 1 and _is_index(column):
-            unnamed[name] = True
-        elif not given:
-            unnamed[name] = False
-        first = first and name in unnamed
-    return table, unnamed
-
-
-def _is_index(column: Column) -> bool:
-    """Row names differ from each other. The numbers of a frame that was joined or resampled may not."""
-    totals = column.totals()
-    texts = [text for text, total in zip(column.cleaned, totals.tolist(), strict=True) if total]
-    return all(texts) and (totals.max() == 1 or all(map(str.isdecimal, texts)))
-
-
-def _chosen(
-    known: dict[str, Any], columns: Names | None, drop: Names | None, weights: str | None
-) -> list[str]:
-    names = list(known) if columns is None else checked_names("columns", columns, known)
-    unwanted = {*checked_names("drop", drop, known), *checked_names("weights", weights, known)}
-    return [name for name in names if name not in unwanted]
-
-
-def _is_variable(
-    survey: Survey,
-    rules: Rules,
-    asked_for: bool,
-    whole_weights: bool,
-    unnamed: dict[str, bool],
-    report: Report,
-) -> bool:
-    name = survey.column.name
-    asked_for = asked_for or name in rules.bins or rules.names_continuous(name)
-    if not survey.totals.any() and not (asked_for and rules.missing == "state"):
-        reason = "empty"
-    elif not asked_for and unnamed.get(name):
-        reason = "index"
-    elif not asked_for and survey.is_identifier(whole_weights):
-        reason = "identifier"
-        if survey.meaning.doubt:
-            report.say(survey.meaning.doubt)
-    else:
-        if name in unnamed and not unnamed[name]:
-            report.add("unnamed", quoted(name))
-        return True
-    report.add(reason, quoted(name))
-    return False
-
-
-def _complete_records(surveys: list[Survey], counts: _Weights, report: Report) -> NDArray[np.intp] | None:
-    """The records with no gap; None if that is all of them."""
-    gappy = sorted((survey for survey in surveys if survey.gap_total), key=lambda survey: -survey.gap_total)
-    if not gappy:
-        return None
-    lost = np.zeros(len(gappy[0].column.index), np.bool_)
-    for survey in gappy:
-        lost |= survey.is_gap[survey.column.index]
-    where = named(survey.column.name for survey in gappy)
-    if lost.all():
-        raise InputError(
-            f'missing="drop" leaves no rows: each has a gap in {where}. Drop columns, or use "state" or "em".'
-        )
-    dropped = lost.sum() if counts is None else counts[lost].sum()
-    report.say(f"Dropped {counted(float(dropped), 'row')} with gaps in {where}.")
-    return np.flatnonzero(~lost)
-
-
-def _coded(surveys: list[Survey], counts: _Weights, rules: Rules, report: Report) -> Dataset:
-    coded = {survey.column.name: code_column(survey, rules, report) for survey in surveys}
-    codes = np.empty((len(surveys), len(surveys[0].column.index)), np.uint16)
-    for survey, (_, lookup), row in zip(surveys, coded.values(), codes, strict=True):
-        lookup.take(survey.column.index, out=row, mode="clip")
-    if rules.missing == "em" and (blank := int(np.sum(codes.min(axis=0) == GAP))):
-        report.say(f"Nothing can be learned from {counted(blank, 'row')} with only gaps.")
-    numbers = {}
-    for survey in surveys:
-        name = survey.column.name
-        usual = rules.continuous is True and name not in rules.bins and coded[name][0].cuts is not None
-        gappy = survey.gap_total and rules.missing == "state"
-        if (usual or rules.names_continuous(name)) and survey.meaning.kind == "number" and not gappy:
-            values = np.full(len(survey.column.texts), np.nan)
-            values[survey.places] = survey.meaning.values
-            numbers[name] = values[survey.column.index]
-    codings = {name: coding for name, (coding, _) in coded.items()}
-    return Dataset(codings, codes, counts, report.notes(), numbers=numbers)
+        if own.cuts is not None and own.cuts == theirs.cuts:
+            variables[name] = replace(variable, coding=replace(variable.coding, means=own.means))
+    coded = dataset_of(variables, None)
+    notes = (*report.doubts(), *data.notes)
+    return data._with(codings=coded._codings, codes=coded._codes, numbers=coded._numbers, notes=notes)

@@ -8,18 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.coding import GAP, Coding, Gaps
+from fastbn._data.clock import Clock
+from fastbn._data.coding import GAP, Coding
+from fastbn._data.columns.matching import check_finite, match
 from fastbn._data.columns.weights import read_weights
 from fastbn._data.dataset import Dataset
 from fastbn._data.labels import cleaned, folded
-from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date
-from fastbn._data.numerals import decimal_mark, parse_either
 from fastbn._data.options import FileOptions, checked_na_values, split_file_options
+from fastbn._data.report import Report
+from fastbn._data.series.timeline import Timeline, read_timeline
 from fastbn._data.sources.tables import read_cells
 from fastbn._data.write import write_columns
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.files import PathLike
-from fastbn._runtime.wording import counted, named, quoted
+from fastbn._runtime.wording import counted, listed, named, quoted
+
+_Numbers = Mapping[str, NDArray[np.float64]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +32,10 @@ class Recoded:
 
     A code is `GAP` where the cell is blank (even if the variable has a gap state), where its label is
     unknown, and where the column is `absent`. `blank` is true only in the first case. `places` gives each
-    variable's column in `cells`. `numbers` has each continuous variable's values: NaN where its code is `GAP`.
+    variable's column in `cells`. `numbers` has each continuous variable's values, with NaN for `GAP`.
+
+    Lagged variables that have no column are made along the `timeline`, and are `GAP` where it does not reach.
+    `windowed` is true for the records whose history is whole.
     """
 
     codings: Mapping[str, Coding]
@@ -39,7 +46,28 @@ class Recoded:
     notes: tuple[str, ...]
     cells: Cells
     places: Mapping[str, int]
-    numbers: Mapping[str, NDArray[np.float64]]
+    numbers: _Numbers
+    timeline: Timeline | None
+    windowed: NDArray[np.bool_]
+
+    def latest(self, lags: int) -> NDArray[np.intp]:
+        """The last `lags` records of one series, newest first: where a forecast starts."""
+        if (line := self.timeline) is None:  # the lags came as columns, so the rows are in order
+            order, run = np.arange(self.cells.records), self.cells.records
+        elif line.series_count > 1:
+            raise InputError(
+                f"A history must be of one series, but {quoted(line.clock.series or '')} names "
+                f"{line.series_count:,}. Give the rows of one."
+            )
+        else:
+            order, run = line.order, int(line.depth[-1]) + 1
+        if run < lags:
+            where = "" if run == len(order) else " after its last hole"
+            raise InputError(
+                f"The network looks back {counted(lags, 'step')}, so a history needs at least "
+                f"{counted(lags, 'row')}, but this has {run:,}{where}."
+            )
+        return order[::-1][:lags]
 
 
 def recode(
@@ -49,119 +77,139 @@ def recode(
     weights: str | None = None,
     optional: Iterable[str] = (),
     continuous: Collection[str] = (),
+    lagged: Mapping[str, tuple[str, int]] | None = None,
+    clock: Clock | None = None,
     verbatim: bool = False,
     **options: Unpack[FileOptions],
 ) -> Recoded:
-    """Code any source by column name. An `optional` variable, such as a target, may be absent unremarked."""
-    cells = read_cells(source, **split_file_options(options)[0])
-    notes = [*cells.doubts, *cells.notes]
+    """Code any source by column name. An `optional` variable, such as a target, may be absent unremarked.
+
+    Plain numbers lose their spelling unless the cells are kept `verbatim`, to be written again.
+    """
+    spellings = checked_na_values(options.get("na_values"))
+    usual_gaps = spellings is None and all(coding.na_values is None for coding in codings.values())
+    cells = read_cells(source, numbers=usual_gaps and not verbatim, **split_file_options(options)[0])
+    report = Report(cells.doubts, cells.notes)
     counts = source._weights if isinstance(source, Dataset) else None
-    places = _places(cells, codings)
+    lagged = lagged or {}
+    places = _places(cells, [*codings, *(name for name, _ in lagged.values() if name not in codings)])
+    made = {name: lagged[name] for name in lagged if name not in places and lagged[name][0] in places}
     used = set(places.values())
     if weights is not None:
-        column, counts, doubts = read_weights(cells, weights)
+        column, counts, doubt = read_weights(cells, weights)
         used.add(cells.columns.index(column))
-        notes += doubts
-    spellings = checked_na_values(options.get("na_values"))
-    numbers = {name: np.full(cells.records, np.nan) for name in codings if name in continuous}
+        if doubt:
+            report.add(*doubt)
+    line, windowed = None, np.ones(cells.records, np.bool_)
+    if made:
+        line = _timeline(cells, clock or Clock(), report)
+        used |= {
+            p for p, name in enumerate(cells.variable_names()) if name in (line.clock.time, line.clock.series)
+        }
+        windowed = line.earlier(max(lag for _, lag in made.values()), cells.records) >= 0
+
     codes = np.full((len(codings), cells.records), GAP, np.uint16)
     blank = np.zeros(codes.shape, np.bool_)
+    numbers = {name: np.full(cells.records, np.nan) for name in codings if name in continuous}
+    matches, unseen = {}, []
     for row, (name, coding) in enumerate(codings.items()):
-        if name in places:
-            column = cells.columns[places[name]]
-            states, is_gap, unseen = _lookup(column, coding, spellings, cells)
-            states.take(column.index, out=codes[row], mode="clip")
-            is_gap.take(column.index, out=blank[row], mode="clip")
-            if name in numbers:
-                values = [parse_either(text, coding.decimal) for text in column.cleaned]
-                numbers[name] = np.where(is_gap, np.nan, np.array(values, np.float64))[column.index]
-            if unseen:
-                times = counted(int(np.sum((codes[row] == GAP) & ~blank[row])), "cell")
-                notes.append(
-                    f"{quoted(name)} has no state for {named(unseen, 5)}: {times} treated as unknown."
+        present, lag = made.get(name, (name, 0))
+        if present not in places:
+            continue
+        if present not in matches:
+            found = matches[present] = match(
+                cells.columns[places[present]], coding, cells, spellings, name in numbers
+            )
+            if name in numbers and found.values is not None:
+                check_finite(found.values, found.column, cells)
+            if found.unseen:
+                fault = "is a number, but holds" if name in numbers else "has no state for"
+                unseen.append(
+                    (f"{quoted(present)} {fault} {named(found.unseen, 5)}", int(found.unknown.sum()))
                 )
+        found = matches[present]
+        into: Any = slice(None)
+        out_of: Any = into
+        if line is not None and lag:
+            earlier = line.earlier(lag, cells.records)
+            into, out_of = earlier >= 0, earlier[earlier >= 0]
+        codes[row, into], blank[row, into] = found.codes[out_of], found.blank[out_of]
+        if name in numbers and found.values is not None:
+            numbers[name][into] = found.values[out_of]
 
-    absent = tuple(name for name in codings if name not in places)
+    if unseen:
+        times = counted(sum(count for _, count in unseen), "cell")
+        report.doubt(f"{listed(fault for fault, _ in unseen)}: {times} treated as unknown.")
+    absent = tuple(name for name in codings if name not in places and name not in made)
     if needed := [name for name in absent if name not in set(optional)]:
-        notes.append(f"There is no column for {named(needed)}: treated as unknown.")
+        report.doubt(f"There is no column for {named(needed)}: treated as unknown.")
     if extra := [name for place, name in enumerate(cells.names) if place not in used and cleaned(name)]:
-        notes.append(f"Did not use {named(extra)}: not in the network.")
-    return Recoded(dict(codings), codes, blank, absent, counts, tuple(notes), cells, places, numbers)
+        report.say(f"Did not use {named(extra)}: not in the network.")
+    places = {name: place for name, place in places.items() if name in codings}
+    notes = tuple(report.notes())
+    return Recoded(dict(codings), codes, blank, absent, counts, notes, cells, places, numbers, line, windowed)
 
 
-def write_filled(recoded: Recoded, fills: NDArray[np.uint16], path: PathLike | None = None) -> None:
+def write_filled(
+    recoded: Recoded, fills: NDArray[np.uint16], path: PathLike | None = None, numbers: _Numbers | None = None
+) -> None:
     """Write the table with each blank replaced by its state in `fills`, which is shaped like `codes`.
 
-    Every other cell stays as it was. A variable with no column is added at the end, if it has fills.
-    A path of None or "-" is standard output.
+    A continuous variable's blanks are replaced by its `numbers`, where those are not NaN. Every other cell
+    stays as it was. A variable with no column is added at the end, if it has fills. A path of None or "-" is
+    standard output.
     """
     columns = list(recoded.cells.columns)
     for (name, coding), blank, states in zip(recoded.codings.items(), recoded.blank, fills, strict=True):
-        known = states != GAP
+        if name in recoded.numbers:
+            filled = Column.of_numbers(name, (numbers or recoded.numbers)[name])
+        else:
+            filled = Column.of_index(name, [*coding.labels, None], np.minimum(states, len(coding.labels)))
         if name in recoded.places:
-            column = columns[recoded.places[name]]
-            index = np.where(blank & known, states.astype(np.intp) + len(column.texts), column.index)
-            columns[recoded.places[name]] = Column.of_index(
-                column.name, [*column.texts, *coding.labels], index
+            columns[recoded.places[name]] = _patched(
+                columns[recoded.places[name]], filled, blank & ~filled.blank()
             )
-        elif known.any():
-            columns.append(
-                Column.of_index(name, [*coding.labels, None], np.minimum(states, len(coding.labels)))
-            )
+        elif name in recoded.absent and not filled.blank().all():
+            columns.append(filled)
     write_columns(columns, path)
 
 
-def _places(cells: Cells, codings: Mapping[str, Coding]) -> dict[str, int]:
+def _patched(column: Column, filled: Column, where: NDArray[np.bool_]) -> Column:
+    if column.numbers is not None and filled.numbers is not None:
+        return Column.of_numbers(column.name, np.where(where, filled.numbers, column.numbers))
+    column, patch = column.spelt(), filled.take(np.flatnonzero(where))
+    index = column.index.astype(np.intp)
+    index[where] = patch.index.astype(np.intp) + len(column.texts)
+    return Column.of_index(column.name, [*column.texts, *patch.texts], index)
+
+
+def _timeline(cells: Cells, clock: Clock, report: Report) -> Timeline:
+    """By the network's clock, as far as the table has its columns."""
+    names = cells.variable_names()
+    if clock.time is not None and clock.time not in names:
+        report.doubt(f"There is no column {quoted(clock.time)}, so the rows were taken in the table's order.")
+        clock = Clock(series=clock.series)
+    if clock.series is not None and clock.series not in names:
+        report.doubt(f"There is no column {quoted(clock.series)}, so the rows were taken as one series.")
+        clock = replace(clock, series=None)
+    return read_timeline(cells, clock, report, settled=True)
+
+
+def _places(cells: Cells, variables: Collection[str]) -> dict[str, int]:
     """Each variable's column: the one with its name, or else the only one that differs just in case."""
     exact = {name: place for place, name in enumerate(cells.variable_names())}
-    places = {name: exact[cleaned(name)] for name in codings if cleaned(name) in exact}
+    places = {name: exact[cleaned(name)] for name in variables if cleaned(name) in exact}
     taken = set(places.values())
     spare: dict[str, list[int]] = {}
     for name, place in exact.items():
         if place not in taken:
             spare.setdefault(folded(name), []).append(place)
-    for name in codings:
+    for name in variables:
         if name not in places and len(spare.get(folded(name), ())) == 1:
             places[name] = spare.pop(folded(name))[0]
-    if codings and not places:
+    if variables and not places:
         raise InputError(
             f"No column of {cells.origin} is a variable of the network. The columns are {named(exact, 5)}, "
-            f"and the variables are {named(codings, 5)}."
+            f"and the variables are {named(variables, 5)}."
         )
     return places
-
-
-def _lookup(
-    column: Column, coding: Coding, na_values: tuple[str, ...] | None, cells: Cells
-) -> tuple[NDArray[np.uint16], NDArray[np.bool_], list[str]]:
-    """For each text its state and whether it is a gap; and the texts in use that are neither."""
-    places = np.flatnonzero(column.totals()).tolist()
-    texts = [column.cleaned[place] for place in places]
-    decimal = None
-    if coding.kind == "number":
-        decimal = decimal_mark(texts)
-        if decimal is None and (unsure := [text for text in texts if "," in text or "." in text]):
-            decimal = cells.decimal_for(min(unsure))
-    dates = _date_order(texts, coding.dates) if coding.kind == "date" else None
-    gaps = Gaps(na_values or ())
-    if na_values is not None:
-        coding = replace(coding, na_values=na_values)
-    states, is_gap = np.full(len(column.texts), GAP, np.uint16), np.zeros(len(column.texts), np.bool_)
-    unseen = set()
-    for place, text in zip(places, texts, strict=True):
-        raw = column.texts[place] or ""
-        if text in gaps or coding.is_gap(raw):
-            is_gap[place] = True
-        elif (state := coding.state_of(raw, decimal, dates)) is None:
-            unseen.add(text)
-        else:
-            states[place] = state
-    return states, is_gap, sorted(unseen)
-
-
-def _date_order(texts: list[str], usual: str) -> str:
-    """The order that the coding was made with, unless more of these dates fit the other."""
-    open_to_order = [text for text in texts if needs_order(text)]
-    return max(
-        DATE_ORDERS, key=lambda o: (sum(parse_date(t, o) is not None for t in open_to_order), o == usual)
-    )

@@ -7,20 +7,40 @@ from fastbn._runtime.wording import listed
 
 _MOST_NAMED = 20
 _MOST_ROUTINE = 8
-_RULES = {
-    "index": "Left out {}: an index that was saved with the table.",
-    "empty": "Left out {}: empty, or nothing but gaps.",
+# What may be a misreading.
+_DOUBTS = {
+    "strays": "Read as text, and not binned: {}. If such a word means a gap, list it in na_values.",
+    "mixed spellings": "Read as text, and not binned: {}, whose values are not all written in the same way.",
+    "day or month": "In {}, day and month cannot be told apart: such a date is ambiguous, and was read "
+    'with the day first. If the month is first, set dates to "mdy".',
+    "thousands": "In {}, the mark could be a decimal mark or a thousands mark. "
+    "If it was read wrongly, save the column as plain numbers.",
+    "gap marks": "Took a mark that stands for no value as a gap, in {}. "
+    "To keep it as a label, list the real gaps in na_values.",
+    "marks kept": "Kept a mark as a state in {}. If it means a gap, list it in na_values.",
+    "unreadable": "Left out {}: not readable as labels or numbers.",
     "identifier": "Left out {}: row numbers or mostly different values, like an identifier. "
     "To keep one, name it in columns.",
-    "unnamed": "Named {}: the header has no name there.",
-    "decimal comma": "Read decimal commas in {}.",
-    "binned": "Binned {}. Change this with bins.",
-    "ordered": "Took the values of {} as categories, in order of value.",
-    "same value": "Merged different spellings of one value in {}.",
-    "case folded": 'Merged labels that differ only in case in {}. To keep them apart, set case to "keep".',
+    "gappy": "Binned {}, and did not keep it continuous, because of its gaps. "
+    'To keep it as numbers, set missing to "drop" or "em".',
+    "new states": "Added states that the network did not have: {}.",
+    "own bins": "Kept the Dataset's own bins, which are not the network's, in {}.",
     "case kept": "Kept apart labels that differ only in case, which may carry meaning, in {}. "
     'To merge them, set case to "fold".',
+    "case folded": 'Merged labels that differ only in case in {}. To keep them apart, set case to "keep".',
     "full stop": "Kept apart labels that differ only by a full stop in {}.",
+}
+_ROUTINE = {
+    "index": "Left out {}: an index that was saved with the table.",
+    "empty": "Left out {}: empty, or nothing but gaps.",
+    "unnamed": "Named {}: the header has no name there.",
+    "decimal comma": "Read decimal commas in {}.",
+    "continuous": "Kept {} as numbers: continuous, and not binned.",
+    "binned": "Binned {}. Change this with bins.",
+    "supervised": "Binned {}, at the cuts that best predict the column of bins_for. "
+    "One bin means that no cut tells anything of it.",
+    "ordered": "Took the values of {} as categories, in order of value.",
+    "same value": "Merged different spellings of one value in {}.",
     "gaps state": 'Gaps in {} are the state "(missing)". '
     'Set missing to "drop" to leave out their rows, or to "em" to estimate them.',
     "gaps em": "Gaps in {} are kept as unknown values, to be estimated by EM.",
@@ -29,20 +49,39 @@ _RULES = {
 
 
 class Report:
-    def __init__(self, notes: Iterable[str] = ()) -> None:
-        self._notes = list(notes)
+    """Notes as they arise. They are read in another order: what may be a misreading comes first."""
+
+    def __init__(self, doubts: Iterable[str] = (), routine: Iterable[str] = ()) -> None:
+        self._doubts, self._routine = list(doubts), list(routine)
         self._columns: dict[str, list[str]] = defaultdict(list)
+        self._endings: dict[str, str] = {}
+
+    def doubt(self, note: str) -> None:
+        self._doubts.append(note)
 
     def say(self, note: str) -> None:
-        self._notes.append(note)
+        self._routine.append(note)
 
-    def add(self, rule: str, column: str) -> None:
-        """Record that a rule acted on a column, which is given as the note should show it."""
+    def add(self, rule: str, column: str, ending: str = "") -> None:
+        """Record that a rule acted on a column, as the note should show it. An `ending` is said once."""
         self._columns[rule].append(column)
+        if ending:
+            self._endings[rule] = f" {ending}"
+
+    def doubts(self) -> list[str]:
+        return [*self._doubts, *self._worded(_DOUBTS)]
 
     def notes(self) -> list[str]:
-        return self._notes + [
-            text.format(listed(self._columns[rule], _MOST_ROUTINE if rule == "ordered" else _MOST_NAMED))
-            for rule, text in _RULES.items()
+        return [*self.doubts(), *self._routine, *self._worded(_ROUTINE)]
+
+    def _worded(self, rules: dict[str, str]) -> list[str]:
+        return [
+            text.format(
+                listed(
+                    self._columns[rule], _MOST_ROUTINE if rule in ("ordered", "continuous") else _MOST_NAMED
+                )
+            )
+            + self._endings.get(rule, "")
+            for rule, text in rules.items()
             if rule in self._columns
         ]

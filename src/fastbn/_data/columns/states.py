@@ -1,85 +1,35 @@
-"""The states of one column: its bins, its values in order, or its labels."""
+"""The states of a column that is not binned: its values in order, or its labels."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.coding import GAP, GAP_LABEL, Coding
-from fastbn._data.columns.bins import bin_labels, cut_texts, given_cuts, quantile_cuts
-from fastbn._data.columns.survey import MOST_CATEGORIES, Survey
+from fastbn._data.coding import GAP
+from fastbn._data.columns.survey import Survey
 from fastbn._data.labels import folded, one_word
 from fastbn._data.limits import check_states
-from fastbn._data.numerals import Number, is_decorated, number_text, parse_either
-from fastbn._data.options import DEFAULT_BINS, BinRule, Rules
+from fastbn._data.numerals import Number, is_decorated, number_text
 from fastbn._data.report import Report
-from fastbn._runtime.errors import InputError
-from fastbn._runtime.wording import amount, counted, listed, named, quoted
+from fastbn._runtime.wording import named, quoted
 
-_States = tuple[list[str], Sequence[int] | NDArray[np.intp]]  # the labels, and the state of each text
+_States = tuple[list[str], list[int]]  # the labels, and the state of each text
 
 
-def code_column(survey: Survey, rules: Rules, report: Report) -> tuple[Coding, NDArray[np.uint16]]:
-    """The column's coding, and the state of each of its raw texts."""
-    name, meaning = survey.column.name, survey.meaning
-    kind, cuts = meaning.kind, None
-    if (rule := _bin_rule(survey, rules)) is not None:
-        cuts, (labels, states) = _binned(survey, rule, report)
-    elif survey.column.declared:
+def states_of(survey: Survey, case: str, report: Report) -> tuple[list[str], NDArray[np.uint16]]:
+    """The labels, and each record's state: `GAP` for a gap."""
+    if survey.column.declared:
         places = {label: place for place, label in enumerate(dict.fromkeys(survey.texts))}
         labels, states = list(places), [places[text] for text in survey.texts]
-    elif kind == "text":
-        labels, states = _by_label(survey, rules.case, report)
+    elif survey.meaning.kind == "text":
+        labels, states = _by_label(survey, case, report)
     else:
         labels, states = _by_value(survey, report)
-    if meaning.doubt:
-        report.say(meaning.doubt)
-    elif meaning.decimal == ",":
-        report.add("decimal comma", quoted(name))
-
-    gap = GAP
-    if survey.gap_total:
-        report.add(f"gaps {rules.missing}", f"{quoted(name)} ({amount(survey.gap_total)})")
-        if rules.missing == "state":
-            gap, labels = len(labels), [*labels, GAP_LABEL]
-    check_states(name, len(labels))
-    if len(labels) == 1:
-        report.add("constant", quoted(name))
-    lookup = np.full(len(survey.column.texts), gap, np.uint16)
+    check_states(survey.column.name, len(labels))
+    lookup = np.full(len(survey.column.texts), GAP, np.uint16)
     lookup[survey.places] = states
-    return Coding(
-        tuple(labels), kind, cuts, meaning.decimal, meaning.dates, rules.case, rules.na_values
-    ), lookup
-
-
-def _bin_rule(survey: Survey, rules: Rules) -> BinRule:
-    name = survey.column.name
-    if rules.names_continuous(name) and survey.meaning.kind == "number":
-        return rules.default_bins or DEFAULT_BINS
-    if name not in rules.bins:
-        many = not survey.column.declared and len(set(survey.meaning.values)) > MOST_CATEGORIES
-        return rules.default_bins if many else None
-    if rules.bins[name] is not None and survey.meaning.kind == "text":
-        stray = min((text for text in survey.texts if parse_either(text) is None), default=None)
-        example = "" if stray is None else f", such as {quoted(stray)}"
-        raise InputError(
-            f'bins names "{name}", which does not hold only numbers or dates, but text{example}.'
-        )
-    return rules.bins[name]
-
-
-def _binned(survey: Survey, rule: int | tuple[str, ...], report: Report) -> tuple[tuple[float, ...], _States]:
-    name, kind = survey.column.name, survey.meaning.kind
-    values = np.array(survey.meaning.values, np.float64)
-    if isinstance(rule, int):
-        seen = survey.totals > 0
-        cuts = quantile_cuts(values[seen], survey.totals[seen], rule, kind)
-    else:
-        cuts = given_cuts(name, rule, kind, survey.meaning.dates)
-    where = f", cut at {listed(cut_texts(cuts, kind), 5)}" if cuts else ""
-    report.add("binned", f"{quoted(name)} ({counted(len(cuts) + 1, 'bin')}{where})")
-    return tuple(cuts), (bin_labels(cuts, kind), np.searchsorted(cuts, values))
+    return labels, lookup.take(survey.column.index, mode="clip")
 
 
 def _by_value(survey: Survey, report: Report) -> _States:

@@ -1,14 +1,16 @@
 """What one column holds: its different texts, their counts, and whether they are numbers or dates."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress, filterfalse, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.coding import Gaps
-from fastbn._data.labels import folded
+from fastbn._data.coding import GAP_MARK, Gaps
 from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date, parse_moments
 from fastbn._data.numerals import Number, decimal_mark, parse_either, parse_numbers
 from fastbn._runtime.errors import InputError
@@ -17,78 +19,160 @@ from fastbn._runtime.wording import named, quoted
 MOST_CATEGORIES = 20  # numbers with more values than this are binned, and text may be an identifier
 
 _MOST_STRAYS = 5
+_FIRST_VALUES = 200
+
+Doubt = tuple[str, str]  # a rule of `Report`, and the column as its note should show it
 
 
 @dataclass(frozen=True)
 class Meaning:
-    """What a column's texts stand for. `doubt` is a note, where they could be read in another way."""
+    """What a column's texts stand for. There is a `doubt` where they could be read in another way."""
 
     kind: str = "text"
     values: Sequence[Number] = field(default_factory=list)
     decimal: str = "."
     dates: str = "dmy"
-    doubt: str | None = None
+    doubt: Doubt | None = None
 
 
 class Survey:
     """`texts` are the cleaned texts that occur and are not gaps, with their `totals` of weight.
 
     `places` gives the position of each among the column's own texts. Declared categories count as
-    occurring, with a total of 0 if they do not.
+    occurring, with a total of 0 if they do not. `marks` are the texts such as * that were taken as gaps.
+    A column of many plain numbers has no texts, unless it is `spelt`.
     """
 
     def __init__(
         self, column: Column, cells: Cells, weights: NDArray[np.float64] | None, gaps: Gaps, dates: str | None
     ) -> None:
-        self.column = column
-        totals = column.totals(weights)
-        filled = np.fromiter((text not in gaps for text in column.cleaned), np.bool_, len(totals))
-        self.is_gap = ~filled
-        self.gap_total = float(totals[self.is_gap].sum())
-        self.places = np.flatnonzero(filled & ((totals > 0) | column.declared))
-        self.texts = [column.cleaned[place] for place in self.places.tolist()]
-        self.totals = totals[self.places]
-        self.meaning = Meaning()
-        if self.texts:
-            found = numbers_of(column.name, self.texts, cells) or _moments_of(column.name, self.texts, dates)
-            self.meaning = found or Meaning(doubt=None if column.declared else self._strays())
+        self.column, self._weights = column, weights
+        self._cells, self._gaps, self._dates = cells, gaps, dates
+        self.texts: list[str] = []
+        self.marks: list[str] = []
+        self.meaning = Meaning("number")
+        if column.numbers is not None:
+            self.column = Column.of_numbers(column.name, numbers := gaps.removed_from(column.numbers))
+            if any(_count(part) > MOST_CATEGORIES for part in (numbers[:_FIRST_VALUES], numbers)):
+                return
+        self._read_texts()
 
-    def is_identifier(self, whole_weights: bool) -> bool:
-        """Text that seldom repeats, or a row number. A fractional weight does not repeat its row."""
-        if len(self.texts) <= MOST_CATEGORIES or self.meaning.kind in ("date", "time"):
-            return False
-        totals = self.totals if whole_weights else self.column.totals()[self.places]
-        if self.meaning.kind == "text":
-            if 2 * len(self.texts) <= totals.sum():
-                return False
-            seen = {folded(text) for text, total in zip(self.texts, totals.tolist(), strict=True) if total}
-            return len(seen) > MOST_CATEGORIES and 2 * len(seen) > totals.sum()
-        values = self.meaning.values
-        return (
-            bool(np.all(totals == 1))
-            and max(values) - min(values) == len(values) - 1
-            and all(value % 1 == 0 for value in values)
-            and len(set(values)) == len(values)
+    def spelt(self) -> "Survey":
+        """With texts, even for many plain numbers."""
+        if self.column.numbers is None:
+            return self
+        survey = copy.copy(self)
+        survey._read_texts()
+        return survey
+
+    @property
+    def empty(self) -> bool:
+        return self.column.numbers is None and not self.totals.any()
+
+    @cached_property
+    def distinct(self) -> int:
+        """How many different values there are, or else texts."""
+        if self.column.numbers is not None:
+            return _count(self.column.numbers)
+        return len(set(self.meaning.values or self.texts))
+
+    @property
+    def many(self) -> bool:
+        """Whether there are too many numbers, dates or times for each to be a state."""
+        return self.column.numbers is not None or (
+            self.meaning.kind != "text" and self.distinct > MOST_CATEGORIES
         )
 
-    def _strays(self) -> str | None:
-        """A note if a few texts keep a column of many numbers or dates from being one."""
+    @property
+    def blank(self) -> NDArray[np.bool_]:
+        """For each record, whether it is a gap."""
+        if self.column.numbers is not None:
+            return np.isnan(self.column.numbers)
+        is_gap = np.ones(len(self.column.texts), np.bool_)
+        is_gap[self.places] = False
+        return is_gap.take(self.column.index)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(self.blank.any())
+
+    def filled_rows(self) -> float:
+        """How many rows have a value. A whole weight repeats its row, and a fractional one does not."""
+        weights, filled = self._weights, ~self.blank
+        return float(filled.sum() if weights is None or np.any(weights % 1) else weights[filled].sum())
+
+    def values(self) -> NDArray[np.float64]:
+        """Each record's number, or its date or time in seconds; NaN for a gap."""
+        return self.by_record(self.meaning.values) if self.column.numbers is None else self.column.numbers
+
+    def by_record(self, values: Iterable[Number]) -> NDArray[np.float64]:
+        """From one value for each of `texts`."""
+        found = np.full(len(self.column.texts), np.nan)
+        found[self.places] = np.fromiter(values, np.float64)
+        return found.take(self.column.index)
+
+    def _read_texts(self) -> None:
+        column = self.column = self.column.spelt()
+        totals = column.totals(self._weights)
+        filled = np.fromiter((text not in self._gaps for text in column.cleaned), np.bool_, len(totals))
+        self.places = np.flatnonzero(filled & ((totals > 0) | column.declared))
+        self.texts = [column.cleaned[place] for place in self.places.tolist()]
+        self.meaning = self._meaning(self.texts)
+        if self.meaning.kind == "text" and not column.declared:
+            marks = sorted(set(filter(GAP_MARK.fullmatch, self.texts))) if self._gaps.usual else []
+            if marks:
+                self._take_as_gaps(marks)
+            if self.meaning.kind == "text":
+                self.meaning = Meaning(doubt=self._strays() or self._kept(marks))
+        self.totals = totals[self.places]
+
+    def _meaning(self, texts: Sequence[str]) -> Meaning:
+        name = self.column.name
+        found = (
+            (numbers_of(name, texts, self._cells) or _moments_of(name, texts, self._dates)) if texts else None
+        )
+        return found or Meaning()
+
+    def _take_as_gaps(self, marks: list[str]) -> None:
+        """A spreadsheet's error is a gap anywhere, and so is a dot among numbers, as SAS and Stata write.
+
+        Any mark is one among measurements or dates. But a few whole numbers may be codes, and * another.
+        """
+        rest = self._meaning([text for text in self.texts if text not in marks])
+        codes = (
+            rest.kind == "number"
+            and len(set(rest.values)) <= MOST_CATEGORIES
+            and not any(v % 1 for v in rest.values)
+        )
+        if rest.kind == "text" or (codes and any(mark[0] not in "#." for mark in marks)):
+            marks, rest = [mark for mark in marks if mark[0] == "#"], self.meaning
+        stays = [text not in marks for text in self.texts]
+        self.places, self.texts = self.places[stays], list(compress(self.texts, stays))
+        self.marks, self.meaning = marks, rest
+
+    def _kept(self, marks: list[str]) -> Doubt | None:
+        """Beside other signs, such as +, a mark is plainly a label."""
+        others = [text for text in self.texts if text not in marks]
+        kept = [mark for mark in marks if mark not in self.marks]
+        plain = not others or not all(any(map(str.isalnum, text)) for text in others)
+        return None if plain or not kept else ("marks kept", f"{quoted(self.column.name)} ({named(kept)})")
+
+    def _strays(self) -> Doubt | None:
+        """Whether a few texts keep a column of many numbers or dates from being one."""
         if len(self.texts) <= MOST_CATEGORIES:
             return None
         for kind, fits in (("numbers", _is_number), ("dates", _is_date)):
-            strays = []
-            for text in self.texts:
-                if not fits(text):
-                    strays.append(text)
-                    if len(strays) > _MOST_STRAYS:
-                        break
+            strays = list(islice(filterfalse(fits, self.texts), _MOST_STRAYS + 1))
             if len(strays) <= _MOST_STRAYS and len(self.texts) - len(strays) > MOST_CATEGORIES:
-                start = f"{quoted(self.column.name)} was read as text, and not binned:"
+                name = quoted(self.column.name)
                 if not strays:
-                    return f"{start} its {kind} are not all written in the same way."
-                others = named(sorted(strays))
-                return f"{start} besides {kind} it holds {others}. If that means a gap, list it in na_values."
+                    return "mixed spellings", f"{name} ({kind})"
+                return "strays", f"{name} (besides {kind} it holds {named(sorted(strays))})"
         return None
+
+
+def _count(values: NDArray[np.float64]) -> int:
+    return len(np.unique(values[~np.isnan(values)]))
 
 
 def numbers_of(name: str, texts: Sequence[str], cells: Cells) -> Meaning | None:
@@ -100,10 +184,7 @@ def numbers_of(name: str, texts: Sequence[str], cells: Cells) -> Meaning | None:
         example = min(unsure)
         decimal = cells.decimal_for(example) or ("," if "," in example and cells.sep == ";" else ".")
         if (decimal == "," or "," in example) and (value := parse_either(example, decimal)) is not None:
-            doubt = (
-                f"In {quoted(name)}, {quoted(example)} could have a decimal mark or a thousands mark, and "
-                f"was read as {value:.15g}. If that is wrong, save the column as plain numbers."
-            )
+            doubt = "thousands", f"{quoted(name)} ({quoted(example)} was read as {value:.15g})"
     values = parse_numbers(texts, decimal or ".")
     return None if values is None else Meaning("number", values, decimal or ".", doubt=doubt)
 
@@ -125,10 +206,7 @@ def _moments_of(name: str, texts: Sequence[str], dates: str | None) -> Meaning |
         return Meaning("date", readings[dates], dates=dates)
     order, doubt = next(iter(readings)), None
     if len(readings) == 2 and readings["dmy"] != readings["mdy"]:
-        doubt = (
-            f"In {quoted(name)}, day and month cannot be told apart: {quoted(min(open_to_order))} is "
-            'ambiguous, and was read with the day first. If the month is first, set dates to "mdy".'
-        )
+        doubt = "day or month", f"{quoted(name)} ({quoted(min(open_to_order))})"
     return Meaning("date", readings[order], dates=order, doubt=doubt)
 
 

@@ -1,0 +1,192 @@
+"""From cells to a Dataset: which rows and columns are kept, and in what order the rules act."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.cells import Cells
+from fastbn._data.clock import Clock
+from fastbn._data.coding import GAP, Gaps
+from fastbn._data.columns.bins import classes_of
+from fastbn._data.columns.interventions import describe_interventions, read_interventions
+from fastbn._data.columns.matching import Matched, match
+from fastbn._data.columns.selection import by_name, left_out
+from fastbn._data.columns.survey import Survey
+from fastbn._data.columns.variables import Coder, Variable
+from fastbn._data.columns.weights import read_weights
+from fastbn._data.dataset import Dataset
+from fastbn._data.options import Known, Rules
+from fastbn._data.report import Report
+from fastbn._data.series.hint import suggest_lags
+from fastbn._data.series.timeline import read_timeline
+from fastbn._data.series.windows import with_lags
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import counted, named, quoted
+
+_Weights = NDArray[np.float64] | None
+_Mask = NDArray[np.bool_]
+_Readings = dict[str, Survey | Matched]
+
+
+def assemble(
+    cells: Cells, names: list[str], listed: bool, rules: Rules, known: Known, keep_uncut: bool
+) -> Dataset:
+    """The Dataset of these columns. Unless the user `listed` them, some may be left out."""
+    report, whole = Report(cells.doubts, cells.notes), cells
+    kept, weights = _records(cells, rules, report)
+    cells = cells if kept.all() else cells.take(kept)
+    unwanted = set(cells.variable_names()).difference(names, rules.roles.values())
+    readings = _readings(cells, names, weights, rules, known)
+    surveys = [reading for reading in readings.values() if isinstance(reading, Survey)]
+    reasons = left_out(surveys, cells, rules, listed, report)
+    if not (names := [name for name in names if name not in reasons]):
+        raise InputError(" ".join([f"No column of {cells.origin} is left to learn from.", *report.notes()]))
+    readings, present = {name: readings[name] for name in names}, kept.copy()
+    if rules.missing == "drop" and not (complete := _complete(readings, weights, report)).all():
+        kept[kept] = complete
+        cells, weights = cells.take(complete), None if weights is None else weights[complete]
+        readings = _readings(cells, names, weights, rules, known)
+
+    variables = _variables(readings, Coder(cells, weights, rules, report), known)
+    data = dataset_of(variables, weights)._with(left_out=reasons)
+    if keep_uncut:
+        data = data._with(uncut={name: v.uncut for name, v in variables.items() if v.uncut is not None})
+    if rules.missing == "em" and (blank := int(np.sum(data._codes.min(axis=0) == GAP))):
+        report.say(f"Nothing can be learned from {counted(blank, 'row')} with only gaps.")
+    if column := rules.roles.get("interventions"):
+        gaps = Gaps(rules.na_values)
+        experiments = read_interventions(by_name(cells)[column], cells, variables, unwanted, gaps, report)
+        data = data._with(interventions=experiments)
+
+    if rules.lags:
+        clock = Clock(rules.roles.get("time"), rules.roles.get("series"))
+        settled = known.clock is not None and known.clock.time == clock.time
+        if known.clock is not None and settled:
+            clock = replace(known.clock, series=clock.series)
+        line = read_timeline(whole, clock, report, rules.dates, settled)
+        data = with_lags(data, line.among(kept), rules.lags, report)
+    elif weights is None and not listed and (hint := suggest_lags(surveys, kept[present], data)):
+        report.doubt(hint)
+    if column:
+        report.say(describe_interventions(column, data._interventions, data._weights))
+    return data._with(notes=tuple(report.notes()))
+
+
+def dataset_of(variables: Mapping[str, Variable], weights: _Weights) -> Dataset:
+    return Dataset(
+        {name: variable.coding for name, variable in variables.items()},
+        np.stack([variable.codes for variable in variables.values()]),
+        weights,
+        numbers={name: v.numbers for name, v in variables.items() if v.numbers is not None},
+    )
+
+
+def _records(cells: Cells, rules: Rules, report: Report) -> tuple[_Mask, _Weights]:
+    """The records that are neither empty rows nor of weight 0, and their weights."""
+    absent, counts = cells.spacers(), None
+    if absent.any():
+        report.say(f"Skipped {counted(int(absent.sum()), 'empty row')}.")
+    if name := rules.roles.get("weights"):
+        _, counts, doubt = read_weights(cells, name)
+        absent = counts == 0
+        counts = counts[~absent]
+        total = f"{counted(len(counts), 'row')} with a weight above 0 count as {counted(counts.sum(), 'row')}"
+        report.say(f"Took {quoted(name)} as weights: {total}.")
+        if doubt:
+            report.add(*doubt)
+    if absent.all():
+        raise InputError(
+            f"There are no rows in {cells.origin} with {'cells' if counts is None else 'any weight'}."
+        )
+    return ~absent, counts
+
+
+def _readings(
+    cells: Cells, names: Collection[str], weights: _Weights, rules: Rules, known: Known
+) -> _Readings:
+    table, gaps = by_name(cells), Gaps(rules.na_values)
+    readings: _Readings = {}
+    for name in names:
+        if _keeps_coding(name, rules, known):
+            readings[name] = match(
+                table[name],
+                known.codings[name],
+                cells,
+                rules.na_values,
+                _stays_continuous(name, rules, known),
+            )
+        else:
+            readings[name] = Survey(table[name], cells, weights, gaps, rules.dates)
+    return readings
+
+
+def _stays_continuous(name: str, rules: Rules, known: Known) -> bool:
+    unsaid = rules.continuous is None or rules.continuous is True
+    return name in known.continuous and (unsaid or rules.names_continuous(name))
+
+
+def _keeps_coding(name: str, rules: Rules, known: Known) -> bool:
+    """Whether a network's coding holds. An option that says otherwise wins."""
+    if name not in known.codings or name in rules.bins:
+        return False
+    if name in known.continuous:
+        return _stays_continuous(name, rules, known) and not rules.bins_for_all and not rules.bins_for
+    coding = known.codings[name]
+    anew = (
+        rules.bins_for_all
+        or rules.bins_for not in (None, name)
+        or (rules.continuous is True and coding.kind == "number")
+    )
+    return not rules.names_continuous(name) and not (anew and coding.cuts is not None)
+
+
+def _complete(readings: _Readings, weights: _Weights, report: Report) -> _Mask:
+    """The records with no gap."""
+    blanks = {name: reading.blank for name, reading in readings.items()}
+    lost: _Mask = np.logical_or.reduce(list(blanks.values()))
+    if lost.any():
+        totals = {
+            name: blank.sum() if weights is None else weights[blank].sum() for name, blank in blanks.items()
+        }
+        where = named(sorted(filter(totals.get, totals), key=lambda name: -totals[name]))
+        if lost.all():
+            raise InputError(
+                f'missing="drop" leaves no rows: each has a gap in {where}. '
+                'Drop columns, or use "state" or "em".'
+            )
+        dropped = lost.sum() if weights is None else weights[lost].sum()
+        report.say(f"Dropped {counted(float(dropped), 'row')} with gaps in {where}.")
+    return ~lost
+
+
+def _variables(readings: _Readings, coder: Coder, known: Known) -> dict[str, Variable]:
+    rules, target = coder.rules, coder.rules.bins_for
+
+    def coded(name: str, classes: NDArray[np.uint16] | None = None) -> Variable:
+        reading, continuous = readings[name], _stays_continuous(name, rules, known) and name not in rules.bins
+        if isinstance(reading, Matched):
+            return coder.known(reading, continuous)
+        return (replace(coder, rules=replace(rules, continuous=(name,))) if continuous else coder).new(
+            reading, classes
+        )
+
+    if target is None:
+        variables = {name: coded(name) for name in readings}
+    elif target not in readings:
+        raise InputError(
+            f"bins_for names {quoted(target)}, which is left out. It must be one of the variables."
+        )
+    else:
+        first = coded(target)
+        classes = classes_of(first.coding, first.codes)
+        variables = {name: first if name == target else coded(name, classes) for name in readings}
+        if not any(v.uncut and v.uncut.rule.target for v in variables.values()):
+            coder.report.say("bins_for changed nothing: no other column is left for it to bin.")
+    if rules.continuous is True and all(variable.numbers is None for variable in variables.values()):
+        coder.report.doubt(
+            "No variable is continuous: continuous=True takes only the columns of numbers that would be "
+            "binned. Name any others in continuous (--continuous-columns)."
+        )
+    return variables

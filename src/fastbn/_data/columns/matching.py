@@ -1,0 +1,98 @@
+"""A column whose variable already has a coding, as in new rows for a network."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.cells import Cells, Column
+from fastbn._data.coding import GAP, Coding, Gaps
+from fastbn._data.columns.bins import bin_codes
+from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date
+from fastbn._data.numerals import decimal_mark
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import quoted
+
+_LARGEST = 1e150  # whose square is still a float
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    """Each record's state: `GAP` where it is `blank`, or is one of the texts that are `unseen`.
+
+    A variable that has cuts also gets `values`, which are NaN where a cell is no number, date or time.
+    """
+
+    column: Column
+    coding: Coding
+    codes: NDArray[np.uint16]
+    blank: NDArray[np.bool_]
+    unseen: list[str]
+    values: NDArray[np.float64] | None
+
+    @property
+    def unknown(self) -> NDArray[np.bool_]:
+        unknown: NDArray[np.bool_] = (self.codes == GAP) & ~self.blank
+        return unknown
+
+
+def match(
+    column: Column, coding: Coding, cells: Cells, na_values: tuple[str, ...] | None, continuous: bool = False
+) -> Matched:
+    """Code a column as the variable's own cells were. A continuous one takes no bin's label for a number."""
+    if column.unreadable:
+        raise InputError(f"Column {quoted(column.name)} cannot be read: {column.unreadable}")
+    reading = coding if na_values is None else replace(coding, na_values=na_values)
+    if column.numbers is not None and coding.kind == "number" and (continuous or coding.cuts is not None):
+        numbers = Gaps(reading.na_values).removed_from(column.numbers)
+        return Matched(column, coding, bin_codes(numbers, coding.cuts or ()), np.isnan(numbers), [], numbers)
+
+    column = column.spelt()
+    places = np.flatnonzero(column.totals()).tolist()
+    texts = [column.cleaned[place] for place in places]
+    decimal = None
+    if coding.kind == "number":
+        decimal = decimal_mark(texts)
+        if decimal is None and (unsure := [text for text in texts if "," in text or "." in text]):
+            decimal = cells.decimal_for(min(unsure))
+    dates = _date_order(texts, coding.dates) if coding.kind == "date" else None
+    gaps, measured = Gaps(na_values or ()), continuous or coding.cuts is not None
+    states, is_gap = np.full(len(column.texts), GAP, np.uint16), np.zeros(len(column.texts), np.bool_)
+    values = np.full(len(column.texts), np.nan)
+    unseen = set()
+    for place, text in zip(places, texts, strict=True):
+        raw = column.texts[place] or ""
+        if text in gaps or reading.is_gap(raw):
+            is_gap[place] = True
+        elif measured and (value := reading.value_of(text, decimal, dates)) is not None:
+            values[place] = value
+        elif not continuous and (state := reading.state_of(raw, decimal, dates)) is not None:
+            states[place] = state
+        else:
+            unseen.add(text)
+    if measured:
+        states = np.where(np.isnan(values), states, bin_codes(values, coding.cuts or ()))
+    codes, blank = states.take(column.index), is_gap.take(column.index)
+    return Matched(
+        column, coding, codes, blank, sorted(unseen), values.take(column.index) if measured else None
+    )
+
+
+def check_finite(values: NDArray[np.float64], column: Column, cells: Cells) -> None:
+    """Refuse what a continuous variable cannot hold."""
+    if np.fmax.reduce(values, initial=0) > _LARGEST or np.fmin.reduce(values, initial=0) < -_LARGEST:
+        record = int(np.argmax(np.abs(values) > _LARGEST))
+        fault = "is infinite" if np.isinf(values[record]) else f"is past {_LARGEST:g} in size"
+        raise InputError(
+            f"Column {quoted(column.name)} holds {quoted(column.text(record))} at {cells.at(record)}, "
+            f"which {fault}, but a continuous variable must be finite. Correct it, list it in "
+            "na_values, or bin the column."
+        )
+
+
+def _date_order(texts: list[str], usual: str) -> str:
+    """The order that the coding was made with, unless more of these dates fit the other."""
+    open_to_order = [text for text in texts if needs_order(text)]
+    return max(
+        DATE_ORDERS, key=lambda o: (sum(parse_date(t, o) is not None for t in open_to_order), o == usual)
+    )

@@ -1,0 +1,181 @@
+"""From a column to a variable: its coding, each record's state, and its numbers if it is continuous."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.cells import Cells
+from fastbn._data.coding import GAP, GAP_LABEL, Coding, Gaps
+from fastbn._data.columns.bins import binned, cut_texts, given_cuts
+from fastbn._data.columns.matching import Matched, check_finite
+from fastbn._data.columns.states import states_of
+from fastbn._data.columns.survey import Survey
+from fastbn._data.dataset import CutRule, Uncut
+from fastbn._data.limits import check_states
+from fastbn._data.numerals import parse_either
+from fastbn._data.options import DEFAULT_BINS, Rules
+from fastbn._data.report import Report
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import amount, counted, listed, named, quoted
+
+_HOW_TO_KEEP_NUMBERS = "To learn from the numbers themselves, set continuous=True (--continuous)."
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    coding: Coding
+    codes: NDArray[np.uint16]
+    numbers: NDArray[np.float64] | None = None
+    uncut: Uncut | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Coder:
+    """Codes the columns of one table, whose records have these `weights`."""
+
+    cells: Cells
+    weights: NDArray[np.float64] | None
+    rules: Rules
+    report: Report
+
+    def new(self, survey: Survey, classes: NDArray[np.uint16] | None = None) -> Variable:
+        """A variable whose coding comes from its cells. `classes` are the states that cuts should predict."""
+        name, meaning, rules = survey.column.name, survey.meaning, self.rules
+        coding = Coding((), meaning.kind, None, meaning.decimal, meaning.dates, rules.case, rules.na_values)
+        continuous = self._is_continuous(survey)
+        if (rule := self._cut_rule(survey, continuous, classes is not None)) is None:
+            labels, codes = states_of(survey.spelt(), rules.case, self.report)
+            variable = Variable(replace(coding, labels=tuple(labels)), codes)
+        else:
+            values = survey.values()
+            if continuous:
+                check_finite(values, survey.column, self.cells)
+            coding, codes = binned(coding, values, self.weights, rule, classes)
+            uncut = Uncut(values, rule) if isinstance(rule, CutRule) else None
+            variable = Variable(coding, codes, values if continuous else None, uncut)
+            self._describe_bins(survey, variable)
+        if meaning.doubt:
+            self.report.add(*meaning.doubt)
+        elif meaning.decimal == ",":
+            self.report.add("decimal comma", quoted(name))
+        variable = self._with_gaps(name, variable)
+        if len(variable.coding.labels) == 1 and not continuous:
+            self.report.add("constant", quoted(name))
+        return variable
+
+    def known(self, matched: Matched, continuous: bool) -> Variable:
+        """A variable that keeps its bins and states. New labels come after the old."""
+        column, coding, codes = matched.column, matched.coding, matched.codes
+        if matched.values is not None:
+            if matched.unseen:
+                record = int(matched.unknown.argmax())
+                raise InputError(
+                    f"Column {quoted(column.name)} holds {quoted(column.text(record))} at "
+                    f"{self.cells.at(record)}, but in the network it is a {coding.kind}. "
+                    "If that means a gap, list it in na_values."
+                )
+            if continuous:
+                check_finite(matched.values, column, self.cells)
+                self._refuse_gaps(column.name, matched.blank)
+            if coding.cuts is not None and not np.isnan(matched.values[~matched.blank]).any():
+                coding = replace(
+                    coding, means=binned(coding, matched.values, self.weights, coding.cuts)[0].means
+                )
+        elif matched.unseen:
+            records = np.flatnonzero(matched.unknown)
+            survey = Survey(replace(column.take(records), declared=False), self.cells, None, Gaps(()), None)
+            labels, new = states_of(survey, coding.case, Report())
+            # Among other labels a number keeps its own spelling, unless that is already a state's.
+            labels = [label + "'" * (label in coding.labels) for label in labels]
+            codes = codes.copy()
+            codes[records] = new + len(coding.labels)
+            coding = replace(coding, labels=(*coding.labels, *labels))
+        variable = self._with_gaps(
+            column.name, Variable(coding, codes, matched.values if continuous else None)
+        )
+        if added := variable.coding.labels[len(matched.coding.labels) :]:
+            self.report.add("new states", f"{named(added, 5)} in {quoted(column.name)}")
+        return variable
+
+    def _is_continuous(self, survey: Survey) -> bool:
+        name, rules = survey.column.name, self.rules
+        if not rules.names_continuous(name):
+            gappy = survey.has_gaps and rules.missing == "state"
+            if rules.continuous is True and self._could_be_continuous(survey) and gappy:
+                self.report.add("gappy", quoted(name))
+            return rules.continuous is True and self._could_be_continuous(survey) and not gappy
+        if survey.empty:
+            raise InputError(f"continuous names {quoted(name)}, which has no values.")
+        if survey.meaning.kind != "number":
+            raise InputError(
+                f"continuous names {quoted(name)}, which does not hold only numbers{_example(survey)}. "
+                "If that means a gap, list it in na_values; or else leave the column out of continuous."
+            )
+        self._refuse_gaps(name, survey.blank)
+        return survey.many or survey.distinct > 1  # a constant has no density
+
+    def _could_be_continuous(self, survey: Survey) -> bool:
+        by_default = survey.column.name not in self.rules.bins and self.rules.default_bins is not None
+        return by_default and survey.meaning.kind == "number" and survey.many and not survey.column.declared
+
+    def _refuse_gaps(self, name: str, blank: NDArray[np.bool_]) -> None:
+        if self.rules.missing == "state" and blank.any():
+            raise InputError(
+                f"Column {quoted(name)} has {counted(int(blank.sum()), 'gap')}, the first at "
+                f"{self.cells.at(int(blank.argmax()))}, but a continuous variable has no state for a gap. "
+                'Set missing="drop" to leave out those rows or missing="em" to estimate them, '
+                "or leave the column out of continuous to bin it."
+            )
+
+    def _cut_rule(self, survey: Survey, continuous: bool, supervised: bool) -> CutRule | list[float] | None:
+        name, rules, kind = survey.column.name, self.rules, survey.meaning.kind
+        if name not in rules.bins:
+            if not continuous and (rules.default_bins is None or not survey.many or survey.column.declared):
+                return None
+            asked = rules.bins_for_all and rules.default_bins is not None
+            return CutRule(
+                rules.default_bins or DEFAULT_BINS, asked, rules.bins_for if supervised else None, continuous
+            )
+        if (rule := rules.bins[name]) is not None and kind == "text":
+            raise InputError(
+                f'bins names "{name}", which does not hold only numbers or dates, but text{_example(survey)}.'
+            )
+        if isinstance(rule, tuple):
+            return given_cuts(name, rule, kind, survey.meaning.dates)
+        return None if rule is None else CutRule(rule, asked=True)
+
+    def _describe_bins(self, survey: Survey, variable: Variable) -> None:
+        name, coding = quoted(survey.column.name), variable.coding
+        if variable.numbers is not None:
+            self.report.add("continuous", name)
+            return
+        where = f", cut at {listed(cut_texts(coding.cuts, coding.kind), 5)}" if coding.cuts else ""
+        shown = f"{name} ({counted(len(coding.labels), 'bin')}{where})"
+        if variable.uncut is not None and variable.uncut.rule.target is not None:
+            self.report.add("supervised", shown)
+            return
+        whole = not survey.has_gaps or self.rules.missing != "state"
+        offer = whole and not self.rules.continuous and self._could_be_continuous(survey)
+        self.report.add("binned", shown, _HOW_TO_KEEP_NUMBERS if offer else "")
+
+    def _with_gaps(self, name: str, variable: Variable) -> Variable:
+        coding, codes = variable.coding, variable.codes
+        check_states(name, len(coding.labels))
+        if not (blank := codes == GAP).any():
+            return variable
+        total = blank.sum() if self.weights is None else self.weights[blank].sum()
+        self.report.add(f"gaps {self.rules.missing}", f"{quoted(name)} ({amount(float(total))})")
+        if self.rules.missing != "state":
+            return variable
+        if coding.gap_state is None:
+            coding = replace(coding, labels=(*coding.labels, GAP_LABEL))
+            check_states(name, len(coding.labels))
+        return replace(
+            variable, coding=coding, codes=np.where(blank, np.uint16(coding.gap_state or 0), codes)
+        )
+
+
+def _example(survey: Survey) -> str:
+    stray = min((text for text in survey.texts if parse_either(text) is None), default=None)
+    return "" if stray is None else f", such as {quoted(stray)}"

@@ -1,0 +1,82 @@
+"""Whether a table that was read as independent rows is plainly a time series."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.clock import Clock
+from fastbn._data.coding import GAP
+from fastbn._data.columns.dependence import dependence, joint_counts
+from fastbn._data.columns.identifiers import words_of
+from fastbn._data.columns.survey import Survey
+from fastbn._data.dataset import Dataset
+from fastbn._data.series.timeline import Timeline, ordered, repeats, series_numbers
+from fastbn._data.series.times import readings
+from fastbn._runtime.wording import named, quoted
+
+_TIME_WORD = re.compile(
+    r"t|(?:time|timestamp|timestep|date|step|period|wave|year|quarter|month|week|day|hour|minute|second)s?"
+)
+_LEAST_ROWS = 20
+_MOST_PAIRS = 5000
+_MOST_TRIED = 4
+_MOST_VARIABLES = 100
+_MOST_STATES = 50
+_PLAIN = 5.0  # nats past BIC's penalty
+_LEAST_INFORMATION = 0.02  # nats a row
+
+
+def suggest_lags(surveys: Sequence[Survey], kept: NDArray[np.bool_], data: Dataset) -> str | None:
+    """A note, if there are regular times and rows depend on the ones before. `data` has those `kept`."""
+    if kept.sum() < _LEAST_ROWS:
+        return None
+    clocks = [survey for survey in surveys if _may_be_time(survey)]
+    others = [name for name in data.variables if name not in {survey.column.name for survey in clocks}]
+    for survey in clocks[:_MOST_TRIED]:
+        for line in _timelines(survey, surveys, np.flatnonzero(kept)):
+            if led := _led_by_their_past(data._select(others[:_MOST_VARIABLES]), line.among(kept)):
+                series = "" if line.clock.series is None else f", and series to {quoted(line.clock.series)}"
+                return (
+                    f"In order of {quoted(survey.column.name)}, rows depend on the ones before, as in "
+                    f"{named(led, 3)}, but they were taken as independent. For a time series, set lags to 1 "
+                    f"or more and time to {quoted(survey.column.name)}{series}."
+                )
+    return None
+
+
+def _may_be_time(survey: Survey) -> bool:
+    named_so = any(map(_TIME_WORD.fullmatch, words_of(survey.column.name)))
+    return (named_so or survey.meaning.kind in ("date", "time")) and not survey.empty
+
+
+def _timelines(time: Survey, surveys: Sequence[Survey], records: NDArray[np.intp]) -> Iterator[Timeline]:
+    """The regular timelines: of one series, or of those of a column that makes a nearly full panel."""
+    for times in readings(time):
+        if not np.isfinite(values := times.values[records]).all() or (moments := len(np.unique(values))) < 3:
+            return
+        subjects: list[Survey | None] = [None]
+        if moments < len(records):
+            subjects = [s for s in surveys if s is not time and 1 <= s.distinct * moments / len(records) <= 2]
+        for subject in subjects[:_MOST_TRIED]:
+            series = series_numbers(subject.column) if subject else np.zeros(len(times.values), np.intp)
+            line = ordered(
+                Clock(time.column.name, subject.column.name if subject else None), records, series, times
+            )
+            if line.clock.step is not None and not len(repeats(line)):
+                yield line
+
+
+def _led_by_their_past(data: Dataset, line: Timeline) -> list[str]:
+    places = np.flatnonzero(line.linked)[:_MOST_PAIRS]
+    led = []
+    for (name, coding), codes in zip(data._codings.items(), data._codes, strict=True):
+        before, after = codes[line.order[places - 1]], codes[line.order[places]]
+        known = (before != GAP) & (after != GAP)
+        # What never changes belongs to the subject, and says nothing of time.
+        if len(coding.labels) <= _MOST_STATES and (before != after)[known].any():
+            gain = dependence(joint_counts(before[known], after[known]))
+            if gain > max(_PLAIN, _LEAST_INFORMATION * len(places)):
+                led.append(name)
+    return led

@@ -1,0 +1,128 @@
+"""A table's records in order of series and time, and which of them follow each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.cells import Cells, Column
+from fastbn._data.clock import Clock
+from fastbn._data.coding import Gaps
+from fastbn._data.columns.survey import Survey
+from fastbn._data.report import Report
+from fastbn._data.series.times import Times, checked_readings
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import quoted
+
+Records = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """`order` lists records by series and then by time. The other arrays have an entry for each of those.
+
+    `series` are numbered from 0. `linked` says whether a record comes just one step after the one before it.
+    """
+
+    clock: Clock
+    order: Records
+    series: NDArray[np.intp]
+    times: NDArray[np.float64]
+    linked: NDArray[np.bool_]
+
+    @cached_property
+    def depth(self) -> NDArray[np.intp]:
+        """How many steps back from each record there is no hole."""
+        places = np.arange(len(self.order))
+        return places - np.maximum.accumulate(np.where(self.linked, 0, places))
+
+    @property
+    def series_count(self) -> int:
+        return len(np.unique(self.series))
+
+    @property
+    def holes(self) -> int:
+        return int(np.sum(~self.linked)) - self.series_count
+
+    def earlier(self, lag: int, records: int) -> Records:
+        """For each of the table's records, the one that is `lag` steps before it, or -1."""
+        places = np.flatnonzero(self.depth >= lag)
+        found = np.full(records, -1, np.intp)
+        found[self.order[places]] = self.order[places - lag]
+        return found
+
+    def among(self, kept: NDArray[np.bool_]) -> "Timeline":
+        """The timeline of a table of just the `kept` records, in which each of the others leaves a hole."""
+        stays = kept[self.order]
+        linked = self.linked & np.append(False, stays[:-1])
+        order = (np.cumsum(kept) - 1)[self.order[stays]]
+        return Timeline(self.clock, order, self.series[stays], self.times[stays], linked[stays])
+
+
+def read_timeline(
+    cells: Cells, clock: Clock, report: Report, dates: str | None = None, settled: bool = False
+) -> Timeline:
+    """The order of all rows but the empty ones. Unless the clock is `settled`, its step is found here."""
+    columns = dict(zip(cells.variable_names(), cells.columns, strict=True))
+    records = np.flatnonzero(~cells.spacers())
+    series = np.zeros(cells.records, np.intp)
+    if clock.series is not None:
+        series = series_numbers(columns[clock.series])
+        if (blank := columns[clock.series].blank()[records]).any():
+            raise InputError(
+                f"Column {quoted(clock.series)} names no series at "
+                f"{cells.at(int(records[blank.argmax()]))}. Fill it in, or remove the row."
+            )
+    if clock.time is None:
+        order = records[np.argsort(series[records], kind="stable")]
+        numbers = np.unique(series[order], return_inverse=True)[1]
+        steps = np.arange(len(order)) - np.searchsorted(numbers, numbers)
+        return Timeline(clock, order, numbers, steps.astype(np.float64), steps > 0)
+
+    survey = Survey(columns[clock.time], cells, None, Gaps(), dates)
+    lines = [
+        ordered(clock, records, series, times, settled) for times in checked_readings(survey, cells, records)
+    ]
+    line = max(lines, key=_regularity)
+    if survey.meaning.doubt and (len(lines) == 1 or _regularity(lines[0]) == _regularity(lines[1])):
+        report.add(*survey.meaning.doubt)
+    if len(twice := repeats(line)):
+        first, second = line.order[twice[0] : twice[0] + 2].tolist()
+        within = "" if clock.series is None else f" in the series {quoted(columns[clock.series].text(first))}"
+        raise InputError(
+            f"The time {quoted(survey.column.text(first))} is repeated{within}, at {cells.place(first)} and "
+            f"{cells.at(second)}. If the rows are of different subjects, "
+            "name the column that tells them apart as series."
+        )
+    return line
+
+
+def series_numbers(column: Column) -> NDArray[np.intp]:
+    """A number for each record's label, which does not depend on the order of the rows."""
+    column = column.spelt()
+    places = {label: place for place, label in enumerate(sorted(set(column.cleaned)))}
+    return np.array([places[label] for label in column.cleaned], np.intp).take(column.index)
+
+
+def ordered(
+    clock: Clock, records: Records, series: NDArray[np.intp], times: Times, settled: bool = False
+) -> Timeline:
+    order = records[np.lexsort((times.values[records], series[records]))]
+    numbers, values = np.unique(series[order], return_inverse=True)[1], times.values[order]
+    same = np.diff(numbers) == 0
+    clocks: Sequence[Clock] = [clock]
+    if not settled:
+        clocks = clock.fitted(values, same, times.dates) or [replace(clock, step=None, days=None)]
+    lines = (Timeline(c, order, numbers, values, np.append(False, same & c.follows(values))) for c in clocks)
+    return max(lines, key=_regularity)
+
+
+def repeats(line: Timeline) -> NDArray[np.intp]:
+    """The places in the order at which the next record has the same series and time."""
+    return np.flatnonzero((np.diff(line.series) == 0) & (np.diff(line.times) == 0))
+
+
+def _regularity(line: Timeline) -> tuple[bool, int]:
+    return line.clock.step is not None, int(line.linked.sum())
