@@ -138,8 +138,6 @@ def test_small_files(saved, expected, file, parser):
         ('"a,b\n1,2\n', "line 1 has an unclosed quote"),
         pytest.param('a,b\n1,"x\n' + "4,5\n" * 50_000, "line 2 has an unclosed quote", id="long quote"),
         ("a,b,a \n1,2,3\n", 'repeats the name "a", in columns 1 and 3'),
-        ("a,b\nkg,cm\n" + "1,2\n" * 20, "row of units"),
-        ("a,b,c\n-,-,\n" + "1,2,x\n" * 20, "row of units"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
         (bytes(range(128)), "binary file"),
         ("a,b\n1,2\n".encode("utf-16-le"), "name its encoding"),
@@ -186,7 +184,7 @@ def test_sep_and_encoding_override_detection(file, parser):
         ("3,7\n1,2\n", ["header holds only numbers"]),
         ("a,b\nkg,\n" + "1,x\n" * 20, ["row of units", "read as data"]),
         ("a,b\n" + "x,1\n" * 20 + "Total,20\n", ["last row", "Total"]),
-        ("a b\nx y\n", ["Only one column"]),
+        ("a:b\nx:y\n", ["Only one column"]),
         ("a,b\né,y\n".encode("cp1252"), ["cp1252"]),
     ],
 )

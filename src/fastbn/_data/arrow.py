@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fastbn._data.cells import Column
+from fastbn._data.coding import GAP_SPELLINGS
 from fastbn._data.labels import cell_text
+from fastbn._data.limits import EXACT_IN_FLOAT
 
 
 def from_arrow(name: str, chunks: Any, declared: bool = False) -> Column:
     """The column of a chunked array of any flat type."""
-    if pa.types.is_nested(chunks.type):
-        raise TypeError(f"A cell must hold one value, not a {chunks.type}.")
     if not pa.types.is_dictionary(chunks.type):
         chunks = _comparable(chunks).dictionary_encode()
     if not pa.types.is_string(chunks.type.value_type) or any(c.dictionary.null_count for c in chunks.chunks):
@@ -27,6 +28,58 @@ def from_arrow(name: str, chunks: Any, declared: bool = False) -> Column:
     small = np.min_scalar_type(len(texts))
     codes = [_codes(part.indices, null=len(texts) - 1).astype(small) for part in parts if len(part)]
     return Column(name, texts, np.concatenate([np.empty(0, small), *codes]), declared)
+
+
+def from_decimals(name: str, chunks: Any) -> Column | None:
+    """Texts as numbers, if each is a gap or a plain decimal that says no more than its float."""
+    if (values := _plain_values(chunks)) is not None:
+        return Column.of_numbers(name, values)
+    chunks = pc.ascii_trim_whitespace(chunks)
+    filled = pc.invert(pc.is_in(chunks, _strings(["", *GAP_SPELLINGS])))
+    if (values := _plain_values(chunks.filter(filled))) is None:
+        return None
+    numbers = np.full(len(chunks), np.nan)
+    numbers[to_floats(filled) > 0] = values
+    return Column.of_numbers(name, numbers)
+
+
+def _plain_values(chunks: Any) -> NDArray[np.float64] | None:
+    try:
+        values = to_floats(chunks)
+    except pa.ArrowInvalid:
+        return None
+    if not (np.abs(values) < EXACT_IN_FLOAT).all():
+        return None
+    if (whole := values == np.floor(values)).any():
+        bits = pa.py_buffer(np.packbits(whole, bitorder="little"))
+        texts = chunks.filter(pa.Array.from_buffers(pa.bool_(), len(whole), [None, bits]))
+        if pc.any(pc.match_substring_regex(texts, r"^0\d+$")).as_py():  # 007 is a label
+            return None
+        values += 0.0  # so that -0 is 0
+    return values
+
+
+def to_floats(chunks: Any) -> NDArray[np.float64]:
+    """With NaN for a null."""
+    parts = [np.empty(0)]
+    for chunk in _comparable(chunks).cast(pa.float64(), safe=False).chunks:
+        if len(chunk):
+            values = np.frombuffer(chunk.buffers()[1], np.float64, len(chunk), 8 * chunk.offset)
+            parts.append(np.where(_valid(chunk), values, np.nan) if chunk.null_count else values)
+    return np.concatenate(parts)
+
+
+def widened(values: NDArray[np.float32]) -> NDArray[np.float64]:
+    """As their shortest texts read, so that 0.1 is not 0.10000000149."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values, np.float32))
+    return to_floats(pa.chunked_array([pa.Array.from_buffers(pa.float32(), len(values), [None, buffer])]))
+
+
+def _strings(texts: list[str]) -> Any:
+    offsets = np.cumsum([0, *map(len, texts)], dtype=np.int32)
+    return pa.StringArray.from_buffers(
+        len(texts), pa.py_buffer(offsets), pa.py_buffer("".join(texts).encode())
+    )
 
 
 def _merged(name: str, chunks: Any, declared: bool) -> Column:
@@ -45,16 +98,19 @@ def _merged(name: str, chunks: Any, declared: bool) -> Column:
 
 
 def to_arrow(columns: Iterable[Column], weights: tuple[str, NDArray[np.float64]] | None = None) -> Any:
-    """A table of text columns, the declared ones as dictionaries, and then the named weights."""
+    """A table of numbers and text columns, the declared ones as dictionaries, and then the named weights."""
     names, arrays = [], []
     for column in columns:
+        names.append(column.name)
+        if column.numbers is not None:
+            arrays.append(pa.array(column.numbers, mask=np.isnan(column.numbers)))
+            continue
         labels = list(dict.fromkeys(text for text in column.texts if text is not None))
         places = {label: place for place, label in enumerate(labels)}
         codes = np.array([-1 if text is None else places[text] for text in column.texts], np.int32)[
             column.index
         ]
         array = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), pa.array(labels, pa.string()))
-        names.append(column.name)
         arrays.append(array if column.declared else array.dictionary_decode())
     if weights is not None:
         names.append(weights[0])
@@ -81,11 +137,15 @@ def _same_memory(one: Any, other: Any) -> bool:
     return location(one) == location(other)
 
 
+def _valid(array: Any) -> NDArray[np.uint8]:
+    bits = np.frombuffer(array.buffers()[0], np.uint8)
+    return np.unpackbits(bits, count=array.offset + len(array), bitorder="little")[array.offset :]
+
+
 def _codes(indices: Any, null: int) -> NDArray[np.integer[Any]]:
-    valid, data = indices.buffers()
+    data = indices.buffers()[1]
     end = indices.offset + len(indices)
     codes: NDArray[np.integer[Any]] = np.frombuffer(data, str(indices.type), end)[indices.offset :]
     if indices.null_count:
-        bits = np.unpackbits(np.frombuffer(valid, np.uint8), count=end, bitorder="little")
-        return np.where(bits[indices.offset :], codes.astype(np.int64), null)
+        return np.where(_valid(indices), codes.astype(np.int64), null)
     return codes.astype(np.int64) if codes.dtype == np.uint64 else codes  # which cannot be an index

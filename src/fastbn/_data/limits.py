@@ -8,6 +8,8 @@ MOST_STATES = 10_000
 MOST_CELLS = 4_000_000_000
 MOST_WEIGHT = 2_000_000_000
 
+EXACT_IN_FLOAT = 2**53  # whole numbers from here on are kept as texts
+FEW_NUMBERS = 20  # a column with no more different numbers than this keeps their texts
 SMALL_BYTES = 50_000_000  # less than this is taken without asking what is free
 _BYTES_PER_CELL = 8  # the parser's code, our own, and the state
 

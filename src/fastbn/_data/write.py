@@ -2,7 +2,7 @@
 
 import gzip
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastbn._data.cells import Column
 from fastbn._data.labels import cell_text, shielded
+from fastbn._data.numerals import number_text
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.files import PathLike, check_writable, replacing
 
@@ -82,11 +83,19 @@ def _print(blocks: Iterable[str]) -> None:
 def _blocks(columns: Sequence[Column], sep: str) -> Iterator[str]:
     empty = '""' if len(columns) == 1 else ""  # a blank line would not be a record
     yield sep.join(_field(column.name) or empty for column in columns) + "\n"
-    fields = [np.array([_field(text or "") or empty for text in c.texts], dtype=object) for c in columns]
+    cells = [_fields(column, empty) for column in columns]
     step = _CELLS_AT_ONCE // len(columns) + 1
     for start in range(0, len(columns[0].index), step):
-        parts = [f.take(c.index[start : start + step]).tolist() for f, c in zip(fields, columns, strict=True)]
+        parts = [fields(slice(start, start + step)) for fields in cells]
         yield "\n".join(map(sep.join, zip(*parts, strict=True))) + "\n"
+
+
+def _fields(column: Column, empty: str) -> Callable[[slice], list[str]]:
+    """What gives the fields of a run of records."""
+    if (numbers := column.numbers) is not None:
+        return lambda run: [number_text(n) if n == n else empty for n in numbers[run].tolist()]
+    fields = np.array([_field(text or "") or empty for text in column.texts], dtype=object)
+    return lambda run: fields.take(column.index[run]).tolist()
 
 
 def _field(text: str) -> str:

@@ -7,51 +7,56 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.labels import cleaned, unshielded
-from fastbn._data.limits import SMALL_BYTES, check_shape
-from fastbn._data.sources.layout import HEAD_ROWS, find_header, odd_rows
-from fastbn._runtime.errors import InputError
+from fastbn._data.limits import FEW_NUMBERS, SMALL_BYTES, check_shape
+from fastbn._data.numerals import decimal_mark
+from fastbn._data.sources.layout import Parts, read_grid, records_end
+from fastbn._data.sources.separator import GUTTERS, SAMPLE_BYTES, SPACES, evenly_spaced, separators
+from fastbn._data.sources.title import HEAD_ROWS
+from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.wording import counted
 
-_SEPARATORS = "\t;|,"  # in order of preference: a comma is the likeliest to be inside a cell
-_SAMPLE_BYTES = 1 << 16
 _ARROW_FROM_BYTES = 1 << 18  # a smaller file is parsed in less time than pyarrow takes to import
 _BLOCK_BYTES = 1 << 22
 _CELLS_AT_ONCE = 200_000
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+_DECIMAL = re.compile(r" *[-+]?[\d.]+(?:[eE][-+]?\d+)? *")
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])')
-_QUOTED_CELL = re.compile(r'(?<![^,;|\t\r\n]) *"(?:[^"]|"")*+"')
 
 
-def read_delimited(data: bytes, origin: str, sep: str | None, encoding: str | None) -> Cells:
-    data, notes = as_utf8(data, origin, encoding)
+def read_delimited(data: bytes, origin: str, sep: str | None, parts: Parts, numbers: bool) -> Cells:
+    """From UTF-8. With `numbers`, long columns of plain decimals are given no texts."""
     if declared := _SEP_LINE.match(data):  # a first line that tells Excel the separator
         sep, data = sep or declared[1].decode(), data[declared.end() :]
-    source = _Text(data, origin, sep or _separator(data, origin))
-    try:
-        header = find_header([row for _, row in islice(source.rows(), HEAD_ROWS)], origin)
-    except InputError:
-        source.check_quotes()
-        raise
-    source = replace(source, skip=header.row + 1, width=len(header.names))
-    lines = max(data.count(b"\n"), data.count(b"\r")) if len(data) > SMALL_BYTES else 0
-    check_shape(origin, lines, source.width)
+    if b"\x1a" in data[-3:]:  # how DOS ended a file
+        data = data.rstrip(b"\x1a\r\n")
+    refusals = []
+    for choice in [sep] if sep else separators(data, origin):
+        text, mark = evenly_spaced(data, choice) if choice in (SPACES, GUTTERS) else (data, choice or ",")
+        try:
+            cells = read_grid(_Text(text, origin, mark, numbers), origin, parts)
+        except LimitError:
+            raise
+        except InputError as error:
+            refusals.append(error)
+            continue
+        if sep is None and choice in (SPACES, GUTTERS):
+            note = 'Took spaces to separate the columns. If they are part of the cells, set sep to ",".'
+            return replace(cells, doubts=(note, *cells.doubts))
+        if sep is None and len(cells.columns) == 1 and re.search(r"\S[\s;|:]+\S", _first_line(cells)):
+            note = "Only one column was found. If there are more, name their separator with sep."
+            return replace(cells, doubts=(note, *cells.doubts))
+        return cells
+    raise refusals[0]
 
-    columns = _by_arrow(source) if len(data) >= _ARROW_FROM_BYTES else None
-    if columns is None:
-        source.check_quotes()
-        columns = _by_rows(source)
-    if b"'" in data:
-        columns = [replace(c, texts=[text and unshielded(text) for text in c.texts]) for c in columns]
-    columns = [replace(column, name=name) for column, name in zip(columns, header.names, strict=True)]
-    cells = Cells(tuple(columns), origin, place=source.place, typed=False, sep=source.sep)
-    if source.width == 1 and sep is None and re.search(r"\S[\s;|:]+\S", header.names[0]):
-        notes += ("Only one column was found. If there are more, name their separator with sep.",)
-    return replace(cells, notes=notes + header.notes + odd_rows(cells))
+
+def _first_line(cells: Cells) -> str:
+    return "" if cells.names[0] == "column 1" else cells.names[0]
 
 
 @dataclass(frozen=True)
@@ -61,16 +66,69 @@ class _Text:
     data: bytes
     origin: str
     sep: str
+    numbers: bool
     skip: int = 0
     width: int = 0
+
+    def head(self, rows: int) -> list[list[str]]:
+        try:
+            return [row for _, row in islice(self.rows(), rows)]
+        except InputError:
+            self.check_quotes()
+            raise
+
+    def tail(self, rows: int) -> list[list[str]]:
+        return [row for _, row in self._last_rows(rows)]
+
+    def cells(self, skip: int, footer_rows: int, width: int) -> Cells:
+        source = replace(self, data=self._without(footer_rows), skip=skip, width=width)
+        data = source.data
+        lines = max(data.count(b"\n"), data.count(b"\r")) if len(data) > SMALL_BYTES else 0
+        check_shape(self.origin, lines, width)
+        columns = _by_arrow(source) if len(data) >= _ARROW_FROM_BYTES else None
+        if columns is None:
+            source.check_quotes()
+            columns = _by_rows(source)
+        if b"'" in data:
+            columns = [
+                replace(c, texts=[text and unshielded(text) for text in c.texts]) if c.numbers is None else c
+                for c in columns
+            ]
+        return Cells(tuple(columns), self.origin, place=source.place, typed=False, sep=self.sep)
+
+    def _without(self, footer_rows: int) -> bytes:
+        if not footer_rows:
+            return self.data
+        last = self._last_rows(HEAD_ROWS + 4 * footer_rows)
+        kept = records_end([row for _, row in last], footer_rows)
+        if kept == len(last) or (not kept and last and last[0][0]):
+            raise InputError(f"footer_rows cannot be counted in {self.origin}: a line has an unclosed quote.")
+        return self.data[: last[kept][0]]
+
+    def _last_rows(self, rows: int) -> list[tuple[int, list[str]]]:
+        """Each with its first byte. From the end, a row starts where a line does and the quotes pair up."""
+        size = SAMPLE_BYTES
+        while len(lines := self.data[-size:].splitlines(keepends=True)) <= rows and size < len(self.data):
+            size *= 4
+        dialect = self._dialect()
+        found, start, text = [], len(self.data), b""
+        for line in reversed(lines[size < len(self.data) :][-rows:]):
+            start, text = start - len(line), line + text
+            try:
+                row, *more = csv.reader(io.StringIO(text.decode(), ""), **dialect)
+            except csv.Error:
+                break
+            if text.count(b'"') % 2 == 0 and not more:
+                found.append((start, row))
+                text = b""
+        return found[::-1]
 
     def lines(self) -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Every row, with the line that it ends on."""
-        padded = self.sep == " " or self._pads_quotes()
-        reader = csv.reader(self.lines(), delimiter=self.sep, skipinitialspace=padded)
+        reader = csv.reader(self.lines(), **self._dialect())
         try:
             for row in reader:
                 yield reader.line_num, row
@@ -105,11 +163,10 @@ class _Text:
                 f'{self.origin} line {line:,} has an unclosed quote: a cell opens with " and never ends.'
             )
 
-    def _pads_quotes(self) -> bool:
-        return (
-            b' "' in self.data
-            and re.search(rb'[%b\r\n] +"|\A +"' % re.escape(self.sep.encode()), self.data) is not None
-        )
+    def _dialect(self) -> dict[str, Any]:
+        padded_quote = rb'[%b\r\n] +"|\A +"' % re.escape(self.sep.encode())
+        padded = self.sep != " " and b' "' in self.data and re.search(padded_quote, self.data) is not None
+        return {"delimiter": self.sep, "skipinitialspace": padded}
 
 
 def as_utf8(data: bytes, origin: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
@@ -136,7 +193,7 @@ def as_utf8(data: bytes, origin: str, encoding: str | None) -> tuple[bytes, tupl
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(f"{origin} line {line:,} is not in the encoding {encoding}.") from None
-    sample = data[:_SAMPLE_BYTES]
+    sample = data[:SAMPLE_BYTES]
     if 100 * len(_CONTROL.findall(sample)) > len(sample) or sample.startswith(b"%PDF-"):
         raise _not_text(origin)
     return data, notes
@@ -144,31 +201,9 @@ def as_utf8(data: bytes, origin: str, encoding: str | None) -> tuple[bytes, tupl
 
 def _not_text(origin: str) -> InputError:
     return InputError(
-        f"{origin} is a binary file, not a table in CSV, TSV, Excel or Parquet form. "
+        f"{origin} is a binary file, not a table in any form that fastbn reads. "
         "If it is text that is not UTF-8, UTF-16 with a byte-order mark or cp1252, name its encoding."
     )
-
-
-def _separator(data: bytes, origin: str) -> str:
-    sample = (
-        _QUOTED_CELL.sub("x", data[:_SAMPLE_BYTES].decode(errors="ignore")).replace('"', "").replace("'", "")
-    )
-    lines = [line for line in re.split(r"[\r\n]+", sample) if line.strip()][:HEAD_ROWS]
-    if len(data) > _SAMPLE_BYTES:
-        lines = lines[:-1] or lines  # the last is cut short
-    candidates = [sep for sep in _SEPARATORS if 2 * sum(sep in line for line in lines) >= len(lines) > 0]
-    if len(candidates) < 2:
-        return candidates[0] if candidates else ","
-    sniffer = csv.Sniffer()
-    sniffer.preferred = candidates
-    try:
-        rows = "\n".join(line for line in lines if any(sep in line for sep in candidates))
-        return sniffer.sniff(rows, "".join(candidates)).delimiter
-    except csv.Error:
-        raise InputError(
-            f"The rows of {origin} differ in length whether they are split at "
-            f"{' or '.join(map(repr, candidates))}. Name the separator with sep."
-        ) from None
 
 
 def _by_arrow(source: _Text) -> list[Column] | None:
@@ -176,15 +211,21 @@ def _by_arrow(source: _Text) -> list[Column] | None:
     import pyarrow as pa
     import pyarrow.csv
 
-    from fastbn._data.arrow import from_arrow
+    from fastbn._data.arrow import from_arrow, from_decimals
 
-    if source.sep == " ":
+    head = list(islice(source.rows(), source.skip + HEAD_ROWS))
+    if len(head) <= source.skip:
         return None
-    header_end, _ = next(islice(source.rows(), source.skip - 1, None))
+    header_end = head[source.skip - 1][0] if source.skip else 0
     start = sum(len(line.encode()) for line in islice(source.lines(), header_end))
     if source.data.startswith(codecs.BOM_UTF8, start):
         return None
     names = [str(place) for place in range(source.width)]
+    sample = [row for _, row in head[source.skip :] if len(row) == source.width]
+    decimals = [
+        source.numbers and _are_decimals([r[p] for r in sample], source.sep) for p in range(source.width)
+    ]
+    kinds = [pa.string() if plain else pa.dictionary(pa.int32(), pa.string()) for plain in decimals]
     quotes = b'"' in source.data
     block = max(_BLOCK_BYTES, 2048 * source.width)
     try:
@@ -194,21 +235,31 @@ def _by_arrow(source: _Text) -> list[Column] | None:
                 column_names=names, block_size=block, use_threads=len(source.data) > block
             ),
             pyarrow.csv.ParseOptions(delimiter=source.sep, newlines_in_values=quotes),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))
-            ),
+            pyarrow.csv.ConvertOptions(column_types=dict(zip(names, kinds, strict=True))),
         )
     except pa.ArrowInvalid:
         return None
-    columns = [from_arrow("", chunks) for chunks in table.columns]
+    waiting, columns = table.columns[::-1], []
+    del table  # so that each column's text is freed once it is read
+    for plain in decimals:
+        chunks = waiting.pop()
+        columns.append((from_decimals("", chunks) if plain else None) or from_arrow("", chunks))
     if quotes:
-        texts = "\0".join(text for column in columns for text in column.texts if text)
+        texts = "\0".join(text for c in columns if c.numbers is None for text in c.texts if text)
         if re.search(r'(?:\A|\0) +"', texts):  # pyarrow takes a quote after a space as a letter
             return None
-        open_ended = b'"' in re.split(rb"[\r\n]", source.data[-_SAMPLE_BYTES:])[-1]
+        open_ended = b'"' in re.split(rb"[\r\n]", source.data[-SAMPLE_BYTES:])[-1]
         if "\n" in texts or "\r" in texts or open_ended or header_end > source.skip:
             source.check_quotes()
     return columns
+
+
+def _are_decimals(texts: list[str], sep: str) -> bool:
+    """Whether a column's first cells are many different numbers, in which a point is a decimal mark."""
+    numbers = set(filter(_DECIMAL.fullmatch, texts))
+    return len(numbers) > FEW_NUMBERS and (
+        sep == "," or decimal_mark(map(str.strip, numbers)) == "." or "." not in "".join(numbers)
+    )
 
 
 def _by_rows(source: _Text) -> list[Column]:

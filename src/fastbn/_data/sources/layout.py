@@ -1,115 +1,173 @@
-"""Where a table starts in a file or a sheet: below any title, at its row of names."""
+"""The parts of a text file or a sheet: its title, its header, its records and its footer."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 from fastbn._data.cells import Cells
-from fastbn._data.coding import Gaps
-from fastbn._data.labels import cleaned, unshielded
-from fastbn._data.numerals import parse_either
+from fastbn._data.labels import cell_text, cleaned, unshielded
+from fastbn._data.sources.footer import TAIL_ROWS, remarks, totals_note
+from fastbn._data.sources.header import (
+    MOST_HEADER_ROWS,
+    ROWS_FOR_EVIDENCE,
+    Row,
+    count_header_rows,
+    header_again,
+    joined_names,
+)
+from fastbn._data.sources.profile import Profile
+from fastbn._data.sources.title import HEAD_ROWS, Head
+from fastbn._runtime.checks import whole_number
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted, quoted
 
-HEAD_ROWS = 200  # enough to see what the rows of a table look like
 
-_MOST_TITLE_ROWS = 50
-_ROWS_FOR_EVIDENCE = 10
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+class Grid(Protocol):
+    """Rows of cells, blank ones included."""
 
-_Rows = Sequence[Sequence[str]]
+    def head(self, rows: int) -> Sequence[Row]: ...
+
+    def tail(self, rows: int) -> Sequence[Row]: ...
+
+    def cells(self, skip: int, footer_rows: int, width: int) -> Cells:
+        """Unnamed columns, without the first `skip` rows and the last `footer_rows` filled ones."""
 
 
 @dataclass(frozen=True)
-class Header:
-    """`row` counts from 0. `names` has one entry for each cell of a record, and "" where there is none."""
+class Parts:
+    """What the user says of a table's parts. None leaves one to be worked out."""
 
-    row: int
-    names: list[str]
-    notes: tuple[str, ...]
+    header_rows: int | None = None
+    footer_rows: int | None = None
+    names: tuple[str, ...] | None = None
 
-
-def find_header(head: _Rows, origin: str) -> Header:
-    """The header among the first rows of a file, blank ones included."""
-    rows = [[cleaned(cell) for cell in row] for row in head]
-    filled = [number for number, row in enumerate(rows) if any(row)]
-    if not filled:
-        raise InputError(f"{origin} is empty: it has no header and no rows.")
-    at = _below_title(rows, filled)
-    body = [rows[number] for number in filled if number > at]
-    notes = []
-    if above := [next(filter(None, rows[number])) for number in filled if number < at]:
-        notes.append(f"Skipped {counted(len(above), 'line')} above the header, from {quoted(above[0])}.")
-    names = list(filter(None, rows[at]))
-    if names[0] != "0" and all(parse_either(name) is not None for name in names):
-        notes.append(
-            f"The header holds only numbers, such as {quoted(names[0])}. If it is data, add names above it."
+    @classmethod
+    def checked(cls, header_rows: object, footer_rows: object, names: object) -> "Parts":
+        if names is not None:
+            if isinstance(names, str | bytes | set) or not isinstance(names, Iterable):
+                raise InputError(f"names must be a list with one name for each column, not {names!r}.")
+            names = tuple(cell_text(name) or "" for name in names)
+            header_rows = 0 if header_rows is None else header_rows
+        return cls(
+            None if header_rows is None else whole_number("header_rows", header_rows, 0, HEAD_ROWS // 2),
+            None if footer_rows is None else whole_number("footer_rows", footer_rows),
+            names,
         )
-    notes += _second_header(body, origin)
-    return Header(at, _fitted([unshielded(name) for name in head[at]], body), tuple(notes))
 
 
-def odd_rows(cells: Cells) -> tuple[str, ...]:
-    """Notes on rows that were read as data, but may not be."""
-    return _repeated_header(cells) + _totals(cells)
+def read_grid(grid: Grid, origin: str, parts: Parts) -> Cells:
+    """The named columns. They are read once, and again only if the header or the footer is a surprise."""
+    raw = list(grid.head(HEAD_ROWS))
+    rows = [[cleaned(cell) for cell in row] for row in raw]
+    if not any(map(any, rows)):
+        raise InputError(f"{origin} is empty: it has no header and no rows.")
+    tail = [[cleaned(cell) for cell in row] for row in grid.tail(TAIL_ROWS)]
+    whole = len(rows) < HEAD_ROWS
+    head = Head(_without_footer(rows, parts.footer_rows or 0) if whole else rows)
+    start = head.names_row() if parts.header_rows in (None, 1) else head.below_title()
+    if parts.header_rows != 0 and _is_commented_header(rows, start, head.width):
+        start -= 1
+        raw[start], rows[start] = raw[start][1:], rows[start][1:]
+
+    footers = []
+    if parts.footer_rows is None:
+        records = sum(number > start for number in head.filled) if whole else HEAD_ROWS
+        footers = [remark for remark in remarks(tail, head.width, len(head.used)) if remark.rows < records]
+    footer_rows = footers[0].rows if footers else parts.footer_rows or 0
+    body = [row for row in (_without_footer(rows, footer_rows) if whole else rows)[start + 1 :] if any(row)]
+    first = _fitted(list(raw[start]), body) if parts.header_rows != 0 else list(raw[start])
+    width = len(first)
+
+    numbers = [number for number in range(start, len(rows)) if rows[number]]  # but for empty lines
+    header_rows = 1 if parts.header_rows is None else parts.header_rows
+    if header_rows > len(numbers):
+        raise InputError(f"header_rows is {header_rows}, but {origin} has {counted(len(numbers), 'row')}.")
+
+    def read(header_rows: int, footer_rows: int) -> Cells:
+        return grid.cells(numbers[header_rows - 1] + 1 if header_rows else start, footer_rows, width)
+
+    def top(count: int) -> list[Row]:
+        return [first, *([*raw[number], *[""] * width][:width] for number in numbers[1:count])]
+
+    cells, guess = read(header_rows, footer_rows), (header_rows, footer_rows)
+    profiles = [Profile(column) for column in cells.columns]
+    doubts: tuple[str, ...] = ()
+    if parts.header_rows is None and cells.records:
+        texts = [[cleaned(cell) for cell in row] for row in top(MOST_HEADER_ROWS)]
+        header_rows, doubts = count_header_rows(texts, cells, profiles)
+    if footers:
+        footer = next((remark for remark in footers if remark.is_foreign(profiles)), None)
+        footer_rows = footer.rows if footer else 0
+        if footer:
+            doubts += (
+                f"Skipped {counted(footer_rows, 'line')} below the table, from {quoted(footer.text)}. "
+                "To read to the end, set footer_rows to 0.",
+            )
+    if (header_rows, footer_rows) != guess:
+        del cells, profiles
+        cells = read(header_rows, footer_rows)
+
+    if header_rows:
+        names = joined_names([[unshielded(cell) for cell in row] for row in top(header_rows)])
+        doubts += _repeated_header(names, cells)
+    else:
+        names = [f"column {place + 1}" for place in range(width)]
+    if above := [next(filter(None, row)) for row in rows[:start] if any(row)]:
+        where = "header" if header_rows else "table"
+        doubts = (
+            f"Skipped {counted(len(above), 'line')} above the {where}, from {quoted(above[0])}.",
+            *doubts,
+        )
+    return replace(renamed(cells, names), doubts=doubts + totals_note(cells))
 
 
-def _totals(cells: Cells) -> tuple[str, ...]:
-    for column in cells.columns[:2] if cells.records > _ROWS_FOR_EVIDENCE else ():
-        last = column.index[-1]
-        if _TOTAL.fullmatch(text := column.cleaned[last]) and np.count_nonzero(column.index == last) == 1:
-            return (f"The last row says {quoted(text)}, and was read as data. If it is a total, delete it.",)
-    return ()
+def renamed(cells: Cells, names: Sequence[str]) -> Cells:
+    """With these names, which may leave out the columns of a file that are empty throughout."""
+    columns = cells.columns
+    if len(names) < len(columns) and not cells.typed:
+        columns = tuple(column for column in columns if not column.blank().all())
+    if len(names) != len(columns):
+        raise InputError(
+            f"names has {counted(len(names), 'name')}, but {cells.origin} has "
+            f"{counted(len(cells.columns), 'column')}. Give one for each, and choose among them with columns."
+        )
+    return replace(
+        cells, columns=tuple(replace(c, name=name) for c, name in zip(columns, names, strict=True))
+    )
 
 
-def _repeated_header(cells: Cells) -> tuple[str, ...]:
-    """A note if some record is the header again, as when files are joined end to end."""
-    again = None
-    for column in cells.columns:
-        if (name := cleaned(column.name)) not in column.cleaned:
-            return ()
-        same = column.holds(text == name for text in column.cleaned)
-        again = same if again is None else again & same
-    if again is None or len(cells.columns) < 2 or not again.any():
+def records_end(rows: Sequence[Row], footer_rows: int) -> int:
+    """How many of the rows stand above the last `footer_rows` filled ones, and the blanks above those."""
+    end = len(rows)
+    for _ in range(footer_rows + 1 if footer_rows else 0):
+        end = next((number for number in reversed(range(end)) if any(map(cleaned, rows[number]))), -1)
+        if end < 0:
+            return 0
+    return end + 1 if footer_rows else end
+
+
+def _without_footer(rows: Sequence[Row], footer_rows: int) -> Sequence[Row]:
+    return rows[: records_end(rows, footer_rows)] or rows
+
+
+def _is_commented_header(rows: Sequence[Row], start: int, width: int) -> bool:
+    """`# a b c` above columns that spaces separate, as NumPy and gnuplot write."""
+    return (
+        start > 0
+        and len(rows[start - 1]) == width + 1
+        and rows[start - 1][0] in ("#", "%")
+        and all(any(map(str.isdigit, cell)) for cell in rows[start])
+    )
+
+
+def _repeated_header(names: Row, cells: Cells) -> tuple[str, ...]:
+    if len(names) < 2 or not (again := header_again(names, cells)).any():
         return ()
     where = cells.place(int(again.argmax()))
     return (f"The header is repeated at {where}, and was read as data. Delete it if it is not.",)
 
 
-def _below_title(rows: _Rows, filled: list[int]) -> int:
-    """The first filled row, unless it does not span the table and the first that does reads like names."""
-    later = [rows[number] for number in filled[len(filled) // 2 :]]
-    width = Counter(map(len, reversed(later))).most_common(1)[0][0]
-    used = sorted({place for row in later if len(row) == width for place, cell in enumerate(row) if cell})
-
-    def spans(row: Sequence[str]) -> bool:
-        # An index column has no name, and either the header or the rows may end in a separator.
-        return len(row) > used[-1] and not any(row[width:]) and all(row[place] for place in used[1:])
-
-    candidates = filled[: min(_MOST_TITLE_ROWS, len(filled) - 1)]
-    at = next((number for number in candidates if spans(rows[number])), filled[0])
-    if at == filled[0]:
-        return at
-    names = rows[at]
-    body = [rows[number] for number in filled if number > at and len(rows[number]) == width]
-    columns = {place: [row[place] for row in body] for place in used if names[place]}
-    recurring = sum(names[place] in column for place, column in columns.items())
-    numbers = sum(parse_either(names[place]) is not None for place in columns)
-    set_apart = not any(rows[at - 1])
-    lone = all(sum(map(bool, rows[number])) == 1 for number in filled if number < at)
-    if (set_apart or lone) and 2 * recurring < len(columns) and (set_apart or numbers < len(columns)):
-        return at
-    unlike_data = any(
-        2 * len(set(column)) <= len(column) or all(parse_either(cell) is not None for cell in column)
-        for column in columns.values()
-    )
-    return at if body and unlike_data and not recurring and not numbers else filled[0]
-
-
-def _fitted(names: list[str], body: _Rows) -> list[str]:
+def _fitted(names: list[str], body: Sequence[Row]) -> list[str]:
     """The names, padded or trimmed where the rows all differ from the header in a known, harmless way."""
     if len(widths := set(map(len, body))) != 1:
         return names
@@ -118,32 +176,10 @@ def _fitted(names: list[str], body: _Rows) -> list[str]:
         return names if any(map(cleaned, names[width:])) else names[:width]
     if not any(any(row[len(names) :]) for row in body):
         return names + [""] * (width - len(names))
-    # R's write.table puts no cell above the row names.
+    # R's write.table puts no cell above the row names, and nor does a printed frame.
     first = [row[0] for row in body]
-    numbered = len(first) > 2 and first == [str(number + 1) for number in range(len(first))]
-    if width == len(names) + 1 > 2 and (numbered or len(set(first)) == len(first) > _ROWS_FOR_EVIDENCE):
+    counts = [str(number) for number in range(len(first) + 1)]
+    numbered = len(first) > 2 and first in (counts[1:], counts[:-1])
+    if width == len(names) + 1 > 2 and (numbered or len(set(first)) == len(first) > ROWS_FOR_EVIDENCE):
         return ["", *names]
     return names
-
-
-def _second_header(body: _Rows, origin: str) -> list[str]:
-    """Refuse a first row with words wherever the rows below have numbers, or note it if it may be data."""
-    if len(body) <= _ROWS_FOR_EVIDENCE:
-        return []
-    gaps, words = Gaps(), []
-    filled = {place: cell for place, cell in enumerate(body[0]) if cell not in gaps}
-    for place, first in filled.items():
-        below = {row[place] for row in body[1:] if place < len(row) and row[place] not in gaps}
-        if below and all(parse_either(cell) is not None for cell in below):
-            if parse_either(first) is not None:
-                return []
-            words.append(first)
-    if not words:
-        return []
-    finding = (
-        f"The row below the header of {origin} has text, such as {quoted(words[0])}, where the other rows "
-        "have numbers, like a row of units or a second header."
-    )
-    if len(set(words)) > 1 or len(words) == len(filled) > 1:
-        raise InputError(f"{finding} Keep one header row, and delete the other.")
-    return [f"{finding} It was read as data: delete it if it is not."]

@@ -7,19 +7,26 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from fastbn._data.cells import Cells
 from fastbn._data.dataset import Dataset
 from fastbn._data.labels import cleaned
 from fastbn._data.limits import SMALL_BYTES, check_memory, check_shape
-from fastbn._data.sources.delimited import read_delimited
+from fastbn._data.sources.arff import is_arff, read_arff
+from fastbn._data.sources.delimited import as_utf8, read_delimited
 from fastbn._data.sources.frames import read_arrow, read_frame
+from fastbn._data.sources.labelled import labelled_format, read_labelled
+from fastbn._data.sources.layout import Parts, renamed
 from fastbn._runtime.errors import FastBNError, FileError, InputError
+from fastbn._runtime.files import expanded
 from fastbn._runtime.wording import quoted
 
 _GZIP = b"\x1f\x8b"
+_COUNTS = ("header_rows", "footer_rows")
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -35,18 +42,32 @@ def read_cells(
     names: Iterable[object] | None = None,
     numbers: bool = False,
 ) -> Cells:
-    """Every cell of a source, as text. `read_data` and `recode` accept the result, or a `take` of it."""
+    """Every cell of a source, as text. `read_data` and `recode` accept the result, or a `take` of it.
+
+    With `numbers`, a column of many plain numbers may hold them as such, with the usual gap spellings as NaN.
+    """
     options = {"sep": sep, "encoding": encoding, "sheet": sheet}
+    options |= {"header_rows": header_rows, "footer_rows": footer_rows}
+    parts = Parts.checked(header_rows, footer_rows, names)
     if isinstance(source, str | os.PathLike) or hasattr(type(source), "read"):
-        cells = _read_file(source, options)
-    else:
-        refuse_options(options, "a table that is already in memory")
+        cells = _read_file(source, options, parts, numbers)
+    elif isinstance(source, Cells | Dataset):
+        refuse_options(options | {"names": names}, "a table that is already read")
         if isinstance(source, Cells):
             return source
-        cells = Cells(tuple(source._columns())) if isinstance(source, Dataset) else read_frame(source)
-    _check_names(cells)
+        cells = Cells(tuple(source._columns()))
+    else:
+        # The first row of an array is always data, so to say so changes nothing.
+        bare = isinstance(source, np.ndarray | list | tuple) and header_rows == 0
+        refuse_options(options, "a table that is already in memory", but=["header_rows"] if bare else [])
+        cells = read_frame(source, numbers)
+    if parts.names is not None:
+        cells = renamed(cells, parts.names)
+    _check_names(cells, given=names is not None)
     if not cells.records:
         raise InputError(f"There are no rows in {cells.origin}{'' if cells.typed else ', only a header'}.")
+    if all(column.unreadable for column in cells.columns):
+        raise InputError(f"Column {quoted(cells.names[0])} cannot be read: {cells.columns[0].unreadable}.")
     return cells
 
 
@@ -56,24 +77,34 @@ def refuse_options(options: Mapping[str, object], what: str, but: Collection[str
             raise InputError(f"The option {name} does not apply to {what}.")
 
 
-def _read_file(source: Any, options: dict[str, Any]) -> Cells:
+def _read_file(source: Any, options: dict[str, Any], parts: Parts, numbers: bool) -> Cells:
     data, origin, decoded = _bytes(source)
+    if not isinstance(encoding := options["encoding"], str | None):
+        raise InputError(f'encoding must be a name such as "cp1252", not {encoding!r}.')
     if data.startswith(_GZIP):
         data = _unpacked(data, origin)
     if data.startswith(_PARQUET) and b"\0" in data[:1024]:
         refuse_options(options, f"{origin}, which is a Parquet file")
-        return _read_parquet(data, origin)
+        return _read_parquet(data, origin, numbers)
     if data.startswith(_WORKBOOKS):
         from fastbn._data.sources.workbook import read_workbook
 
-        refuse_options(options, f"{origin}, which is a workbook", but=["sheet"])
-        return read_workbook(data, origin, options["sheet"])
-    refuse_options(options, f"{origin}, which is text", but=["sep"] if decoded else ["sep", "encoding"])
-    if not isinstance(options["encoding"], str | None):
-        raise InputError(f'encoding must be a name such as "cp1252", not {options["encoding"]!r}.')
-    return read_delimited(
-        data, origin, _checked_sep(options["sep"]), "utf-8" if decoded else options["encoding"]
-    )
+        refuse_options(options, f"{origin}, which is a workbook", but=["sheet", *_COUNTS])
+        return read_workbook(data, origin, options["sheet"], parts)
+    if kind := labelled_format(data):
+        refuse_options(options, f"{origin}, which is {kind[0]}", but=[] if kind[1] == "por" else ["encoding"])
+        path = expanded(source) if isinstance(source, str | os.PathLike) and source != "-" else None
+        return read_labelled(data, origin, kind, path, encoding, numbers)
+
+    encodings = [] if decoded else ["encoding"]
+    refuse_options(options, f"{origin}, which is text", but=["sep", *_COUNTS, *encodings])
+    data, doubts = as_utf8(data, origin, "utf-8" if decoded else encoding)
+    if is_arff(data):
+        refuse_options(options, f"{origin}, which is an ARFF file", but=encodings)
+        cells = read_arff(data, origin, numbers)
+    else:
+        cells = read_delimited(data, origin, _checked_sep(options["sep"]), parts, numbers)
+    return replace(cells, doubts=doubts + cells.doubts)
 
 
 def _bytes(source: Any) -> tuple[bytes, str, bool]:
@@ -92,7 +123,7 @@ def _bytes(source: Any) -> tuple[bytes, str, bool]:
             raise FileError(f"Cannot read {origin}: it is a web address. Download the file first.")
         if "\n" in origin and not os.path.lexists(origin):
             raise FileError("A text is taken as a path. To read a table from a text, wrap it in io.StringIO.")
-        path = Path(os.path.expanduser(origin))  # noqa: PTH111 (Path.expanduser fails on a name like ~$a.xlsx)
+        path = expanded(origin)
         check_memory(origin, path.stat().st_size)
         with path.open("rb") as file:
             return _read_within_memory(file, origin, path.stat().st_size), path.name, False
@@ -123,14 +154,14 @@ def _unpacked(data: bytes, origin: str) -> bytes:
         raise InputError(f"{origin} is a damaged gzip file: {error}.") from None
 
 
-def _read_parquet(data: bytes, origin: str) -> Cells:
+def _read_parquet(data: bytes, origin: str, numbers: bool) -> Cells:
     import pyarrow as pa
     import pyarrow.parquet
 
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
         check_shape(origin, file.metadata.num_rows, file.metadata.num_columns)
-        return read_arrow(file.read(), origin)
+        return read_arrow(file.read(), origin, numbers)
     except FastBNError:
         raise
     except (pa.ArrowException, OSError, LookupError, ValueError) as error:
@@ -147,12 +178,16 @@ def _checked_sep(sep: object) -> str | None:
     raise InputError(f'sep must be one character, such as ";", or "tab", not {sep!r}.')
 
 
-def _check_names(cells: Cells) -> None:
+def _check_names(cells: Cells, given: bool) -> None:
     names = [cleaned(name) for name in cells.names]
     for name, times in Counter(names).items():
         if name and times > 1:
             first = names.index(name)
+            where = f"in columns {first + 1:,} and {names.index(name, first + 1) + 1:,}"
+            if given:
+                raise InputError(f"names repeats the name {quoted(name)}, {where}.")
+            way_out = "" if cells.typed else ", with header_rows set to 0 if the first row is data, or else 1"
             raise InputError(
-                f"The header of {cells.origin} repeats the name {quoted(name)}, in columns {first + 1:,} and "
-                f"{names.index(name, first + 1) + 1:,}. The first row must give each column its own name."
+                f"The header of {cells.origin} repeats the name {quoted(name)}, {where}. Each column needs "
+                f"its own: you can give them as names{way_out}."
             )

@@ -1,0 +1,87 @@
+"""Where a table ends: above its sources, footnotes and export details."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastbn._data.cells import Cells
+from fastbn._data.sources.header import ROWS_FOR_EVIDENCE, Row
+from fastbn._data.sources.profile import Fit, Profile, is_value
+from fastbn._runtime.wording import quoted
+
+TAIL_ROWS = 100
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(?:(?:data )?sources?|(?:foot)?notes?|key|legend|abbreviations|n\.?b\.?|quelle|fuente)(?: \d)?\s*:",
+    re.IGNORECASE,
+)
+_MARK = re.compile(
+    r"""(?:foot)?notes?$ | copyright\b | [^\W\d][\w\ ]{1,30}:(?:\s|$)  # Last updated:
+    | (?:[*#%†‡§©¹²³]+|//)\s*[^\W\d].*\s\S | [(\[]\w{1,6}(?:\ \d+)?[)\]]\s+\w | \w[./)]\ \w+\ \w+  # footnote
+    | [(\[]?\d+\ rows?\b | [-=_+]{3}  # the end of a query's answer""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A row that may be the first of a footer, which then has `rows` filled rows."""
+
+    rows: int
+    place: int  # the column of its first filled cell
+    cell: str
+    text: str
+    clear: bool  # by its wording and its place, whatever the column holds
+
+    def is_foreign(self, profiles: Sequence[Profile]) -> bool:
+        if self.place >= len(profiles):
+            return True
+        profile = profiles[self.place]
+        if profile.times(self.cell):
+            return False
+        return self.clear or profile.fit(self.cell) is Fit.WORD or profile.dwarfed_by(self.cell)
+
+
+def remarks(tail: Sequence[Row], width: int, used: int) -> list[Remark]:
+    """The rows where a footer may start, from the top: remarks below which no row is a full record.
+
+    `tail` holds the last rows, cleaned. A record has `width` cells, of which `used` are ever filled.
+    """
+    filled = [number for number, row in enumerate(tail) if any(row)]
+    found = []
+    for rows, at in enumerate(range(len(filled) - 1, 0, -1), 1):
+        row = tail[filled[at]]
+        cells = list(filter(None, row))
+        text = " ".join(cells)
+        # Where every other line is blank, a blank line sets nothing apart.
+        apart = filled[at] - filled[at - 1] > (filled[1] - filled[0] if at > 1 else 1)
+        marked = _MARK.match(text) is not None
+        sparse = len(row) != width or len(cells) <= max(1, used // 2)
+        if not (sparse or _HEADING.match(text) or (marked and apart)):
+            if len(cells) == 2 and len(cells[0]) < 4 and cells[1].count(" ") > 2:
+                continue  # a footnote beside its mark
+            break
+        lone = len(cells) == 1 or len(row) != width
+        clear = marked or (apart and lone and used > 1 and any(" " in cell for cell in cells))
+        wordy = (
+            lone
+            and not is_value(cells[0])
+            and (apart or (text.count(" ") > 1 and not any(map(is_value, cells[1:]))))
+        )
+        if (clear or wordy) and (apart or used > 1):
+            found.append(Remark(rows, row.index(cells[0]), cells[0], text, clear))
+    return found[::-1]
+
+
+def totals_note(cells: Cells) -> tuple[str, ...]:
+    for column in cells.columns[:2] if cells.records > ROWS_FOR_EVIDENCE else ():
+        text = column.text(-1)
+        if _TOTAL.fullmatch(text) and np.count_nonzero(column.index == column.index[-1]) == 1:
+            return (
+                f"The last row says {quoted(text)}, and was read as data. If it is a total, leave it out "
+                "with footer_rows.",
+            )
+    return ()

@@ -1,0 +1,190 @@
+"""How many rows a header has, none included, and the names that they give."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.cells import Cells
+from fastbn._data.labels import cleaned
+from fastbn._data.numerals import parse_either
+from fastbn._data.sources.profile import Fit, Profile, is_value
+from fastbn._runtime.wording import counted, quoted
+
+MOST_HEADER_ROWS = 4
+ROWS_FOR_EVIDENCE = 10
+
+_COLUMNS_FOR_EVIDENCE = 200
+# What SurveyMonkey and Qualtrics put below the names, and the rule of a printed table.
+_FILLER = re.compile(r"(?:Open-Ended )?Response|\{.{0,2}ImportId.*\}|:?[-=]{3,}:?")
+_NUMBERED = re.compile(r"(\D*)(\d{1,9})")
+
+Row = Sequence[str]
+
+
+def count_header_rows(
+    top: Sequence[Row], cells: Cells, profiles: Sequence[Profile]
+) -> tuple[int, tuple[str, ...]]:
+    """The count, and notes on it. `top` holds the first rows, cleaned, and `cells` all but the first."""
+    below = top[1 : min(MOST_HEADER_ROWS, cells.records)]
+    marked = [number for number, row in enumerate(below, 1) if _is_filler(row, profiles)]
+    extra = marked[-1] if marked else 0
+    while extra < len(below) and _is_subheading(top[0], below[extra], profiles, cells.records):
+        extra += 1
+    if extra:
+        example = quoted(next(filter(None, below[0]), ""))
+        return extra + 1, (
+            f"Skipped {counted(extra, 'more header row')} below the names, from {example}, like a survey's "
+            "questions or a row of units. To read on from the names, set header_rows to 1.",
+        )
+    count, doubts = _first_row(top[0], cells, profiles)
+    return count, doubts + (_stray_words(below[0], profiles, cells.records) if count and below else ())
+
+
+def joined_names(rows: Sequence[Row]) -> list[str]:
+    """The first row's names. A question that stands over several columns is joined to the row below it."""
+    if len(rows) == 1:
+        return list(rows[0])
+    questions = [cleaned(cell) for cell in rows[0]]
+    parts = ["" if _FILLER.fullmatch(cell) else cell for cell in map(cleaned, rows[1])]
+    for place in range(1, len(questions)):
+        if not questions[place] and parts[place]:
+            questions[place] = questions[place - 1]
+    times = Counter(questions)
+    names: list[str] = []
+    taken: Counter[str] = Counter()
+    for question, part in zip(questions, parts, strict=True):
+        shared = not question or (times[question] > 1 and part != question)
+        name = ": ".join(filter(None, (question, part))) if shared else question
+        taken[name] += 1
+        names.append(f"{name} ({taken[name]})" if name and taken[name] > 1 else name)
+    return names
+
+
+def header_again(names: Row, cells: Cells) -> NDArray[np.bool_]:
+    """For each record, whether it repeats the names."""
+    again = np.ones(cells.records, np.bool_)
+    for name, column in zip(map(cleaned, names), cells.columns, strict=True):
+        if column.numbers is not None:
+            again &= column.numbers == parse_either(name)
+        else:
+            again &= column.holds(text == name for text in column.cleaned)
+        if not again.any():
+            break
+    return again
+
+
+def _first_row(row: Row, cells: Cells, profiles: Sequence[Profile]) -> tuple[int, tuple[str, ...]]:
+    """No header if the row is clearly like the others. If it only may be, that is said."""
+    given = [(text, p) for text, p in zip(row, profiles, strict=True) if text][:_COLUMNS_FOR_EVIDENCE]
+    if not any(is_value(text) or profile.times(text) for text, profile in given) and (
+        cells.records < ROWS_FOR_EVIDENCE or any(p.fit(text) in (Fit.NEW, Fit.WORD) for text, p in given)
+    ):
+        return 1, ()
+    texts = [text for text, _ in given]
+    fits = [profile.fit(text) for text, profile in given]
+    if Fit.DATA in fits and _is_joined_file(row, cells, given):
+        return 1, ()
+    numbered = _numbering(texts)
+    fits = [
+        Fit.SIMILAR if fit is Fit.DATA and text in numbered else fit
+        for text, fit in zip(texts, fits, strict=True)
+    ]
+    found = Counter(fits)
+    against = found[Fit.NEW] + 2 * found[Fit.WORD]
+    like = [text for text, fit in zip(texts, fits, strict=True) if fit is Fit.DATA]
+    # One label may be its own column's name by chance. A row that repeats a text cannot be names.
+    enough = len(like) > 1 or any(map(is_value, like)) or len(set(texts)) < len(texts)
+    if enough and len(like) > 2 * against:
+        return 0, (
+            f"The first row, from {quoted(texts[0])}, is like the others, so it was read as data, and the "
+            "columns are named by position. Name them with names; if it is a header, set header_rows to 1.",
+        )
+    way_out = "was read as the header. If it is data, set header_rows to 0, or give names."
+    if texts[0] != "0" and all(parse_either(text) is not None for text in texts):
+        return 1, (f"The header holds only numbers, such as {quoted(texts[0])}, but {way_out}",)
+    may_be = len(like) + found[Fit.TICK] + found[Fit.SIMILAR] * (cells.records >= ROWS_FOR_EVIDENCE)
+    if may_be >= max(against, 1):
+        return 1, (f"The first row, from {quoted(texts[0])}, could be data, but {way_out}",)
+    return 1, ()
+
+
+def _is_joined_file(row: Row, cells: Cells, given: Sequence[tuple[str, Profile]]) -> bool:
+    """Whether the row's words recur only in a few copies of it, as when files are joined end to end."""
+    copies = int(header_again(row, cells).sum())
+    return (
+        len(given) > 1
+        and 0 < copies <= max(1, cells.records / 10)
+        and all(profile.times(text) == copies and not is_value(text) for text, profile in given)
+    )
+
+
+def _numbering(texts: Sequence[str]) -> set[str]:
+    """The texts that run as the names of columns do: 0, 1, 2; 2019, 2020; s1, s2; a, b, c."""
+    if all(len(text) == 1 for text in texts) and {ord(b) - ord(a) for a, b in pairwise(texts)} == {1}:
+        return set(texts)
+    matches = [match for text in texts if (match := _NUMBERED.fullmatch(text))]
+    if len({match[1] for match in matches}) != 1:
+        return set()
+    numbers = [int(match[2]) for match in matches]
+    steps = {after - before for before, after in pairwise(numbers)}
+    if (
+        steps == {1}
+        or (len(numbers) > 2 and sorted(numbers) == list(range(len(numbers))))
+        or (len(numbers) > 2 and min(steps) > 0 and (len(steps) == 1 or len(numbers) > 3))
+        or all(1900 <= number <= 2100 for number in numbers)
+    ):
+        return {match[0] for match in matches}
+    return set()
+
+
+def _is_filler(row: Row, profiles: Sequence[Profile]) -> bool:
+    fillers = sum(
+        bool(_FILLER.fullmatch(text)) and p.times(text) <= 1 for text, p in zip(row, profiles, strict=True)
+    )
+    return fillers > 0 and fillers > sum(
+        profile.fit(text, among_records=True) is Fit.DATA for text, profile in zip(row, profiles, strict=True)
+    )
+
+
+def _is_subheading(names: Row, row: Row, profiles: Sequence[Profile], records: int) -> bool:
+    """Whether a row is in no column like the data, and is questions, units or the rest of the names."""
+    fits = _fits_unless_data(row, profiles)
+    if not fits or sum(fit is not Fit.GAP for fit in fits) < 2:
+        return False
+    odd = {place for place, fit in enumerate(fits) if fit in (Fit.NEW, Fit.WORD)}
+    times, first = Counter(names), next(place for place, name in enumerate(names) if name)
+    unnamed = [p for p in range(first, len(names)) if row[p] and (not names[p] or times[names[p]] > 1)]
+    if any(place in odd or fits[place] is Fit.TICK for place in unnamed):
+        return True
+    questions = [
+        text for text, p in zip(row, profiles, strict=True) if text.endswith("?") or p.dwarfed_by(text)
+    ]
+    if len(odd) > 1 and 2 * len(set(questions) - {"?"}) >= len(odd):
+        return True
+    words = {row[place] for place in odd if fits[place] is Fit.WORD}
+    different = {row[place] for place in odd}
+    return records > ROWS_FOR_EVIDENCE and (len(words) > 1 or (bool(words) and len(different) > 2))
+
+
+def _stray_words(row: Row, profiles: Sequence[Profile], records: int) -> tuple[str, ...]:
+    fits = _fits_unless_data(row, profiles) if records > ROWS_FOR_EVIDENCE else []
+    if Fit.WORD not in fits:
+        return ()
+    return (
+        f"The row below the header has text, such as {quoted(row[fits.index(Fit.WORD)])}, where the other "
+        "rows have numbers, like a row of units. It was read as data: if it is not, set header_rows to 2.",
+    )
+
+
+def _fits_unless_data(row: Row, profiles: Sequence[Profile]) -> list[Fit]:
+    """How each cell of a record fits; nothing if any is like the data."""
+    fits = []
+    for text, profile in zip(row, profiles, strict=True):
+        fits.append(profile.fit(text, among_records=True))
+        if fits[-1] is Fit.DATA:
+            return []
+    return fits
