@@ -1,9 +1,12 @@
 """Reading tables: against pandas on one thread, and how time and memory grow with the rows.
 
-Usage: python bench/reading.py [MOST_ROWS]
+Usage: python bench/reading.py [decimals | growth] [ROWS]
+
+With no words, both parts run: 1,000,000 rows of 30 decimals, and tables of up to 2,000,000 rows.
 """
 
 import importlib.util
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,6 +22,7 @@ from fastbn import read_data
 from fastbn._data.recode import recode
 
 HAILFINDER = Path(__file__).resolve().parents[2] / "shared/data/sampled/hailfinder.csv"
+DECIMAL_ROWS = 1_000_000
 MOST_ROWS = 2_000_000
 GROWTH = 8  # the larger table has this many times the rows of the smaller
 
@@ -40,6 +44,25 @@ def against_pandas() -> None:
     )
     print(f"hailfinder: pandas {peer:.3f} s, read_data {ours:.3f} s: {peer / ours:.2f}x (target: over 1x)")
     print(f"hailfinder as new rows: {again:.3f} s: {peer / again:.2f}x")
+
+
+def decimals(rows: int) -> None:
+    """Thirty columns with six decimals, against pandas with its defaults. Ours includes the bins."""
+    import pandas as pd
+    import pyarrow.csv
+
+    random = np.random.default_rng(0)
+    table = pa.table({f"x{column}": random.normal(size=rows).round(6) for column in range(30)})
+    with tempfile.TemporaryDirectory() as folder:
+        pyarrow.csv.write_csv(table, path := Path(folder) / "decimals.csv")
+        assert np.array_equal(read_data(path, continuous=True)._numbers["x29"], table["x29"].to_numpy())
+        del table
+        calls = (lambda: pd.read_csv(path), lambda: read_data(path, continuous=True), lambda: read_data(path))
+        rounds = [[timeit.timeit(call, "gc.enable()", number=1) for call in calls] for _ in range(3)]
+    peer, *ours = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{rows:,} x 30 decimals: pandas.read_csv {peer:.2f} s")
+    for name, seconds in zip(("continuous", "binned"), ours, strict=True):
+        print(f"  {name}: {seconds:.2f} s, {seconds / peer:.2f} times that (target: at most 2)")
 
 
 def write_table(path: Path, rows: int, mixed: bool) -> None:
@@ -87,5 +110,9 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--read"]:
         read_once(sys.argv[2])
     else:
-        against_pandas()
-        growth(int(sys.argv[1]) if sys.argv[1:] else MOST_ROWS)
+        part, size = [*sys.argv[1:], "", ""][:2]
+        if part in ("", "decimals"):
+            decimals(int(size or DECIMAL_ROWS))
+        if part in ("", "growth"):
+            against_pandas()
+            growth(int(size or MOST_ROWS))

@@ -22,6 +22,9 @@ def parsed(*arguments, decorator=read_options):
         (["--before", "1", "--after", "2"], {}),
         (["--columns", 'a, "b,c"', "--columns", "d"], {"columns": ["a", "b,c", "d"]}),
         (["--na-values", "", "--missing", "em"], {"na_values": [], "missing": "em"}),
+        (["--continuous", "--bins-for", "y"], {"continuous": True, "bins_for": "y"}),
+        (["--continuous-columns", "a,b", "--lags", "2"], {"continuous": ["a", "b"], "lags": 2}),
+        (["--header-rows", "0", "--names", "a,b"], {"header_rows": 0, "names": ["a", "b"]}),
         (["--bins", "3"], {"bins": 3}),
         (["--bins", "3", "--bins", "a=b=2", "--bins", "c=none"], {"bins": {"*": 3, "a=b": 2, "c": "none"}}),
         (["--bins", "a=18,", "--bins", "b=-1,2.5"], {"bins": {"a": ["18"], "b": ["-1", "2.5"]}}),
@@ -35,6 +38,11 @@ def test_flags(arguments, reading):
 def test_wrong_bins(rules):
     with pytest.raises(click.BadParameter):
         parsed(*(word for rule in rules for word in ("--bins", rule)))
+
+
+def test_all_columns_or_some_are_continuous():
+    with pytest.raises(click.UsageError, match="not both"):
+        parsed("--continuous", "--continuous-columns", "a")
 
 
 def test_the_flags_are_options_of_read_data(file):

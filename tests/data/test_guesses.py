@@ -1,0 +1,91 @@
+"""Where the reader must judge a column: identifiers, marks for gaps, and the notes that say so."""
+
+import numpy as np
+import pytest
+from reference.tables import column, noted
+
+import fastbn as bn
+from fastbn._data.cells import Cells, Column
+from fastbn._data.columns.dependence import blank_together
+
+RANDOM = np.random.default_rng(0)
+LONG = (10**9 + RANDOM.choice(10**9, 400, replace=False)).tolist()
+DECIMALS = [f"{value:.3f}" for value in RANDOM.normal(size=39)]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kept"),
+    [
+        ("patient_id", [n for n in range(1, 402) if n != 50], False),
+        ("x", [n for n in range(1, 441) if n % 11], False),
+        *((name, LONG, False) for name in ("RespondentID", "ID", "Case No.", "userid", "id_patient")),
+        ("id", LONG[:390] + LONG[:10], False),
+        ("id", LONG[:40] * 10, True),
+        ("id", [value / 7 for value in LONG], True),
+        *((name, LONG, True) for name in ("income", "paid", "COVID", "number", "uric_acid")),
+    ],
+)
+@pytest.mark.parametrize("kind", [int, str])
+def test_an_identifier_takes_a_name_or_a_nearly_whole_run(name, values, kept, kind):
+    table = {name: list(map(str, values)) if kind is str else np.array(values), "y": ["a", "b"] * 200}
+    data = bn.read_data(table, continuous=True)
+    assert (name in data.variables) == kept != noted(data, "Left out", name, "columns")
+
+
+@pytest.mark.parametrize("mark", ["*", ".", "-", "#N/A", "..", "–", "#DIV/0!"])
+def test_a_mark_among_decimals_is_a_gap(mark, file, parser):
+    path = file("x,y\n" + "".join(f"{text},a\n" for text in [*DECIMALS[:9], mark, *DECIMALS[9:]]))
+    data = bn.read_data(path)
+    assert len(data.states["x"]) == 5 and column(data, "x")[9] == "(missing)"
+    assert noted(data, "as a gap", f'"{mark}"', "na_values") and data._codings["x"].code(mark) == 4
+    assert bn.read_data(path, missing="drop", continuous=True)._numbers["x"].tolist() == list(
+        map(float, DECIMALS)
+    )
+    assert mark in bn.read_data(path, na_values=[], columns="x").states["x"]
+
+
+@pytest.mark.parametrize(
+    ("values", "states", "doubt"),
+    [
+        (["yes", "no", "*"], ("*", "no", "yes"), True),
+        (["1", "2", "-"], ("-", "1", "2"), True),
+        (["+", "-", "+"], ("+", "-"), False),
+        (["10", "2", "."], ("2", "10", "(missing)"), False),
+        (["yes", "-", "#N/A"], ("-", "yes", "(missing)"), True),
+        (["2024-01-31", "-"], ("2024-01-31", "(missing)"), False),
+    ],
+)
+def test_a_mark_among_labels_may_be_a_state(values, states, doubt):
+    data = bn.read_data({"x": values})
+    assert data.states["x"] == states and noted(data, "Kept a mark", "na_values") == doubt
+
+
+def test_a_column_that_cannot_be_read():
+    lists = Column("tags", [None], np.zeros(2, np.uint8), unreadable="It holds lists.")
+    cells = Cells((Column.of_texts("a", "xy"), lists))
+    assert noted(bn.read_data(cells), "Left out", '"tags"', "lists")
+    assert bn.read_data(cells, drop="tags").notes == ()
+    with pytest.raises(bn.FastBNError, match=r'"tags" cannot be read: It holds lists'):
+        bn.read_data(cells, columns=["a", "tags"])
+
+
+def test_a_thing_is_said_once_and_doubts_come_first():
+    dates, strays = ["01/02/2024", "03/04/2024"] * 39 + [None] * 2, [*DECIMALS, "unknown"] * 2
+    notes = bn.read_data({"n": [1, 2] * 40, "d1": dates, "d2": dates, "s1": strays, "s2": strays}).notes
+    assert [[name for name in ("n", "d1", "d2", "s1", "s2") if f'"{name}"' in note] for note in notes] == [
+        ["s1", "s2"],
+        ["d1", "d2"],
+        ["n", "d1", "d2"],
+        ["d1", "d2"],
+    ]
+
+
+def test_edges_that_only_say_blank_together():
+    random = np.random.default_rng(1)
+    skipped, a = random.random(500) < 0.4, random.integers(3, size=500)
+    answers = {"a": a, "like_a": a % 2, "b": random.integers(3, size=500)}
+    table = {name: np.where(skipped, np.nan, values) for name, values in answers.items()}
+    data = bn.read_data({**table, "c": np.where(random.random(500) < 0.4, np.nan, a)})
+    note = blank_together(data, [("a", "like_a"), ("a", "b"), ("b", "like_a"), ("b", "c")])
+    assert note.startswith("2 of 4 edges") and 'missing="em"' in note
+    assert blank_together(data, [("a", "like_a")]) is None
