@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fastbn._plots.figures import save_figure
-from fastbn._runtime.errors import InputError
+from fastbn._plots.figures import COLOURS, check_axes, save_figure
 from fastbn._runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
 
 _INCHES = (7.0, 4.6)
 _LOGARITHMIC_SPAN = 20
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444")  # Okabe and Ito's
 _MARKERS = "os^DvPX"
 
 
@@ -29,10 +27,7 @@ class Series:
 
 def draw_curve(series: Callable[[], Sequence[Series]], ax: "Axes | None") -> "Axes":
     """`series` can take long, so it is called once `ax` is checked."""
-    from matplotlib.axes import Axes
-
-    if not isinstance(ax, Axes | None):
-        raise InputError(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
+    check_axes(ax)
     lines = series()
     if ax is None:
         from matplotlib import pyplot
@@ -54,7 +49,7 @@ def _draw(series: Sequence[Series], ax: "Axes") -> None:
     from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
     counts = [count for line in series for own in line.parameters.values() for count in own]
-    for line, colour, marker in zip(series, _COLOURS, _MARKERS, strict=False):
+    for line, colour, marker in zip(series, COLOURS, _MARKERS, strict=False):
         sizes, samples = list(line.parameters), list(line.parameters.values())
         low, middle, high = ([float(f(own)) for own in samples] for f in (min, statistics.median, max))
         label = f"{line.title}: d = {_short(middle[-1])}; held-out log-likelihood {line.held_out:.3f} per row"

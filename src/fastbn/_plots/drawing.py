@@ -1,64 +1,62 @@
 """The matplotlib artists of a network's picture. One data unit is a point at the picture's own size."""
 
-import textwrap
-from typing import TYPE_CHECKING, Any
+import math
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
+from matplotlib.bezier import BezierSegment
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.patches import FancyBboxPatch, Patch, PathPatch, Polygon
+from matplotlib.patches import Patch, PathPatch, Polygon, Rectangle
 from matplotlib.path import Path
-from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
 
-from fastbn._plots.figures import drawable, font_families, missing_glyphs
-from fastbn._plots.layout import Point, Route, layered
+from fastbn._plots.boxes import LOOKS, Box
+from fastbn._plots.diagram import Arrow, Diagram
+from fastbn._plots.geometry import Route
+from fastbn._plots.pen import INK, LINE_HEIGHT, QUIET, SMALL_SIZE, Font, Pen, wrapped
+from fastbn._plots.picture import Picture
 
-if TYPE_CHECKING:
-    from fastbn._plots.picture import Picture
-
-_FONT_SIZE = 11.0
-_LINE_HEIGHT = 1.25 * _FONT_SIZE
-_LINE_LENGTH = 28  # characters, beyond which a name is wrapped
-_MOST_LINES = 12
-_PADDING = (9.0, 6.0)
 _MARGIN = 10.0
 _LEGEND_ROW = 16.0
 _LEGEND_WIDTH = 290.0
+_CAPTION_LENGTH = 50  # characters
 _LARGEST_ZOOM = 1.3  # a small network is not blown up to fill large axes
 _LARGEST_INCHES = 200  # the largest page that PDF viewers open
-_LINE_WIDTH = 1.1
+_LINE_WIDTH, _HIGHLIGHTED_WIDTH = 1.1, 2.4
 _DASHES = (0, (3.5, 2.0))
-_INK, _UNDECIDED, _FILL, _BORDER = "#2f3b47", "#c2570c", "#eaf1f8", "#5b7fa3"
+_UNDECIDED, _BAND = "#c2570c", "#f2f4f7"
+_LABEL_PLACES = np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8])  # shares of an edge's length, the best first
 
 
 class Drawing:
     """A picture, measured and laid out."""
 
-    def __init__(self, picture: "Picture") -> None:
-        self._picture = picture
-        nodes = sorted(picture.dag.nodes)  # so that equal DAGs look alike
-        number = {node: position for position, node in enumerate(nodes)}
-        self._labels = [_wrapped(node) for node in nodes]
-        self._font = FontProperties(family=font_families("".join(self._labels)), size=_FONT_SIZE)
-        with missing_glyphs():
-            self._sizes = [self._box_size(label) for label in self._labels]
-        self._layout = layered(self._sizes, [(number[a], number[b]) for a, b in picture.dag.edges])
-        undecided = set(picture.undecided)
-        self._is_undecided = [(min(edge), max(edge)) in undecided for edge in picture.dag.edges]
-        self._legend = self._legend_rows()
-        self._width = max(self._layout.width + 2 * _MARGIN, _LEGEND_WIDTH if self._legend else 0)
-        self._height = self._layout.height + 2 * _MARGIN
+    def __init__(self, picture: Picture) -> None:
+        self._diagram = diagram = Diagram.of(picture)
+        self._caption = _caption(picture, diagram)
+        states = (label for own in picture.answers.values() if isinstance(own, dict) for label in own)
+        texts = [*diagram.nodes, *states, *picture.labels.values(), self._caption]
+        self._font = Font("".join(map(wrapped, texts)))
+        self._boxes = [Box(node, picture, node in diagram.highlight, self._font) for node in diagram.nodes]
+        self._layout = diagram.layout([box.size for box in self._boxes])
+        self._labels = self._placed_labels()
+        corner, size = np.array(self._layout.corner), (self._layout.width, self._layout.height)
+        low = np.min([corner, *(at - half for _, at, half in self._labels)], axis=0)
+        high = np.max([corner + size, *(at + half for _, at, half in self._labels)], axis=0)
+        self._middle = (low + high) / 2
+        self._keys = self._legend_keys()
+        self._width, self._height = high - low + 2 * _MARGIN
+        self._width = max(self._width, _LEGEND_WIDTH if self._keys or self._caption else 0)
         # A large picture is seen reduced, so its legend is enlarged.
         self._legend_zoom = max(1.0, self._width / 900)
 
     def fill(self, figure: Figure) -> Axes:
         """Give `figure` the picture's own size, and axes that leave room for the legend."""
-        strip = (len(self._legend) * _LEGEND_ROW + 6) * self._legend_zoom if self._legend else 0
+        strip = math.ceil(len(self._keys) / 2) * _LEGEND_ROW
+        strip += len(self._caption.splitlines()) * LINE_HEIGHT * SMALL_SIZE + 6 * bool(self._caption)
+        strip = (strip + 6) * self._legend_zoom if strip else 0
         inches = np.array([self._width, self._height + strip]) / 72
         figure.set_size_inches(*(inches * min(1, _LARGEST_INCHES / inches.max())))
         figure.set_layout_engine("none")
@@ -66,86 +64,102 @@ class Drawing:
         return figure.add_axes((0, bottom, 1, 1 - bottom))
 
     def draw(self, ax: Axes) -> None:
-        layout = self._layout
         room = np.array(ax.bbox.size) * 72 / ax.figure.dpi
         zoom = min(room[0] / self._width, room[1] / self._height, _LARGEST_ZOOM)
         span = np.maximum([self._width, self._height], room / _LARGEST_ZOOM)
-        left, bottom = layout.corner + ([layout.width, layout.height] - span) / 2
+        left, bottom = self._middle - span / 2
         ax.set_xlim(left, left + span[0])
         ax.set_ylim(bottom, bottom + span[1])
         ax.set_aspect("equal")
         ax.set_axis_off()
-        patches: list[Patch] = []
-        widths = self._picture.widths or {}
-        for edge, route, undecided in zip(
-            self._picture.dag.edges, layout.routes, self._is_undecided, strict=True
-        ):
-            patches += _arrow(route, _line_width(widths[edge]) if edge in widths else _LINE_WIDTH, undecided)
-        patches += [_box(centre, size) for centre, size in zip(layout.centres, self._sizes, strict=True)]
-        for patch in patches:
-            ax.add_artist(patch)
-        style: dict[str, Any] = {"ha": "center", "va": "center", "color": "black", "clip_on": True}
-        texts = [
-            ax.text(x, y, label, fontproperties=self._font, parse_math=False, usetex=False, **style)
-            for (x, y), label in zip(layout.centres, self._labels, strict=True)
-        ]
-        ax.add_artist(_Zoom(texts, patches))
-        if self._legend:
-            ax.legend(
-                handles=[line for column in zip(*self._legend, strict=True) for line in column],
-                ncols=2,
-                loc="upper center",
-                bbox_to_anchor=(0.5, 0),
-                borderaxespad=0,
-                frameon=False,
-                fontsize=max(7.0, 9 * self._legend_zoom * min(zoom, 1)),
-            )
+        pen = Pen(ax, self._font)
+        for band in self._layout.bands:
+            pen.add(Rectangle(band.corner, *band.size, facecolor=_BAND, linewidth=0))
+        for arrow, route in zip(self._diagram.arrows, self._layout.routes, strict=True):
+            _draw_arrow(pen, arrow, route)
+        for box, centre in zip(self._boxes, self._layout.centres, strict=True):
+            box.draw(pen, centre)
+        for band in self._layout.bands:
+            corner = band.corner[0] + 7, band.corner[1] + band.size[1] - 7
+            pen.write(corner, band.title, SMALL_SIZE + 1, ha="left", va="top", color=QUIET)
+        ground = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0}
+        for text, (x, y), _ in self._labels:
+            pen.write((x, y), text, SMALL_SIZE + 1, bbox=ground)
+        if self._keys or self._caption:
+            self._draw_legend(ax, max(7.0, SMALL_SIZE * self._legend_zoom * min(zoom, 1)))
 
-    def _box_size(self, label: str) -> Point:
-        lines = label.split("\n")
-        width = max(text_to_path.get_text_width_height_descent(line, self._font, False)[0] for line in lines)
-        return max(1.04 * width + 2 * _PADDING[0], 32), len(lines) * _LINE_HEIGHT + 2 * _PADDING[1]
+    def _draw_legend(self, ax: Axes, size: float) -> None:
+        legend = ax.legend(
+            handles=self._keys[::2] + self._keys[1::2] or [Patch(visible=False, label=" ")],
+            ncols=2,
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            borderaxespad=0,
+            frameon=False,
+            fontsize=size,
+            title=self._caption,
+            title_fontproperties=self._font.at(size),
+        )
+        legend.get_title().set(parse_math=False, usetex=False, multialignment="center")
 
-    def _legend_rows(self) -> list[tuple[Line2D, Line2D]]:
-        def key(label: str, width: float = _LINE_WIDTH, undecided: bool = False) -> Line2D:
+    def _placed_labels(self) -> list[tuple[str, Any, Any]]:
+        """Each label's text, centre and half size: on its edge, where it covers least of anything else."""
+        centres, halves = list(self._layout.centres), [np.divide(box.size, 2) for box in self._boxes]
+        labels = []
+        for arrow, route in zip(self._diagram.arrows, self._layout.routes, strict=True):
+            if arrow.label:
+                text = wrapped(arrow.label)
+                half = np.divide(self._font.extent(text, SMALL_SIZE + 1), 2) + 2
+                places = _along(route)
+                if arrow.parent == arrow.child:  # a loop is too small to hold it
+                    outwards = places[0] - np.add(route.curve[0], route.tip) / 2
+                    places = places[:1] + outwards / np.abs(outwards).max() * half
+                depths = half + halves - np.abs(places[:, None] - centres)
+                at = places[np.maximum(depths, 0).prod(axis=2).sum(axis=1).argmin()]
+                centres.append(at)
+                halves.append(half)
+                labels.append((text, at, half))
+        return labels
+
+    def _legend_keys(self) -> list[Artist]:
+        def line(label: str, width: float = _LINE_WIDTH, undecided: bool = False) -> Line2D:
             return Line2D([], [], label=label, linewidth=width, **_line_style(undecided))
 
-        rows = []
-        if any(self._is_undecided):
-            rows.append((key("direction decided"), key("could point either way", undecided=True)))
-        if self._picture.widths:
-            rows.append((key("confidence 100%", _line_width(1)), key("confidence 50%", _line_width(0.5))))
-        return rows
+        keys: list[Artist] = []
+        arrows, kinds = self._diagram.arrows, {box.kind for box in self._boxes}
+        confidences = [arrow.confidence for arrow in arrows if arrow.confidence is not None]
+        if confidences:
+            levels = (1, 0.75, 0.5, 0.25) if min(confidences) < 0.5 else (1, 0.75, 0.5)
+            keys += [line(f"confidence {level:.0%}", _line_width(level)) for level in levels]
+        if any(arrow.undecided for arrow in arrows):
+            # Beside the confidences, a plain line would look like one of them.
+            keys += [] if confidences else [line("direction decided")]
+            keys.append(line("could point either way", undecided=True))
+        if {"discrete", "continuous"} - kinds:
+            kinds -= {"discrete", "continuous"}
+        return keys + [Patch(label=kind, **look) for kind, look in LOOKS.items() if kind in kinds]
 
 
-class _Zoom(Artist):
-    """Drawn first, it scales text and lines with the axes, so that names fit their boxes at any size."""
-
-    zorder = -1
-
-    def __init__(self, texts: list[Text], patches: list[Patch]) -> None:
-        super().__init__()
-        self._texts = texts
-        self._widths = [(patch, patch.get_linewidth()) for patch in patches]
-        self._zoom = 1.0
-        self.set_in_layout(False)
-
-    def draw(self, renderer: RendererBase) -> None:
-        origin, unit = self.get_transform().transform([(0, 0), (1, 1)])
-        zoom = round(float(np.abs(unit - origin).min() / renderer.points_to_pixels(1.0)), 3)
-        if zoom != self._zoom:
-            self._zoom = zoom
-            for text in self._texts:
-                text.set_fontsize(max(1.0, _FONT_SIZE * zoom))
-            for patch, width in self._widths:
-                patch.set_linewidth(width * max(zoom, 0.25))
+def _caption(picture: Picture, diagram: Diagram) -> str:
+    """What the bars are conditional on, unless the boxes show it all; or how to read a summary."""
+    if picture.summary:
+        return "Numbers are lags; 0 is the same step."
+    if picture.findings.keys() <= set(diagram.nodes):
+        return ""
+    forms = {"observed": "{} = {}", "set": "do({} = {})", "uncertain": "the likelihood of {}"}
+    given = (forms[finding.kind].format(node, finding.value) for node, finding in picture.findings.items())
+    return wrapped(f"Given {', '.join(given)}", _CAPTION_LENGTH)
 
 
-def _wrapped(name: str) -> str:
-    lines = []
-    for line in drawable(name).split("\n"):
-        lines += textwrap.wrap(line, _LINE_LENGTH) if len(line) > _LINE_LENGTH else [line]
-    return "\n".join(lines[:_MOST_LINES]) + ("…" if len(lines) > _MOST_LINES else "")
+def _along(route: Route) -> Any:
+    pieces = (BezierSegment(route.curve[first : first + 4]) for first in range(0, len(route.curve) - 1, 3))
+    points = np.concatenate([piece(np.linspace(0, 1, 9)) for piece in pieces])
+    reached = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
+    return np.transpose([np.interp(_LABEL_PLACES * reached[-1], reached, axis) for axis in points.T])
+
+
+def _path(route: Route) -> Path:
+    return Path(route.curve, [Path.MOVETO] + [Path.CURVE4] * (len(route.curve) - 1))
 
 
 def _line_width(confidence: float) -> float:
@@ -153,23 +167,19 @@ def _line_width(confidence: float) -> float:
 
 
 def _line_style(undecided: bool) -> dict[str, Any]:
-    return {"color": _UNDECIDED, "linestyle": _DASHES} if undecided else {"color": _INK, "linestyle": "-"}
+    return {"color": _UNDECIDED, "linestyle": _DASHES} if undecided else {"color": INK, "linestyle": "-"}
 
 
-def _box(centre: Point, size: Point) -> Patch:
-    corner = (centre[0] - size[0] / 2, centre[1] - size[1] / 2)
-    shape = "round,pad=0,rounding_size=5"
-    return FancyBboxPatch(corner, *size, boxstyle=shape, facecolor=_FILL, edgecolor=_BORDER, linewidth=1.0)
-
-
-def _arrow(route: Route, width: float, undecided: bool) -> list[Patch]:
+def _draw_arrow(pen: Pen, arrow: Arrow, route: Route) -> None:
     """An undecided edge is dashed, and a hollow head shows the direction that this DAG happens to have."""
-    style = _line_style(undecided)
-    curve = Path(route.curve, [Path.MOVETO] + [Path.CURVE4] * (len(route.curve) - 1))
+    style = _line_style(arrow.undecided)
+    width = _HIGHLIGHTED_WIDTH if arrow.highlight else _LINE_WIDTH
+    if arrow.confidence is not None:
+        width = _line_width(arrow.confidence)
+    if arrow.highlight:
+        style["color"] = LOOKS["highlight"]["edgecolor"]
     base, tip = np.array(route.curve[-1]), np.array(route.tip)
     side = (tip - base)[::-1] * (1, -1) * (0.3 + 0.07 * width)
-    fill = "white" if undecided else _INK
-    return [
-        PathPatch(curve, fill=False, linewidth=width, **style),
-        Polygon([tip, base + side, base - side], facecolor=fill, edgecolor=style["color"], linewidth=0.9),
-    ]
+    fill = "white" if arrow.undecided else style["color"]
+    pen.add(PathPatch(_path(route), fill=False, linewidth=width, **style))
+    pen.add(Polygon([tip, base + side, base - side], facecolor=fill, edgecolor=style["color"], linewidth=0.9))

@@ -4,11 +4,12 @@ import io
 import math
 import os
 import re
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.files import PathLike, check_writable, replacing
@@ -18,10 +19,16 @@ if TYPE_CHECKING:
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444")  # Okabe and Ito's
+
 _DPI = 150
 _MOST_PIXELS = 30_000_000
 _LONGEST_SIDE = 30_000
 _NO_DATE: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_SETTINGS = {"svg.hashsalt": "fastbn", "svg.fonttype": "none", "pdf.fonttype": 42}
+_TURN = (
+    threading.RLock()
+)  # matplotlib's settings and Python's warning filters each belong to the whole process
 _MISSING_GLYPH = r"Glyph (\d+) .*missing from"
 _UNDRAWABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -34,6 +41,13 @@ def drawable(text: str) -> str:
 def literal(text: str) -> str:
     """A user's text for any matplotlib label, title or legend: `$5-$10` is not read as a formula."""
     return drawable(text).replace("$", r"\$")
+
+
+def check_axes(ax: object) -> None:
+    from matplotlib.axes import Axes
+
+    if not isinstance(ax, Axes | None):
+        raise InputError(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
 
 
 def font_families(text: str) -> list[str]:
@@ -77,15 +91,10 @@ def save_figure(figure: "Figure", path: PathLike) -> None:
 
 def figure_bytes(figure: "Figure", kind: str) -> bytes:
     """`kind` is "png", "svg" or "pdf". Text stays text in the last two, so it can be searched."""
-    import matplotlib
-
     width, height = figure.get_size_inches()
     dpi = min(_DPI, math.sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
     stream = io.BytesIO()
-    with (
-        matplotlib.rc_context({"svg.hashsalt": "fastbn", "svg.fonttype": "none", "pdf.fonttype": 42}),
-        missing_glyphs() as missing,
-    ):
+    with _own_settings(), missing_glyphs() as missing:
         figure.savefig(stream, format=kind, dpi=dpi, metadata=_NO_DATE[kind])
     if missing and kind != "svg":
         note(
@@ -96,10 +105,25 @@ def figure_bytes(figure: "Figure", kind: str) -> bytes:
 
 
 @contextmanager
+def _own_settings() -> Iterator[None]:
+    """Unlike `rc_context`, this puts back only its own keys, and so undoes nothing of another thread's."""
+    import matplotlib
+
+    settings: Any = matplotlib.rcParams
+    with _TURN:
+        before = {key: settings[key] for key in _SETTINGS}
+        try:
+            settings.update(_SETTINGS)
+            yield
+        finally:
+            settings.update(before)
+
+
+@contextmanager
 def missing_glyphs() -> Iterator[set[str]]:
     """Collects the characters that matplotlib would warn of one by one. Other warnings pass."""
     missing: set[str] = set()
-    with warnings.catch_warnings(record=True) as caught:
+    with _TURN, warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", _MISSING_GLYPH)
         yield missing
     for warning in caught:

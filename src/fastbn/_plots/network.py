@@ -2,9 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from fastbn._plots.figures import PICTURE_SUFFIXES, check_picture_output, figure_bytes, save_figure
+from fastbn._plots.figures import (
+    PICTURE_SUFFIXES,
+    check_axes,
+    check_picture_output,
+    figure_bytes,
+    save_figure,
+)
 from fastbn._plots.picture import Picture
-from fastbn._runtime.errors import InputError
 from fastbn._runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -16,12 +21,9 @@ __all__ = ["PICTURE_SUFFIXES", "Picture", "check_picture_output", "draw", "pictu
 
 def draw(picture: Picture, ax: "Axes | None" = None) -> "Axes":
     """Draw to fit `ax`, or else on a new pyplot figure of the picture's own size."""
-    from matplotlib.axes import Axes
-
     from fastbn._plots.drawing import Drawing
 
-    if ax is not None and not isinstance(ax, Axes):
-        raise InputError(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
+    check_axes(ax)
     drawing = Drawing(picture)
     if ax is None:
         from matplotlib import pyplot

@@ -1,0 +1,121 @@
+"""A network as the page's script reads it: types.d.ts gives the layout. It holds no rows and no counts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fastbn._graph.dag import topological_order
+from fastbn._model.distribution import Distribution, mixture
+from fastbn._model.model import Model
+from fastbn._model.questions.answers import Answer, Sampled
+from fastbn._model.questions.case import Subject
+from fastbn._plots.diagram import Diagram
+from fastbn._plots.geometry import Point
+from fastbn._plots.page.cards import card_size
+from fastbn._plots.page.priors import priors
+from fastbn._plots.picture import INTERVAL, Picture
+from fastbn._runtime.errors import LimitError
+
+MOST_NUMBERS = 2_000_000  # in all the tables: about 40 MB of text
+_SPREAD = 1.2  # pixels to a point of the layout, whose gaps are meant for smaller boxes
+
+Json = dict[str, Any]
+
+
+def content(network: Subject, picture: Picture) -> Json:
+    model = network._model
+    order = topological_order(model.dag)
+    number = {node: position for position, node in enumerate(order)}
+    size = sum(table.size for table in model.tables.values())
+    size += sum(line.weights.size + 2 * line.sd.size for line in model.regressions.values())
+    complete = size <= MOST_NUMBERS
+    diagram = Diagram.of(replace(picture, around=()))  # the page finds neighbourhoods by itself
+    variables = {
+        node: {
+            "name": node,
+            "parents": [number[parent] for parent in model.dag.parents(node)],
+            "highlight": node in diagram.highlight,
+            **_variable(model, node, complete),
+        }
+        for node in order
+    }
+    starts = {node: _value(variables[node]) for node in model.lagged}
+    answers = priors(network, starts, complete)
+    return {
+        "variables": list(variables.values()),
+        "edges": [
+            {"parent": number[arrow.parent], "child": number[arrow.child]}
+            | {key: getattr(arrow, key) for key in ("undecided", "highlight", "label")}
+            for arrow in diagram.arrows
+        ],
+        "layout": _layout(diagram, {node: variables[node]["box"][:2] for node in order}),
+        "complete": complete,
+        "priors": answers and [_answer(answers[node]) for node in order],
+        "opening": _opening(picture),
+    }
+
+
+def _variable(model: Model, node: str, complete: bool) -> Json:
+    coding, line = model.codings[node], model.regressions.get(node)
+    states = () if line else coding.labels
+    fields: Json = {"states": states, "size": len(coding.labels), "box": card_size(node, states)}
+    fields |= {"table": [], "cuts": [], "lines": [], "start": None, "usual": None}
+    if line is None:
+        fields["table"] = model.tables[node].ravel().tolist() if complete else []
+        fields["start"] = int(model.tables[node].argmax()) if node in model.lagged else None
+        return fields
+    if complete:
+        terms = np.concatenate([line.intercept[..., None], line.sd[..., None], line.weights], axis=-1)
+        fields["lines"] = terms.reshape(line.sd.size, -1).tolist()
+    if any(child in model.tables for child in model.dag.children(node)):
+        fields["cuts"] = coding.cuts or []
+    if node in model.lagged:
+        usual = mixture([1], line.intercept, line.sd)
+        fields["usual"], fields["start"] = _answer(usual), round(usual.mean, 2 - int(np.log10(usual.sd) // 1))
+    return fields
+
+
+def _value(variable: Json) -> object:
+    return variable["states"][variable["start"]] if variable["states"] else variable["start"]
+
+
+def _answer(answer: Answer) -> Json:
+    if isinstance(answer, Distribution):
+        low, high = map(answer.quantile, INTERVAL)
+        fields = {"mean": answer.mean, "sd": answer.sd, "low": low, "high": high}
+        return {"probabilities": [], "stderr": answer.stderr or None, **fields}
+    stderr = max(answer.stderr.values()) if isinstance(answer, Sampled) else None
+    return {"probabilities": list(answer.values()), "stderr": stderr, "mean": 0, "sd": 0, "low": 0, "high": 0}
+
+
+def _layout(diagram: Diagram, sizes: Mapping[str, Point]) -> Json | None:
+    """With y downwards from the upper left corner. None leaves a tangle to the page's rougher layout."""
+    try:
+        layout = diagram.layout([(sizes[n][0] / _SPREAD, sizes[n][1] / _SPREAD) for n in diagram.nodes])
+    except LimitError:
+        return None
+
+    def scaled(point: Sequence[float]) -> Point:
+        return round(_SPREAD * point[0], 1), round(_SPREAD * point[1], 1)
+
+    def moved(point: Sequence[float]) -> Point:
+        return scaled((point[0] - layout.corner[0], layout.corner[1] + layout.height - point[1]))
+
+    centres = dict(zip(diagram.nodes, layout.centres, strict=True))
+    return {
+        "size": scaled((layout.width, layout.height)),
+        "centres": [moved(centres[node]) for node in sizes],
+        "routes": [list(map(moved, [*route.curve, route.tip])) for route in layout.routes],
+        "bands": [
+            (b.title, *moved((b.corner[0], b.corner[1] + b.size[1])), *scaled(b.size)) for b in layout.bands
+        ],
+    }
+
+
+def _opening(picture: Picture) -> Json:
+    saved: Json = {}
+    for node, finding in picture.findings.items():
+        saved.setdefault("set" if finding.kind == "set" else "observe", []).append((node, finding.value))
+    return saved | ({"around": picture.around, "depth": picture.depth} if picture.around else {})

@@ -1,0 +1,74 @@
+"""The page as one text: the template, with the style, the script and a network put into it."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from html import escape
+from importlib.resources import files
+from string import Template
+
+from fastbn._model.questions.case import Subject
+from fastbn._plots.page.content import content
+from fastbn._plots.picture import Picture
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import counted
+
+PAGE_SUFFIXES = (".html", ".htm")
+
+_STYLES = ("view/frame.css", "view/graph.css")
+_MAIN = "view/main.js"
+_IMPORT = re.compile(r'^import [^;]*"(\.\.?)/([\w/.]+)";\n', re.MULTILINE)
+
+
+def page(
+    network: Subject, picture: Picture, title: str = "Bayesian network", headline: str = "", report: str = ""
+) -> str:
+    """`report` is HTML for the foot of the page. `title` and `headline` are plain text."""
+    dag = network._model.dag
+    if not dag.nodes:
+        raise InputError("The network has no variables, so there is nothing to explore.")
+    stored = json.dumps(content(network, picture), separators=(",", ":"), allow_nan=False)
+    text = Template(_source("page.html")).substitute(
+        title=escape(title),
+        subtitle=escape(
+            headline or f"{counted(len(dag.nodes), 'variable')}, {counted(len(dag.edges), 'edge')}"
+        ),
+        style="\n".join(map(_source, _STYLES)),
+        script=_bundled(_MAIN, set()),
+        content=stored.replace("<", r"\u003c"),  # so that no name can end the element
+        report=report,
+    )
+    return text.encode(errors="replace").decode()  # a title or a report may hold half a surrogate pair
+
+
+def _source(name: str) -> str:
+    return files("fastbn._plots.page").joinpath(name).read_text("utf-8")
+
+
+def _bundled(name: str, done: set[str]) -> str:
+    """A module, after all that it imports. They come to share one scope, so no two may declare one name."""
+    if name in done:
+        return ""
+    done.add(name)
+    folder = name.partition("/")[0]
+    return _IMPORT.sub(lambda m: _bundled(m[2] if m[1] == ".." else f"{folder}/{m[2]}", done), _source(name))
+
+
+@dataclass(frozen=True)
+class Page:
+    """A network's page, which shows itself when it is the last value of a notebook cell.
+
+    Attributes:
+        html: the whole document, as `Network.save` writes it.
+    """
+
+    html: str = field(repr=False)
+    _height: int = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        """In a frame of its own, so that neither the page nor the notebook can reach into the other."""
+        style = f"width: 100%; height: {self._height}px; border: 1px solid #d5dce3"
+        return f'<iframe title="The network" sandbox="allow-scripts" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+
+    def __repr__(self) -> str:
+        return '<Page: it shows in a notebook. Elsewhere, use network.save("page.html") and open that.>'

@@ -1,0 +1,140 @@
+// Exact discrete inference: one pass up and one down the tree of an elimination order.
+// See Jensen, Lauritzen and Olesen, "Bayesian updating in causal probabilistic networks by local
+// computations" (1990).
+
+import { configurations, sum, variables } from "./network.js";
+
+/** At 8 bytes each, this is what a phone can spare. */
+export const MOST_ENTRIES = 16_000_000;
+
+/**
+ * A greedy order, by least fill-in and then least size. Null if its tables would pass MOST_ENTRIES.
+ * @param {number[][]} scopes
+ */
+export function eliminationOrder(scopes) {
+  /** @type {Set<number>[]} */
+  const links = variables.map(() => new Set());
+  /** @param {number[]} scope */
+  const join = (scope) => scope.forEach((a) => scope.forEach((b) => a === b || links[a].add(b)));
+  /** @param {number} v */
+  const cost = (v) => {
+    if (links[v].size > Math.log2(MOST_ENTRIES)) return Infinity;
+    const near = [...links[v]];
+    let fill = 0;
+    for (const a of near) for (const b of near) if (a < b && !links[a].has(b)) fill += configurations([a, b]);
+    return fill + 1 - 1 / configurations([v, ...near]);
+  };
+  scopes.forEach(join);
+  const costs = new Map([...new Set(scopes.flat())].map((v) => [v, cost(v)]));
+  const order = [];
+  let entries = 0;
+  while (costs.size) {
+    let [best, least] = [-1, Infinity];
+    for (const [v, own] of costs) if (own < least) [best, least] = [v, own];
+    if (best < 0) return null;
+    const near = [...links[best]];
+    entries += configurations([best, ...near]);
+    if (entries > MOST_ENTRIES) return null;
+    order.push(best);
+    costs.delete(best);
+    for (const v of near) links[v].delete(best);
+    join(near);
+    const touched = costs.size && least >= 1 ? near.flatMap((v) => [v, ...links[v]]) : near;
+    for (const v of new Set(touched)) costs.set(v, cost(v));
+  }
+  return order;
+}
+
+let scratch = new Int32Array(0);
+
+/**
+ * For each entry of a table over `scope`, where it lies in one over `other`. Valid until the next call.
+ * @param {number[]} scope @param {number[]} other
+ */
+function places(scope, other) {
+  if (scratch.length < configurations(scope)) scratch = new Int32Array(configurations(scope));
+  const map = scratch;
+  let filled = 1;
+  map[0] = 0;
+  for (const v of [...scope].reverse()) {
+    const stride = other.includes(v) ? configurations(other.slice(other.indexOf(v) + 1)) : 0;
+    const end = filled * variables[v].size;
+    for (let i = filled; i < end; i++) map[i] = map[i - filled] + stride;
+    filled = end;
+  }
+  return map;
+}
+
+/**
+ * The part of a flat table that is left once some of its axes are fixed.
+ * @param {number[]} scope @param {number[]} table @param {(v: number) => number | undefined} fixed
+ * @returns {Factor}
+ */
+export function sliced(scope, table, fixed) {
+  const free = scope.filter((v) => fixed(v) === undefined);
+  const first = scope.reduce((row, v) => row * variables[v].size + (fixed(v) ?? 0), 0);
+  const map = places(free, scope);
+  return { scope: free, values: new Float64Array(configurations(free)).map((_, i) => table[first + map[i]]) };
+}
+
+/** @param {Factor} factor @param {number[]} scope */
+function summedTo({ scope: own, values }, scope) {
+  const map = places(own, scope);
+  const sums = new Float64Array(configurations(scope));
+  for (let i = 0; i < values.length; i++) sums[map[i]] += values[i];
+  return sums;
+}
+
+/**
+ * Multiplies in place, and returns the total. Dividing by the last total keeps long products from underflow.
+ * @param {Factor} factor @param {Factor} by @param {number} lastTotal
+ */
+function multiply({ scope, values }, by, lastTotal) {
+  const map = places(scope, by.scope);
+  const scaled = by.values.map((value) => value / lastTotal);
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += values[i] *= scaled[map[i]];
+  return total;
+}
+
+/**
+ * The posterior of any variables that share a factor; null if the product of the factors is 0 throughout.
+ * @param {Factor[]} factors @param {number[]} order
+ * @returns {((scope: number[]) => number[]) | null}
+ */
+export function calibrate(factors, order) {
+  const step = new Int32Array(variables.length);
+  order.forEach((v, position) => (step[v] = position));
+  /** @param {number[]} scope */
+  const home = (scope) => Math.min(order.length, ...scope.map((v) => step[v]));
+  /** The last bucket has an empty scope, and joins the trees of a forest. @type {Factor[][]} */
+  const buckets = Array.from({ length: order.length + 1 }, () => []);
+  for (const factor of factors) buckets[home(factor.scope)].push(factor);
+
+  /** @type {Factor[]} */
+  const beliefs = [];
+  /** @type {Factor[]} */
+  const messages = [];
+  for (const [position, bucket] of buckets.entries()) {
+    const scope = [...new Set(bucket.flatMap((factor) => factor.scope))];
+    const belief = { scope, values: new Float64Array(configurations(scope)).fill(1) };
+    let total = 1;
+    for (const factor of bucket) if (!((total = multiply(belief, factor, total)) > 0)) return null;
+    const separator = scope.filter((v) => v !== order[position]);
+    beliefs.push(belief);
+    messages.push({ scope: separator, values: summedTo(belief, separator) });
+    if (separator.length) buckets[home(separator)].push(messages[position]);
+  }
+  /** @param {number[]} scope */
+  const posterior = (scope) => {
+    const sums = summedTo(beliefs[home(scope)], scope);
+    const total = sum(sums);
+    return sums.map((value) => value / total);
+  };
+  for (let position = order.length - 1; position >= 0; position--) {
+    const { scope, values: sent } = messages[position];
+    const ratios = posterior(scope).map((value, i) => (sent[i] > 0 ? value / sent[i] : 0));
+    multiply(beliefs[position], { scope, values: ratios }, 1);
+  }
+  return (scope) => [...posterior(scope)];
+}

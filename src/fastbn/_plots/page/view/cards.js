@@ -1,0 +1,124 @@
+// A variable's card: a bar for each state, or a mean, an interval and a box to type in.
+
+import { isContinuous, isLagged, variables } from "../inference/network.js";
+import { amount, make, percent, signed, typed } from "./elements.js";
+
+/** @typedef {(answer: Answer, prior: Answer, finding: Finding | undefined) => void} Show */
+
+/** @param {number} v @param {Answer} usual what sets a continuous card's scale @param {Actions} actions */
+export function makeCard(v, usual, actions) {
+  const { name, box, highlight } = variables[v];
+  const heading = make(
+    "button",
+    { className: "name", title: name, onclick: () => actions.select(v) },
+    typed(name),
+  );
+  const badge = make("span", { className: "badge" });
+  const body = make("div", { className: "body" });
+  const card = make("div", { className: "card", role: "group", ariaLabel: name }, heading, badge, body);
+  card.classList.toggle("continuous", isContinuous(v));
+  card.classList.toggle("highlight", highlight);
+  card.dataset.node = name;
+  card.style.cssText = `--width: ${box[0]}px; --height: ${box[1]}px; --heading: ${box[2]}px`;
+  const showBody = isContinuous(v) ? fillNumber(v, body, usual, actions) : fillStates(v, body, actions);
+  /** @type {Show} */
+  const show = (answer, prior, finding) => {
+    const kind = !finding ? "" : isLagged(v) ? "given" : finding.set ? "set" : "observed";
+    card.dataset.finding = kind;
+    write(badge, kind || (answer.stderr === null ? "" : `sampled ${errorText(v, answer.stderr)}`));
+    showBody(answer, prior, finding);
+  };
+  return { card, heading, show };
+}
+
+/** Text that is rewritten is laid out again, even if it is the same. @param {HTMLElement} element @param {string} text */
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** @param {number} v @param {number} stderr */
+const errorText = (v, stderr) =>
+  `±${isContinuous(v) ? amount(stderr, 10 * stderr) : percent(stderr).replace("<", "")}`;
+
+/** @param {number} v @param {HTMLElement} body @param {Actions} actions @returns {Show} */
+function fillStates(v, body, actions) {
+  const { name, states } = variables[v];
+  const rows = states.map((label, state) => {
+    const [change, value] = ["change", "value"].map((className) => make("span", { className }));
+    const text = make("span", { className: "label" }, typed(label));
+    const button = make("button", { className: "state" }, text, change, value);
+    button.onclick = () => actions.enter(v, button.ariaPressed === "true" ? null : state);
+    Object.assign(button.dataset, { variable: name, state: label });
+    body.append(button);
+    return { button, change, value };
+  });
+  return (answer, prior, finding) =>
+    rows.forEach(({ button, change, value }, state) => {
+      const [now, before] = [answer.probabilities[state], prior.probabilities[state]];
+      const points = Math.abs(100 * (now - before));
+      const moved =
+        !finding && points >= 0.05 && points > 200 * Math.hypot(answer.stderr ?? 0, prior.stderr ?? 0);
+      button.dataset.probability = String(now);
+      button.ariaPressed = String(finding?.value === state);
+      button.title = `${states[state]}: ${Number((100 * now).toPrecision(4))}%; with no findings, ${percent(before)}`;
+      button.style.cssText = `--now: ${100 * now}%; --before: ${100 * before}%`;
+      button.classList.toggle("moved", moved);
+      change.classList.toggle("down", now < before);
+      write(change, moved ? signed(now - before, points.toFixed(points < 9.95 ? 1 : 0)) : "");
+      write(value, percent(now));
+    });
+}
+
+/** @param {number} v @param {HTMLElement} body @param {Answer} usual @param {Actions} actions @returns {Show} */
+function fillNumber(v, body, usual, actions) {
+  const { name } = variables[v];
+  const [change, mean, interval] = ["change", "mean", "interval"].map((className) =>
+    make("span", { className }),
+  );
+  const scale = make(
+    "div",
+    { className: "scale" },
+    ...["before", "now", "dot"].map((className) => make("i", { className })),
+  );
+  const input = make("input", {
+    placeholder: "type a value",
+    ariaLabel: `Value of ${name}`,
+    autocomplete: "off",
+  });
+  input.dataset.variable = name;
+  input.oninput = () => input.setCustomValidity("");
+  input.onchange = () => {
+    const text = input.value.trim().replace("−", "-");
+    if (Math.abs(Number(text)) < 1e100) return actions.enter(v, text ? Number(text) : null);
+    input.setCustomValidity("Type a number, such as 1234.5, or leave the box empty.");
+    input.reportValidity();
+  };
+  body.append(make("div", { className: "line" }, mean, change), scale, interval, input);
+  /** @param {number} x */
+  const along = (x) => `${Math.max(0, Math.min(100, 50 + (16 * (x - usual.mean)) / (usual.sd || 1)))}%`;
+  return (answer, prior, finding) => {
+    const shift = answer.mean - prior.mean;
+    const noise = Math.max(usual.sd / 200, 2 * Math.hypot(answer.stderr ?? 0, prior.stderr ?? 0));
+    /** @param {number} x */
+    const text = (x) => amount(x, Math.min(usual.sd, 10 * answer.sd) || usual.sd);
+    write(mean, finding ? String(finding.value) : `mean ${text(answer.mean)}`);
+    write(
+      change,
+      !finding && Math.abs(shift) > noise ? signed(shift, amount(Math.abs(shift), usual.sd)) : "",
+    );
+    write(
+      interval,
+      finding
+        ? `usually ${text(usual.low)} to ${text(usual.high)}`
+        : `90%: ${text(answer.low)} to ${text(answer.high)}`,
+    );
+    change.classList.toggle("down", shift < 0);
+    const range = isLagged(v) ? usual : prior;
+    const marks = { low: answer.low, high: answer.high, mean: answer.mean, from: range.low, to: range.high };
+    for (const [mark, x] of Object.entries(marks)) scale.style.setProperty(`--${mark}`, along(x));
+    Object.assign(input.dataset, { mean: answer.mean, sd: answer.sd, low: answer.low, high: answer.high });
+    input.dataset.stderr = String(answer.stderr ?? 0);
+    input.value = finding ? String(finding.value) : "";
+    input.setCustomValidity("");
+  };
+}

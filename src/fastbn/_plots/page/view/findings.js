@@ -1,0 +1,114 @@
+// The list of findings, and what the reader must be told about the answers.
+
+import {
+  content,
+  edges,
+  entered,
+  isLagged,
+  noFindings,
+  variables,
+  withFinding,
+} from "../inference/network.js";
+import { infer } from "../inference/posterior.js";
+import { MOST_ENTRIES } from "../inference/tree.js";
+import { byId, findingText, listed, make, refill, typed } from "./elements.js";
+
+const FEW_SAMPLES = 200;
+const PATIENCE_MS = 500;
+
+/** @param {Findings} findings @param {Actions} actions */
+export function showFindings(findings, actions) {
+  const chips = entered(findings).map((v) => {
+    const finding = /** @type {Finding} */ (findings.get(v));
+    const remove = make("button", { className: "close", ariaLabel: `Clear ${variables[v].name}` }, "×");
+    remove.onclick = () => actions.enter(v, null);
+    return make(
+      "li",
+      { className: finding.set ? "set" : "" },
+      make("span", {}, ...findingText(v, finding)),
+      remove,
+    );
+  });
+  refill(byId("findings"), chips);
+  byId("hint").hidden = chips.length > 0;
+}
+
+/** @param {Findings} findings @param {Posterior | Failure} posterior @param {string[]} unread what a link named in vain */
+export function showMessages(findings, posterior, unread) {
+  const notes = [];
+  if (unread.length)
+    notes.push([
+      "The link names what this network lacks: ",
+      ...listed(unread.map((text) => [typed(text)])),
+      ".",
+    ]);
+  if (noFindings.size) {
+    notes.push([
+      "Every answer is conditional on the past values marked “given”. They start at typical values: " +
+        "change them to your own. For steps further ahead, use forecast or unroll in fastbn.",
+    ]);
+  }
+  if (posterior === "too large") {
+    const reason = content.complete
+      ? `exact answers would need tables of over ${MOST_ENTRIES.toLocaleString("en")} numbers`
+      : "its tables alone would not fit";
+    notes.push([
+      `This network is too large for inference in a page: ${reason}. The bars show its priors. For findings, use fastbn query.`,
+    ]);
+  }
+  if (typeof posterior !== "string") {
+    const { samples, effective } = posterior;
+    const drawn = samples.toLocaleString("en");
+    if (samples)
+      notes.push([
+        `Answers marked “sampled” come from ${drawn} weighted samples, and ± is their standard error. The others are exact.`,
+      ]);
+    if (samples && effective < FEW_SAMPLES) {
+      notes.push([
+        make(
+          "strong",
+          {},
+          `Few samples carry the weight (about ${Math.round(effective)}), so the sampled answers are unreliable.`,
+        ),
+      ]);
+    }
+    const doubtful = edges.filter(
+      (edge) => edge.undecided && [edge.parent, edge.child].some((v) => findings.get(v)?.set),
+    );
+    const pairs = doubtful.map(({ parent, child }) => [
+      typed(variables[parent].name),
+      " – ",
+      typed(variables[child].name),
+    ]);
+    if (pairs.length)
+      notes.push([
+        "The effect of this intervention hangs on a direction that the data do not decide: ",
+        ...listed(pairs),
+        ".",
+      ]);
+  }
+  refill(
+    byId("notes"),
+    notes.map((children) => make("p", {}, ...children)),
+  );
+  const problem = problemText(findings, posterior);
+  refill(byId("problem"), problem);
+  document.body.classList.toggle("stale", problem.length > 0);
+}
+
+/** @param {Findings} findings @param {Posterior | Failure} posterior */
+function problemText(findings, posterior) {
+  if (posterior === "unsampled")
+    return ["No sample fits these findings: they are impossible, or very rare. Clear one to go on."];
+  if (posterior !== "impossible") return [];
+  // Leave out each finding that is not needed for the contradiction.
+  const deadline = performance.now() + PATIENCE_MS;
+  let culprits = findings;
+  for (const [v, { set }] of findings) {
+    if (set || isLagged(v) || performance.now() > deadline) continue;
+    if (infer(withFinding(culprits, v, null)) === "impossible") culprits = withFinding(culprits, v, null);
+  }
+  const named = listed([...culprits].map(([v, finding]) => findingText(v, finding)));
+  const claim = culprits.size > 1 ? " cannot occur together. Clear one" : " cannot occur. Clear it";
+  return [make("strong", {}, "Impossible findings: "), ...named, `${claim} to go on.`];
+}
