@@ -18,7 +18,7 @@ _BYTES_PER_CELL = 40  # as Python objects
 _START = re.compile(rb"(?:\s++|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
 _STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _STATEMENT = re.compile(rf"(?:{_STRING}|[^%]|(?<=\S)%)*+")  # without its comment
-_ATTRIBUTE = re.compile(rf"@attribute\s*({_STRING}|[^\s{{]+)\s*(?:\{{(.*)\}}|([a-z]+).*)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rf"@attribute\s*({_STRING}|[^\s{{]++)\s*(?:\{{(.*)\}}|([a-z]+).*)", re.IGNORECASE)
 _LABEL = re.compile(rf"{_STRING}|[^\s,](?:[^,]*[^\s,])?")
 _WORD = re.compile(rf"{_STRING}|\S+")
 _TYPES = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "string", "date": "string"}

@@ -97,8 +97,11 @@ def _first_row(row: Row, cells: Cells, profiles: Sequence[Profile]) -> tuple[int
     against = found[Fit.NEW] + 2 * found[Fit.WORD]
     like = [text for text, fit in zip(texts, fits, strict=True) if fit is Fit.DATA]
     # One label may be its own column's name by chance. A row that repeats a text cannot be names.
-    enough = len(like) > 1 or any(map(is_value, like)) or len(set(texts)) < len(texts)
-    if enough and len(like) > 2 * against:
+    repeats = len(set(texts)) < len(texts)
+    enough = len(like) > 1 or any(map(is_value, like)) or repeats
+    if (enough and len(like) > 2 * against) or (
+        repeats and not found[Fit.WORD] and all(map(is_value, texts))
+    ):
         return 0, (
             f"The first row, from {quoted(texts[0])}, is like the others, so it was read as data, and the "
             "columns are named by position. Name them with names; if it is a header, set header_rows to 1.",

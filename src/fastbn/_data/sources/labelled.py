@@ -55,7 +55,10 @@ def read_labelled(
         labels = meta.variable_value_labels
         if key == "sas7bdat" and (catalog := _catalog(path)):
             formats = pyreadstat.read_sas7bcat(str(catalog), **options)[1].value_labels
-            labels = {name: formats[own] for name, own in meta.variable_to_label.items() if own in formats}
+            formats = {_format_name(name): own for name, own in formats.items()}
+            labels = {
+                name: formats.get(_format_name(own), {}) for name, own in meta.variable_to_label.items()
+            }
             notes.append(f"Looked for value labels in {catalog.name}.")
     except InputError:
         raise
@@ -97,6 +100,11 @@ def _catalog(path: Path | None) -> Path | None:
     """SAS keeps value labels in a file of their own, beside the table."""
     beside = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")] if path else []
     return next(filter(Path.is_file, beside), None)
+
+
+def _format_name(text: str) -> str:
+    """Without the width that a column may add, as in YESNO8."""
+    return text.rstrip("0123456789.").upper()
 
 
 def _is_missing(value: Any, declared: Sequence[Any], numeric: bool) -> bool:
