@@ -1,7 +1,8 @@
-"""A scikit-learn classifier. It needs the extra: `pip install "fastbn[sklearn]"`."""
+"""A scikit-learn classifier and regressor. They need the extra: `pip install "fastbn[sklearn]"`."""
 
 try:
     from fastbn._estimators.classifier import NetworkClassifier
+    from fastbn._estimators.regressor import NetworkRegressor
 except ModuleNotFoundError as _error:
     if (_error.name or "").partition(".")[0] != "sklearn":
         raise
@@ -9,4 +10,4 @@ except ModuleNotFoundError as _error:
         'fastbn.sklearn needs scikit-learn: pip install "fastbn[sklearn]"', name="sklearn"
     ) from None
 
-__all__ = ["NetworkClassifier"]
+__all__ = ["NetworkClassifier", "NetworkRegressor"]

@@ -1,8 +1,12 @@
 """Files that earlier releases wrote keep their meaning, bins and types included."""
 
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from reference.cases import cases
+from reference.mixed import random_model
 from reference.network_files import assert_identical
 
 import fastbn as bn
@@ -39,3 +43,58 @@ def test_a_column_that_depends_on_nothing_survives(tmp_path, suffix):
     network = bn.load(tmp_path / f"n{suffix}")
     assert network.query("alone") == pytest.approx({"p": 0.75, "q": 0.25})
     assert network.query("constant") == {"k": 1.0}
+
+
+def test_version_2():
+    network = bn.load(VERSION_1.with_name("version2.json"))
+    assert (network.continuous, list(network.states)) == (("dose", "age", "level"), ["smoker", "arm"])
+    line = network.regression("level")
+    assert (line.discrete_parents, line.continuous_parents) == (("arm", "smoker"), ("age", "dose"))
+    answer = network.query("level", evidence={"smoker": "no", "arm": "b", "dose": 2, "age": 10})
+    assert (answer.mean, answer.sd) == pytest.approx((20 + 3 * 2 + 4 * 10, 2))
+
+
+@pytest.mark.filterwarnings("ignore::fastbn._runtime.errors.Note")
+def test_every_number_survives_and_only_continuous_nodes_need_version_2(tmp_path):
+    for rng in cases(10, "json"):
+        truth = bn.Network(random_model(rng, rng.integers(1, 4), rng.integers(4), binned=True))
+        model = bn.fit(truth, truth.sample(2000, seed=0), ess=rng.random())._model
+        write_model(model, path := tmp_path / "n.json")
+        assert json.loads(path.read_text())["version"] == (2 if model.regressions else 1)
+        found = read_model(path)
+        assert (found.dag, found.dag.nodes, found.codings) == (model.dag, model.dag.nodes, model.codings)
+        np.testing.assert_equal(dict(found.tables), dict(model.tables))
+        for field in ("regressions", "counts"):
+            np.testing.assert_equal(
+                *({node: vars(item) for node, item in getattr(m, field).items()} for m in (found, model))
+            )
+
+
+def test_counts_that_an_edit_has_outdated_are_left_out(tmp_path):
+    table = {"a": list("pqpq"), "b": list("ppqq"), "x": [1, 2, 4, 8]}
+    bn.fit("[a][b][x]", table, continuous=["x"]).save(path := tmp_path / "n.json")
+    stored = json.loads(path.read_text())
+    stored["variables"][0]["table"] = [[0.1, 0.9]]
+    stored["variables"][2]["regression"]["intercept"] = [0]
+    path.write_text(json.dumps(stored))
+    assert list(read_model(path).counts) == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"sd": [1, 2, 3, 4]', '"sd": [1, 2, 0, 4]', '"sd" must be a list of 4 finite numbers, all above 0'),
+        ('"sd": [1, 2, 3, 4]', '"sd": [1, 2, NaN, 4]', '"sd" must be'),
+        ("[10, 20, 30, 40]", "[10, 20]", '"intercept" must be a list of 4'),
+        ('[], "regression": {"weights": []', '["level"], "regression": {"weights": [1]', "cycle"),
+        ('"dose", "parents": []', '"dose", "parents": ["levl"]', 'Did you mean "level"'),
+        ('"dose", "parents": []', '"dose", "parents": ["dose"]', "twice"),
+        ('"dose", "parents": []', '"dose", "counts": 3, "parents": []', '"counts" of "dose"'),
+        ('"undecided"', '"lagged": {"level": ["x", 1]}, "undecided"', '"lagged" must give'),
+    ],
+)
+def test_damage_to_version_2_is_named(tmp_path, old, new, message):
+    text = VERSION_1.with_name("version2.json").read_text()
+    (tmp_path / "n.json").write_text(text.replace(old, new))
+    with pytest.raises(bn.FastBNError, match=rf"line \d+: .*{message}"):
+        bn.load(tmp_path / "n.json")

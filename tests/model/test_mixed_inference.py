@@ -27,9 +27,7 @@ def solved(model, table, **options):
         [GAP if n not in row else BINS.code(row[n]) if n in numbers else row[n] for row in table]
         for n in model.dag.nodes
     ]
-    return rows.Solved(
-        model, np.array(codes, np.uint16), numbers, model.dag.nodes, likelihood=True, **options
-    )
+    return rows.Solved(model, np.array(codes, np.uint16), numbers, model.dag.nodes, given=(), **options)
 
 
 def test_exact_answers_equal_the_joint_gaussians():

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,74 +11,88 @@ from numpy.typing import NDArray
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
 from fastbn._data.dataset import Dataset
 from fastbn._data.recode import recode
-from fastbn._model.inference.engine import Codes, Engine, Floats
-from fastbn._model.model import Model
+from fastbn._model.fitting import experiments
+from fastbn._model.gaussian.weighting import FEW_SAMPLES
+from fastbn._model.inference.engine import Codes, Floats
+from fastbn._model.solver import Found, Rows, Solver
+from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted, named
 
-_Answers = TypeVar("_Answers", Codes, Floats)
-
-_NEARLY_NEVER = 1e-30  # stands for 0 in the tables, for the rows that are impossible otherwise
+ANSWERS = ("label", "value", "mean")
 
 
 class Batch:
     """Rows coded by column name. `notes` collects all that is done to them. The options are `recode`'s."""
 
-    def __init__(self, engine: Engine, data: object, **options: Any) -> None:
-        self._engine = engine
-        self._model = model = engine.model
-        self.recoded = recode(data, {node: model.codings[node] for node in model.dag.nodes}, **options)
+    def __init__(
+        self, solver: Solver, data: object, *, samples: int | None = None, seed: int = 0, **options: Any
+    ) -> None:
+        samples = None if samples is None else whole_number("samples", samples, 2)
+        self._solver = replace(solver, samples=samples, seed=whole_number("seed", seed))
+        self._model = model = solver.model
+        codings = {node: model.codings[node] for node in model.dag.nodes}
+        self.recoded = recode(
+            data, codings, continuous=model.regressions, lagged=model.lagged, clock=model.clock, **options
+        )
+        self._experiments = experiments(data) if isinstance(data, Dataset) else [((), slice(None))]
         self.notes = list(self.recoded.notes)
 
-    def probabilities(self, target: str) -> Floats:
-        """The target's posterior for each row, given the row's other cells: rows × states."""
+    def posteriors(self, target: str) -> Floats:
+        """Given each row's other cells: rows × states of probabilities, or a continuous target's means."""
+        self._note_short_histories("their unknown lags count as independent")
+        found = self._possible(
+            lambda solver, cells: solver.posteriors(cells, target), self._evidence(), target
+        )
+        return found.arrays[target]
 
-        def ask(engine: Engine, codes: Codes) -> tuple[Floats, Floats]:
-            posteriors, log_totals = engine.posteriors(codes, [target])
-            return posteriors.T, log_totals
-
-        return self._for_every_row(ask, self._evidence())[0].T
+    def row_log_likelihoods(self) -> Floats:
+        """Conditional on the lagged variables: a row with no whole history adds 0."""
+        terms = self._ask(Solver.log_likelihoods, self._evidence()).log_totals
+        if self._note_short_histories("they add 0 to the log-likelihood"):
+            terms[~self.recoded.windowed] = 0
+        return terms
 
     def log_likelihood(self) -> float:
         """The total over the rows, with their weights."""
-        terms, weights = self._engine.log_likelihoods(self._evidence()), self.recoded.weights
+        terms, weights = self.row_log_likelihoods(), self.recoded.weights
         if weights is not None:
             terms = np.multiply(terms, weights, out=np.zeros_like(terms), where=weights > 0)
         if (terms == -math.inf).any():
             self.notes.append(f"{self._impossible(terms == -math.inf)}, so the log-likelihood is -inf.")
         return float(terms.sum())
 
-    def filled(self, wanted: Sequence[str]) -> Codes:
-        """The codes with each unknown cell of a `wanted` variable at its most probable real state.
-
-        Where those states together would be impossible, the row gets its most probable completion instead.
-        """
-        model, codes = self._model, self.recoded.codes
-        unwanted = ~np.isin(np.arange(len(codes)), [self._engine.position[node] for node in wanted])
-        filled, impossible = self._for_every_row(lambda engine, rows: engine.modes(rows, wanted), codes)
-        filled[unwanted] = codes[unwanted]
-        if not all(table.all() for table in model.tables.values()):
-            clashing = np.flatnonzero((self._engine.log_likelihoods(filled) == -math.inf) & ~impossible)
-            whole, log_totals = Engine(_without_gaps(model, wanted)).explanations(codes[:, clashing])
-            filled[:, clashing[log_totals > -math.inf]] = whole[:, log_totals > -math.inf]
-            filled[unwanted] = codes[unwanted]
-        for node, states in zip(model.dag.nodes, filled, strict=True):
-            if model.codings[node].labels == (GAP_LABEL,):
+    def filled(self, wanted: Sequence[str]) -> Rows:
+        """Each unknown cell of a `wanted` variable at its mean, or its most probable real state."""
+        model, recoded = self._model, self.recoded
+        self._note_short_histories("their unknown lags count as independent")
+        wanted = [node for node in wanted if model.codings[node].labels != (GAP_LABEL,)]
+        cells = Rows(recoded.codes, recoded.numbers)
+        found = self._possible(lambda solver, some: solver.fills(some, wanted), cells)
+        codes, numbers = recoded.codes.copy(), dict(recoded.numbers)
+        for node, states in zip(model.dag.nodes, codes, strict=True):
+            if node in found.arrays:
+                gaps, fills = states == GAP, found.arrays[node]
+                if node in numbers:
+                    numbers[node] = np.where(gaps, fills, numbers[node])
+                    fills = np.searchsorted(model.codings[node].cuts or (), fills)
+                states[gaps] = fills[gaps]
+            elif model.codings[node].labels == (GAP_LABEL,):
                 states[:] = GAP
-        return filled
+        return Rows(codes, numbers)
 
     def imputed(self) -> Dataset:
-        """Every variable, filled: those with a column in the table's order, then the others."""
-        recoded, nodes = self.recoded, self._model.dag.nodes
-        filled = self.filled(nodes)
+        """Every variable but the lags, filled: those with a column in the table's order, then the others."""
+        recoded = self.recoded
         order = [*sorted(recoded.places, key=recoded.places.__getitem__), *recoded.absent]
-        columns = {
-            node: _real_states(recoded.codings[node], filled[self._engine.position[node]]) for node in order
-        }
-        summary = self.summary((recoded.codes == GAP) & (filled != GAP))
+        order = [node for node in order if node not in self._model.lagged]
+        filled = self.filled(order)
+        states = dict(zip(self._model.dag.nodes, filled.codes, strict=True))
+        columns = {node: _real_states(recoded.codings[node], states[node]) for node in order}
+        notes = [*self.notes, self.summary((recoded.codes == GAP) & (filled.codes != GAP))]
         codings = {node: coding for node, (coding, _) in columns.items()}
         codes = np.array([states for _, states in columns.values()])
-        return Dataset(codings, codes, recoded.weights, [*self.notes, summary])
+        return Dataset(codings, codes, recoded.weights, notes, numbers=filled.numbers)
 
     def summary(self, changed: NDArray[np.bool_]) -> str:
         """A note on the cells that were filled. `changed` is shaped like the codes."""
@@ -87,53 +101,97 @@ class Batch:
             return "There were no gaps to fill."
         return f"Filled {counted(int(changed.sum()), 'cell')} in {named(where)}."
 
-    def _evidence(self) -> Codes:
-        """The codes, with a blank as evidence of `(missing)` where the variable has that state."""
-        codes = self.recoded.codes.copy()
-        for coding, states, blank in zip(
-            self.recoded.codings.values(), codes, self.recoded.blank, strict=True
-        ):
+    def _evidence(self) -> Rows:
+        """With a blank as evidence of `(missing)` where the variable has that state."""
+        recoded = self.recoded
+        codes = recoded.codes.copy()
+        for coding, states, blank in zip(recoded.codings.values(), codes, recoded.blank, strict=True):
             if coding.gap_state is not None:
                 states[blank] = coding.gap_state
-        return codes
+        return Rows(codes, recoded.numbers)
 
-    def _for_every_row(
-        self, ask: Callable[[Engine, Codes], tuple[_Answers, Floats]], codes: Codes
-    ) -> tuple[_Answers, NDArray[np.bool_]]:
-        """Answers with a column for each row, impossible ones included; and which rows those are."""
-        answers, log_totals = ask(self._engine, codes)
-        impossible = log_totals == -math.inf
-        if impossible.any():
-            tables = {node: np.maximum(table, _NEARLY_NEVER) for node, table in self._model.tables.items()}
-            answers[:, impossible] = ask(Engine(replace(self._model, tables=tables)), codes[:, impossible])[0]
+    def _possible(
+        self, ask: Callable[[Solver, Rows], Found], cells: Rows, target: str | None = None
+    ) -> Found:
+        """Answers for every row, impossible ones included."""
+
+        def ask_twice(solver: Solver, some: Rows) -> Found:
+            found = ask(solver, some)
+            if (impossible := found.log_totals == -math.inf).any():
+                for node, answers in ask(solver.without_zeros(), some.take(impossible)).arrays.items():
+                    found.arrays[node][impossible] = answers
+            return found
+
+        found = self._ask(ask_twice, cells, target)
+        if (impossible := found.log_totals == -math.inf).any():
             self.notes.append(
                 f"{self._impossible(impossible)}: answered as if every 0 in the tables were tiny."
             )
-        return answers, impossible
+        return found
+
+    def _ask(self, ask: Callable[[Solver, Rows], Found], cells: Rows, target: str | None = None) -> Found:
+        """The rows of each experiment go to the network in which its variables are set."""
+        solvers = [
+            (self._solver.setting([n for n in were_set if n in self._model.codings and n != target]), records)
+            for were_set, records in self._experiments
+        ]
+        found = Found.joined([(ask(solver, cells.take(records)), records) for solver, records in solvers])
+        if (sampled := found.effective < math.inf).any():
+            self.notes.append(
+                f"{counted(int(sampled.sum()), 'row')} had no exact answer and needed sampling. The "
+                f"standard error is up to about {found.effective.min() ** -0.5:.2g} of an answer's own sd."
+            )
+        if (scarce := found.effective < FEW_SAMPLES).any():
+            self.notes.append(f"Few samples carry the weight for {self._rows(scarce)}. Ask for more samples.")
+        return found
+
+    def _note_short_histories(self, outcome: str) -> bool:
+        if not self._model.lagged or self.recoded.windowed.all():
+            return False
+        self.notes.append(
+            f"The earlier steps of {self._rows(~self.recoded.windowed)} are absent, so {outcome}."
+        )
+        return True
 
     def _impossible(self, rows: NDArray[np.bool_]) -> str:
+        return f"The network gives probability 0 to {self._rows(rows)}"
+
+    def _rows(self, rows: NDArray[np.bool_]) -> str:
         first, count = self.recoded.cells.place(int(rows.argmax())), int(rows.sum())
-        others = f" and {counted(count - 1, 'more row')}" if count > 1 else ""
-        return f"The network gives probability 0 to {first}{others}"
+        return first + (f" and {counted(count - 1, 'more row')}" if count > 1 else "")
 
 
-def likeliest(model: Model, target: str, probabilities: Floats) -> NDArray[np.object_]:
-    """Each row's most probable label other than `(missing)`; the first of them in a tie."""
-    labels = np.array(model.codings[target].labels, dtype=object)
-    real = labels != GAP_LABEL
-    if not real.any():
+def predictor(target: str, coding: Coding | None, answer: str) -> Callable[[Floats], NDArray[Any]]:
+    """What takes `Batch.posteriors` to predictions. A continuous target has no `coding` here.
+
+    `(missing)` is never the answer, and a tie goes to the first label.
+    """
+    one_of("answer", answer, ANSWERS)
+    if coding is None:
+        return lambda means: means
+    real = [state for state, label in enumerate(coding.labels) if label != GAP_LABEL]
+    if not real:
         raise InputError(f'"{target}" cannot be predicted: its only state is {GAP_LABEL}.')
-    chosen: NDArray[np.object_] = labels[real][probabilities[:, real].argmax(axis=1)]
-    return chosen
+    choices: NDArray[Any] = np.array(coding.labels, dtype=object)[real]
+    if answer != "label" and (values := coding.values()) is not None:
+        choices = np.array([values[state] for state in real])
+    elif answer != "label" and coding.kind == "number" and coding.cuts is not None:
+        raise InputError(
+            f'answer="{answer}" needs the mean of each bin of "{target}", which this network does not hold. '
+            'Fit it to a table again, or use answer="label".'
+        )
+    elif answer == "mean":
+        raise InputError(f'"{target}" has no mean, as its labels are not numbers. Use answer="label".')
+    if answer != "mean":
+        return lambda posteriors: choices[posteriors[:, real].argmax(axis=1)]
 
+    def expectation(posteriors: Floats) -> Floats:
+        shares = posteriors[:, real]
+        shares[~shares.any(axis=1)] = 1
+        means: Floats = np.sum(shares * choices.astype(np.float64), axis=1) / shares.sum(axis=1)
+        return means
 
-def _without_gaps(model: Model, nodes: Sequence[str]) -> Model:
-    """The model with `(missing)` ruled out for these nodes. Its tables no longer sum to 1."""
-    tables = dict(model.tables)
-    for node in nodes:
-        if (gap := model.codings[node].gap_state) is not None and tables[node].shape[-1] > 1:
-            tables[node] = tables[node] * (np.arange(tables[node].shape[-1]) != gap)
-    return replace(model, tables=tables)
+    return expectation
 
 
 def _real_states(coding: Coding, states: Codes) -> tuple[Coding, Codes]:

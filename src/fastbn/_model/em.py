@@ -90,8 +90,8 @@ def fit_by_em(dag: DAG, data: Dataset, ess: float) -> tuple[Model, bool]:
         return expected.model, expected.converged
     with Workers() as workers:
         fitted = fit_with_gaps(dag, distinct_rows(data, dag.nodes), ess, workers, TOLERANCE)
-    model = model_from_counts(dag, data, {node: Counts(fitted.counts[node], ess) for node in dag.nodes})
-    return replace(model, tables=fitted.model.tables), fitted.converged
+    counts = {node: Counts(fitted.counts[node], ess) for node in dag.nodes}
+    return model_from_counts(dag, data, counts), fitted.converged
 
 
 def fit_with_gaps(dag: DAG, rows: Dataset, ess: float, workers: Workers, tolerance: float) -> Estimate:

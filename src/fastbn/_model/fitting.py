@@ -2,36 +2,30 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data import read
 from fastbn._data.coding import GAP, Coding
 from fastbn._data.dataset import Dataset
 from fastbn._data.options import ReadOptions
-from fastbn._data.read import as_dataset, read_cells
 from fastbn._graph.dag import DAG
 from fastbn._model.model import Counts, Model
-from fastbn._model.regression import Moments, variance_floor
+from fastbn._model.regression import Moments
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.memory import size_text
+from fastbn._runtime.wording import named
+from fastbn._scores.gaussian.floor import variance_floor
 
 MOST_ENTRIES = 100_000_000  # in all the tables of a network
 MOST_PARENTS = 63  # a NumPy array has at most 64 axes
 
 
 def read_nodes(dag: DAG, data: object, options: ReadOptions) -> Dataset:
-    """The columns that are nodes, even if they look like identifiers. No other column has any effect."""
-    reading: dict[str, Any] = dict(options)
-    if isinstance(data, Dataset):
-        return as_dataset(data, **reading)
-    cells = read_cells(data, **{name: reading.pop(name, None) for name in ("sep", "encoding", "sheet")})
-    check_columns(dag, cells.variable_names())
-    if reading.get("columns") is None:
-        reading["columns"] = dag.nodes
-    return as_dataset(cells, **reading)
+    return read.read_nodes(data, dag.nodes, options)
 
 
 def fit_model(dag: DAG, dataset: Dataset, ess: float) -> Model:
@@ -64,10 +58,7 @@ def count_families(
         for values in members:
             is_whole &= ~np.isnan(values)
         kept = slice(None) if is_whole.all() else is_whole
-        seen = ~np.isnan(numbers[node])
-        floor = variance_floor(
-            numbers[node][seen], None if dataset._weights is None else dataset._weights[seen]
-        )
+        floor = variance_floor(numbers[node], dataset._weights)
         shares = None if weights is None else weights[kept]
         counts[node] = Moments.of([values[kept] for values in members], cells[kept], shape, shares, floor)
     return counts
@@ -85,7 +76,24 @@ def model_from_counts(dag: DAG, dataset: Dataset, counts: Mapping[str, Counts | 
             regressions[node] = family.regression([p for p in parents if p not in continuous], continuous)
     codings = {node: dataset._codings[node] for node in dag.nodes}
     lagged = {node: lag for node, lag in dataset._lagged.items() if node in codings}
-    return Model(dag, codings, tables, regressions=regressions, counts=dict(counts), lagged=lagged)
+    for node in filter(dag.parents, lagged):
+        raise InputError(
+            f'"{node}" is a lagged variable, which is given, so it cannot have the parent '
+            f'"{dag.parents(node)[0]}". Leave that edge out.'
+        )
+    model = Model(dag, codings, tables, regressions=regressions, counts=dict(counts))
+    return replace(model, lagged=lagged, clock=dataset._clock) if lagged else model
+
+
+def fallback_notes(model: Model) -> list[str]:
+    """On the regressions that had too few rows for a line of their own in some configuration that occurs."""
+    moments = {node: counts for node, counts in model.counts.items() if isinstance(counts, Moments)}
+    if not (nodes := [node for node, own in moments.items() if own.rows[own.is_tiny].any()]):
+        return []
+    return [
+        f"Some lines of {named(nodes)} rest on too few rows. Each is replaced by the line of all the rows "
+        "together, or by their mean where even those are too few."
+    ]
 
 
 def tables_from_counts(

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data.clock import Clock
 from fastbn._data.coding import Coding
+from fastbn._data.options import Known
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
 from fastbn._model.regression import Floats, Moments, Regression
@@ -37,6 +39,7 @@ class Model:
 
     `counts` holds what each family was estimated from, for the nodes where that is known. `lagged` gives the
     variable and the lag of each node such as `X[t-1]`: these have no parents, and are taken as given.
+    `clock` says how the rows of a table make such lags.
 
     `learned` says how the network was learned, in JSON values. `undecided` holds the edges whose direction
     neither the data nor the constraints decide; None stands for those of the DAG's equivalence class.
@@ -50,10 +53,16 @@ class Model:
     regressions: Mapping[str, Regression] = field(default_factory=dict)
     counts: Mapping[str, Counts | Moments] = field(default_factory=dict)
     lagged: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    clock: Clock | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Fields that a pickle is too old to hold get their defaults."""
         Model.__init__(self, **state)
+
+    @property
+    def known(self) -> Known:
+        """For reading more rows as the network's own were read."""
+        return Known(self.codings, tuple(self.regressions), self.lagged, self.clock)
 
     @classmethod
     def from_families(

@@ -100,6 +100,15 @@ class Moments:
         rows, means, scatter = _pooled(*(np.stack(pair) for pair in pairs))
         return Moments(rows, means, scatter, min(self.floor, other.floor))
 
+    @property
+    def is_tiny(self) -> NDArray[np.bool_]:
+        """For each configuration, whether it has too few rows for a line of its own."""
+        return np.asarray(self.rows < self._least_rows)
+
+    @property
+    def _least_rows(self) -> float:
+        return float(self.means.shape[-1] - 1 + SPARE_ROWS) * (1 - 1e-12)  # weights add up with rounding
+
     def regression(self, discrete_parents: Sequence[str], continuous_parents: Sequence[str]) -> Regression:
         """Least squares in each configuration, with the variance RSS / n.
 
@@ -107,13 +116,12 @@ class Moments:
         are fewer, the line is flat, at their mean.
         """
         width = self.means.shape[-1]
-        least = (width - 1 + SPARE_ROWS) * (1 - 1e-12)
         rows, means, scatter = self.rows, self.means, self.scatter
-        if (tiny := rows < least).any():
+        if (tiny := self.is_tiny).any():
             all_rows, all_means, all_scatter = _pooled(
                 rows.reshape(-1), means.reshape(-1, width), scatter.reshape(-1, width, width)
             )
-            if all_rows < least:
+            if all_rows < self._least_rows:
                 all_scatter = all_scatter * np.eye(width)
             rows = np.where(tiny, all_rows, rows)
             means = np.where(tiny[..., None], all_means, means)
@@ -148,9 +156,3 @@ def _slopes(means: Floats, covariance: Floats) -> Floats:
     along = np.divide(along, lengths, out=np.zeros_like(along), where=lengths > _COLLINEAR)
     slopes: Floats = np.einsum("...ij,...j->...i", axes, along) * scale
     return slopes
-
-
-def variance_floor(values: Floats, weights: Floats | None) -> float:
-    steps = np.diff(np.unique(values))
-    variance = np.average((values - np.average(values, weights=weights)) ** 2, weights=weights)
-    return max(float(steps.min()) ** 2 / 12, 1e-9 * float(variance)) if len(steps) else 1 / 12

@@ -1,33 +1,35 @@
 """The public Network: a thin front for the model, in one part for each job."""
 
-from typing import TYPE_CHECKING, Unpack
+from dataclasses import replace
+from typing import Unpack
 
 from fastbn._data.dataset import Dataset
-from fastbn._data.options import ReadOptions
+from fastbn._data.options import Known, ReadOptions
+from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import DAG
 from fastbn._model.em import UNSETTLED_NOTE, fit_by_em, has_gaps
-from fastbn._model.fitting import fit_model, read_nodes
+from fastbn._model.fitting import fallback_notes, fit_model
 from fastbn._model.model import Model
-from fastbn._runtime.checks import positive_number
-from fastbn._runtime.errors import InputError, note
-from fastbn._runtime.files import PathLike
-
-if TYPE_CHECKING:
-    pass
-
-from fastbn._data.read import read_data
 from fastbn._network.editing import Editing
 from fastbn._network.output import Output
 from fastbn._network.queries import Queries
 from fastbn._network.rows import NewRows
+from fastbn._runtime.checks import positive_number
+from fastbn._runtime.errors import InputError, note
+from fastbn._runtime.files import PathLike
 from fastbn._runtime.options import options_of
 
 
 class Network(Queries, Editing, NewRows, Output):
-    """A DAG with a probability table for each node. Get one from `fit`, `load` or `Result.network`.
+    """A DAG with a probability table for each discrete node, and a regression for each continuous one.
 
-    Evidence and the cells of new rows are values, never positions: `2`, `2.0` and `"2"` are one label, and
-    a number finds its bin. All inference is exact.
+    Get one from `fit`, `load`, `Result.network` or `Network.from_tables`. Evidence and the cells of new rows
+    are values, never positions: `2`, `2.0` and `"2"` are one label, and a number finds its bin. Inference is
+    exact, except in some networks with both kinds of node, where a sampled answer says so.
+
+    Examples:
+        >>> bn.fit("[Flu][Fever|Flu]", "examples/clinic.csv")
+        <Network: 2 nodes, 1 edge, 5 parameters>
     """
 
     def __reduce__(self) -> tuple[type["Network"], tuple[Model]]:
@@ -39,12 +41,24 @@ class Network(Queries, Editing, NewRows, Output):
 
 
 @options_of(read_data)
-def fit(dag: DAG, data: object, *, ess: float = 1, **options: Unpack[ReadOptions]) -> Network:
-    """Estimate the tables of `dag` from `data`, which is read as by `read_data`, with the same options.
+def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOptions]) -> Network:
+    """Estimate a table for each discrete node of `dag`, and a regression for each continuous one.
 
-    `ess` is the weight, in rows, of a BDeu prior that keeps every probability above 0. With `ess=0` the
-    estimates are the maximum-likelihood ones. Columns that are not nodes of `dag` are left out.
-    With `missing="em"`, gaps are unknown cells and the tables are fitted by EM.
+    Columns that are not nodes are left out. With `missing="em"`, gaps are unknown cells, and the parameters
+    are fitted by EM. With `interventions`, a node is fitted to the rows in which it was not set.
+
+    Args:
+        dag: a DAG or a model string; or a Network or a Result, whose states, bins, continuous variables and
+            lags are kept unless an option says otherwise.
+        data: any table that `read_data` takes.
+        ess: the weight, in rows, of a BDeu prior that keeps every probability above 0. With 0 the estimates
+            are the maximum-likelihood ones, as those of regressions always are.
+
+    Examples:
+        >>> network = bn.fit("[Age][Vaccinated|Age]", "examples/clinic.csv", bins={"Age": [59]})
+        >>> network.cpt("Vaccinated").round(1)
+        array([[0.7, 0.3],
+               [0.2, 0.8]])
     """
     structure = DAG.from_modelstring(dag) if isinstance(dag, str) else getattr(dag, "dag", dag)
     if not isinstance(structure, DAG):
@@ -54,20 +68,43 @@ def fit(dag: DAG, data: object, *, ess: float = 1, **options: Unpack[ReadOptions
     if not structure.nodes:
         raise InputError("The DAG has no nodes to fit.")
     ess = positive_number("ess", ess, or_zero=True)
-    dataset = read_nodes(structure, data, options)
+    dataset = read_nodes(data, structure.nodes, options, _known(dag, data))
+    notes = [
+        message for message in dataset.notes if not isinstance(data, Dataset) or message not in data.notes
+    ]
     if has_gaps(dataset):
         model, converged = fit_by_em(structure, dataset, ess)
-        if not converged:
-            note(UNSETTLED_NOTE)
+        notes += [] if converged else [UNSETTLED_NOTE]
     else:
         model = fit_model(structure, dataset, ess)
-    for message in () if isinstance(data, Dataset) else dataset.notes:
+    for message in [*notes, *fallback_notes(model)]:
         note(message)
-    return Network(model)
+    # Arrows that a person gave are not in doubt.
+    undecided = dag._model.undecided if isinstance(dag, Network) else getattr(dag, "undecided", ())
+    return Network(replace(model, undecided=undecided))
 
 
 def load(path: PathLike) -> Network:
-    """Read a network from `.json` (our own), `.bif`, `.xml`, `.xmlbif` or `.net`, or any of them gzipped."""
+    """Read a network from a file.
+
+    Args:
+        path: a `.json` (our own), `.bif`, `.xml`, `.xmlbif`, `.net` or `.xdsl` file, or any of them gzipped.
+
+    Examples:
+        >>> bn.fit("[Flu][Fever|Flu]", "examples/clinic.csv").save("flu.json")
+        >>> bn.load("flu.json")
+        <Network: 2 nodes, 1 edge, 5 parameters>
+    """
     from fastbn._formats.files import read_model
 
     return Network(read_model(path))
+
+
+def _known(source: object, data: object) -> Known | None:
+    """How a Network's variables are coded, or those of the table that a Result was learned from."""
+    if isinstance(source, Network):
+        return source._model.known
+    learned = getattr(source, "_data", None)
+    if not isinstance(learned, Dataset) or learned is data:
+        return None
+    return Known(learned._codings, learned.continuous, learned._lagged, learned._clock)

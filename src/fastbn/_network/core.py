@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._graph.dag import DAG
+from fastbn._graph.parameters import dag_parameters
 from fastbn._model.inference.engine import Engine
 from fastbn._model.model import Model
 from fastbn._model.regression import Regression
@@ -40,8 +41,8 @@ class Core:
     @property
     def parameters(self) -> int:
         """The number of free parameters."""
-        tables = sum(table.size - table.size // table.shape[-1] for table in self._model.tables.values())
-        return tables + sum(r.weights.size + 2 * r.sd.size for r in self._model.regressions.values())
+        labels = {node: coding.labels for node, coding in self._model.codings.items()}
+        return dag_parameters(self.dag, labels, self._model.regressions)
 
     def cpt(self, variable: str) -> NDArray[np.float64]:
         """A read-only array with one axis for each of `dag.parents(variable)`, in order, then its own.

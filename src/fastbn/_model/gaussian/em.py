@@ -14,9 +14,10 @@ from fastbn._model.fitting import experiments, model_from_counts
 from fastbn._model.gaussian.dense import complete
 from fastbn._model.model import Model
 from fastbn._model.normal import Floats
-from fastbn._model.regression import Moments, variance_floor
+from fastbn._model.regression import Moments
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import named
+from fastbn._scores.gaussian.floor import variance_floor
 
 MOST_STEPS = 1500
 TOLERANCE = 1e-13  # a step that raises the log-likelihood by less than this for each cell is the last
@@ -55,9 +56,7 @@ class GaussianEM:
         for name, column in zip(data.variables, values.T, strict=True):
             if not (seen := ~np.isnan(column) & (weights > 0)).any():
                 raise InputError(f'"{name}" has no values, so there is nothing to estimate it from.')
-            counts[name] = _moments(
-                column[seen, np.newaxis], weights[seen], variance_floor(column[seen], weights[seen])
-            )
+            counts[name] = _moments(column[seen, np.newaxis], weights[seen], variance_floor(column, weights))
         self._floors = {name: moments.floor for name, moments in counts.items()}
         self.independent = model_from_counts(DAG((), data.variables), data, counts)
 

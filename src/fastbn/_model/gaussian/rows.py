@@ -29,12 +29,12 @@ _FEW_PATTERNS = 4
 
 
 class Solved:
-    """What the rows say of their `wanted` unknown cells, and with `likelihood`, how likely they are.
+    """What the rows say of their `wanted` unknown cells, and how likely they are.
 
     `codes` is nodes × rows, with `GAP` for a cell that is unknown. `answers` has, for each wanted node, the
     rows' means, or rows × states of probabilities; those of known cells mean nothing. `log_totals` is -inf
-    for an impossible row. With `likelihood` it is the log density of the known cells, given those of lagged
-    nodes. `effective` is the least effective number of samples behind each row: inf where it is exact.
+    for an impossible row. If `given` is not None, it is the log density of the known cells given those
+    roots. `effective` is the least effective number of samples behind each row: inf where it is exact.
     """
 
     def __init__(
@@ -44,7 +44,7 @@ class Solved:
         numbers: Mapping[str, Floats],
         wanted: Collection[str],
         *,
-        likelihood: bool = False,
+        given: Collection[str] | None = None,
         samples: int | None = None,
         seed: int = 0,
     ) -> None:
@@ -59,26 +59,26 @@ class Solved:
         unknown = codes == GAP
         patterns = equal_columns(unknown)
         if not model.tables and len(patterns) > _FEW_PATTERNS:
-            self._solve_jointly()
+            self._solve_jointly(given or ())
             return
         sharing: dict[Part, list[Records]] = defaultdict(list)
         for records in patterns:
             seen = list(compress(nodes, (~unknown[:, records[0]]).tolist()))
             for part in split(model.dag, seen, (), wanted):
-                if likelihood or not self.answers.keys().isdisjoint(part.hidden):
+                if given is not None or not self.answers.keys().isdisjoint(part.hidden):
                     sharing[part].append(records)
         for part, groups in sharing.items():
             self._solve(part, np.concatenate(groups))
-        if likelihood:
-            self._add_whole_families(dict(zip(nodes, unknown, strict=True)))
+        if given is not None:
+            self._add_whole_families(dict(zip(nodes, unknown, strict=True)), given)
 
-    def _solve_jointly(self) -> None:
+    def _solve_jointly(self, given: Collection[str]) -> None:
         model = self._model
         step = max(1, _CELLS_AT_ONCE // len(model.dag.nodes))
         for start in range(0, len(self.log_totals), step):
             some = slice(start, start + step)
             values = np.stack([self._known.numbers[node][some] for node in model.dag.nodes], axis=1)
-            completion = complete(model, values, given=model.lagged)
+            completion = complete(model, values, given=given)
             self.log_totals[some] = completion.log_likelihoods
             for node, means in zip(model.dag.nodes, completion.filled.T, strict=True):
                 if node in self.answers:
@@ -105,10 +105,10 @@ class Solved:
             is_discrete = node in self._model.tables
             self.answers[node][records] = found.chances((node,)) if is_discrete else found.mean(node)
 
-    def _add_whole_families(self, unknown: Mapping[str, NDArray[np.bool_]]) -> None:
+    def _add_whole_families(self, unknown: Mapping[str, NDArray[np.bool_]], given: Collection[str]) -> None:
         model = self._model
         for node in model.dag.nodes:
-            if node not in model.lagged:
+            if node not in given:
                 family = (*model.dag.parents(node), node)
                 broken = np.any([unknown[member] for member in family], axis=0)
                 whole = np.flatnonzero(~broken) if broken.any() else slice(None)

@@ -31,8 +31,9 @@ class Samples:
     @property
     def effective(self) -> Floats:
         """Kish's effective number of samples, for each row."""
-        squares: Floats = np.sum(self.shares**2, axis=1)
-        return 1 / np.maximum(squares, 1 / self.shares.shape[1])
+        squares = np.sum(self.shares**2, axis=1)
+        effective: Floats = 1 / np.maximum(squares, 1 / self.shares.shape[1])
+        return effective
 
     def chances(self, nodes: tuple[str, ...], power: int = 1) -> Floats:
         """The sum of the shares, to this power, in each row and joint state of discrete nodes."""

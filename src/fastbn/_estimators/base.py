@@ -1,0 +1,124 @@
+"""What the classifier and the regressor share: X and y become one table, and a network is learned of it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from fastbn._data.cells import Cells, Column
+from fastbn._data.dataset import Dataset
+from fastbn._data.labels import cell_text
+from fastbn._data.options import Bins, Names
+from fastbn._data.read import read_cells, read_data
+from fastbn._learning.learn import learn
+from fastbn._network import fit
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import quoted
+
+_NOT_OF_LEARN = ("score_name", "bins", "continuous", "missing", "supervised_bins")
+
+
+class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
+    # For pickles that were made before these were parameters.
+    penalty: float = 1
+    roots: Iterable[str] = ()
+    sinks: Iterable[str] = ()
+    continuous: bool | Names = False
+    missing = "state"
+    supervised_bins = False
+
+    score_name: str
+    ess: float
+    bins: Bins | None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+    def _keep(self, arguments: Mapping[str, Any]) -> None:
+        """Store the constructor's arguments untouched, as scikit-learn asks."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def _checked(self, X: Any, y: Any, *, reset: bool, dtype: Any) -> tuple[Cells, NDArray[Any]]:
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        cells = self._cells(X, reset=reset)
+        if reset:
+            self.target_ = _unused(cell_text(getattr(y, "name", None)) or "target", cells.names)
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=dtype, input_name="y"), warn=True)
+        check_consistent_length(np.empty(cells.records), y)
+        return cells, y
+
+    def _read(self, cells: Cells, target: Column, sample_weight: Any, *, as_number: bool) -> Dataset:
+        """The features that the rules for columns keep, and last the target, whatever it looks like."""
+        table, weights = _joined(cells, target, sample_weight)
+        options: dict[str, Any] = {"weights": weights, "bins": self.bins, "missing": self.missing}
+        options["continuous"] = self.continuous
+        first = read_data(table, **options)
+        is_kept = target.name in (first.continuous if as_number else first.variables)
+        if is_kept and not self.supervised_bins:
+            return first
+        if as_number:
+            options["continuous"] = [*first.continuous, target.name]
+        options["bins_for"] = target.name if self.supervised_bins else None
+        data = read_data(table, columns=[*first.variables, target.name], **options)
+        left_out = [note for note in first.notes if any(quoted(name) in note for name in first._left_out)]
+        return data._with(notes=(*left_out, *data.notes))
+
+    def _learn(self, data: Dataset) -> None:
+        options = {name: value for name, value in self.get_params().items() if name not in _NOT_OF_LEARN}
+        self.result_ = learn(data, score=self.score_name, **options)
+        self.network_ = fit(self.result_, data, ess=self.ess)
+
+    def _update(self, cells: Cells, target: Column, sample_weight: Any) -> None:
+        table, weights = _joined(cells, target, sample_weight)
+        self.network_ = self.network_.update(table, weights=weights, missing=self.missing)
+
+    def _new_rows(self, X: Any) -> Cells:
+        check_is_fitted(self)
+        cells, nodes = self._cells(X, reset=False), set(self.network_.dag.nodes)
+        return replace(cells, columns=tuple(column for column in cells.columns if column.name in nodes))
+
+    def _cells(self, X: Any, *, reset: bool) -> Cells:
+        """X under the names that it had in `fit`. A frame stays a frame, to keep its types."""
+        if not hasattr(X, "columns"):
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        cells = read_cells(X, numbers=True)
+        if reset:
+            named = hasattr(self, "feature_names_in_")
+            self._names = cells.variable_names() if named else [f"x{k}" for k in range(len(cells.columns))]
+        columns = tuple(replace(c, name=name) for c, name in zip(cells.columns, self._names, strict=True))
+        return replace(cells, columns=columns, notes=())
+
+
+def _joined(cells: Cells, target: Column, sample_weight: Any) -> tuple[Cells, str | None]:
+    """One table, and the name of its column of weights."""
+    cells = replace(cells, columns=(*cells.columns, target))
+    if sample_weight is None:
+        return cells, None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (cells.records,):
+        raise InputError(f"sample_weight must have the shape ({cells.records},), not {weights.shape}.")
+    if not weights.any():
+        raise InputError("Every sample_weight is zero.")
+    column = Column.of_numbers(_unused("sample_weight", cells.names), weights)
+    return replace(cells, columns=(*cells.columns, column)), column.name
+
+
+def _unused(name: str, taken: Sequence[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name

@@ -1,0 +1,162 @@
+"""The three things asked of coded rows, for a network of any kind."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.coding import GAP
+from fastbn._graph.dag import DAG
+from fastbn._model.distribution import Distribution
+from fastbn._model.gaussian.queries import posteriors
+from fastbn._model.gaussian.rows import Solved
+from fastbn._model.inference.engine import Codes, Engine, Floats
+from fastbn._model.model import Model
+from fastbn._model.regression import Regression
+
+Records = NDArray[np.intp] | NDArray[np.bool_] | slice
+
+_NEARLY_NEVER = 1e-30  # stands for 0 in the tables, for the rows that are impossible otherwise
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """`codes` is nodes × rows, with `GAP` where a cell is unknown. Continuous nodes also have `numbers`."""
+
+    codes: Codes
+    numbers: Mapping[str, Floats]
+
+    def take(self, records: Records) -> "Rows":
+        return Rows(self.codes[:, records], {node: values[records] for node, values in self.numbers.items()})
+
+    def without(self, place: int, node: str) -> "Rows":
+        """With one node unknown throughout."""
+        codes, numbers = self.codes.copy(), dict(self.numbers)
+        codes[place] = GAP
+        if node in numbers:
+            numbers[node] = np.full(codes.shape[1], math.nan)
+        return Rows(codes, numbers)
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """All are by row. A log total is -inf if it is impossible; `effective` samples are inf if it is exact."""
+
+    arrays: dict[str, NDArray[Any]]
+    log_totals: Floats
+    effective: Floats
+
+    @classmethod
+    def exactly(cls, arrays: dict[str, NDArray[Any]], log_totals: Floats) -> "Found":
+        return cls(arrays, log_totals, np.broadcast_to(math.inf, len(log_totals)))
+
+    @classmethod
+    def joined(cls, pieces: Sequence[tuple["Found", NDArray[np.intp] | slice]]) -> "Found":
+        """From what was found for each group of records."""
+        if len(pieces) == 1:
+            return pieces[0][0]
+        order = np.argsort(np.r_[tuple(records for _, records in pieces)])
+        found = [piece for piece, _ in pieces]
+        return cls(
+            {
+                node: np.concatenate([piece.arrays[node] for piece in found])[order]
+                for node in found[0].arrays
+            },
+            np.concatenate([piece.log_totals for piece in found])[order],
+            np.concatenate([piece.effective for piece in found])[order],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Solver:
+    """A discrete model has an `engine`. The `given` nodes are roots whose own likelihood does not count."""
+
+    model: Model
+    engine: Engine | None
+    given: tuple[str, ...]
+    samples: int | None = None
+    seed: int = 0
+
+    def posteriors(self, rows: Rows, target: str) -> Found:
+        """The target's probabilities or its mean, whatever its own cells hold."""
+        if self.engine is None:
+            return self._solved(rows.without(self.model.dag.nodes.index(target), target), [target])
+        chances, log_totals = self.engine.posteriors(rows.codes, [target])
+        return Found.exactly({target: chances}, log_totals)
+
+    def log_likelihoods(self, rows: Rows) -> Found:
+        if self.engine is None:
+            return self._solved(rows, [], likelihood=True)
+        if not self.given:
+            return Found.exactly({}, self.engine.log_likelihoods(rows.codes))
+        roots = {node: np.maximum(self.model.tables[node], _NEARLY_NEVER) for node in self.given}
+        logs = Engine(replace(self.model, tables={**self.model.tables, **roots})).log_likelihoods(rows.codes)
+        for node, table in roots.items():
+            logs -= np.append(np.log(table), 0).take(rows.codes[self.engine.position[node]], mode="clip")
+        return Found.exactly({}, logs)
+
+    def fills(self, rows: Rows, wanted: Sequence[str]) -> Found:
+        """For each unknown cell of the `wanted` nodes, its mean or its most probable state but `(missing)`.
+
+        Where a discrete network makes those states impossible together, the row gets its most probable
+        completion instead.
+        """
+        model, engine = self.model, self.engine
+        if engine is None:
+            found = self._solved(rows, wanted)
+            for node in model.tables.keys() & wanted:
+                if (gap := model.codings[node].gap_state) is not None:
+                    found.arrays[node][:, gap] = -1
+                found.arrays[node] = found.arrays[node].argmax(axis=1)
+            return found
+        filled, log_totals = engine.modes(rows.codes, wanted)
+        if not all(table.all() for table in model.tables.values()):
+            unwanted = ~np.isin(np.arange(len(filled)), [engine.position[node] for node in wanted])
+            filled[unwanted] = rows.codes[unwanted]
+            clashing = np.flatnonzero(
+                (engine.log_likelihoods(filled) == -math.inf) & (log_totals > -math.inf)
+            )
+            whole, logs = Engine(_without_gaps(model, wanted)).explanations(rows.codes[:, clashing])
+            filled[:, clashing[logs > -math.inf]] = whole[:, logs > -math.inf]
+        return Found.exactly({node: filled[engine.position[node]] for node in wanted}, log_totals)
+
+    def without_zeros(self) -> "Solver":
+        tables = {node: np.maximum(table, _NEARLY_NEVER) for node, table in self.model.tables.items()}
+        return self._of(replace(self.model, tables=tables))
+
+    def setting(self, nodes: Sequence[str]) -> "Solver":
+        """For rows in which an experiment set these nodes: each is cut off from its parents, and given."""
+        if not nodes:
+            return self
+        model = self.model
+        tables, regressions = dict(model.tables), dict(model.regressions)
+        for node, usual in posteriors(model, nodes, {}, {})[0].items():
+            if isinstance(usual, Distribution):
+                regressions[node] = Regression((), (), np.array(usual.mean), np.empty(0), np.array(usual.sd))
+            else:
+                tables[node] = np.maximum(usual.probabilities, _NEARLY_NEVER)
+        dag = DAG([edge for edge in model.dag.edges if edge[1] not in nodes], model.dag.nodes)
+        cut = self._of(replace(model, dag=dag, tables=tables, regressions=regressions))
+        return replace(cut, given=tuple(dict.fromkeys([*self.given, *nodes])))
+
+    def _of(self, model: Model) -> "Solver":
+        return replace(self, model=model, engine=None if self.engine is None else Engine(model))
+
+    def _solved(self, rows: Rows, wanted: Sequence[str], *, likelihood: bool = False) -> Found:
+        given = self.given if likelihood else None
+        solved = Solved(
+            self.model, rows.codes, rows.numbers, wanted, given=given, samples=self.samples, seed=self.seed
+        )
+        return Found(solved.answers, solved.log_totals, solved.effective)
+
+
+def _without_gaps(model: Model, nodes: Sequence[str]) -> Model:
+    """The model with `(missing)` ruled out for these nodes. Its tables no longer sum to 1."""
+    tables = dict(model.tables)
+    for node in nodes:
+        if (gap := model.codings[node].gap_state) is not None:
+            tables[node] = tables[node] * (np.arange(tables[node].shape[-1]) != gap)
+    return replace(model, tables=tables)
