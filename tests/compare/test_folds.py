@@ -9,11 +9,22 @@ import fastbn as bn
 from fastbn._analysis.compare.folds import Rows
 from fastbn._analysis.compare.held_out import held_out_log_likelihood
 from fastbn._analysis.rows import draw, row_numbers, stream
+from fastbn._data.read import read_for_folds
+from fastbn._runtime.workers import Workers
+
+
+def rows_of(source, options):
+    return Rows(read_for_folds(source, options))
+
+
+def held_out(dag, training, held):
+    with Workers(1) as workers:
+        return held_out_log_likelihood(training, held, dag, workers)
 
 
 def test_folds_share_out_every_row_once():
     for rng in cases(40):
-        rows = Rows(random_table(rng, 4, rows=(8, 30, 100)), {})
+        rows = rows_of(random_table(rng, 4, rows=(8, 30, 100)), {})
         whole, seen = content(rows.data)[1], Counter()
         for training, held in rows.folds(3, rng):
             seen.update(content(held)[1])
@@ -22,7 +33,7 @@ def test_folds_share_out_every_row_once():
 
 
 def test_sizes():
-    rows = Rows({"A": ["a", "b"], "n": [20, 3]}, {"weights": "n"})
+    rows = rows_of({"A": ["a", "b"], "n": [20, 3]}, {"weights": "n"})
     assert [held.rows for _, held in rows.folds(5, stream(0))] == [4, 4, 5, 5, 5]
     assert rows.subsample(7, stream(0)).rows == 7
     assert draw(np.array([10**9, 10**9]), 10**6, stream(0)).sum() == pytest.approx(10**6, rel=0.01)
@@ -44,7 +55,7 @@ def test_bins_are_those_of_the_training_rows_alone(tmp_path, options):
     }
     (path := tmp_path / "t.csv").write_text("\n".join(["id,x,y,n", ",,,", *lines.values()]))
     options = {**options, "columns": ["id", "x", "y"]}
-    rows, cuts = Rows(path, options), set()
+    rows, cuts = rows_of(path, options), set()
     for training, held in rows.folds(3, rng):
         for part in (training, held):
             names = [part.states["id"][code] for code in part._codes[0]]
@@ -56,24 +67,24 @@ def test_bins_are_those_of_the_training_rows_alone(tmp_path, options):
 
 
 def test_given_cut_points_stay():
-    rows = Rows({"x": np.arange(50) / 7}, {"bins": {"x": [2, 3]}})
+    rows = rows_of({"x": np.arange(50) / 7}, {"bins": {"x": [2, 3]}})
     assert {training._codings["x"].cuts for training, _ in rows.folds(3, stream(0))} == {(2, 3)}
 
 
 def test_the_likelihood_is_that_of_the_fitted_network():
     for rng in cases(30):
-        rows = Rows(random_table(rng, 5, rows=(8, 30, 100)), {})
+        rows = rows_of(random_table(rng, 5, rows=(8, 30, 100)), {})
         names = rows.data.variables
         dag = bn.DAG([(a, b) for a in names for b in names if a < b and rng.random() < 0.5], names)
         training, held = next(rows.folds(2, rng))
         expected = bn.fit(dag, training).log_likelihood(held)
-        assert held_out_log_likelihood(dag, training, held) == pytest.approx(expected, rel=1e-9, abs=1e-9)
+        assert held_out(dag, training, held) == pytest.approx(expected, rel=1e-9, abs=1e-9)
 
 
 def test_a_table_too_large_to_build_still_has_a_likelihood():
-    rows = Rows(np.random.default_rng(0).integers(0, 2, (50, 71)), {})
+    rows = rows_of(np.random.default_rng(0).integers(0, 2, (50, 71)), {})
     child, *parents = rows.data.variables
     training, held = next(rows.folds(2, stream(0)))
-    with_child = held_out_log_likelihood(bn.DAG([(parent, child) for parent in parents]), training, held)
-    without = held_out_log_likelihood(bn.DAG(nodes=parents), training, held)
+    with_child = held_out(bn.DAG([(parent, child) for parent in parents]), training, held)
+    without = held_out(bn.DAG(nodes=parents), training, held)
     assert with_child - without == pytest.approx(25 * np.log(0.5))

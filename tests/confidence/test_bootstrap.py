@@ -9,7 +9,7 @@ from reference.cases import cases, random_constraints, random_table
 from reference.optimum import obeys
 
 import fastbn as bn
-from fastbn._analysis.confidence import bootstrap
+from fastbn._analysis import bootstrap
 
 CLINIC = Path(__file__).resolve().parents[2] / "examples" / "clinic.csv"
 
@@ -124,7 +124,7 @@ def test_the_time_limit_ends_a_long_run(wide):
         ({"method": "search"}, '"bootstrap", "posterior"'),
         ({"replicates": 0}, "replicates must be"),
         ({"replicate": 5}, 'Did you mean "replicates"'),
-        ({"missing": "em"}, 'cannot use missing="em"'),
+        ({"missing": "em", "method": "posterior"}, 'cannot use missing="em"'),
         ({"forbidden": [("Flue", "Fever")]}, 'Did you mean "Flu"'),
     ],
 )

@@ -11,6 +11,8 @@ from fastbn._data.dataset import Dataset
 from fastbn._learning.em import structural
 from fastbn._learning.em.observed import scored_rows
 from fastbn._learning.result import Interrupted
+from fastbn._learning.settings import Settings
+from fastbn._runtime.workers import Workers
 
 
 @pytest.mark.parametrize("score", SCORES)
@@ -57,9 +59,10 @@ def test_heavy_gaps_do_not_breed_edges(blanked):
 def test_an_edge_that_only_completed_cells_support_is_pruned(truth, blanked):
     data = blanked(truth)
     data._codes[0, ::2] = data._codes[4, 1::2] = GAP  # A and E are never seen together
-    rows, settings = scored_rows(data), structural.Settings.checked()
-    with structural.Workers(1) as workers:
-        search = structural.StructuralEM(rows, settings, settings.constraints(rows.variables), workers)
+    rows, settings = scored_rows(data), Settings.checked()
+    with Workers(1) as workers:
+        search = structural.StructuralEM(rows, settings, settings.constraints(rows), workers, 0)
+        search.start()
         assert search._try(
             structural.fit_model(bn.DAG([*truth.dag.edges, ("A", "E")], rows.variables), rows, 1)
         )

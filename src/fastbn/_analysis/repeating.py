@@ -4,10 +4,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from fastbn._data.options import ReadOptions
+from fastbn._data.dataset import Dataset
+from fastbn._data.options import Known, ReadOptions
 from fastbn._formats.jkl import is_score_file
-from fastbn._learning.settings import SearchOptions
-from fastbn._runtime.checks import one_of
+from fastbn._graph.constraints import Constraints
+from fastbn._learning.em.learn import check_for_em
+from fastbn._learning.learn import check_width
+from fastbn._learning.result import Result
+from fastbn._learning.settings import SearchOptions, Settings
+from fastbn._model.em import has_gaps
+from fastbn._network import Network
 from fastbn._runtime.errors import InputError
 
 
@@ -15,16 +21,31 @@ class LearnOptions(SearchOptions, ReadOptions, total=False):
     """The options of `learn`, apart from the score and the method."""
 
 
-def split_options(
-    data: object, options: Mapping[str, object], *own: str
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Those of the search, and those of reading. `own` are the caller's other options, for suggestions."""
+def split_options(data: object, options: Mapping[str, object]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of the search that are not None, and those of reading."""
     if is_score_file(data):
         raise InputError(f"{data} is a file of scores, but this needs the rows of the table.")
-    for name in options:
-        one_of("option", name, [*own, *sorted(LearnOptions.__optional_keys__)])
-    searching = {name: value for name, value in options.items() if name in SearchOptions.__optional_keys__}
-    return searching, {name: value for name, value in options.items() if name not in searching}
+    reading = {name: value for name, value in options.items() if name in ReadOptions.__optional_keys__}
+    return {k: v for k, v in options.items() if k not in reading and v is not None}, reading
+
+
+def learnable(data: Dataset, settings: Settings) -> Constraints:
+    """The constraints for every part of the table. What `learn` would refuse is refused before the work."""
+    check_width(data)
+    if has_gaps(data):
+        check_for_em(data, settings)
+    return settings.constraints(data)
+
+
+def known_of(dag: object) -> Known | None:
+    """The bins, continuous variables and lags of a Network or a Result, to read a table in the same way."""
+    if isinstance(dag, Network):
+        codings, continuous, lagged = dag._model.codings, dag.continuous, dag._model.lagged
+    elif isinstance(dag, Result) and dag._data is not None:
+        codings, continuous, lagged = dag._data._codings, dag._data.continuous, dag._data._lagged
+    else:
+        return None
+    return Known({name: own for name, own in codings.items() if own.cuts is not None}, continuous, lagged)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 Neither the order of the rows nor that of the columns matters, and a frequency table equals its expanded rows.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,33 +16,49 @@ Weights = NDArray[np.float64]
 
 _MOST_KEYS = 2**62
 _MOST_FOR_URN = 10**9  # NumPy's limit for drawing without replacement
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def row_numbers(columns: Iterable[NDArray[Any]], records: int) -> NDArray[np.intp]:
-    """For each record, the rank of its row among the different rows. Cells are whole numbers from 0."""
+def row_numbers(columns: Iterable[NDArray[Any]], records: int, most: int = 0) -> NDArray[np.int64]:
+    """For each record, the rank of its row among the different rows. Cells are whole numbers from 0.
+
+    Where there can be only `most` different rows, it is the rank among all those, which needs no sorting.
+    """
     keys, span = np.zeros(records, dtype=np.int64), 1
     for column in columns:
         states = int(column.max()) + 1
         if span * states > _MOST_KEYS:
             different, keys = np.unique(keys, return_inverse=True)
-            span = len(different)
+            if (span := len(different)) == records:
+                return keys
         keys *= states
         keys += column
         span *= states
-    return np.unique(keys, return_inverse=True)[1]
+    return keys if span <= most else np.unique(keys, return_inverse=True)[1]
 
 
-def distinct_rows(data: Dataset, details: Iterable[NDArray[Any]] = ()) -> tuple[NDArray[np.intp], Weights]:
-    """One record of each different row, and the row's weight. `details` are further columns to tell apart."""
+def distinct_rows(
+    data: Dataset, values: Mapping[str, NDArray[Any]] | None = None
+) -> tuple[NDArray[np.intp], Weights]:
+    """One record of each different row, and the row's weight. `values` are further numbers to tell apart."""
+    records = data._codes.shape[1]
     by_name = sorted(range(len(data.variables)), key=data.variables.__getitem__)
-    numbers = row_numbers([*(data._codes[v] for v in by_name), *details], data._codes.shape[1])
-    records = np.empty(numbers.max() + 1, dtype=np.intp)
-    records[numbers] = np.arange(len(numbers))
+    columns = [data._codes[v] for v in by_name]
+    columns += [data._interventions[name] for name in sorted(data._interventions)]
+    if numbers := {**(values or {}), **data._numbers}:
+        columns.append(_ranks_by_hash([numbers[name] for name in sorted(numbers)]))
+    ranks = row_numbers(columns, records)
+    firsts = np.empty(ranks.max() + 1, dtype=np.intp)
+    firsts[ranks] = np.arange(records)
     if data._weights is None:
-        return records, np.bincount(numbers).astype(np.float64)
+        return firsts, np.bincount(ranks).astype(np.float64)
     order = np.argsort(data._weights)  # a sum of fractions depends on its order
-    weights = np.bincount(numbers[order], data._weights[order]).astype(np.float64)
-    return records[weights > 0], weights[weights > 0]
+    weights = np.bincount(ranks[order], data._weights[order]).astype(np.float64)
+    return firsts[weights > 0], weights[weights > 0]
+
+
+def weights_of(data: Dataset) -> Weights:
+    return np.ones(data._codes.shape[1]) if data._weights is None else data._weights
 
 
 def draw(counts: Counts, size: int, random: np.random.Generator) -> Counts:
@@ -56,3 +72,14 @@ def draw(counts: Counts, size: int, random: np.random.Generator) -> Counts:
 def stream(seed: int, *place: int) -> np.random.Generator:
     """Independent random numbers for each place, as `SeedSequence.spawn` gives them."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=place))
+
+
+def _ranks_by_hash(columns: list[NDArray[Any]]) -> NDArray[np.intp]:
+    """One sort for all the columns. Two of a million rows are mistaken for each other with chance 3e-8."""
+    hashes = np.zeros(len(columns[0]), dtype=np.uint64)
+    for column in columns:
+        hashes += (column.astype(np.float64, copy=False) + 0.0).view(np.uint64)  # the sum makes -0 into 0
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= _MULTIPLIER
+        hashes ^= hashes >> np.uint64(29)
+    return np.unique(hashes, return_inverse=True)[1]

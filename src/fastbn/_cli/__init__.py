@@ -14,8 +14,8 @@ from fastbn._runtime.errors import FastBNError, Note
 from fastbn._runtime.guard import Guard
 from fastbn._runtime.streams import tolerant_streams
 
-_LEARNING = ("learn", "score", "compare", "confidence")
-_USING = ("query", "predict", "impute", "sample", "convert", "parent-sets", "experiment")
+_LEARNING = ("learn", "score", "compare", "confidence", "effect", "strength")
+_USING = ("predict", "impute", "likelihood", "convert", "parent-sets", "experiment")
 _PACKAGES = {
     **dict.fromkeys((*_LEARNING, *_USING), "fastbn._cli"),
     **dict.fromkeys(questions.COMMANDS, "fastbn._cli.questions"),

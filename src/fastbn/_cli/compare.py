@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fastbn._cli.learn_options import echo_notes, json_option, search_options
+from fastbn._cli.learn_options import json_option, search_options
 from fastbn._cli.read_options import read_options
-from fastbn._cli.tables import aligned, table_line
+from fastbn._cli.tables import aligned, check_output, report, table_line, table_option
 
 if TYPE_CHECKING:
     from fastbn._analysis.compare.comparison import Comparison
@@ -16,18 +16,18 @@ _MOST_DIFFERENCES = 40
 
 @click.command("compare")
 @click.argument("data")
-@click.option(
-    "--scores", default="k2,bic", metavar="A,B", help="Any of the scores of learn.  [default: k2,bic]"
-)
+@click.option("--scores", metavar="A,B", help="As in learn.  [default: k2,bic; with --continuous, aic,bic]")
 @click.option("--folds", default=5, help="Of the cross-validation.  [default: 5]")
 @click.option("--method", default="auto", metavar="NAME", help="As in learn. Under auto, folds use a search.")
 @search_options
 @click.option("--plot", metavar="PICTURE", help="Draw complexity against sample size as .png, .svg or .pdf.")
+@table_option
 @json_option
 @read_options
 def command(
     data: str,
     plot: str | None,
+    output: str | None,
     as_json: bool,
     searching: dict[str, Any],
     reading: dict[str, Any],
@@ -37,16 +37,15 @@ def command(
 
     --time-limit is for the whole comparison. --plot learns from subsamples too, in up to half as long again.
     """
-    import json
-
     from fastbn._analysis.compare.compare import compare_scores
     from fastbn._plots.figures import check_picture_output
 
+    check_output(output)
     if plot is not None:
         check_picture_output(plot)
-    comparison = compare_scores(data, **options, **searching, **reading)
-    echo_notes(comparison.notes)
-    click.echo(json.dumps(comparison._to_json()) if as_json else _text(comparison, data))
+    given = {name: value for name, value in options.items() if value is not None}
+    comparison = compare_scores(data, **given, **searching, **reading)
+    report(comparison, output, comparison._to_json() if as_json else _text(comparison, data))
     if plot is not None:
         comparison._save_plot(plot)
 
@@ -58,9 +57,8 @@ def _text(comparison: "Comparison", data: str) -> str:
     table = [["score", "edges", "parameters", "query cost", "held-out per row", "proved optimal"]]
     for entry in comparison.scores:
         sizes = map(count_text, (len(entry.edges), entry.parameters, entry.query_cost))
-        table.append(
-            [entry._title, *sizes, f"{entry.held_out_log_likelihood:.4f}", "yes" if entry.optimal else "no"]
-        )
+        held_out = f"{entry.held_out_log_likelihood:.4f}" if entry.by_fold else "unknown"
+        table.append([entry._title, *sizes, held_out, "yes" if entry.optimal else "no"])
     first = table_line(data, comparison._rows, comparison.scores[0].result.dag.nodes)
     lines = [
         f"{first}; {comparison.folds} folds; {comparison.seconds:.2f} s",

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fastbn._cli.learn_options import echo_notes, json_option, search_options
+from fastbn._cli.learn_options import json_option, search_options
 from fastbn._cli.read_options import read_options
-from fastbn._cli.tables import aligned, table_line
+from fastbn._cli.tables import aligned, check_output, report, scheduler_option, table_line, table_option
 
 if TYPE_CHECKING:
     from fastbn._analysis.confidence.confidence import Confidence
@@ -18,19 +18,19 @@ _LEAST_SHOWN = 0.2
 @click.argument("data")
 @click.option("--method", default="bootstrap", metavar="NAME", help="bootstrap (default) or posterior.")
 @click.option("--replicates", type=int, help="How many resamples the bootstrap takes.  [default: 200]")
-@click.option("--score", metavar="NAME", help="As in learn.  [default: bic; for the posterior, bdeu]")
+@click.option("--score", metavar="NAME", help="As in learn.  [default: bic; for the posterior, bdeu or bge]")
 @click.option("--threshold", default=0.5, help="The consensus keeps the pairs above it.  [default: 0.5]")
 @search_options
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="Run the replicates on the Dask cluster with this scheduler."
-)
+@scheduler_option
 @click.option("--plot", metavar="PICTURE", help="Draw the consensus as .png, .svg or .pdf.")
+@table_option
 @json_option
 @read_options
 def command(
     data: str,
     threshold: float,
     plot: str | None,
+    output: str | None,
     as_json: bool,
     searching: dict[str, Any],
     reading: dict[str, Any],
@@ -41,17 +41,17 @@ def command(
     The bootstrap learns a network from each of many resamples of the rows. The posterior is exact, and
     takes up to 20 variables. --time-limit is for the whole run.
     """
-    import json
-
     from fastbn._analysis.confidence.confidence import checked_threshold, edge_confidence
     from fastbn._plots.network import check_picture_output, save_picture
 
     checked_threshold(threshold)
+    check_output(output)
     if plot is not None:
         check_picture_output(plot)
     confidence = edge_confidence(data, **options, **searching, **reading)
-    echo_notes(confidence.notes)
-    click.echo(json.dumps(confidence._to_json(threshold)) if as_json else _text(confidence, data, threshold))
+    report(
+        confidence, output, confidence._to_json(threshold) if as_json else _text(confidence, data, threshold)
+    )
     if plot is not None:
         save_picture(confidence._picture(threshold), plot)
 

@@ -273,6 +273,16 @@ def topological_order(dag: DAG) -> tuple[str, ...]:
     return dag._order
 
 
+def checked_dag(given: object, call: str) -> DAG:
+    """The DAG that a user's DAG, model string, Network or Result stands for. It has some nodes."""
+    dag = DAG.from_modelstring(given) if isinstance(given, str) else getattr(given, "dag", given)
+    if not isinstance(dag, DAG):
+        raise InputError(f"{call} takes a DAG, a model string or a Network, not a {type(given).__name__}.")
+    if not dag.nodes:
+        raise InputError(f"{call} was given a DAG with no nodes.")
+    return dag
+
+
 def check_same_nodes(first: Iterable[str], second: Iterable[str]) -> None:
     if unshared := set(first) ^ set(second):
         raise InputError(f'The networks must have the same nodes, but only one has "{min(unshared)}".')

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from fastbn._analysis.tabular import Tabular
 from fastbn._graph.cpdag import Edge
 from fastbn._learning.result import Result
 from fastbn._plots.curve import Series, draw_curve, save_curve
@@ -29,8 +30,14 @@ class ComparedScore:
 
     Attributes:
         result: what `learn` gives for the whole table.
-        held_out_log_likelihood: per row, over all folds; `by_fold` has each fold's own.
-        query_cost: the total size of the tables that exact inference builds.
+        held_out_log_likelihood: per row, over the folds that were finished, or NaN if the time limit left
+            none. `by_fold` has each one's own.
+        query_cost: the total size of the tables that exact inference builds, for the discrete variables.
+
+    Examples:
+        >>> comparison = bn.compare_scores("examples/clinic.csv", folds=2, columns=["Flu", "Cough"])
+        >>> comparison["bic"].parameters, comparison["bic"].optimal
+        (3, True)
     """
 
     score_name: str
@@ -42,10 +49,12 @@ class ComparedScore:
 
     @property
     def edges(self) -> tuple[Edge, ...]:
+        """The (parent, child) pairs of the result."""
         return self.result.dag.edges
 
     @property
     def optimal(self) -> bool:
+        """Whether the result is proved to be the best for its score."""
         return self.result.optimal
 
     @property
@@ -54,8 +63,14 @@ class ComparedScore:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
-    """Scores side by side on one table. `comparison["bic"]` is that score's entry in `scores`."""
+class Comparison(Tabular):
+    """Scores side by side on one table. `comparison["bic"]` is that score's entry in `scores`.
+
+    Examples:
+        >>> comparison = bn.compare_scores("examples/clinic.csv", folds=2, columns=["Flu", "Cough"])
+        >>> [entry.score_name for entry in comparison.scores], comparison.differences
+        (['k2', 'bic'], {})
+    """
 
     scores: tuple[ComparedScore, ...]
     folds: int
@@ -63,6 +78,7 @@ class Comparison:
     notes: tuple[str, ...]
     _rows: float
     _trace: Callable[[], Curve] = field(compare=False)
+    _has_unfinished_networks: bool = False
 
     def __getitem__(self, score: str) -> ComparedScore:
         by_name = {entry.score_name: entry for entry in self.scores}
@@ -84,6 +100,17 @@ class Comparison:
     @property
     def reading(self) -> str:
         """The comparison in one line: the score that predicts best, against the simplest."""
+        finished = len(self.scores[0].by_fold)
+        if finished == self.folds:
+            return self._ranking()
+        folds = f"The time limit allowed {finished:,} of {self.folds:,} folds"
+        return (
+            f"{folds}, too few to rank the scores."
+            if finished < 2
+            else f"{folds}. On those, {self._ranking()}"
+        )
+
+    def _ranking(self) -> str:
         best = max(self.scores, key=lambda entry: (entry.held_out_log_likelihood, -entry.parameters))
         others = [entry for entry in self.scores if entry is not best]
         if not others:
@@ -94,7 +121,7 @@ class Comparison:
         rival = min(others, key=lambda entry: (entry.parameters, -entry.held_out_log_likelihood))
         gain = best.held_out_log_likelihood - rival.held_out_log_likelihood
         paired = [ours - theirs for ours, theirs in zip(best.by_fold, rival.by_fold, strict=True)]
-        error = statistics.stdev(paired) / math.sqrt(self.folds)
+        error = statistics.stdev(paired) / math.sqrt(len(paired))
         margin = f"{gain:.4f} ± {error:.4f} per held-out row"
         if gain <= max(_STANDARD_ERRORS * error, 1e-9):
             first, second = sorted([best, rival], key=lambda entry: entry.parameters)
@@ -105,6 +132,8 @@ class Comparison:
             first, second = best, rival
             verdict = f"{best._title} predicts better than {rival._title}, by {margin}"
             size = "and is simpler" if best.parameters < rival.parameters else "but is larger"
+        if self._has_unfinished_networks:
+            return f"{verdict}. The time limit leaves the networks' sizes in doubt."
         own = counted(first.parameters, "parameter")
         if first.parameters == second.parameters:
             return f"{verdict}, with {own} each."
@@ -116,7 +145,17 @@ class Comparison:
         return self._trace()
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw `curve` on `ax`, or on a new figure, and return the Axes."""
+        """Draw `curve` on `ax`, or on a new figure, and return the Axes.
+
+        Args:
+            ax: the matplotlib Axes to draw on.
+
+        Examples:
+            >>> comparison = bn.compare_scores("examples/clinic.csv", folds=2, columns=["Flu", "Cough"])
+            >>> from matplotlib.figure import Figure
+            >>> len(comparison.plot(ax=Figure().add_subplot()).lines)
+            2
+        """
         return draw_curve(self._series, ax)
 
     def _save_plot(self, path: PathLike) -> None:
@@ -127,6 +166,10 @@ class Comparison:
             Series(entry._title, entry.held_out_log_likelihood, self.curve[entry.score_name])
             for entry in self.scores
         ]
+
+    def _columns(self) -> dict[str, list[Any]]:
+        names = ("score_name", "parameters", "held_out_log_likelihood", "query_cost", "optimal")
+        return {name: [getattr(entry, name) for entry in self.scores] for name in names}
 
     def _to_json(self) -> dict[str, Any]:
         own = (
@@ -142,6 +185,7 @@ class Comparison:
             "scores": [
                 {name: getattr(entry, name) for name in own}
                 | {"score": entry.result.score, "undecided": entry.result.undecided}
+                | ({} if entry.by_fold else {"held_out_log_likelihood": None})
                 for entry in self.scores
             ],
             "differences": [{"pair": pair, "edges": marks} for pair, marks in self.differences.items()],

@@ -4,31 +4,64 @@ import math
 
 import numpy as np
 
-from fastbn._analysis.rows import row_numbers
+from fastbn._analysis.rows import Weights, row_numbers, weights_of
 from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
+from fastbn._learning.em.observed import fitted_with_gaps, observed_log_likelihood
 from fastbn._model.em import has_gaps
-from fastbn._network import fit
+from fastbn._model.fitting import fit_model
+from fastbn._runtime.workers import Workers
+
+_SPARE_CELLS = 1 << 16  # a table this much larger than the rows is still quicker to count than to sort for
 
 
-def held_out_log_likelihood(dag: DAG, training: Dataset, held: Dataset) -> float:
-    """`fit(dag, training).log_likelihood(held)` for two weighted tables with the same codings.
+def held_out_log_likelihood(training: Dataset, held: Dataset, dag: DAG, workers: Workers) -> float:
+    """`fit(dag, training).log_likelihood(held)` for two tables with the same codings. NaN if stopped.
 
-    Without gaps, only the cells that occur are visited: K2 can pick tables that are too large to build.
+    Cells that were set, and lagged ones, are given and not predicted.
     """
     if has_gaps(training) or has_gaps(held):
-        return fit(dag, training).log_likelihood(held)
-    assert training._weights is not None and held._weights is not None
-    seen = len(training._weights)
-    columns = dict(zip(training.variables, np.hstack([training._codes, held._codes]), strict=True))
-    records, states = seen + len(held._weights), training.states
+        model = fitted_with_gaps(dag, training, workers)
+        return math.nan if workers.stopped else observed_log_likelihood(model, held, workers)
 
-    def log_count(variables: tuple[str, ...]) -> float:
-        """The sum over the held-out rows of the log of their cell's training count and prior."""
-        cell = row_numbers((columns[name] for name in variables), records)
-        counts = np.bincount(cell[:seen], training._weights, records)[cell[seen:]]
-        log_prior = -math.fsum(math.log(len(states[name])) for name in variables)
+    def of_family(child: str) -> float:
+        if workers.stopped:
+            return math.nan
+        logs = _line_logs if child in training._numbers else _table_logs
+        return float(np.sum(_natural_weights(held, child) * logs(dag.parents(child), child, training, held)))
+
+    return math.fsum(workers.map(of_family, (node for node in dag.nodes if node not in held._lagged)))
+
+
+def _table_logs(parents: tuple[str, ...], child: str, training: Dataset, held: Dataset) -> Weights:
+    """Only the cells that occur are visited: K2 can pick tables that are too large to build."""
+    weights, variables = _natural_weights(training, child), training.variables
+    seen = len(weights)
+    records = seen + held._codes.shape[1]
+
+    def log_counts(members: tuple[str, ...]) -> Weights:
+        """For each held-out row, the log of its cell's training count and prior."""
+        columns = (np.append(training._codes[v], held._codes[v]) for v in map(variables.index, members))
+        cell = row_numbers(columns, records, records + _SPARE_CELLS)
+        counts = np.bincount(cell[:seen], weights, cell.max() + 1)[cell[seen:]]
+        log_prior = -math.fsum(math.log(len(training._codings[name].labels)) for name in members)
         with np.errstate(divide="ignore"):
-            return float(np.sum(held._weights * np.logaddexp(np.log(counts), log_prior)))
+            logs: Weights = np.logaddexp(np.log(counts), log_prior)
+        return logs
 
-    return math.fsum(log_count((*dag.parents(v), v)) - log_count(dag.parents(v)) for v in dag.nodes)
+    return log_counts((*parents, child)) - log_counts(parents)
+
+
+def _line_logs(parents: tuple[str, ...], child: str, training: Dataset, held: Dataset) -> Weights:
+    family = DAG([(parent, child) for parent in parents], [child])
+    line = fit_model(family, training._select(family.nodes), 1).regressions[child]
+    place = tuple(held._codes[held.variables.index(parent)] for parent in line.discrete_parents)
+    errors = held._numbers[child] - line.intercept[place]
+    for number, parent in enumerate(line.continuous_parents):
+        errors -= line.weights[..., number][place] * held._numbers[parent]
+    logs: Weights = -0.5 * (errors / line.sd[place]) ** 2 - np.log(line.sd[place] * math.sqrt(math.tau))
+    return logs
+
+
+def _natural_weights(data: Dataset, child: str) -> Weights:
+    return weights_of(data) * ~data._interventions.get(child, np.False_)

@@ -2,67 +2,70 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
+from fastbn._analysis.relearning import relearn
 from fastbn._data.dataset import Dataset
+from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.learn import learn_dataset
 from fastbn._learning.outcome import oriented, time_limit_note
 from fastbn._learning.result import Result
 from fastbn._learning.settings import Settings
-from fastbn._model.em import has_gaps
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
-from fastbn._scores.table import source_of
-from fastbn._search.driver import Driver
+
+_Measure = TypeVar("_Measure")
 
 _LEAST_SECONDS = 1e-3
 
 
+@dataclass(frozen=True)
 class Refits:
-    """Each fit has a `share` of the `total`, and gets that part of the time left before the `deadline`.
+    """With no `deadline`, each fit has the limit that `learn` would give it."""
 
-    With no deadline, each has the limit that `learn` would give it. `cut_short` counts those that met it.
-    """
+    scores: Sequence[Score]
+    settings: Settings
+    constraints: Constraints
+    deadline: float
+    on_fit: Callable[[], object]
 
-    def __init__(
-        self, settings: Settings, deadline: float, total: float, on_fit: Callable[[], object]
-    ) -> None:
-        self._settings, self._deadline, self._shares_left, self._on_fit = settings, deadline, total, on_fit
-        self.cut_short = 0
+    def whole(self, data: Dataset, share: float) -> tuple[list[Result], bool]:
+        """What `learn` gives for each score, in this share of the time left; and if one was cut short."""
+        results, is_cut_short = [], False
+        end = time.monotonic() + share * (self.deadline - time.monotonic())
+        for done, score in enumerate(self.scores):
+            settings = replace(self.settings, score=score, progress=False)
+            if end < math.inf:
+                seconds = (end - time.monotonic()) / (len(self.scores) - done)
+                settings = replace(settings, seconds=max(round(seconds, 3), _LEAST_SECONDS))
+            results.append(learn_dataset(data, settings, time.monotonic()))
+            is_cut_short |= time_limit_note(settings) in results[-1].notes
+            self.on_fit()
+        return results, is_cut_short
 
-    def whole(self, data: Dataset, score: Score, share: float) -> Result:
-        """What `learn` gives."""
-        return self._learn(data, self._next(score, share))
+    def part(self, data: Dataset, measure: Callable[[DAG, Workers], _Measure]) -> list[_Measure] | None:
+        """A measure of each score's network. None if one was cut short: it would say nothing of its score."""
+        measures = []
+        for score in self.scores:
+            settings = replace(self.settings, score=score)
+            deadline = self.deadline if self.deadline < math.inf else time.monotonic() + settings.seconds
+            with Workers(settings.threads, deadline, settings.memory) as workers:
+                measures += workers.run(partial(self._fit, data, settings, workers, measure))
+                if workers.stopped:
+                    return None
+            self.on_fit()
+        return measures
 
-    def part(self, data: Dataset, score: Score, share: float) -> DAG:
-        """By a short search, unless the method demands a proof."""
-        settings = self._next(score, share)
-        if data.rows < 1:  # a few rows with small weights, which no score is defined for
-            self._on_fit()
-            return settings.constraints(data.variables).required
-        if settings.method in ("exact", "exhaustive"):
-            return self._learn(data, settings).dag
-        if has_gaps(data):
-            return self._learn(data, replace(settings, method="search")).dag
-        source = source_of(data, score, settings.constraints(data.variables))
-        with Workers(settings.threads, time.monotonic() + settings.seconds) as workers:
-            parents = Driver(source, workers, settings.memory, settings.seed).quick()
-            self.cut_short += workers.stopped
-        self._on_fit()
-        return oriented(source.dag_of(parents, data.variables), settings, source.constraints)[0]
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() >= self.deadline
 
-    def _learn(self, data: Dataset, settings: Settings) -> Result:
-        result = learn_dataset(data, settings, time.monotonic())
-        self.cut_short += time_limit_note(settings) in result.notes
-        self._on_fit()
-        return result
-
-    def _next(self, score: Score, share: float) -> Settings:
-        settings = replace(self._settings, score=score, progress=False)
-        if self._deadline < math.inf:
-            seconds = (self._deadline - time.monotonic()) * share / self._shares_left
-            settings = replace(settings, seconds=max(round(seconds, 3), _LEAST_SECONDS))
-        self._shares_left -= share
-        return settings
+    def _fit(
+        self, data: Dataset, settings: Settings, workers: Workers, measure: Callable[[DAG, Workers], _Measure]
+    ) -> list[_Measure]:
+        dag = relearn(data, settings, self.constraints, workers)
+        return [] if workers.stopped else [measure(oriented(dag, settings, self.constraints)[0], workers)]

@@ -2,45 +2,51 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
 
-from fastbn._analysis.confidence.bootstrap import bootstrap_probabilities
+from fastbn._analysis.bootstrap import REPLICATES, Bootstrap, checked_replicates
 from fastbn._analysis.confidence.consensus import consensus
+from fastbn._analysis.confidence.frequencies import edge_frequencies
 from fastbn._analysis.confidence.posterior import posterior_probabilities
-from fastbn._analysis.repeating import LearnOptions, split_options
+from fastbn._analysis.repeating import LearnOptions, learnable, split_options
+from fastbn._analysis.tabular import Tabular
 from fastbn._data.dataset import Dataset
 from fastbn._data.read import as_dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
-from fastbn._learning.learn import check_width
+from fastbn._learning.learn import learn
 from fastbn._learning.outcome import option_notes
 from fastbn._learning.settings import Settings
 from fastbn._model.em import has_gaps
-from fastbn._runtime.checks import one_of, whole_number
+from fastbn._runtime.checks import one_of
 from fastbn._runtime.errors import InputError
-from fastbn._runtime.jobs import cluster, has_joblib_backend
+from fastbn._runtime.guard import guarded
+from fastbn._runtime.options import options_of
 from fastbn._runtime.wording import counted, named
 from fastbn._scores.definitions import Score
 
 if TYPE_CHECKING:
     from fastbn._plots.network import Picture
 
-_DEFAULT_SCORES = {"bootstrap": "bic", "posterior": "bdeu"}
-_REPLICATES = 200
-_MOST_REPLICATES = 1_000_000
+_METHODS = ("bootstrap", "posterior")
 _DECIDED = 0.8  # the share of a pair's probability from which its direction is shown as decided
 
 
 @dataclass(frozen=True, repr=False)
-class Confidence:
+class Confidence(Tabular):
     """The probability of every edge. Get one from `edge_confidence`.
 
     Attributes:
         edges: (parent, child, probability) for each ordered pair above 0, the likeliest first.
         replicates: how many were used; None for the posterior.
+
+    Examples:
+        >>> confidence = bn.edge_confidence("examples/clinic.csv", method="posterior")
+        >>> list(confidence.to_pandas().columns)
+        ['parent', 'child', 'probability', 'pair']
     """
 
     variables: tuple[str, ...]
@@ -53,9 +59,20 @@ class Confidence:
     _probabilities: Mapping[Edge, float] = field(compare=False)
     _constraints: Constraints = field(compare=False)
     _rows: float = field(compare=False)
+    _continuous: tuple[str, ...] = field(default=(), compare=False)
 
     def probability(self, parent: str, child: str) -> float:
-        """The probability of the edge in this direction. Add the two directions for that of the pair."""
+        """The probability of the edge in this direction. Add the two directions for that of the pair.
+
+        Args:
+            parent: where the edge starts.
+            child: where it ends.
+
+        Examples:
+            >>> confidence = bn.edge_confidence("examples/clinic.csv", method="posterior")
+            >>> confidence.probability("Flu", "Cough") > 0.9
+            True
+        """
         known = self._constraints.required._known
         return self._probabilities.get((known(parent), known(child)), 0.0)
 
@@ -64,6 +81,14 @@ class Confidence:
 
         The DAG obeys the constraints. Where edges would form a cycle or exceed `max_parents`, the weakest
         is reversed, or left out if that is no better.
+
+        Args:
+            threshold: a probability.
+
+        Examples:
+            >>> confidence = bn.edge_confidence("examples/clinic.csv", method="posterior")
+            >>> ("Flu", "Cough") in confidence.consensus(0.9).edges
+            True
         """
         return consensus(self._probabilities, self._constraints, checked_threshold(threshold))
 
@@ -73,7 +98,15 @@ class Confidence:
         dag = self.consensus(threshold)
         widths = {(a, b): min(self.probability(a, b) + self.probability(b, a), 1.0) for a, b in dag.edges}
         undecided = [(min(e), max(e)) for e in dag.edges if self.probability(*e) < _DECIDED * widths[e]]
-        return Picture(dag, undecided, widths)
+        tier = self._constraints.tier
+        tiers = [[name for name in tier if tier[name] == place] for place in sorted(set(tier.values()))]
+        return Picture(dag, undecided, widths, continuous=self._continuous, tiers=tiers)
+
+    def _columns(self) -> dict[str, list[Any]]:
+        """`pair` is the probability of an edge between the two, either way."""
+        names = ("parent", "child", "probability")
+        columns = {name: [edge[place] for edge in self.edges] for place, name in enumerate(names)}
+        return columns | {"pair": [min(p + self.probability(b, a), 1.0) for a, b, p in self.edges]}
 
     def _to_json(self, threshold: float) -> dict[str, Any]:
         return {
@@ -106,6 +139,8 @@ class Confidence:
         return f"<Confidence: {self._headline()}>"
 
 
+@options_of(learn)
+@guarded
 def edge_confidence(
     data: object,
     *,
@@ -117,6 +152,9 @@ def edge_confidence(
 ) -> Confidence:
     """The probability of every edge, by resampling the rows or by summing over all DAGs.
 
+    A `time_limit` is for the whole call. The bootstrap then gives the replicates so far, and the posterior
+    an error.
+
     Args:
         data: anything that `read_data` takes.
         method: "bootstrap" gives an edge's share of the networks that a short search learns from resampled
@@ -124,44 +162,35 @@ def edge_confidence(
             probability, under a uniform prior over the DAGs that the constraints allow. It takes up to 20
             variables.
         replicates: how many resamples the bootstrap takes: 200 unless given.
-        score: "bic" for the bootstrap unless given. The posterior takes "bdeu", its default, or "k2".
+        score: "bic" for the bootstrap unless given. The posterior takes "bdeu", its default, or "k2"; or
+            "bge" for a table that is all continuous.
         scheduler: the address of a Dask scheduler to run the replicates on. A back end chosen with
             `joblib.parallel_config` is used too. The result is the same.
-        options: those of `learn`. At the `time_limit`, which is for the whole call, the bootstrap returns the
-            replicates so far, and the posterior raises an error.
+
+    Examples:
+        >>> bn.edge_confidence("examples/clinic.csv", replicates=10)
+        <Confidence: BIC, 10 bootstrap replicates; ... edges at a threshold of 0.5; ... s>
     """
     started = time.monotonic()
-    one_of("method", method, _DEFAULT_SCORES)
-    searching, reading = split_options(data, options, "method", "replicates", "score", "scheduler")
-    score = _DEFAULT_SCORES[method] if score is None else score
-    settings = Settings.checked(score=score, method="search", **searching)
-    if method == "posterior":
+    is_exact = one_of("method", method, _METHODS) == "posterior"
+    searching, reading = split_options(data, options)
+    usual = "bdeu" if is_exact else "bic"
+    settings = Settings.checked(score=usual if score is None else score, method="search", **searching)
+    if is_exact:
         _check_for_posterior(settings.score, replicates=replicates, scheduler=scheduler)
-    wanted = (
-        _REPLICATES if replicates is None else whole_number("replicates", replicates, 1, _MOST_REPLICATES)
-    )
+    wanted = REPLICATES if replicates is None else checked_replicates(replicates)
     dataset = as_dataset(data, **reading)
-    check_width(dataset)
-    if has_gaps(dataset):
-        raise InputError(
-            'Edge confidence needs every cell, so it cannot use missing="em". Use "state" or "drop".'
-        )
-    constraints = settings.constraints(dataset.variables)
-    notes = [*dataset.notes, *option_notes(settings)]
-    if method == "posterior":
+    if is_exact:
+        _check_table_for_posterior(dataset)
+        if score is None and dataset.continuous:
+            settings = replace(settings, score=replace(settings.score, name="bge"))
+    constraints = learnable(dataset, settings)
+    if is_exact:
         found, done = posterior_probabilities(dataset, settings, constraints, started), None
-        notes += _posterior_notes(dataset, settings)
+        notes = _posterior_notes(dataset, settings)
     else:
-        with cluster(scheduler):
-            if has_joblib_backend() and searching.get("threads") is not None:
-                notes.append(
-                    "threads has no effect here: the cluster or joblib back end shares out the work."
-                )
-            found, done = bootstrap_probabilities(dataset, settings, constraints, wanted, started)
-        if done < wanted:
-            notes.append(
-                f"The time limit of {settings.seconds:g} s allowed {done:,} of {wanted:,} replicates."
-            )
+        bootstrap = Bootstrap(settings, started, wanted, scheduler, "threads" in searching)
+        found, done, notes = edge_frequencies(dataset, constraints, bootstrap)
     return Confidence(
         dataset.variables,
         tuple((*edge, found[edge]) for edge in sorted(found, key=lambda edge: (-found[edge], edge))),
@@ -169,10 +198,11 @@ def edge_confidence(
         settings.score.name,
         done,
         time.monotonic() - started,
-        tuple(notes),
+        (*dataset.notes, *option_notes(settings), *notes),
         found,
         constraints,
         dataset.rows,
+        dataset.continuous,
     )
 
 
@@ -185,7 +215,7 @@ def checked_threshold(threshold: object) -> float:
 def _check_for_posterior(score: Score, **bootstrap_options: object) -> None:
     if not score.definition.is_bayesian:
         raise InputError(
-            f'The posterior needs a Bayesian score, "bdeu" or "k2", and {score.title} is not one. '
+            f'The posterior needs a Bayesian score, "bdeu", "k2" or "bge", and {score.title} is not one. '
             'The method "bootstrap" takes any score.'
         )
     for name, value in bootstrap_options.items():
@@ -193,6 +223,19 @@ def _check_for_posterior(score: Score, **bootstrap_options: object) -> None:
             raise InputError(
                 f'The option {name} belongs to the method "bootstrap": the posterior draws no samples.'
             )
+
+
+def _check_table_for_posterior(data: Dataset) -> None:
+    if has_gaps(data):
+        raise InputError(
+            'The posterior needs every cell, so it cannot use missing="em". Use "state" or "drop", or the '
+            'method "bootstrap".'
+        )
+    if data.continuous and data.states:
+        raise InputError(
+            "The posterior has no score for a table with both continuous and discrete variables. Leave out "
+            'continuous, drop the discrete columns, or use the method "bootstrap".'
+        )
 
 
 def _posterior_notes(data: Dataset, settings: Settings) -> list[str]:

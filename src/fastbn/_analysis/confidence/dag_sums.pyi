@@ -3,10 +3,10 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._scores.counting.scorer import Scorer
+from fastbn._scores.family_scorer import FamilyScorer
 
 def score_families(
-    scorer: Scorer,
+    scorer: FamilyScorer,
     sums: NDArray[np.int64] | None,
     child: int,
     required: int,

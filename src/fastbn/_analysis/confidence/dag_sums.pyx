@@ -24,6 +24,7 @@ from libcpp.vector cimport vector
 from fastbn._runtime.buffers cimport address, flag_of
 from fastbn._runtime.platform cimport lowest_bit, popcount, stopped
 from fastbn._scores.counting.scorer cimport Scorer
+from fastbn._scores.family_scorer cimport FamilyScorer
 
 cdef enum:
     HALVINGS = 256  # a weight that is this many powers of two below another adds nothing to it
@@ -65,19 +66,20 @@ cdef inline uint32_t without(uint32_t members, int v) noexcept nogil:
 
 
 def score_families(
-    Scorer scorer, sums, int child, uint32_t required, uint32_t allowed, int most_parents, scores, flag
+    FamilyScorer scorer, sums, int child, uint32_t required, uint32_t allowed, int most_parents, scores, flag
 ):
     """Write the score of each permitted parent set to its place in `scores`, a row of `Posterior.weigh`.
 
-    `sums` are those of `Lattice`, or None to count each family on its own.
+    `sums` are those of `Lattice`, for a `Scorer` of counts; or None to score each family on its own.
     """
     cdef double* out = <double*>address(scores, 8)
     cdef const int64_t* totals = NULL
-    if sums is not None:
-        totals = <const int64_t*>address(sums, 8)
     cdef const int32_t* stop = flag_of(flag)
-    cdef int constants = list(scorer.records.arity).count(1), size
-    cdef int column = scorer.configuration_column[child]
+    cdef Scorer counts = None
+    cdef int constants = 0, column = 0, size
+    if sums is not None:
+        totals, counts = <const int64_t*>address(sums, 8), scorer
+        constants, column = list(counts.records.arity).count(1), counts.configuration_column[child]
     cdef int[32] members
     cdef uint32_t parents, rest, chosen = 0, optional = allowed & ~required
     with nogil:
@@ -92,11 +94,11 @@ def score_families(
                 if totals == NULL:
                     out[without(parents, child)] = scorer.family(child, members, size)
                 else:
-                    out[without(parents, child)] = scorer.combine(
+                    out[without(parents, child)] = counts.combine(
                         child,
-                        scorer.cells_of(members, size),
-                        totals[((parents | 1U << child) >> constants) * scorer.columns],
-                        totals[(parents >> constants) * scorer.columns + column],
+                        counts.cells_of(members, size),
+                        totals[((parents | 1U << child) >> constants) * counts.columns],
+                        totals[(parents >> constants) * counts.columns + column],
                     )
             chosen = (chosen - optional) & optional
             if chosen == 0:

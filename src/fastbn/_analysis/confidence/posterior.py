@@ -17,6 +17,9 @@ from fastbn._runtime.workers import Workers
 from fastbn._scores.counting.counter import Counter
 from fastbn._scores.counting.forecast import subset_sums_cycles
 from fastbn._scores.counting.lattice import subset_sums
+from fastbn._scores.counting.source import CountSource
+from fastbn._scores.source import TableSource
+from fastbn._scores.table import source_of
 from fastbn._search.tuning import CYCLES_PER_SECOND
 
 MOST_VARIABLES = 20
@@ -35,10 +38,13 @@ def posterior_probabilities(
             f"The exact posterior takes up to {MOST_VARIABLES} variables, but the table has {n:,}. "
             'Use fewer columns, or the method "bootstrap".'
         )
-    counter = Counter(data, settings.score)
+    source = source_of(data, settings.score, constraints)
+    counter = source.counter if isinstance(source, CountSource) else None
     # For each set: a weight and a score for each variable outside it, its sums, and the kernel's own tables.
-    needed = 2**n * (8 * n + 4 * min(n, settings.threads) + 8 * counter.scorer.columns + 40)
-    if (needed := needed + counter.bytes_to_prepare) > settings.memory:
+    needed = 2**n * (8 * n + 4 * min(n, settings.threads) + 40)
+    if counter is not None:
+        needed += 2**n * 8 * counter.scorer.columns + counter.bytes_to_prepare
+    if needed > settings.memory:
         raise LimitError(
             f"The exact posterior of {n} variables needs {size_text(needed)} of memory, but the limit is "
             f"{size_text(settings.memory)}. Raise memory_limit, or use fewer columns."
@@ -47,8 +53,8 @@ def posterior_probabilities(
     with Workers(settings.threads, started + settings.seconds) as workers:
         posterior, stage = Posterior(n, workers.flag), "scoring every family"
         with status_line(workers, lambda: stage, settings.progress):
-            workers.run(lambda: counter.records.prepare(workers.flag, False, False))
-            _weigh(posterior, counter, constraints, workers)
+            source.prepare(workers, settings.memory, is_brief=True)
+            _weigh(posterior, source, counter, workers)
             stage = "summing over all DAGs"
             if not workers.stopped:
                 workers.run(lambda: posterior.edges(table))
@@ -58,16 +64,16 @@ def posterior_probabilities(
                 'it is no answer. Raise time_limit, use fewer columns, or use the method "bootstrap".'
             )
     found = {
-        (counter.names[u], counter.names[v]): min(float(table[u, v]), 1.0) for u, v in np.argwhere(table > 0)
+        (source.names[u], source.names[v]): min(float(table[u, v]), 1.0) for u, v in np.argwhere(table > 0)
     }
     return found | dict.fromkeys(constraints.required.edges, 1.0)
 
 
-def _weigh(posterior: Posterior, counter: Counter, constraints: Constraints, workers: Workers) -> None:
+def _weigh(posterior: Posterior, source: TableSource, counter: Counter | None, workers: Workers) -> None:
     """Constant variables take part like any other, since the prior counts the DAGs that join them."""
-    names, n = counter.names, len(counter.names)
+    names, n, constraints = source.names, len(source.names), source.constraints
     cap = n if constraints.max_parents is None else min(constraints.max_parents, n)
-    required = [sum(1 << counter.number[parent] for parent in constraints.required.parents(v)) for v in names]
+    required = [sum(1 << u for u in parents) for parents in source.parents_in(constraints.required)]
     allowed = [
         sum(1 << u for u, parent in enumerate(names) if parent != child and constraints.allows(parent, child))
         for child in names
@@ -77,20 +83,20 @@ def _weigh(posterior: Posterior, counter: Counter, constraints: Constraints, wor
         for must, may in zip(required, allowed, strict=True)
         for size in range(must.bit_count(), cap + 1)
     )
-    one_by_one = members * (_CYCLES_PER_CELL * counter.records.size + 100)
-    by_subsets = subset_sums_cycles(counter)
+    one_by_one = members * (_CYCLES_PER_CELL * source.records + 100)
+    by_subsets = math.inf if counter is None else subset_sums_cycles(counter)
     seconds = min(one_by_one, by_subsets) / CYCLES_PER_SECOND
     if seconds > _MOST_SECONDS and workers.deadline == math.inf:
         raise LimitError(
-            f"Counting {counter.records.size:,} different rows for the exact posterior would take one core "
+            f"Counting {source.records:,} different rows for the exact posterior would take one core "
             f"about {seconds / 3600:.1f} hours. Set max_parents, drop columns, or allow it with time_limit."
         )
-    sums = subset_sums(counter, workers) if by_subsets < one_by_one else None
+    sums = subset_sums(counter, workers) if counter is not None and by_subsets < one_by_one else None
 
     def weigh(v: int) -> None:
         if not workers.stopped:
             scores = np.full(2 ** (n - 1), -np.inf)
-            score_families(counter.scorer, sums, v, required[v], allowed[v], cap, scores, workers.flag)
+            score_families(source.scorer, sums, v, required[v], allowed[v], cap, scores, workers.flag)
             posterior.weigh(v, scores)
 
     workers.map(weigh, range(n))

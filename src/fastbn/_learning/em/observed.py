@@ -11,13 +11,19 @@ import numpy as np
 
 from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
-from fastbn._model.em import Estimate, distinct_rows
-from fastbn._model.inference.engine import Engine, Floats
-from fastbn._runtime.errors import InputError
+from fastbn._graph.dag import DAG
+from fastbn._graph.parameters import family_parameters
+from fastbn._model.em import UNSETTLED_NOTE, Estimate, distinct_rows, estimate, fit_with_gaps
+from fastbn._model.gaussian.dense import complete
+from fastbn._model.gaussian.em import Expected, GaussianEM
+from fastbn._model.inference.engine import Floats
+from fastbn._model.model import Model
+from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
 
 SCORE_TOLERANCE = 1e-7  # looser than for tables: near its peak the likelihood is flat
+_TOLERANCE_A_CELL = 1e-9  # of continuous variables, whose log-likelihood has no natural zero
 
 
 def scored_rows(data: Dataset) -> Dataset:
@@ -27,29 +33,95 @@ def scored_rows(data: Dataset) -> Dataset:
     return rows
 
 
-def observed_score(fitted: Estimate, rows: Dataset, score: Score) -> float:
+def check_scorable(data: Dataset, score: Score) -> None:
+    if option := "interventions" if data._interventions else "lags" if data._lagged else None:
+        raise InputError(
+            f'Under missing="em", a structure cannot be learned or scored with {option}. Set missing to '
+            '"state" or "drop".'
+        )
+    if data.continuous and data.states:
+        GaussianEM(data)  # refuses a mixed table
+    if data.continuous and not score.is_penalised_likelihood:
+        raise InputError(
+            f'{score.title} has no value for continuous variables with gaps. Use "bic", "aic", "hqc" or '
+            '"loglik", or set missing to "drop".'
+        )
+
+
+def score_with_gaps(dag: DAG, data: Dataset, score: Score, by_node: bool) -> float | dict[str, float]:
+    """The score, or each node's share of it."""
+    check_scorable(data, score)
+    fitted: Estimate | Expected
+    with Workers() as workers:
+        if data.continuous:
+            em = GaussianEM(data._select(sorted(dag.nodes)))
+            rows, fitted = em.data, settled(em, dag, workers)
+        else:
+            rows = scored_rows(data)
+            fitted = fit_with_gaps(dag, rows, 0, workers, SCORE_TOLERANCE)
+        if not fitted.converged:
+            note(UNSETTLED_NOTE)
+        if not by_node:
+            return observed_score(fitted, rows, score)
+        shares = observed_shares(fitted, rows, score, workers)
+    return {node: shares[node] for node in dag.nodes}
+
+
+def fitted_with_gaps(dag: DAG, data: Dataset, workers: Workers) -> Model:
+    """What `fit` gives, to the precision of a score. It means nothing once the workers are stopped."""
+    if data.continuous:
+        return settled(GaussianEM(data._select(dag.nodes)), dag, workers).model
+    return fit_with_gaps(dag, distinct_rows(data, dag.nodes), 1, workers, SCORE_TOLERANCE).model
+
+
+def observed_log_likelihood(model: Model, data: Dataset, workers: Workers) -> float:
+    """Of the observed cells of a table with the model's codings."""
+    table = data._select(model.dag.nodes)
+    if not model.regressions:
+        return estimate(model, table, 0, workers).log_likelihood
+    logs = complete(model, np.column_stack(list(table._numbers.values()))).log_likelihoods
+    return float(np.average(logs, weights=table._weights)) * table.rows
+
+
+def settled(em: GaussianEM, dag: DAG, workers: Workers) -> Expected:
+    """EM from the variables' own means and variances. If stopped, the latest estimate."""
+    steps = em.steps(em.maximise(dag, em.expect(em.independent)), _TOLERANCE_A_CELL)
+    fitted = next(steps)
+    while not workers.stopped and (following := next(steps, None)) is not None:
+        fitted = following
+    return fitted
+
+
+def observed_score(fitted: Estimate | Expected, rows: Dataset, score: Score) -> float:
     return fitted.log_likelihood - math.fsum(_charges(fitted, rows, score).values())
 
 
-def observed_shares(fitted: Estimate, rows: Dataset, score: Score, workers: Workers) -> dict[str, float]:
+def observed_shares(
+    fitted: Estimate | Expected, rows: Dataset, score: Score, workers: Workers
+) -> dict[str, float]:
     """By the chain rule: a node's cells are given the observed cells before them in a topological order."""
-    engine, charges = Engine(fitted.model, workers), _charges(fitted, rows, score)
+    charges, shares, before = _charges(fitted, rows, score), {}, 0.0
     codes = np.full_like(rows._codes, GAP)
-    shares, before = {}, np.zeros(codes.shape[1])
+    numbers = {name: np.full(codes.shape[1], np.nan) for name in rows.continuous}
     for node in fitted.model.dag._order:
-        codes[engine.position[node]] = rows._codes[engine.position[node]]
-        logs = engine.log_likelihoods(codes)
-        shares[node] = float(np.average(logs - before, weights=rows._weights)) * rows.rows - charges[node]
-        before = logs
+        place = rows.variables.index(node)
+        codes[place] = rows._codes[place]
+        if numbers:
+            numbers[node] = rows._numbers[node]
+        total = observed_log_likelihood(fitted.model, rows._with(codes=codes, numbers=numbers), workers)
+        shares[node], before = total - before - charges[node], total
     return shares
 
 
-def _charges(fitted: Estimate, rows: Dataset, score: Score) -> dict[str, float]:
+def _charges(fitted: Estimate | Expected, rows: Dataset, score: Score) -> dict[str, float]:
     """What each family's score takes off its log-likelihood."""
-    total = rows.rows
-    return {
-        node: _charge(fitted.counts[node], table, total, score) for node, table in fitted.model.tables.items()
-    }
+    total, model = rows.rows, fitted.model
+    if isinstance(fitted, Expected):
+        price = score.penalty(total, 1, 2)  # of a table with one parameter
+        return {
+            node: price * family_parameters(None, 1, len(model.dag.parents(node))) for node in model.dag.nodes
+        }
+    return {node: _charge(fitted.counts[node], table, total, score) for node, table in model.tables.items()}
 
 
 def _charge(counts: Floats, table: Floats, rows: float, score: Score) -> float:

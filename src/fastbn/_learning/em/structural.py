@@ -1,88 +1,58 @@
-"""Structural EM: Friedman, "Learning belief networks in the presence of missing values and hidden variables"
-(ICML 1997) and "The Bayesian structural EM algorithm" (UAI 1998).
-
-Each step completes the rows under the present network and searches the completed table. That only proposes
-a DAG: it is then fitted with exact expected counts, and kept only if its observed-data score is higher.
-"""
+"""Structural EM for discrete variables."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from fastbn._data.dataset import Dataset
-from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.completion import completed
-from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score
-from fastbn._learning.outcome import oriented
-from fastbn._learning.settings import Settings
+from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, scored_rows
+from fastbn._learning.em.search import HOPE, MOST_STEPS, SETTLED, Scored, SearchWithGaps
 from fastbn._model.em import Estimate, estimate, fit_with_gaps, rounds
 from fastbn._model.fitting import count_family, fit_model, table_shapes, tables_from_counts
 from fastbn._model.inference.engine import Engine, Floats
-from fastbn._model.model import Model
+from fastbn._model.model import Counts, Model
 from fastbn._runtime.errors import LimitError
-from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
-from fastbn._scores.table import source_of
-from fastbn._search.driver import Driver
-from fastbn._search.tuning import FULL
-
-MOST_STEPS = 100
 
 _OPENING_STEPS = 8
 _OPENING_DRAWS, _DRAWS = 10_000, 30_000
-_EFFORT = FULL / 4  # a poor network is costly: the rows that it completes vouch for it
-_SETTLED = 0.1  # in the score: a smaller gain neither continues a fit nor wins a comparison
-_HOPE = 2  # a fit is given up when this many times its last gain would not be enough
 _TRACE = 0.01  # an ess that only keeps the entries off 0, which EM could never leave
 _BYTES_AN_ENTRY = 200  # of the tables: EM holds several copies, and each task has its own counts
 
 
-@dataclass(frozen=True, eq=False)
-class Scored:
-    fitted: Estimate
-    score: float
+class StructuralEM(SearchWithGaps):
+    best: Scored[Estimate]
 
-    @property
-    def dag(self) -> DAG:
-        return self.fitted.model.dag
-
-
-class StructuralEM:
-    """`best` is valid at every moment, so `run` can be cut off. `rows` are `distinct_rows`."""
-
-    def __init__(self, rows: Dataset, settings: Settings, constraints: Constraints, workers: Workers) -> None:
-        self.rows, self.settings, self.constraints, self.workers = rows, settings, constraints, workers
-        self.steps = 0
-        self.converged = False
-        self.cap = constraints.max_parents  # lowered if a network does not fit in memory
-        self._random = np.random.default_rng(settings.seed)
+    def start(self) -> bool:
+        self.rows = rows = scored_rows(self.data)
         self._doubted: set[tuple[str, str, tuple[str, ...]]] = set()
-        start = DAG(constraints.required.edges, rows.variables)
-        self.best = self._current = self._scored(estimate(fit_model(start, rows, _TRACE), rows, 0, workers))
-
-    def status(self) -> str:
-        return f"EM step {self.steps}; best {self.settings.score.title} {self.best.score:,.2f}"
+        model = fit_model(DAG(self.constraints.required.edges, rows.variables), rows, _TRACE)
+        fitted = estimate(model, rows, 0, self.workers) if model.dag.edges else _independent(model, rows)
+        if model.dag.edges and self.workers.stopped:
+            return False
+        self.best = self._current = self._scored(fitted)
+        return True
 
     def run(self) -> None:
         self._open()
-        is_settled = False
-        while not is_settled and self.steps < MOST_STEPS and not self.workers.stopped:
-            is_settled = not (self._step() or self._prune() or self._return_to_best())
-        if self.workers.stopped:
-            return
-        # From a fresh start, so that the score is the one that `score` gives for this DAG.
-        final = fit_with_gaps(self._chosen(self.best.dag), self.rows, 0, self.workers, SCORE_TOLERANCE)
+        while not self._is_settled and self.steps < MOST_STEPS and not self.workers.stopped:
+            self._is_settled = not (self._step() or self._prune() or self._return_to_best())
+
+    def finish(self) -> None:
         if not self.workers.stopped:
-            self.best, self.converged = self._scored(final), is_settled and final.converged
+            final = fit_with_gaps(self._chosen(self.best.dag), self.rows, 0, self.workers, SCORE_TOLERANCE)
+            if not self.workers.stopped:
+                self.best, self.converged = self._scored(final), self._is_settled and final.converged
 
     def _open(self) -> None:
         """Reach a network with too many edges, by BIC with each row counted up to three times.
 
         Rows that a network completes hide the dependences that it lacks, but not those that it has. So the
-        steps that follow are good at dropping an edge, and poor at incumbent one.
+        steps that follow are good at dropping an edge, and poor at finding one.
         """
         scale = min(max(math.log(self.rows.rows) / 3, 1), 3)
         met = []
@@ -147,11 +117,11 @@ class StructuralEM:
         completion = completed(self.rows, engine, draws, self._random, memory)
         if completion is None:
             return None
-        constraints = replace(self.constraints, max_parents=self.cap)
-        source = source_of(completion.table, score, constraints, completion.counts, completion.unit * scale)
-        driver = Driver(source, self.workers, memory, int(self._random.integers(2**63)))
-        driver.search(_EFFORT, known.model.dag)
-        dag = source.dag_of(driver.incumbent().parents, self.rows.variables)
+        dag = self._searched(
+            completion.table, score, known.model.dag, completion.counts, completion.unit * scale
+        )
+        if self.workers.stopped:
+            return None
         try:
             entries = sum(map(math.prod, table_shapes(dag, self.rows._codings).values()))
         except LimitError:
@@ -172,11 +142,11 @@ class StructuralEM:
         for fitted in self._rounds(model):
             trial = self._scored(fitted)
             lost = max(rival.fitted.log_likelihood - fitted.log_likelihood, 0) if is_cautious else 0
-            lead = trial.score - rival.score - lost - _SETTLED
+            lead = trial.score - rival.score - lost - SETTLED
             if lead > 0 and trial.score > self._current.score:
                 self._move_to(trial)
             gain, last = lead - last, lead
-            if gain < _SETTLED or lead + _HOPE * gain < 0:
+            if gain < SETTLED or lead + HOPE * gain < 0:
                 break
         return self._current is not rival
 
@@ -193,16 +163,24 @@ class StructuralEM:
         )
         self.cap = max(widest - 1, present)
 
-    def _move_to(self, scored: Scored) -> None:
+    def _move_to(self, scored: Scored[Estimate]) -> None:
         self._current = scored
         if scored.score > self.best.score:
             self.best = scored
 
-    def _scored(self, fitted: Estimate) -> Scored:
+    def _scored(self, fitted: Estimate) -> Scored[Estimate]:
         return Scored(fitted, observed_score(fitted, self.rows, self.settings.score))
 
-    def _chosen(self, dag: DAG) -> DAG:
-        return oriented(dag, self.settings, self.constraints)[0]
+
+def _independent(model: Model, rows: Dataset) -> Estimate:
+    """The E-step of a model with no edges, which needs no inference: each gap is shared out by its table."""
+    counts, log_likelihood = {}, 0.0
+    for node, table in model.tables.items():
+        seen = model.counts[node]
+        assert isinstance(seen, Counts)
+        counts[node] = seen.cells + max(rows.rows - seen.cells.sum(), 0) * table
+        log_likelihood += float(seen.cells @ np.log(table))
+    return Estimate(model, counts, log_likelihood, log_likelihood)
 
 
 def _fit(counts: Floats) -> float:

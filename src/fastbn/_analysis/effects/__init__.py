@@ -1,0 +1,1 @@
+"""From a network to a finding: effects, and the strength of edges."""

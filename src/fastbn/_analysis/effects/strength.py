@@ -1,0 +1,129 @@
+"""How much each edge of a DAG matters, and which way it pushes."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any, Unpack
+
+from fastbn._analysis.repeating import known_of
+from fastbn._analysis.rows import weights_of
+from fastbn._analysis.tabular import Tabular
+from fastbn._data.dataset import Dataset
+from fastbn._data.read import ReadOptions, read_data, read_nodes
+from fastbn._graph.cpdag import Edge
+from fastbn._graph.dag import DAG, checked_dag
+from fastbn._learning.outcome import option_notes
+from fastbn._learning.scoring import family_scores
+from fastbn._learning.settings import Settings
+from fastbn._model.em import has_gaps
+from fastbn._model.fitting import fit_model
+from fastbn._model.signs import edge_sign
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.guard import guarded
+from fastbn._runtime.options import options_of
+from fastbn._runtime.wording import counted, listed
+from fastbn._scores.definitions import Score
+from fastbn._scores.table import source_of
+
+
+@dataclass(frozen=True)
+class EdgeStrength:
+    """One edge's row.
+
+    Attributes:
+        score_loss: what the DAG's score loses without the edge. Below 0, it is better without.
+        information: the mutual information of the two ends, given the child's other parents, in nats.
+        sign: "+" if a higher parent always makes for a higher child, "-" if for a lower one, and otherwise
+            "mixed". None unless both ends are ordered.
+    """
+
+    parent: str
+    child: str
+    score_loss: float
+    information: float
+    sign: str | None
+
+
+@dataclass(frozen=True, repr=False)
+class Strength(Tabular):
+    """The strength of every edge of a DAG. Get one from `edge_strength`.
+
+    Attributes:
+        edges: a row for each edge, with `.parent`, `.child`, `.score_loss`, `.information` and `.sign`. The
+            largest loss is first.
+
+    Examples:
+        >>> bn.edge_strength("[Flu][Cough|Flu]", "examples/clinic.csv")
+        <Strength of 1 edge, by BIC: Flu -> Cough (...)>
+    """
+
+    edges: tuple[EdgeStrength, ...]
+    score_name: str
+    notes: tuple[str, ...]
+
+    def _columns(self) -> dict[str, list[Any]]:
+        return {own.name: [getattr(edge, own.name) for edge in self.edges] for own in fields(EdgeStrength)}
+
+    def _to_json(self) -> dict[str, Any]:
+        return {**vars(self), "edges": [vars(edge) for edge in self.edges]}
+
+    def __repr__(self) -> str:
+        edges = listed((f"{edge.parent} -> {edge.child} ({edge.score_loss:,.1f})" for edge in self.edges), 4)
+        size = counted(len(self.edges), "edge")
+        return f"<Strength of {size}, by {Score(self.score_name).title}: {edges or 'none'}>"
+
+
+@options_of(read_data)
+@guarded
+def edge_strength(
+    dag: DAG | str,
+    data: object,
+    *,
+    score: str = "bic",
+    ess: float = 1,
+    penalty: float = 1,
+    **options: Unpack[ReadOptions],
+) -> Strength:
+    """What each edge adds to the score, how much it tells of its child, and which way it pushes.
+
+    Args:
+        dag: a DAG, model string, Network or Result.
+        data: anything that `read_data` takes. Columns that are not nodes are left out.
+        score: as in `learn`. It gives `score_loss`.
+        ess: the equivalent sample size of "bdeu".
+        penalty: multiplies the penalty of "bic" and "aic".
+
+    Examples:
+        >>> (edge,) = bn.edge_strength("[Vaccinated][Flu|Vaccinated]", "examples/clinic.csv").edges
+        >>> edge.parent, edge.child, edge.score_loss > 0, edge.sign
+        ('Vaccinated', 'Flu', True, '-')
+    """
+    structure = checked_dag(dag, "edge_strength")
+    settings = Settings.checked(score=score, ess=ess, penalty=penalty)
+    dataset = read_nodes(data, structure.nodes, options, known_of(dag))
+    if has_gaps(dataset):
+        raise InputError(
+            'edge_strength needs every cell, so it cannot use missing="em". Use "state" or "drop"; or '
+            "edge_confidence and effect, which can."
+        )
+    losses = _losses(structure, dataset, settings)
+    fits = _losses(structure, dataset, Settings.checked(score="loglik"))
+    model, weights = fit_model(structure, dataset, 1), weights_of(dataset)
+    rows = dict.fromkeys(structure.nodes, float(weights.sum()))
+    rows |= {node: float(weights[~was_set].sum()) for node, was_set in dataset._interventions.items()}
+    edges = [
+        EdgeStrength(a, b, loss, max(fits[a, b], 0) / (rows[b] or math.inf), edge_sign(model, a, b))
+        for (a, b), loss in losses.items()
+    ]
+    edges.sort(key=lambda edge: (-edge.score_loss, edge.parent, edge.child))
+    return Strength(tuple(edges), settings.score.name, (*dataset.notes, *option_notes(settings)))
+
+
+def _losses(dag: DAG, data: Dataset, settings: Settings) -> dict[Edge, float]:
+    source = source_of(data, settings.score, settings.constraints(data))
+    whole, names = family_scores(source, dag), source.names
+    return {
+        (names[parent], names[child]): whole[names[child]]
+        - source.family_score(child, tuple(other for other in parents if other != parent))
+        for child, parents in enumerate(source.parents_in(dag))
+        for parent in parents
+    }
