@@ -11,6 +11,7 @@ from fastbn._model.em import UNSETTLED_NOTE, fit_by_em, has_gaps
 from fastbn._model.fitting import fallback_notes, fit_model
 from fastbn._model.model import Model
 from fastbn._network.editing import Editing
+from fastbn._network.forecasts import Forecasts
 from fastbn._network.output import Output
 from fastbn._network.queries import Queries
 from fastbn._network.rows import NewRows
@@ -20,7 +21,7 @@ from fastbn._runtime.files import PathLike
 from fastbn._runtime.options import options_of
 
 
-class Network(Queries, Editing, NewRows, Output):
+class Network(Queries, Editing, Forecasts, NewRows, Output):
     """A DAG with a probability table for each discrete node, and a regression for each continuous one.
 
     Get one from `fit`, `load`, `Result.network` or `Network.from_tables`. Evidence and the cells of new rows

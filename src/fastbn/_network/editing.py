@@ -1,13 +1,19 @@
 """A Network built by hand, or made from another."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
+from fastbn._data.dataset import Dataset
+from fastbn._data.options import ReadOptions
+from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import DAG
 from fastbn._model.model import Model
 from fastbn._model.tables import Table, table_of, with_tables
+from fastbn._model.updating import updated
 from fastbn._network.core import Core
-from fastbn._runtime.errors import InputError
+from fastbn._runtime.checks import positive_number
+from fastbn._runtime.errors import InputError, note
+from fastbn._runtime.options import options_of
 
 Tables = Mapping[str, Table | Mapping[Any, float]]
 
@@ -60,3 +66,30 @@ class Editing(Core):
             {'yes': 0.5, 'no': 0.5}
         """
         return type(self)(with_tables(self._model, tables))
+
+    @options_of(read_data)
+    def update(
+        self, data: object, *, prior_rows: float | None = None, **options: Unpack[ReadOptions]
+    ) -> Self:
+        """A new network, fitted to these rows together with all that this one was fitted to.
+
+        The structure and the bins stay as they are. A new label becomes a new state, with a note.
+
+        Args:
+            data: a table with a column for each node, or a Dataset.
+            prior_rows: how many rows the present tables are worth, where they hold no counts: those that
+                were written by hand, or loaded from another tool's file.
+
+        Examples:
+            >>> coin = bn.Network.from_tables({"Coin": {"heads": 0.5, "tails": 0.5}})
+            >>> coin.update({"Coin": ["heads"] * 4}, prior_rows=4).query("Coin")
+            {'heads': 0.75, 'tails': 0.25}
+        """
+        worth = None if prior_rows is None else positive_number("prior_rows", prior_rows, or_zero=True)
+        rows = read_nodes(data, self.dag.nodes, options, self._model.known)
+        model, notes = updated(self._model, rows, worth)
+        told = data.notes if isinstance(data, Dataset) else ()
+        for message in (*rows.notes, *notes):
+            if message not in told:
+                note(message)
+        return type(self)(model)

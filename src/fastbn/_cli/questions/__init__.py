@@ -1,3 +1,13 @@
 """The commands that question a saved network."""
 
-COMMANDS = ("query", "probability", "explain", "information", "sensitivity", "sample")
+COMMANDS = (
+    "query",
+    "probability",
+    "explain",
+    "information",
+    "sensitivity",
+    "sample",
+    "update",
+    "forecast",
+    "unroll",
+)

@@ -72,26 +72,19 @@ def heading(subject: str, case: dict[str, Any]) -> str:
     return f"P({' | '.join(filter(None, [subject, ', '.join(conditions)]))})"
 
 
-def answer_lines(answer: Any) -> list[str]:
-    """One variable's answer, indented."""
+def answer_cells(answer: Any) -> dict[str, str]:
+    """One variable's answer as text: each state's probability, or the mean, sd and quantiles."""
     from fastbn._model.questions.answers import summary
 
     parts = summary(answer)
     if "mean" in parts:
-        error = f" ± {answer.stderr:.2g} (sampled)" if answer.stderr else ""
-        cells = {"mean": f"{answer.mean:.6g}{error}", "sd": f"{answer.sd:.6g}"}
-        cells |= {f"{float(share):.0%}": f"{value:.6g}" for share, value in parts["quantiles"].items()}
-    else:
-        cells = {label: chance_text(chance) for label, chance in answer.items()}
-        for label, error in parts.get("stderr", {}).items():
-            cells[label] += f" ± {error:.2g} (sampled)"
-    width = max(map(len, cells))
-    return [f"  {name:<{width}}  {text}" for name, text in cells.items()]
-
-
-def chance_text(chance: float) -> str:
-    rounds_away = 0 < chance < 0.001
-    return f"{chance:{'.2e' if rounds_away else '.4f'}}"
+        error = f" ± {answer.stderr:.2g}" if answer.stderr else ""
+        quantiles = {f"{float(share):.0%}": f"{value:.6g}" for share, value in parts["quantiles"].items()}
+        return {"mean": f"{answer.mean:.6g}{error}", "sd": f"{answer.sd:.6g}", **quantiles}
+    cells = {label: f"{p:{'.2e' if 0 < p < 0.001 else '.4f'}}" for label, p in answer.items()}
+    return cells | {
+        label: f"{cells[label]} ± {error:.2g}" for label, error in parts.get("stderr", {}).items()
+    }
 
 
 def _values(flag: str, pairs: Pairs) -> dict[str, str]:

@@ -22,7 +22,7 @@ def command(
 
     NETWORK is a .json, .bif, .xml, .net or .xdsl file. A VALUE is a label, or a number.
     """
-    from fastbn._model.questions.answers import Marginals, summary
+    from fastbn._model.questions.answers import Marginals, largest_error, summary
     from fastbn._network import load
 
     if target is None:
@@ -38,7 +38,11 @@ def command(
 
     def lines() -> Iterator[str]:
         for node, answer in answers.items():
-            yield options.heading(node, case)
-            yield from options.answer_lines(answer)
+            yield options.heading(node, case) + (
+                ", sampled (± standard error)" if largest_error(answer) else ""
+            )
+            cells = options.answer_cells(answer)
+            width = max(map(len, cells))
+            yield from (f"  {name:<{width}}  {text}" for name, text in cells.items())
 
     options.deliver(answers, output, as_json, stored, lines())

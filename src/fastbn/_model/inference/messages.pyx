@@ -143,20 +143,20 @@ cdef class Messages:
         cdef const double* cell
         cdef double* downward = self.downward.data()
         cdef double* before = self.partials.data()
-        cdef double above, product, after, others
+        cdef double above, product, after, others, zero = nothing(arithmetic)
         cdef int64_t configuration
         cdef int column, x, count = bucket.inputs
         for configuration in range(bucket.message, bucket.message + bucket.size):
             if stopped(self.stop):
                 break
             above = downward[configuration]
-            if above > nothing(arithmetic) and (sums.derivatives or upward[configuration] > nothing(arithmetic)):
+            if above > zero and (sums.derivatives or upward[configuration] > zero):
                 for x in range(bucket.arity):
                     product = above
                     for column in range(count):
                         before[column] = product
                         product = times(product, cursors[column][x * steps[column]], arithmetic)
-                    if product == nothing(arithmetic) and not sums.derivatives:
+                    if product == zero and not sums.derivatives:
                         continue
                     product = sums.weight * plain(product, arithmetic)
                     if sums.marginals:

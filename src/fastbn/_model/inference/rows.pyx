@@ -119,7 +119,7 @@ cdef class Rows:
                     self.find_marginals(&marginals[row, 0])
 
     def sensitivities(self, int state, double[:, ::1] slopes):
-        """Of the posterior of the one target's `state` to each entry. `slopes` starts at 0, laid out alike."""
+        """Of the posterior of the one target's `state` to each table entry. `slopes` starts at 0."""
         cdef Factors families = self.plan.families
         cdef vector[double] spare
         cdef Py_ssize_t row, start

@@ -10,8 +10,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from fastbn._data.coding import Coding
-from fastbn._data.labels import cell_text
-from fastbn._data.numerals import parse_either
 from fastbn._graph.dag import DAG
 from fastbn._graph.separation import d_connected
 from fastbn._model.inference.engine import Codes, Engine, Floats
@@ -204,10 +202,10 @@ def _coded(model: Model, option: str, values: object) -> dict[str, Any]:
 
 
 def _number(node: str, coding: Coding, value: object) -> float:
-    number = parse_either(cell_text(value) or "", coding.decimal if "," in str(value) else ".")
+    number = coding.number(value)
     if number is None or not math.isfinite(number):
         raise InputError(f'"{node}" is continuous, so its value must be a finite number, not {value!r}.')
-    return float(number)
+    return number
 
 
 def _weights(model: Model, node: str, given: object) -> Floats:

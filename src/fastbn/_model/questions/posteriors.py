@@ -42,8 +42,9 @@ def joint(case: Case, targets: Sequence[str]) -> dict[tuple[str, ...], float]:
     return dict(zip(product(*labels), _exact(case, targets), strict=True))
 
 
-def marginals(case: Case) -> Marginals:
-    case.check_targets(nodes := case.answerable)
+def marginals(case: Case, nodes: Sequence[str] = ()) -> Marginals:
+    """Of these nodes, or else of all."""
+    case.check_targets(nodes := nodes or case.answerable)
     if case.model.regressions:
         return Marginals(_mixed(case, nodes))
     engine, codings = case.engine, case.model.codings

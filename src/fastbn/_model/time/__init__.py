@@ -1,0 +1,1 @@
+"""Networks with lags: the same transition at every step."""
