@@ -82,7 +82,7 @@ class Drawing:
         for band in self._layout.bands:
             corner = band.corner[0] + 7, band.corner[1] + band.size[1] - 7
             pen.write(corner, band.title, SMALL_SIZE + 1, ha="left", va="top", color=QUIET)
-        ground = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0}
+        ground = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "#b9c4cf", "linewidth": 0.5}
         for text, (x, y), _ in self._labels:
             pen.write((x, y), text, SMALL_SIZE + 1, bbox=ground)
         if self._keys or self._caption:
@@ -109,7 +109,7 @@ class Drawing:
         for arrow, route in zip(self._diagram.arrows, self._layout.routes, strict=True):
             if arrow.label:
                 text = wrapped(arrow.label)
-                half = np.divide(self._font.extent(text, SMALL_SIZE + 1), 2) + 2
+                half = np.divide(self._font.extent(text, SMALL_SIZE + 1), 2) + 3
                 places = _along(route)
                 if arrow.parent == arrow.child:  # a loop is too small to hold it
                     outwards = places[0] - np.add(route.curve[0], route.tip) / 2

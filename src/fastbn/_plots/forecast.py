@@ -21,7 +21,7 @@ Forecast = Mapping[str, Sequence[Any]]
 MOST_PANELS = 100
 
 _PANEL_INCHES = (4.4, 2.7)
-_BANDS = {"90%": (0.05, 0.95, 0.18), "50%": (0.25, 0.75, 0.3)}  # two quantiles, and the opacity
+_BANDS = {"90%": ((0.05, 0.95), "#d1e6f1"), "50%": ((0.25, 0.75), "#92c3de")}
 _MOST_KEYS = 10
 
 
@@ -98,9 +98,9 @@ def _draw_bands(ax: "Axes", steps: Sequence[Distribution]) -> dict[str, Any]:
     means = [step.mean for step in steps]
     keys: dict[str, Any] = {"mean": ax.plot(ahead, means, color=COLOURS[0], marker="o", markersize=3)[0]}
     across = ahead if len(steps) > 1 else [0.8, 1.2]  # a band over one step would have no width
-    for title, (*levels, opacity) in _BANDS.items():
-        low, high = np.transpose([step.quantile(levels) for step in steps]) * np.ones(len(across))
-        keys[title] = ax.fill_between(across, low, high, color=COLOURS[0], alpha=opacity, linewidth=0)
+    for title, (levels, colour) in _BANDS.items():
+        low, high = np.transpose([step.quantile(list(levels)) for step in steps]) * np.ones(len(across))
+        keys[title] = ax.fill_between(across, low, high, color=colour, linewidth=0)
     ax.grid(axis="y", color="0.92", linewidth=0.6)
     ax.set_axisbelow(True)
     return keys

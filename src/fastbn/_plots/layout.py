@@ -20,8 +20,9 @@ Edges = Sequence[tuple[int, int]]
 
 _PAGE = (1.5, 1.0)  # the shape of a screen or a slide
 _SMALL = 12  # up to this many nodes always read from the top down
-_NODE_GAP, _LAYER_GAP, _WIDEST_GAP = 14.0, 32.0, 130.0
-_LABELLED_GAP = 56.0
+_NODE_GAP, _WIDEST_GAP = 14.0, 130.0
+_GAPS = {False: (_NODE_GAP, 32.0), True: (34.0, 56.0)}  # between nodes and between layers, by whether edges have labels
+_TIER_GAP = 56.0
 _FOREIGN_BOX = (120.0, 48.0)
 _ONE_ROW = 10  # a tier of more nodes takes several rows
 _TIER_TITLE, _TIER_PADDING = 56.0, 9.0
@@ -40,8 +41,7 @@ _CHILD = (
 def layered(sizes: Sequence[Point], edges: Edges, is_labelled: bool = False) -> Layout:
     """Boxes of the given sizes in layers. Those with no edge stand in rows below the others."""
     joined = {node: number for number, node in enumerate(sorted({node for edge in edges for node in edge}))}
-    gap = _LABELLED_GAP if is_labelled else _LAYER_GAP
-    layout = _best_fit([sizes[node] for node in joined], [(joined[a], joined[b]) for a, b in edges], gap)
+    layout = _best_fit([sizes[node] for node in joined], [(joined[a], joined[b]) for a, b in edges], _GAPS[is_labelled])
     centres = dict(zip(joined, layout.centres, strict=True))
     alone = {node: (w + _NODE_GAP, h + _NODE_GAP) for node, (w, h) in enumerate(sizes) if node not in joined}
     block = math.sqrt(2 * sum(w * h for w, h in alone.values()))
@@ -76,7 +76,7 @@ def tiered(sizes: Sequence[Point], edges: Edges, tiers: Mapping[int, int], is_la
         rows += [members] if own % 1 == 0 and len(members) <= _ONE_ROW else _stacked(members, before)
     row = {node: number for number, members in enumerate(rows) for node in members}
     pieces = _within_limit(len(sizes) + sum(abs(row[a] - row[b]) for a, b in edges), sizes, edges)
-    layout = _run_dot(sizes, edges, pieces, "TB", _LABELLED_GAP + 10 * is_labelled, rows)
+    layout = _run_dot(sizes, edges, pieces, "TB", (_GAPS[is_labelled][0], _TIER_GAP), rows)
     bands, width = [], layout.width + _TIER_TITLE + _TIER_PADDING
     for tier in sorted(set(tiers.values())):
         boxes = [(layout.centres[node][1], sizes[node][1] / 2) for node in tiers if tiers[node] == tier]
@@ -113,23 +113,23 @@ def _rows(sizes: Mapping[int, Point], width: float) -> list[list[int]]:
     return rows
 
 
-def _best_fit(sizes: Sequence[Point], edges: Edges, least_gap: float) -> Layout:
+def _best_fit(sizes: Sequence[Point], edges: Edges, gaps: Point) -> Layout:
     """From the top down, or from left to right if that fits a page much better."""
     pieces = _within_limit(_pieces(len(sizes), _acyclic(len(sizes), edges)), sizes, edges)
     if not sizes:
         return Layout(0, 0, [], [])
-    layout, axis = _run_dot(sizes, edges, pieces, "TB", least_gap), 1
+    layout, axis = _run_dot(sizes, edges, pieces, "TB", gaps), 1
     if len(sizes) <= _SMALL:
         return layout
-    across = _run_dot(sizes, edges, pieces, "LR", least_gap)
+    across = _run_dot(sizes, edges, pieces, "LR", gaps)
     if _page_needed(across) < 0.85 * _page_needed(layout):
         layout, axis = across, 0
     # Room that the page has to spare goes between the layers, where the edges crowd.
     spare = _page_needed(layout) * _PAGE[axis] - (layout.width, layout.height)[axis]
-    gap = min(least_gap + spare / len({centre[axis] for centre in layout.centres}), _WIDEST_GAP)
-    if len(edges) < len(sizes) or gap < 1.5 * least_gap:
+    gap = min(gaps[1] + spare / len({centre[axis] for centre in layout.centres}), _WIDEST_GAP)
+    if len(edges) < len(sizes) or gap < 1.5 * gaps[1]:
         return layout
-    return _run_dot(sizes, edges, pieces, ("LR", "TB")[axis], gap)
+    return _run_dot(sizes, edges, pieces, ("LR", "TB")[axis], (gaps[0], gap))
 
 
 def _page_needed(layout: Layout) -> float:
@@ -178,13 +178,13 @@ def _run_dot(
     edges: Edges,
     pieces: int,
     direction: str,
-    gap: float,
+    gaps: Point,
     rows: Sequence[Sequence[int]] = (),
 ) -> Layout:
     """`rows`, if given, are the layers."""
     import pygraphviz
 
-    graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=_NODE_GAP / 72, ranksep=gap / 72)
+    graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=gaps[0] / 72, ranksep=gaps[1] / 72)
     graph.graph_attr.update(
         {"pack": 12} if len(sizes) > _SMALL and not rows else {}
     )  # separate parts fill a block

@@ -81,5 +81,5 @@ class _Grid:
     def _lane(self, parent: int, child: int) -> float:
         """The height at which an edge passes the columns between its ends: beside its parent's row."""
         row, other = self._cells[parent][0], self._cells[child][0]
-        shift = (self._heights[row] + _ROW_GAP * (0.6 if row == other else 0.9)) / 2
+        shift = (self._heights[row] + _ROW_GAP * (0.35 if row == other else 0.7)) / 2
         return self.centres[parent][1] + (-shift if other > row else shift)

@@ -104,7 +104,7 @@ function fillNumber(v, body, usual, actions) {
     write(mean, finding ? String(finding.value) : `mean ${text(answer.mean)}`);
     write(
       change,
-      !finding && Math.abs(shift) > noise ? signed(shift, amount(Math.abs(shift), usual.sd)) : "",
+      !finding && Math.abs(shift) > noise ? signed(shift, amount(Math.abs(shift), 10 * usual.sd)) : "",
     );
     write(
       interval,
