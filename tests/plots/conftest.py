@@ -3,12 +3,18 @@ import shutil
 
 import pytest
 
-OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
+OFFLINE = (
+    "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
+)
 
 _READ_STATES = """() => [...document.querySelectorAll("[data-state]")].map(
     ({dataset}) => [dataset.variable, dataset.state, Number(dataset.probability)])"""
-_READ_NUMBERS = """() => [...document.querySelectorAll("input[data-variable]")].map(({dataset}) => ({...dataset}))"""
-_READ_RANKING = """id => [...document.querySelectorAll(`#${id} li`)].map(({dataset: d}) => [d.name, Number(d.value)])"""
+_READ_NUMBERS = (
+    """() => [...document.querySelectorAll("input[data-variable]")].map(({dataset}) => ({...dataset}))"""
+)
+_READ_RANKING = (
+    """id => [...document.querySelectorAll(`#${id} li`)].map(({dataset: d}) => [d.name, Number(d.value)])"""
+)
 _POINT_AT = """([variable, state]) => {
     const button = [...document.querySelectorAll("[data-state]")].find(
         ({dataset}) => dataset.variable === variable && dataset.state === state);

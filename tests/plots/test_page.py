@@ -14,6 +14,8 @@ import fastbn as bn
 from fastbn._plots import layout
 from fastbn._plots.page import content
 
+pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
+
 CLINIC = Path(__file__).resolve().parents[2] / "examples" / "clinic.csv"
 HOSTILE = [
     "</script><img src=x onerror=alert(1)>",
@@ -63,7 +65,9 @@ def test_clicks_give_the_joint_tables_margins(reader):
             assert ("Impossible" in reader.text("#problem")) == (table.sum() == 0)
             if table.sum():
                 margins = {v: margin(model, table, [v]) / table.sum() for v in model.dag.nodes}
-                assert_bars(reader, {v: {f"s{k}": p for k, p in enumerate(own)} for v, own in margins.items()})
+                assert_bars(
+                    reader, {v: {f"s{k}": p for k, p in enumerate(own)} for v, own in margins.items()}
+                )
 
 
 def random_mixed_network(rng):
@@ -80,7 +84,6 @@ def random_mixed_network(rng):
     return bn.fit(bn.DAG(edges, names), table, continuous=continuous, ess=20)
 
 
-@pytest.mark.filterwarnings("ignore::fastbn.Note")
 def test_mixed_networks_are_exact_or_within_their_error(reader):
     for rng in cases(3, "mixed page"):
         network = random_mixed_network(rng)
@@ -123,7 +126,9 @@ def test_a_gaussian_targets_information(reader):
     x, noise = np.random.default_rng(0).normal(size=(2, 50))
     reader.open(bn.fit("[x][y|x][z]", {"x": x, "y": x + noise, "z": noise}, continuous=["x", "y", "z"]))
     reader.tab.select_option("#target", label="y")
-    assert reader.ranking("next") == pytest.approx({"x": -math.log(1 - np.corrcoef(x, x + noise)[0, 1] ** 2) / 2})
+    assert reader.ranking("next") == pytest.approx(
+        {"x": -math.log(1 - np.corrcoef(x, x + noise)[0, 1] ** 2) / 2}
+    )
 
 
 def test_the_advice_is_explain_and_information(reader, chest):
@@ -215,7 +220,9 @@ def test_zoom_pan_phone_and_print(reader, chest):
     tab.mouse.up()
     assert card.bounding_box()["y"] == pytest.approx(large["y"] - 60, abs=1)
     assert reader.text("#findings") == ""
-    is_whole = "selector => { const e = document.querySelector(selector); return e.scrollWidth <= e.clientWidth }"
+    is_whole = (
+        "selector => { const e = document.querySelector(selector); return e.scrollWidth <= e.clientWidth }"
+    )
     tab.set_viewport_size({"width": 360, "height": 640})
     assert tab.evaluate(is_whole, "html") and not tab.evaluate(is_whole, "#stage")
     tab.set_viewport_size({"width": 700, "height": 640})
@@ -256,4 +263,6 @@ def test_a_notebook_shows_the_same_page(reader, chest, tmp_path):
     reader.tab.goto((tmp_path / "notebook.html").as_uri())
     frame = reader.tab.frame_locator("iframe")
     frame.locator('[data-variable="tub"][data-state="yes"]').click()
-    assert frame.locator('[data-variable="either"][data-state="yes"]').get_attribute("data-probability") == "1"
+    assert (
+        frame.locator('[data-variable="either"][data-state="yes"]').get_attribute("data-probability") == "1"
+    )

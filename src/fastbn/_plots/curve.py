@@ -1,5 +1,6 @@
 """The figure of a comparison: each score's complexity against the sample size."""
 
+import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -52,7 +53,9 @@ def _draw(series: Sequence[Series], ax: "Axes") -> None:
     for line, colour, marker in zip(series, COLOURS, _MARKERS, strict=False):
         sizes, samples = list(line.parameters), list(line.parameters.values())
         low, middle, high = ([float(f(own)) for own in samples] for f in (min, statistics.median, max))
-        label = f"{line.title}: d = {_short(middle[-1])}; held-out log-likelihood {line.held_out:.3f} per row"
+        label = f"{line.title}: d = {_short(middle[-1])}"
+        if not math.isnan(line.held_out):  # or else no fold finished in time
+            label += f"; held-out log-likelihood {line.held_out:.3f} per row"
         ax.plot(sizes, middle, color=colour, marker=marker, markersize=4, linewidth=1.4, label=label)
         ax.fill_between(sizes, low, high, color=colour, alpha=0.18, linewidth=0)
     ax.set_xscale("log")

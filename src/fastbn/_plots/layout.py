@@ -21,7 +21,10 @@ Edges = Sequence[tuple[int, int]]
 _PAGE = (1.5, 1.0)  # the shape of a screen or a slide
 _SMALL = 12  # up to this many nodes always read from the top down
 _NODE_GAP, _WIDEST_GAP = 14.0, 130.0
-_GAPS = {False: (_NODE_GAP, 32.0), True: (34.0, 56.0)}  # between nodes and between layers, by whether edges have labels
+_GAPS = {
+    False: (_NODE_GAP, 32.0),
+    True: (34.0, 56.0),
+}  # between nodes and between layers, by whether edges have labels
 _TIER_GAP = 56.0
 _FOREIGN_BOX = (120.0, 48.0)
 _ONE_ROW = 10  # a tier of more nodes takes several rows
@@ -41,7 +44,9 @@ _CHILD = (
 def layered(sizes: Sequence[Point], edges: Edges, is_labelled: bool = False) -> Layout:
     """Boxes of the given sizes in layers. Those with no edge stand in rows below the others."""
     joined = {node: number for number, node in enumerate(sorted({node for edge in edges for node in edge}))}
-    layout = _best_fit([sizes[node] for node in joined], [(joined[a], joined[b]) for a, b in edges], _GAPS[is_labelled])
+    layout = _best_fit(
+        [sizes[node] for node in joined], [(joined[a], joined[b]) for a, b in edges], _GAPS[is_labelled]
+    )
     centres = dict(zip(joined, layout.centres, strict=True))
     alone = {node: (w + _NODE_GAP, h + _NODE_GAP) for node, (w, h) in enumerate(sizes) if node not in joined}
     block = math.sqrt(2 * sum(w * h for w, h in alone.values()))

@@ -6,7 +6,7 @@ import {
   continuousParents,
   discreteParents,
   isContinuous,
-  rowOf,
+  positionOf,
   sum,
   variables,
 } from "./network.js";
@@ -35,24 +35,26 @@ export function draw(findings) {
   const uniform = uniforms();
   const columns = variables.map((_, v) => new Float64Array(SAMPLES).fill(findings.get(v)?.value ?? 0));
   const logWeights = new Float64Array(SAMPLES);
-  let row = 0;
-  /** @param {number} v */
-  const valueOf = (v) => columns[v][row];
   variables.forEach(({ parents, size, table, lines }, v) => {
     const [finding, column] = [findings.get(v), columns[v]];
     if (finding?.set) return;
-    for (row = 0; row < SAMPLES; row++) {
-      if (isContinuous(v)) {
-        const line = lines[rowOf(discreteParents[v], valueOf)];
-        const mean = continuousParents[v].reduce((total, p, k) => total + line[2 + k] * valueOf(p), line[0]);
-        if (finding) logWeights[row] += logDensity(finding.value - mean, line[1] ** 2);
-        else column[row] = mean + line[1] * standardNormal(uniform);
-      } else {
-        const first = rowOf(parents, valueOf) * size;
-        if (finding) logWeights[row] += Math.log(table[first + finding.value]);
-        else
-          for (let u = uniform(); column[row] < size - 1 && (u -= table[first + column[row]]) > 0;)
-            column[row]++;
+    const rows = rowsOf(isContinuous(v) ? discreteParents[v] : parents, columns);
+    if (isContinuous(v)) {
+      const inputs = continuousParents[v].map((p) => columns[p]);
+      for (let i = 0; i < SAMPLES; i++) {
+        const line = lines[rows[i]];
+        let mean = line[0];
+        for (let k = 0; k < inputs.length; k++) mean += line[2 + k] * inputs[k][i];
+        if (finding) logWeights[i] += logDensity(finding.value - mean, line[1] ** 2);
+        else column[i] = mean + line[1] * standardNormal(uniform);
+      }
+    } else if (finding) {
+      for (let i = 0; i < SAMPLES; i++) logWeights[i] += Math.log(table[rows[i] * size + finding.value]);
+    } else {
+      for (let i = 0; i < SAMPLES; i++) {
+        let state = 0;
+        for (let left = uniform(); state < size - 1 && (left -= table[rows[i] * size + state]) > 0;) state++;
+        column[i] = state;
       }
     }
   });
@@ -63,18 +65,32 @@ export function draw(findings) {
   return { columns, weights: weights.map((weight) => weight / total) };
 }
 
+/** `rowOf` for every sample. @param {number[]} scope @param {Float64Array[]} columns */
+function rowsOf(scope, columns) {
+  const rows = new Int32Array(SAMPLES);
+  for (const v of scope) {
+    const [{ size }, column] = [variables[v], columns[v]];
+    for (let i = 0; i < SAMPLES; i++) rows[i] = rows[i] * size + positionOf(v, column[i]);
+  }
+  return rows;
+}
+
 /** By Box and Muller's transform. @param {() => number} uniform */
 const standardNormal = (uniform) => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
 
 /** How many samples of equal weight these are worth. @param {Float64Array} weights */
-export const effectiveSize = (weights) => 1 / sum(weights.map((weight) => weight ** 2));
+export const effectiveSize = (weights) => 1 / weights.reduce((total, weight) => total + weight ** 2, 0);
 
 /** @param {Float64Array} column @param {Float64Array} weights */
-export function moments(column, weights) {
-  const mean = sum(weights.map((weight, i) => weight * column[i]));
-  const sd = Math.sqrt(sum(weights.map((weight, i) => weight * (column[i] - mean) ** 2)));
-  const stderr = Math.sqrt(sum(weights.map((weight, i) => (weight * (column[i] - mean)) ** 2)));
-  return { mean, sd, stderr };
+function moments(column, weights) {
+  let [mean, variance, error] = [0, 0, 0];
+  for (let i = 0; i < SAMPLES; i++) mean += weights[i] * column[i];
+  for (let i = 0; i < SAMPLES; i++) {
+    const term = weights[i] * (column[i] - mean) ** 2;
+    variance += term;
+    error += weights[i] * term;
+  }
+  return { mean, sd: Math.sqrt(variance), stderr: Math.sqrt(error) };
 }
 
 /** @param {Float64Array} column @param {Float64Array} weights @param {number[]} levels */

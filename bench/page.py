@@ -1,0 +1,73 @@
+"""How soon a click updates the page, in headless Chromium, and how large the page is.
+
+    python bench/page.py [--networks alarm,andes] [--clicks 10]
+
+The clock runs in the page: from the click's event until the new bars are laid out, and until the frame that
+shows them. The states clicked are those of one sampled row, so that they are possible together.
+"""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+import fastbn as bn
+
+NETWORKS = Path(__file__).resolve().parents[2] / "shared" / "data" / "networks"
+OFFLINE = (
+    "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
+)
+MOST_MS = {"alarm": 50, "andes": 1000}
+MOST_KB = {"alarm": 300}
+
+CLOCK = """() => addEventListener("click", () => {
+    const start = performance.now();
+    window.timing = new Promise((done) => addEventListener("click", () => {
+        document.body.getBoundingClientRect();
+        const laidOut = performance.now() - start;
+        requestAnimationFrame(() => setTimeout(() => done([laidOut, performance.now() - start])));
+    }, {once: true}));
+}, {capture: true})"""
+READ = "all => all.map(({dataset: d}) => [d.variable, d.state, Number(d.probability)])"
+
+
+def measure(tab, name, clicks, folder):
+    network, path = bn.load(NETWORKS / f"{name}.bif"), folder / f"{name}.html"
+    network.save(path)
+    tab.goto(path.as_uri())
+    tab.evaluate(CLOCK)
+    row, evidence, timings = network.sample(1, seed=0).to_arrow().to_pylist()[0], {}, []
+    for node in map(str, np.random.default_rng(0).permutation(network.dag.nodes)[:clicks]):
+        evidence[node] = row[node]
+        tab.click(f'[data-variable="{node}"][data-state="{row[node]}"]')
+        timings.append(tab.evaluate("window.timing"))
+    expected = network.marginals(evidence=evidence)
+    error = max(abs(p - expected[v][state]) for v, state, p in tab.locator("[data-state]").evaluate_all(READ))
+    laid_out, painted = zip(*timings, strict=True)
+    print(f"{name}: {len(network.dag.nodes)} nodes; largest difference from Python {error:.1e}")
+    print(f"  laid out: median {statistics.median(laid_out):.1f} ms, slowest {max(laid_out):.1f} ms")
+    print(
+        f"  painted:  median {statistics.median(painted):.1f} ms, slowest {max(painted):.1f} ms"
+        + (f" (target: {MOST_MS[name]} ms)" if name in MOST_MS else "")
+    )
+    size = f"  size: {path.stat().st_size / 1000:.0f} kB"
+    print(size + (f" (target: under {MOST_KB[name]} kB)" if name in MOST_KB else ""))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--networks", default="alarm,andes")
+    parser.add_argument("--clicks", type=int, default=10)
+    arguments = parser.parse_args()
+    with sync_playwright() as driver, tempfile.TemporaryDirectory() as folder:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE.split())
+        for name in arguments.networks.split(","):
+            measure(browser.new_page(), name, arguments.clicks, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
