@@ -33,6 +33,7 @@ CASES = [
     (coding(["AA", "BB"]), [("aa", None)]),
     (coding(["Yes", "No"], case="keep"), [("yes", None)]),
     (coding(["NA", "EU", "-"], na_values="-"), [("NA", 1), ("-", 2), ("?", None), ("(missing)", 2)]),
+    (Coding(("0-5", "5-9"), "number", (5.0,), low=0, high=9), [(0, 0), (9, 1), (-1, None), (9.5, None)]),
     (Coding.of_labels(["?", "NA", "1.0", " a"]), [("?", 0), ("NA", 1), (1, 2), (" a", 3), ("null", None)]),
 ]
 

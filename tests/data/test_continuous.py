@@ -45,7 +45,7 @@ def test_numbers_as_people_write_them(file):
 def test_the_three_ways_with_gaps():
     table = {"x": GAPPY, "y": X}
     state, drop, em = (bn.read_data(table, continuous=True, missing=way) for way in ("state", "drop", "em"))
-    assert state.continuous == ("y",) and noted(state, '"x"', "because of its gaps")
+    assert state.continuous == ("y",) and noted(state, '"x"', "no state for gaps")
     assert drop._numbers["x"].tolist() == drop._numbers["y"].tolist() == np.delete(X, 3).tolist()
     assert np.array_equal(em._numbers["x"], GAPPY, equal_nan=True) and em._codes[0, 3] == GAP
 

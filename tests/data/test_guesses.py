@@ -61,11 +61,11 @@ def test_a_mark_among_labels_may_be_a_state(values, states, doubt):
 
 
 def test_a_column_that_cannot_be_read():
-    lists = Column("tags", [None], np.zeros(2, np.uint8), unreadable="It holds lists.")
+    lists = Column("tags", [None], np.zeros(2, np.uint8), unreadable="it holds lists")
     cells = Cells((Column.of_texts("a", "xy"), lists))
     assert noted(bn.read_data(cells), "Left out", '"tags"', "lists")
     assert bn.read_data(cells, drop="tags").notes == ()
-    with pytest.raises(bn.FastBNError, match=r'"tags" cannot be read: It holds lists'):
+    with pytest.raises(bn.FastBNError, match=r'"tags" cannot be read: it holds lists'):
         bn.read_data(cells, columns=["a", "tags"])
 
 

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastbn._data.labels import cell_text, cleaned
 from fastbn._data.numerals import decimal_mark
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import quoted
 
 _TEXTS_FOR_MARK = 1000
 
@@ -91,6 +93,12 @@ class Column:
             return self
         distinct, index = np.unique(self.numbers, return_inverse=True)
         return Column.of_index(self.name, list(NumberTexts(distinct)), index)
+
+    def check_readable(self) -> None:
+        if self.unreadable:
+            raise InputError(
+                f"Column {quoted(self.name)} cannot be read: {self.unreadable}. Convert it, or leave it out."
+            )
 
     def text(self, record: int) -> str:
         """One record's text, without padding."""

@@ -65,6 +65,8 @@ class Coding:
     case: str = "auto"
     na_values: tuple[str, ...] | None = None
     means: tuple[float, ...] | None = field(default=None, compare=False)
+    low: float | None = None  # where the first bin starts and the last ends, if another tool's file says
+    high: float | None = None
 
     @classmethod
     def of_labels(cls, labels: Iterable[str]) -> "Coding":
@@ -133,7 +135,7 @@ class Coding:
             return self._cleaned[text]
         value = self.value_of(text, decimal, dates)
         if value is not None and self.cuts is not None:
-            return bisect_left(self.cuts, value)
+            return bisect_left(self.cuts, value) if self.covers(value) else None
         if value is not None:
             alike = self._by_value.get(value, [])
             if self.kind == "text":  # where 01 and 5% are labels of their own, and not ways to write 1 and 5
@@ -143,6 +145,10 @@ class Coding:
             if alike and not one_word({text, cleaned(self.labels[alike[0]])}, self._by_folding, self.case):
                 return None
         return alike[0] if len(alike) == 1 else None
+
+    def covers(self, value: Number) -> bool:
+        """Whether a value is within the ends of the outer bins."""
+        return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
 
     def value_of(self, text: str, decimal: str | None = None, dates: str | None = None) -> Number | None:
         """A cleaned text as a number, or a date or time in seconds."""
@@ -171,7 +177,10 @@ class Coding:
         cuts = _stored_cuts(stored["cuts"], labels, choices.get("kind", "text")) if "cuts" in stored else None
         na_values = _stored_texts(stored, "na_values") if "na_values" in stored else None
         means = _stored_means(stored["means"], cuts) if "means" in stored else None
-        return cls(labels, cuts=cuts, na_values=na_values, means=means, **choices)
+        ends = {key: stored[key] for key in ("low", "high") if key in stored}
+        if not all(map(_is_finite, ends.values())):
+            raise InputError('"low" and "high" must be numbers.')
+        return cls(labels, cuts=cuts, na_values=na_values, means=means, **choices, **ends)
 
     @cached_property
     def _gaps(self) -> Gaps:

@@ -27,13 +27,14 @@ _ABSENT = {
 
 @dataclass(frozen=True)
 class CutRule:
-    """How cuts are learned: `count` quantile bins, or those that predict a `target`.
+    """How cuts are learned: `count` quantile bins, or at `most` so many that predict a `target`.
 
-    A count that was `asked` for is reached even where one value is common, and is the most for a target.
+    For `every_bin`, the count is reached even where one value is common.
     """
 
     count: int
-    asked: bool = False
+    every_bin: bool = False
+    most: int | None = None
     target: str | None = None
     continuous: bool = False
 
@@ -220,6 +221,8 @@ class Dataset:
 
     def _why_absent(self, name: str) -> str:
         """The end of a sentence about a name that is no variable, after "which"."""
+        if name.rpartition("[t-")[0] in self._codings:
+            return "is not a column. To make it, read the table with enough lags."
         if name not in self._left_out:
             return f"is not a column.{suggestion(name, self._codings)}"
         return _ABSENT.get(

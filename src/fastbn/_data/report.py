@@ -18,11 +18,11 @@ _DOUBTS = {
     "gap marks": "Took a mark that stands for no value as a gap, in {}. "
     "To keep it as a label, list the real gaps in na_values.",
     "marks kept": "Kept a mark as a state in {}. If it means a gap, list it in na_values.",
-    "unreadable": "Left out {}: not readable as labels or numbers.",
+    "unreadable": "Left out {}.",
     "identifier": "Left out {}: row numbers or mostly different values, like an identifier. "
     "To keep one, name it in columns.",
-    "gappy": "Binned {}, and did not keep it continuous, because of its gaps. "
-    'To keep it as numbers, set missing to "drop" or "em".',
+    "gappy": "Binned {}, because a continuous variable has no state for gaps. "
+    'To keep the numbers, set missing to "drop" or "em".',
     "new states": "Added states that the network did not have: {}.",
     "own bins": "Kept the Dataset's own bins, which are not the network's, in {}.",
     "case kept": "Kept apart labels that differ only in case, which may carry meaning, in {}. "

@@ -22,6 +22,7 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.uint16]
 
 _TIDY_DIGITS = 6
+_MEAN_DIGITS = 13  # so that a weighted sum and a plain one, which round differently, give the same mean
 _FEW_CUTS = 16  # for which a pass over the values for each cut is quicker than a search for each value
 
 
@@ -36,7 +37,7 @@ def binned(
 
     Records of weight 0 get a bin, but have no say. `classes` are the states of the rule's target.
     """
-    distinct, totals = _tally(values, weights)
+    rising, totals = _in_order(values, weights)
     if not isinstance(rule, CutRule):
         cuts = list(rule)
     else:
@@ -47,9 +48,9 @@ def binned(
         )
         # A discrete child sees a continuous parent only through its bins, so that one needs some.
         if rule.target is None or (rule.continuous and not cuts):
-            cuts = quantile_cuts(distinct, totals, rule.count, coding.kind, rule.asked)
+            cuts = quantile_cuts(rising, totals, rule.count, coding.kind, rule.every_bin)
     labels = bin_labels(cuts, coding.kind) + [GAP_LABEL] * (coding.gap_state is not None)
-    means = _means(distinct, totals, cuts) if coding.kind == "number" else None
+    means = _means(rising, totals, cuts) if coding.kind == "number" else None
     return replace(coding, labels=tuple(labels), cuts=tuple(cuts), means=means), bin_codes(values, cuts)
 
 
@@ -70,46 +71,58 @@ def bin_codes(values: Floats, cuts: Sequence[float]) -> Codes:
 
 
 def quantile_cuts(
-    distinct: Floats, totals: Floats, bins: int, kind: str, every_bin: bool = False
+    rising: Floats, totals: Floats | None, bins: int, kind: str, every_bin: bool = False
 ) -> list[float]:
-    """Cuts for bins closed on the right, from rising values and the weight of each.
+    """Cuts for bins closed on the right, from values in order and their weights, if they have any.
 
     Rows are split as by the usual interpolated quantiles (type 7 of Hyndman and Fan 1996), but each cut is
-    a value of the column, or a short number just above it. Equal values share a bin, so there may be fewer.
-    For `every_bin`, the commonest value then gets a bin of its own, and the rest are split among the others.
+    a value of the column, or a short number just above it. Equal values share a bin, so there may be fewer,
+    unless `every_bin` is wanted.
     """
+    places = _quantile_places(rising, totals, bins)
+    if every_bin and len(places) < bins - 1:
+        rising, totals = _tally(rising, totals)
+        places = _places_around_ties(rising, totals, bins)
+    pairs = ((rising.item(place), rising.item(place + 1)) for place in places)
+    return [_tidy(low, high) if kind == "number" else low for low, high in pairs if math.isfinite(low)]
+
+
+def _quantile_places(rising: Floats, totals: Floats | None, bins: int) -> list[int]:
+    """The last place in each bin but the top one, which is never empty."""
+    if not len(rising) or rising[0] == rising[-1]:
+        return []
+    steps = np.arange(1, bins)
+    if totals is None:
+        places = (len(rising) - 1) * steps // bins
+    elif np.all(totals == np.floor(totals)):
+        places = np.searchsorted(np.cumsum(totals), (totals.sum() - 1) * steps // bins + 1)
+    else:  # shares have no ranks; the margin keeps the order of summing from moving a cut
+        places = np.searchsorted(np.cumsum(totals), totals.sum() * steps / bins * (1 - 1e-9))
+    ends = np.minimum(
+        np.searchsorted(rising, rising[places], side="right"), np.searchsorted(rising, rising[-1])
+    )
+    return sorted(set((ends - 1).tolist()))
+
+
+def _places_around_ties(distinct: Floats, totals: Floats, bins: int) -> list[int]:
+    """Wherever quantiles lose a bin, the commonest value gets its own, and those beside it share the rest."""
     places: list[int] = []
     parts = [(0, len(distinct), bins)]
     while parts:
         start, end, count = parts.pop()
-        found = _quantile_places(totals[start:end], count)
-        if not every_bin or len(found) == min(count, end - start) - 1 or start == end:
-            places += (start + found).tolist()
-        elif count >= end - start:
+        if count >= end - start:
             places += range(start, end - 1)
+        elif len(found := _quantile_places(distinct[start:end], totals[start:end], count)) == count - 1:
+            places += [start + place for place in found]
         else:
             top = start + int(np.argmax(totals[start:end]))
-            below, above = top - start, end - top - 1
+            below, above, left = top - start, end - top - 1, count - 1
             share = totals[start:top].sum() / (totals[start:top].sum() + totals[top + 1 : end].sum())
-            lower = min(
-                max(round((count - 1) * share), below > 0, count - 1 - above), below, count - 1 - (above > 0)
-            )
+            # Each side gets a bin if it has a value, and no more bins than values.
+            lower = min(max(round(left * share), below > 0, left - above), below, left - (above > 0))
             places += [place for place in (top - 1, top) if start <= place < end - 1]
-            parts += [(start, top, lower), (top + 1, end, count - 1 - lower)]
-    pairs = ((distinct.item(place), distinct.item(place + 1)) for place in sorted(places))
-    return [_tidy(low, high) if kind == "number" else low for low, high in pairs if math.isfinite(low)]
-
-
-def _quantile_places(totals: Floats, bins: int) -> NDArray[np.intp]:
-    """The last value of each bin but the top one."""
-    if len(totals) < 2:
-        return np.empty(0, np.intp)
-    below, steps = np.cumsum(totals), np.arange(1, bins)
-    if np.all(totals == np.floor(totals)):
-        ranks = (below[-1] - 1) * steps // bins + 1
-    else:  # shares have no ranks; the margin keeps the order of summing from moving a cut
-        ranks = below[-1] * steps / bins * (1 - 1e-9)
-    return np.unique(np.minimum(np.searchsorted(below, ranks), len(totals) - 2))
+            parts += [(start, top, lower), (top + 1, end, left - lower)]
+    return sorted(places)
 
 
 def _supervised_cuts(
@@ -117,7 +130,7 @@ def _supervised_cuts(
 ) -> list[float]:
     seen = ~np.isnan(values) & (classes != GAP) & (True if weights is None else weights > 0)
     distinct, ranks = np.unique(values[seen], return_inverse=True)
-    most = rule.count if rule.asked else MOST_STATES - 1
+    most = rule.most or MOST_STATES - 1
     cuts = []
     for place in entropy_splits(ranks, classes[seen], None if weights is None else weights[seen], most):
         low, high = distinct[place : place + 2].tolist()
@@ -129,31 +142,30 @@ def _supervised_cuts(
     return list(filter(math.isfinite, cuts))
 
 
+def _in_order(values: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:
+    """The values that count, and their weights. With none, a plain sort is all that is needed."""
+    if weights is None:
+        rising = np.sort(values)
+        return rising[: np.searchsorted(rising, np.nan)], None
+    seen = ~np.isnan(values) & (weights > 0)
+    return _tally(values[seen], weights[seen])
+
+
 def _tally(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-    """The different values in order, and the weight of each."""
-    if weights is not None:
-        seen = ~np.isnan(values) & (weights > 0)
-        distinct, index = np.unique(values[seen], return_inverse=True)
-        return distinct, np.bincount(index, weights[seen]).astype(np.float64)
-    rising = np.sort(values)
-    rising = rising[: np.searchsorted(rising, np.nan)]
-    if (differs := rising[1:] != rising[:-1]).all():
-        return rising, np.ones(len(rising))
-    ends = np.flatnonzero(np.append(differs, True))
-    return rising[ends], np.diff(ends, prepend=-1.0)
+    distinct, index = np.unique(values, return_inverse=True)
+    return distinct, np.bincount(index, weights).astype(np.float64)
 
 
-def _means(distinct: Floats, totals: Floats, cuts: Sequence[float]) -> tuple[float, ...]:
+def _means(rising: Floats, totals: Floats | None, cuts: Sequence[float]) -> tuple[float, ...]:
     """Of the finite values in each bin. An empty bin gets the middle of its finite ends."""
     largest = np.finfo(np.float64).max
-    ends = [np.searchsorted(distinct, -largest), *np.searchsorted(distinct, [*cuts, largest], side="right")]
+    ends = [np.searchsorted(rising, -largest), *np.searchsorted(rising, [*cuts, largest], side="right")]
     means = []
     for number, (start, end) in enumerate(pairwise(ends)):
         if start < end:
-            shares = totals[start:end] / totals[start:end].sum()
-            means.append(
-                float(np.clip(np.sum(shares * distinct[start:end]), distinct[start], distinct[end - 1]))
-            )
+            shares = 1 / (end - start) if totals is None else totals[start:end] / totals[start:end].sum()
+            mean = float(f"{np.sum(shares * rising[start:end]):.{_MEAN_DIGITS}g}")
+            means.append(min(max(mean, rising.item(start)), rising.item(end - 1)))
         else:
             edges = cuts[max(number - 1, 0) : number + 1]
             means.append(float(sum(edge / len(edges) for edge in edges)))

@@ -26,6 +26,7 @@ def read_interventions(
 
     A blank cell sets none. The `unwanted` are columns that the user left out, which may have been set too.
     """
+    column.check_readable()
     column = column.spelt()
     texts_of: dict[str, list[int]] = defaultdict(list)
     for place in np.flatnonzero(column.totals()).tolist():

@@ -40,10 +40,10 @@ def match(
     column: Column, coding: Coding, cells: Cells, na_values: tuple[str, ...] | None, continuous: bool = False
 ) -> Matched:
     """Code a column as the variable's own cells were. A continuous one takes no bin's label for a number."""
-    if column.unreadable:
-        raise InputError(f"Column {quoted(column.name)} cannot be read: {column.unreadable}")
+    column.check_readable()
     reading = coding if na_values is None else replace(coding, na_values=na_values)
-    if column.numbers is not None and coding.kind == "number" and (continuous or coding.cuts is not None):
+    measured, unbounded = continuous or coding.cuts is not None, coding.low is None and coding.high is None
+    if column.numbers is not None and coding.kind == "number" and measured and unbounded:
         numbers = Gaps(reading.na_values).removed_from(column.numbers)
         return Matched(column, coding, bin_codes(numbers, coding.cuts or ()), np.isnan(numbers), [], numbers)
 
@@ -56,7 +56,7 @@ def match(
         if decimal is None and (unsure := [text for text in texts if "," in text or "." in text]):
             decimal = cells.decimal_for(min(unsure))
     dates = _date_order(texts, coding.dates) if coding.kind == "date" else None
-    gaps, measured = Gaps(na_values or ()), continuous or coding.cuts is not None
+    gaps = Gaps(na_values or ())
     states, is_gap = np.full(len(column.texts), GAP, np.uint16), np.zeros(len(column.texts), np.bool_)
     values = np.full(len(column.texts), np.nan)
     unseen = set()
@@ -64,7 +64,9 @@ def match(
         raw = column.texts[place] or ""
         if text in gaps or reading.is_gap(raw):
             is_gap[place] = True
-        elif measured and (value := reading.value_of(text, decimal, dates)) is not None:
+        elif (
+            measured and (value := coding.value_of(text, decimal, dates)) is not None and coding.covers(value)
+        ):
             values[place] = value
         elif not continuous and (state := reading.state_of(raw, decimal, dates)) is not None:
             states[place] = state

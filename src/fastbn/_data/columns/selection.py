@@ -10,7 +10,6 @@ from fastbn._data.columns.survey import Survey
 from fastbn._data.labels import cleaned
 from fastbn._data.options import Names, Rules, checked_names
 from fastbn._data.report import Report
-from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")  # as written, and as pandas and R read it back
@@ -36,10 +35,10 @@ def left_out(
     for survey in surveys:
         name = survey.column.name
         wanted, shown = listed or rules.mention(name), quoted(name)
+        if wanted:
+            survey.column.check_readable()
         if survey.column.unreadable:
-            if wanted:
-                raise InputError(f"Column {shown} cannot be read: {survey.column.unreadable}")
-            reasons[name], shown = "unreadable", f"{shown} ({survey.column.unreadable.rstrip('.')})"
+            reasons[name], shown = "unreadable", f"{shown} ({survey.column.unreadable})"
         elif survey.empty and not (wanted and rules.missing == "state"):
             reasons[name] = "empty"
         elif not wanted and unnamed.get(name):

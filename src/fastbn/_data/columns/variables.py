@@ -70,9 +70,10 @@ class Coder:
         if matched.values is not None:
             if matched.unseen:
                 record = int(matched.unknown.argmax())
+                fault = "is not a number" if continuous else "is in none of the network's bins"
                 raise InputError(
                     f"Column {quoted(column.name)} holds {quoted(column.text(record))} at "
-                    f"{self.cells.at(record)}, but in the network it is a {coding.kind}. "
+                    f"{self.cells.at(record)}, which {fault}. "
                     "If that means a gap, list it in na_values."
                 )
             if continuous:
@@ -86,11 +87,9 @@ class Coder:
             records = np.flatnonzero(matched.unknown)
             survey = Survey(replace(column.take(records), declared=False), self.cells, None, Gaps(()), None)
             labels, new = states_of(survey, coding.case, Report())
-            # Among other labels a number keeps its own spelling, unless that is already a state's.
-            labels = [label + "'" * (label in coding.labels) for label in labels]
-            codes = codes.copy()
-            codes[records] = new + len(coding.labels)
-            coding = replace(coding, labels=(*coding.labels, *labels))
+            places = {label: place for place, label in enumerate(dict.fromkeys([*coding.labels, *labels]))}
+            coding, codes = replace(coding, labels=tuple(places)), codes.copy()
+            codes[records] = np.array([places[label] for label in labels])[new]
         variable = self._with_gaps(
             column.name, Variable(coding, codes, matched.values if continuous else None)
         )
@@ -101,10 +100,11 @@ class Coder:
     def _is_continuous(self, survey: Survey) -> bool:
         name, rules = survey.column.name, self.rules
         if not rules.names_continuous(name):
-            gappy = survey.has_gaps and rules.missing == "state"
-            if rules.continuous is True and self._could_be_continuous(survey) and gappy:
+            wanted = rules.continuous is True and self._could_be_continuous(survey)
+            if wanted and survey.has_gaps and rules.missing == "state":
                 self.report.add("gappy", quoted(name))
-            return rules.continuous is True and self._could_be_continuous(survey) and not gappy
+                return False
+            return wanted
         if survey.empty:
             raise InputError(f"continuous names {quoted(name)}, which has no values.")
         if survey.meaning.kind != "number":
@@ -133,9 +133,12 @@ class Coder:
         if name not in rules.bins:
             if not continuous and (rules.default_bins is None or not survey.many or survey.column.declared):
                 return None
-            asked = rules.bins_for_all and rules.default_bins is not None
+            count, most = (
+                rules.default_bins or DEFAULT_BINS,
+                rules.default_bins if rules.bins_for_all else None,
+            )
             return CutRule(
-                rules.default_bins or DEFAULT_BINS, asked, rules.bins_for if supervised else None, continuous
+                count, count != DEFAULT_BINS, most, rules.bins_for if supervised else None, continuous
             )
         if (rule := rules.bins[name]) is not None and kind == "text":
             raise InputError(
@@ -143,7 +146,7 @@ class Coder:
             )
         if isinstance(rule, tuple):
             return given_cuts(name, rule, kind, survey.meaning.dates)
-        return None if rule is None else CutRule(rule, asked=True)
+        return None if rule is None else CutRule(rule, every_bin=True)
 
     def _describe_bins(self, survey: Survey, variable: Variable) -> None:
         name, coding = quoted(survey.column.name), variable.coding

@@ -16,8 +16,7 @@ def read_weights(cells: Cells, weights: object) -> tuple[Column, NDArray[np.floa
     """The column that `weights` names, each record's weight, and any doubt. An empty row of a file has 0."""
     columns = dict(zip(cells.variable_names(), cells.columns, strict=True))
     column, meaning = columns[checked_name("weights", weights, columns) or ""], None
-    if column.unreadable:
-        raise InputError(f"Column {quoted(column.name)} cannot be read: {column.unreadable}")
+    column.check_readable()
     if column.numbers is not None:
         values = column.numbers.copy()
     else:

@@ -33,7 +33,8 @@ def suggest_lags(surveys: Sequence[Survey], kept: NDArray[np.bool_], data: Datas
     if kept.sum() < _LEAST_ROWS:
         return None
     clocks = [survey for survey in surveys if _may_be_time(survey)]
-    others = [name for name in data.variables if name not in {survey.column.name for survey in clocks}]
+    of_time = {survey.column.name for survey in clocks}
+    others = [name for name in data.variables if name not in of_time]
     for survey in clocks[:_MOST_TRIED]:
         for line in _timelines(survey, surveys, np.flatnonzero(kept)):
             if led := _led_by_their_past(data._select(others[:_MOST_VARIABLES]), line.among(kept)):
@@ -51,6 +52,10 @@ def _may_be_time(survey: Survey) -> bool:
     return (named_so or survey.meaning.kind in ("date", "time")) and not survey.empty
 
 
+def _may_be_names(survey: Survey) -> bool:
+    return survey.column.numbers is None or survey.column.numbers[0].is_integer()
+
+
 def _timelines(time: Survey, surveys: Sequence[Survey], records: NDArray[np.intp]) -> Iterator[Timeline]:
     """The regular timelines: of one series, or of those of a column that makes a nearly full panel."""
     for times in readings(time):
@@ -58,7 +63,11 @@ def _timelines(time: Survey, surveys: Sequence[Survey], records: NDArray[np.intp
             return
         subjects: list[Survey | None] = [None]
         if moments < len(records):
-            subjects = [s for s in surveys if s is not time and 1 <= s.distinct * moments / len(records) <= 2]
+            subjects = [
+                s
+                for s in surveys
+                if s is not time and _may_be_names(s) and 1 <= s.distinct * moments / len(records) <= 2
+            ]
         for subject in subjects[:_MOST_TRIED]:
             series = series_numbers(subject.column) if subject else np.zeros(len(times.values), np.intp)
             line = ordered(

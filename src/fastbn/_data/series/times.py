@@ -16,8 +16,8 @@ from fastbn._runtime.wording import quoted
 
 # Other ways to write a date, each with the ISO date on which it starts.
 _PERIODS: tuple[tuple[re.Pattern[str], Callable[..., str]], ...] = (
-    (re.compile(r"([12]\d{3})(\d\d)(\d\d)"), lambda year, month, day: f"{year}-{month}-{day}"),
-    (re.compile(r"([12]\d{3})M?(\d\d)"), lambda year, month: f"{year}-{month}-01"),
+    (re.compile(r"(1[89]\d\d|2[01]\d\d)(\d\d)(\d\d)"), lambda year, month, day: f"{year}-{month}-{day}"),
+    (re.compile(r"(1[89]\d\d|2[01]\d\d)M?(\d\d)"), lambda year, month: f"{year}-{month}-01"),
     (re.compile(r"(\d{4})[-: ]?[Qq]([1-4])"), lambda year, part: f"{year}-{3 * int(part) - 2:02}-01"),
     (re.compile(r"[Qq]([1-4])[- ]?(\d{4})"), lambda part, year: f"{year}-{3 * int(part) - 2:02}-01"),
     (re.compile(r"(\d{4})-?W(\d\d)"), lambda year, week: f"{year}-W{week}-1"),
@@ -35,7 +35,7 @@ class Times:
 
 
 def readings(survey: Survey) -> list[Times]:
-    """The ways to read a column as times, likeliest first: none, one, or two if day and month may swap."""
+    """The ways to read a column as times, likeliest first. Day and month may swap, and 202401 may be a count."""
     meaning = survey.meaning
     if meaning.kind in ("date", "time"):
         found = [Times(survey.values(), meaning.kind == "date")]
@@ -44,10 +44,11 @@ def readings(survey: Survey) -> list[Times]:
         return found
     if survey.column.numbers is not None and _starts([survey.column.text(0)]):
         survey = survey.spelt()
-    if starts := _starts(survey.texts):
-        return [Times(survey.by_record(starts), True)]
+    found = [Times(survey.by_record(starts), True)] if (starts := _starts(survey.texts)) else []
     if meaning.kind == "number":
-        return [Times(survey.values(), False)]
+        found.append(Times(survey.values(), False))
+    if found:
+        return found
     parts = [match.groups() for text in survey.texts if (match := _NUMBERED.fullmatch(text))]
     if len(parts) == len(survey.texts) and len({word for word, _ in parts}) == 1:  # wave 1, wave 2, ...
         return [Times(survey.by_record([int(number) for _, number in parts]), False)]
