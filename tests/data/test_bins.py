@@ -68,6 +68,14 @@ def test_a_rare_decisive_tail_gets_a_bin_and_noise_gets_none():
         bn.read_data(table, bins_for="y", drop="y")
 
 
+def test_cuts_that_are_barely_better_than_the_quantiles_are_not_taken():
+    random = np.random.default_rng(0)
+    x = random.normal(size=400)
+    table = {"x": x, "y": x + 1.5 * random.normal(size=400) > 0}
+    assert slow_cuts(sorted(zip(x, table["y"], strict=True)))
+    assert bn.read_data(table, bins_for="y").states == bn.read_data(table).states
+
+
 def test_a_count_that_is_asked_for_is_reached():
     table = {"x": [0] * 920 + list(range(1, 81))}
     sizes = np.bincount(bn.read_data(table, bins={"x": 10})._codes[0])

@@ -37,7 +37,7 @@ _ROUTINE = {
     "decimal comma": "Read decimal commas in {}.",
     "continuous": "Kept {} as numbers: continuous, and not binned.",
     "binned": "Binned {}. Change this with bins.",
-    "supervised": "Binned {}, at the cuts that best predict the column of bins_for. "
+    "supervised": "Binned {}, to predict the column of bins_for. "
     "One bin means that no cut tells anything of it.",
     "ordered": "Took the values of {} as categories, in order of value.",
     "same value": "Merged different spellings of one value in {}.",

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
-from fastbn._data.columns.supervised import entropy_splits
+from fastbn._data.columns.supervised import entropy_splits, is_worth_moving
 from fastbn._data.dataset import CutRule
 from fastbn._data.limits import MOST_STATES
 from fastbn._data.moments import date_text, parse_date, parse_time, time_text
@@ -41,14 +41,13 @@ def binned(
     if not isinstance(rule, CutRule):
         cuts = list(rule)
     else:
-        cuts = (
-            []
-            if rule.target is None or classes is None
-            else _supervised_cuts(values, weights, classes, rule, coding.kind)
-        )
-        # A discrete child sees a continuous parent only through its bins, so that one needs some.
-        if rule.target is None or (rule.continuous and not cuts):
-            cuts = quantile_cuts(rising, totals, rule.count, coding.kind, rule.every_bin)
+        cuts = quantile_cuts(rising, totals, rule.count, coding.kind, rule.every_bin)
+        if classes is not None and rule.target is not None:
+            found = _supervised_cuts(
+                values, weights, classes, cuts, rule.most or MOST_STATES - 1, coding.kind
+            )
+            # A discrete child sees a continuous parent only through its bins, so that one needs some.
+            cuts = found if found or not rule.continuous else cuts
     labels = bin_labels(cuts, coding.kind) + [GAP_LABEL] * (coding.gap_state is not None)
     means = _means(rising, totals, cuts) if coding.kind == "number" else None
     return replace(coding, labels=tuple(labels), cuts=tuple(cuts), means=means), bin_codes(values, cuts)
@@ -126,20 +125,20 @@ def _places_around_ties(distinct: Floats, totals: Floats, bins: int) -> list[int
 
 
 def _supervised_cuts(
-    values: Floats, weights: Floats | None, classes: Codes, rule: CutRule, kind: str
+    values: Floats, weights: Floats | None, classes: Codes, usual: list[float], most: int, kind: str
 ) -> list[float]:
+    """No cuts, if none tells of the classes; else the best, if clearly better than the `usual`."""
     seen = ~np.isnan(values) & (classes != GAP) & (True if weights is None else weights > 0)
-    distinct, ranks = np.unique(values[seen], return_inverse=True)
-    most = rule.most or MOST_STATES - 1
+    values, classes, weights = values[seen], classes[seen], None if weights is None else weights[seen]
+    distinct, ranks = np.unique(values, return_inverse=True)
     cuts = []
-    for place in entropy_splits(ranks, classes[seen], None if weights is None else weights[seen], most):
+    for place in entropy_splits(ranks, classes, weights, most):
         low, high = distinct[place : place + 2].tolist()
         middle = low / 2 + high / 2
-        if kind == "number" and low <= middle < high:
-            cuts.append(_tidy(middle, high))
-        else:
-            cuts.append(low)
-    return list(filter(math.isfinite, cuts))
+        if math.isfinite(low):
+            cuts.append(_tidy(middle, high) if kind == "number" and low <= middle < high else low)
+    found, quantiles = np.searchsorted(cuts, values), np.searchsorted(usual, values)
+    return usual if cuts and not is_worth_moving(found, quantiles, classes, weights) else cuts
 
 
 def _in_order(values: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Places = NDArray[np.intp]
 
+_PLAIN = 20  # times their description: the gain of cuts that are beyond doubt
+
 
 def entropy_splits(
     ranks: Places, classes: NDArray[np.uint16], weights: Floats | None, most: int
@@ -32,6 +34,24 @@ def entropy_splits(
         consider(start, middle)
         consider(middle, end)
     return sorted(splits)
+
+
+def is_worth_moving(
+    found: Places, usual: Places, classes: NDArray[np.uint16], weights: Floats | None
+) -> bool:
+    """Whether the bins that were `found` should replace the `usual` ones. Each record has a bin of both.
+
+    Cuts that are picked to fit flatter themselves, and the score of a network does not charge for that. So
+    they must beat the usual bins by the bits that describe them, or be too strong for it to matter.
+    """
+    totals = np.ones(len(classes)) if weights is None else weights
+
+    def bits(bins: Places) -> float:
+        cells = np.unique(bins * (int(classes.max()) + 1) + classes, return_inverse=True)[1]
+        return float(_n_log_n(np.bincount(bins, totals)).sum() - _n_log_n(np.bincount(cells, totals)).sum())
+
+    left, cost = bits(found), int(found.max()) * math.log2(totals.sum())
+    return bits(usual) - left > cost or bits(np.zeros_like(found)) - left > _PLAIN * cost
 
 
 def _best_split(ranks: Places, classes: NDArray[np.uint16], totals: Floats) -> tuple[float, int] | None:

@@ -35,7 +35,7 @@ class Times:
 
 
 def readings(survey: Survey) -> list[Times]:
-    """The ways to read a column as times, likeliest first. Day and month may swap, and 202401 may be a count."""
+    """The ways to read a column as times, likeliest first. Day and month may swap; 202401 may count."""
     meaning = survey.meaning
     if meaning.kind in ("date", "time"):
         found = [Times(survey.values(), meaning.kind == "date")]
