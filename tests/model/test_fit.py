@@ -72,7 +72,7 @@ def test_what_was_done_to_the_table_is_noted(clinic_csv):
     ("arguments", "options", "message"),
     [
         ((bn.DAG(nodes=["Smokng"]), {"Smoking": [0, 1]}), {}, 'not a column. Did you mean "Smoking"'),
-        ((TABLE, DAG), {}, "a DAG and then the data"),
+        ((TABLE, DAG), {}, "takes a DAG.*not a dict"),
         ((bn.DAG(), TABLE), {}, "no nodes"),
         ((DAG, TABLE), {"ess": -1}, "ess must be"),
         ((DAG, TABLE), {"bin": 3}, '"bins"'),

@@ -33,6 +33,7 @@ TOLERANCE = 1e-10  # a round that raises the objective by a smaller share of it 
 UNSETTLED_NOTE = "EM had not converged when it stopped: the gaps leave some parameters loosely determined."
 
 _LEAST_SHARE = 0.05  # of a probability, after an extrapolation: EM could never leave a 0
+_ROWS_AT_ONCE = 1 << 14  # keeps the hashes in cache
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -60,25 +61,26 @@ def distinct_rows(data: Dataset, nodes: tuple[str, ...]) -> Dataset:
     The order of the table's rows and columns is forgotten. Rows with the same gaps are neighbours, so that
     they share a plan of inference.
     """
-    names = sorted(nodes)
-    columns = dict(zip(data.variables, data._codes, strict=True))
-    were_set = [data._interventions[name] for name in names if name in data._interventions]
+    data = data._select(sorted(nodes))
     hashes = np.zeros((2, data._codes.shape[1]), dtype=np.uint64)
-    is_blank = np.ones(data._codes.shape[1], dtype=bool)
-    for name in names:
-        is_blank &= (is_gap := columns[name] == GAP)
-        hashes[0] += columns[name]
-        hashes[1] += is_gap
-        hashes *= _MULTIPLIER
-        hashes ^= hashes >> np.uint64(29)
-    order = np.lexsort([*hashes, *were_set])
-    order = order[~is_blank[order]]
+    for start in range(0, hashes.shape[1], _ROWS_AT_ONCE):
+        block = hashes[:, start : start + _ROWS_AT_ONCE]
+        for column in data._codes[:, start : start + _ROWS_AT_ONCE]:
+            block[0] += column
+            block[1] += column == GAP
+            block *= _MULTIPLIER
+            block ^= block >> np.uint64(29)
+    order = np.lexsort([*hashes, *data._interventions.values()])
+    order = order[data._codes.min(axis=0)[order] != GAP]
     if not len(order):
         raise InputError("Every cell of these columns is a gap, so there is nothing to estimate from.")
-    codes = np.array([column[order] for column in (*map(columns.__getitem__, names), *were_set)])
-    firsts = np.flatnonzero(np.append(True, (codes[:, 1:] != codes[:, :-1]).any(axis=0)))
-    weights = np.add.reduceat(np.ones(len(order)) if data._weights is None else data._weights[order], firsts)
-    return data._select(names)._take(order[firsts], weights)
+    table = data._take(order)
+    is_first = np.arange(len(order)) == 0
+    for column in (*table._codes, *table._interventions.values()):
+        is_first[1:] |= column[1:] != column[:-1]
+    firsts = np.flatnonzero(is_first)
+    weights = np.add.reduceat(np.ones(len(order)) if table._weights is None else table._weights, firsts)
+    return table._with(weights=weights) if is_first.all() else table._take(firsts, weights)
 
 
 def fit_by_em(dag: DAG, data: Dataset, ess: float) -> tuple[Model, bool]:

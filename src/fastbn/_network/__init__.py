@@ -6,7 +6,7 @@ from typing import Unpack
 from fastbn._data.dataset import Dataset
 from fastbn._data.options import Known, ReadOptions
 from fastbn._data.read import read_data, read_nodes
-from fastbn._graph.dag import DAG
+from fastbn._graph.dag import checked_dag
 from fastbn._model.em import UNSETTLED_NOTE, fit_by_em, has_gaps
 from fastbn._model.fitting import fallback_notes, fit_model
 from fastbn._model.model import Model
@@ -16,7 +16,7 @@ from fastbn._network.output import Output
 from fastbn._network.queries import Queries
 from fastbn._network.rows import NewRows
 from fastbn._runtime.checks import positive_number
-from fastbn._runtime.errors import InputError, note
+from fastbn._runtime.errors import note
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.options import options_of
 
@@ -61,13 +61,7 @@ def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOpti
         array([[0.7, 0.3],
                [0.2, 0.8]])
     """
-    structure = DAG.from_modelstring(dag) if isinstance(dag, str) else getattr(dag, "dag", dag)
-    if not isinstance(structure, DAG):
-        raise InputError(
-            f"fit takes a DAG and then the data, but its first argument is a {type(dag).__name__}."
-        )
-    if not structure.nodes:
-        raise InputError("The DAG has no nodes to fit.")
+    structure = checked_dag(dag, "fit")
     ess = positive_number("ess", ess, or_zero=True)
     dataset = read_nodes(data, structure.nodes, options, _known(dag, data))
     notes = [

@@ -37,16 +37,20 @@ class Expected:
     converged: bool = False
 
 
+def check_one_kind(data: Dataset) -> None:
+    if data.states and data.continuous:
+        raise InputError(
+            'missing="em" needs variables of one kind, but this table has continuous ones '
+            f"({named(data.continuous, 3)}) and discrete ones ({named(data.states, 3)}). Leave out "
+            'continuous, drop the discrete columns, or set missing to "state" or "drop".'
+        )
+
+
 class GaussianEM:
     """For a table whose variables are all continuous. Rows with only gaps are left out of `data`."""
 
     def __init__(self, data: Dataset) -> None:
-        if data.states:
-            raise InputError(
-                'missing="em" needs variables of one kind, but this table has continuous ones '
-                f"({named(data.continuous, 3)}) and discrete ones ({named(data.states, 3)}). Leave out "
-                'continuous, drop the discrete columns, or set missing to "state" or "drop".'
-            )
+        check_one_kind(data)
         values = np.stack([data._numbers[name] for name in data.variables], axis=1)
         kept = ~np.isnan(values).all(axis=1)
         self.data, values = data._take(kept), values[kept]
