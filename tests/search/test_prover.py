@@ -14,11 +14,17 @@ from fastbn._scores.parent_sets.sets import ParentSets
 from fastbn._search.exact.components import components
 from fastbn._search.exact.proof import Budget, Proof
 from fastbn._search.exact.prover import Prover
-from fastbn._search.exact.subsets.search import SubsetSearch
-from fastbn._search.exact.subsets.sweep import BestParents, Pattern, Sweep
+from fastbn._search.exact.subsets.patterns import Pattern
+from fastbn._search.exact.subsets.search import SubsetSearch, build_patterns
+from fastbn._search.exact.subsets.sweep import BestParents, Sweep
 
 GO = np.zeros(1, np.int32)
 MEMORY = 10**9
+
+
+def patterns_of(sets, groups, low_bits=3):
+    with Workers(2) as workers:
+        return build_patterns(sets, [list(map(int, group)) for group in groups], low_bits, workers)
 
 
 def prove(sets, order, floor=-math.inf, **limits):
@@ -70,6 +76,30 @@ def test_each_step_of_the_subset_search_keeps_a_valid_bound():
         assert proof.score == pytest.approx(best, abs=1e-5, rel=0)
 
 
+@pytest.mark.parametrize("avx2", [False, True])
+def test_a_pattern_database_follows_its_recurrence(avx2):
+    for rng in cases(40):
+        n = int(rng.integers(1, 11))
+        sets = parent_sets(random_scores(rng, n)[0])
+        group = rng.permutation(n)[: rng.integers(1, n + 1)].tolist()
+        pattern = Pattern(sets, group, int(rng.integers(2, 9)), avx2)
+        for level in range(pattern.levels):
+            for share in (2, 0, 1):
+                pattern.fill(level, share, 3, GO)
+        best = [0.0]
+        for subset in range(1, 2 ** len(group)):
+            inside = {bit: v for bit, v in enumerate(group) if subset >> bit & 1}
+            is_allowed = sets.masks & np.uint64(sum(1 << v for v in inside.values())) == 0
+            best.append(
+                max(
+                    best[subset ^ 1 << bit]
+                    + sets.scores[is_allowed & (sets.children == v)].max(initial=-np.inf)
+                    for bit, v in inside.items()
+                )
+            )
+        assert pattern.best[: len(best)] == pytest.approx(best, abs=1e-6, rel=1e-12)
+
+
 def test_a_narrow_sweep_owns_up_to_what_it_dropped():
     for rng in cases(150):
         n = int(rng.integers(2, 11))
@@ -77,10 +107,7 @@ def test_a_narrow_sweep_owns_up_to_what_it_dropped():
         sets, best = parent_sets(scores), optimum(scores)
         parents = BestParents(sets)
         partitions = [
-            [
-                Pattern(parents, group.tolist(), GO)
-                for group in np.array_split(rng.permutation(n), min(n, parts))
-            ]
+            patterns_of(sets, np.array_split(rng.permutation(n), min(n, parts)), int(rng.integers(2, 9)))
             for parts in rng.integers(1, 5, size=rng.integers(1, 4))
         ]
         assert all(sum(pattern.whole for pattern in patterns) >= best - 1e-6 for patterns in partitions)
@@ -90,7 +117,8 @@ def test_a_narrow_sweep_owns_up_to_what_it_dropped():
         assert max(found, sweep.dropped) >= best - 1e-6
 
 
-def test_components_add_up_to_the_whole():
+def test_components_add_up_to_the_whole(monkeypatch):
+    monkeypatch.setattr("fastbn._search.exact.components.NEVER_SPLIT", 0)
     for rng in cases(60):
         scores, _ = random_scores(rng, 9)
         sets, total = parent_sets(scores), 0
@@ -112,7 +140,7 @@ def test_the_subset_search_uses_all_64_bits():
     families = [family for i, (scores, _) in enumerate(blocks) for family in sets_of(scores, 4 * i)]
     sets = ParentSets.of_families(families, [2] * 64, 1e-9)
     parents = BestParents(sets)
-    sweep = Sweep(parents, [[Pattern(parents, range(first, first + 8), GO) for first in range(0, 64, 8)]])
+    sweep = Sweep(parents, [patterns_of(sets, np.arange(64).reshape(8, 8))])
     chosen = sweep.run(-math.inf, 20, GO)
     assert is_acyclic([sum(1 << u for u in sets.parents(index)) for index in chosen])
     assert sets.scores[chosen].sum() == pytest.approx(sum(optimum(own) for own, _ in blocks), abs=1e-6, rel=0)

@@ -20,7 +20,8 @@ class Incumbent:
             self.parents, self.score = parents, score
 
     def bound_by(self, bound: float) -> None:
-        self.upper_bound = bound if self.upper_bound is None else min(self.upper_bound, bound)
+        if bound < (math.inf if self.upper_bound is None else self.upper_bound):
+            self.upper_bound = bound
 
     def claims(self, score: float) -> tuple[bool, int | None, float | None]:
         """`optimal`, `proved_max_parents` and `upper_bound` as a Result gives them, beside its `score`."""

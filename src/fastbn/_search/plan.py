@@ -68,3 +68,67 @@ def subset_favour(variables: int, sets: int, is_at_root: bool) -> float:
     if is_at_root and sets < 300 * variables:
         return 0.2
     return 8.0 if variables <= tuning.SURE_VARIABLES else 2.0
+
+
+def head_start(sets: int) -> float:
+    """The cycles that the subset search gets before branch and cut begins."""
+    return tuning.HEAD_START + tuning.CYCLES_TO_START_A_SET * sets
+
+
+@dataclass(frozen=True)
+class SubsetStep:
+    """A sweep of some `width`, under `partitions` of the variables into pattern databases of `group`."""
+
+    variables: int
+    sets: int
+    group: int
+
+    @classmethod
+    def choose(cls, variables: int, sets: int, group: int, memory: float) -> "SubsetStep":
+        """The step with groups of this size, or else the one exact table where that costs little more."""
+        step, whole = cls(variables, sets, group), cls(variables, sets, variables)
+        if variables <= max(group, tuning.ALWAYS_WHOLE):
+            return whole
+        is_cheap = whole.cycles <= tuning.WHOLE_TABLE_FAVOUR * step.cycles
+        return whole if is_cheap and whole.bytes <= memory and variables <= tuning.LARGEST_GROUP else step
+
+    @property
+    def is_exact(self) -> bool:
+        return self.group == self.variables
+
+    @property
+    def partitions(self) -> int:
+        return 1 if self.is_exact else tuning.PARTITIONS
+
+    @property
+    def width(self) -> int:
+        return (1 << self.group) // (1 if self.is_exact else tuning.ENTRIES_PER_WIDTH)
+
+    @property
+    def low_bits(self) -> int:
+        """Blocks are large enough that scattering a child's sets costs no more than the block itself."""
+        wanted = (self.sets // self.variables).bit_length() - 1
+        return min(max(wanted, tuning.FEWEST_LOW_BITS), tuning.MOST_LOW_BITS, self.group)
+
+    @property
+    def cycles(self) -> float:
+        n, each = self.variables, self.sets / self.variables
+        # About a tenth of a child's sets avoid the high bits of a block.
+        block = 2**self.low_bits * tuning.CYCLES_PER_LOOKUP + each / 10 * tuning.CYCLES_PER_SCATTER
+        table = 2 ** (self.group - self.low_bits) * self.group / 2 * block
+        sweep = 0 if self.is_exact else self.width * n * n / 8 * (tuning.CYCLES_PER_EXPANSION + each / 50)
+        return float(self.partitions * (n // self.group * table + self.sets * tuning.CYCLES_PER_LOAD) + sweep)
+
+    @property
+    def table_bytes(self) -> int:
+        whole, rest = divmod(self.variables, self.group)
+        entries = (whole << self.group) + (1 << rest)
+        return self.sets * (8 + self.variables // 2) + self.partitions * (8 * entries + 24 * self.sets)
+
+    @property
+    def bytes_per_width(self) -> int:
+        return 500 + 8 * self.variables
+
+    @property
+    def bytes(self) -> int:
+        return self.table_bytes + (1 if self.is_exact else self.width) * self.bytes_per_width

@@ -7,3 +7,5 @@ cdef enum:
     FAR_TRIES = 2  # and from elsewhere
     PATIENCE = 6  # steps of a cluster's growth with no gain
     LARGEST_COEFFICIENT = 12  # steeper cuts make the LP hard and gain little
+    GROUPING_STARTS = 8  # random starts for each partition into groups
+    PATTERN_RIVALS = 64  # of a child's best sets, against which its others are checked for a database

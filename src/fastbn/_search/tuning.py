@@ -30,18 +30,27 @@ CYCLES_PER_STEP = 2  # measured: a look at one entry's mask
 CYCLES_PER_ROUND, CYCLES_PER_ENTRY = 1e6, 150  # measured: to hand out a round, and to publish the pool
 
 # Turns between the two exact engines
-NEVER_SPLIT = 12  # variables, whose proof takes far less time than SciPy does to load
+NEVER_SPLIT = 12  # variables, whose proof takes less time than a split does
+SPLITS = 20  # rounds of splitting into components: each is a pass over the sets, and few find anything
 HEAD_START = 0.1 * CYCLES_PER_SECOND  # for the subset search, which needs no solver to be loaded
+CYCLES_TO_START_A_SET = 10_000  # measured: about the least that the root of branch and cut spends on each
 LARGE_VARIABLES = 45  # past which the subset search seldom finishes
 TRIAL_SHARE = 0.08  # of its budget that a proof gets before it must be on course
 IMPROVER_KICKS = 20  # after each rounding of an LP: enough to mend it, and cheaper than the LP
 
 # The subset search
-FIRST_GROUP, LARGEST_GROUP = 12, 30  # variables in a pattern database: from instant to 8 GB
+FIRST_GROUP, LARGEST_GROUP = 14, 30  # variables in a pattern database: from instant to 8 GB
 ALWAYS_WHOLE = 16  # variables, for which one exact table is the cheapest way
 PARTITIONS = 4  # into groups: each tightens the bound, and costs a look-up in every step
-GROUPING_STARTS = 6  # random starts for each partition, once tables cost more than grouping does
-CYCLES_PER_LOOKUP, CYCLES_PER_EXPANSION = 25, 100  # measured
+ENTRIES_PER_WIDTH = 32  # of a database, for each subset that a sweep keeps: they then cost about the same
+SHARED_GROUP = 19  # variables, from which one database is worth sharing among threads
+FEWEST_LOW_BITS, MOST_LOW_BITS = (
+    10,
+    15,
+)  # of a block of a database: from the first cache's size to the second's
+WHOLE_TABLE_FAVOUR = 4  # the exact table ends the proof, so it may cost this many times the step that may not
+CYCLES_PER_LOOKUP, CYCLES_PER_SCATTER, CYCLES_PER_LOAD = 3, 3, 60  # measured, in building a database
+CYCLES_PER_EXPANSION = 100  # measured: one move of a sweep, before the search for its parent set
 
 # Branch and cut
 ROUNDINGS = ((2, 0), (3, 0), (5, 0), (2, 0.1), (3, 0.1), (7, 0), (2, 0.2), (2, 0.3))  # (prime, light weight)

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from fastbn._graph.parameters import family_parameters
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.memory import size_text
-from fastbn._scores.parent_sets.ranking import by_tie_rule
+from fastbn._scores.parent_sets.ranking import first_allowed, masks_of, members_of, ranked
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Indices = NDArray[np.intp]
 
-BYTES_PER_SET = 400
+BYTES_PER_SET = 250
 """At the peak, while sets are sorted and split into components."""
 
 
@@ -51,31 +51,19 @@ class ParentSets:
         cls, families: Sequence[tuple[Floats, Ints, Ints]], arities: Sequence[int], tolerance: float
     ) -> "ParentSets":
         """From each child's scores, set sizes and members."""
-        scores, sizes, members = (np.concatenate(part) for part in zip(*families, strict=True))
-        children = np.repeat(np.arange(len(families), dtype=np.int32), [len(own[0]) for own in families])
-        configurations = np.ones(len(sizes))
-        with np.errstate(over="ignore"):
-            np.multiply.at(
-                configurations, np.repeat(np.arange(len(sizes)), sizes), np.array(arities, float)[members]
-            )
-            own = np.split(
-                np.minimum(configurations, 1e300), np.searchsorted(children, range(1, len(families)))
-            )
-            parameters = np.concatenate(list(map(family_parameters, arities, own)))
-        unsorted = cls(len(families), children, scores, parameters, sizes, _starts(sizes), members, tolerance)
-        return unsorted.take(unsorted._ranking())
-
-    def _ranking(self) -> Indices:
-        by_score = np.lexsort((-self.scores, self.children))
-        is_lower = np.diff(self.scores[by_score], prepend=np.inf) < -self.tolerance
-        # A long run of near ties must not let a set outrank one that is plainly better.
-        band = np.floor(self.scores[by_score] / (64 * self.tolerance) + 1 / np.pi)
-        rank = np.empty(len(self), dtype=np.int64)
-        rank[by_score] = np.cumsum(is_lower | (np.diff(band, prepend=np.inf) != 0))
-        names = np.bincount(self.owners, 2.0 ** np.minimum(self.members, 1000), len(self)).astype(float)
-        return by_tie_rule(
-            rank + len(self) * self.children.astype(np.int64), self.parameters, self.sizes, names
-        )
+        counts = [len(own[0]) for own in families]
+        scores, parameters = np.empty(sum(counts)), np.empty(sum(counts))
+        sizes = np.empty(sum(counts), np.int32)
+        members = np.empty(sum(len(own[2]) for own in families), np.int32)
+        factors, first, start = np.array(arities, float), 0, 0
+        for own, arity, count in zip(families, arities, counts, strict=True):
+            part = slice(first, first + count)
+            arrays = list(map(np.ascontiguousarray, own, (np.float64, np.int32, np.int32)))
+            ranked(arrays, factors, tolerance, scores[part], parameters[part], sizes[part], members[start:])
+            parameters[part] = family_parameters(arity, parameters[part])
+            first, start = first + count, start + len(own[2])
+        children = np.repeat(np.arange(len(families), dtype=np.int32), counts)
+        return cls(len(families), children, scores, parameters, sizes, _starts(sizes), members, tolerance)
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -94,20 +82,20 @@ class ParentSets:
         """The set that each entry of `members` belongs to."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
+    @cached_property
+    def masks(self) -> NDArray[np.uint64]:
+        """Each set's parents as bits, for up to 64 variables."""
+        return masks_of(self)
+
     def parents(self, index: int) -> tuple[int, ...]:
         return tuple(self.members[self.starts[index] : self.starts[index + 1]].tolist())
 
     def best_under(self, order: Sequence[int]) -> list[int]:
         """Each child's best set whose parents come before it. The order must leave every child one."""
-        position = np.argsort(order)
-        is_late = position[self.members] > position[self.children[self.owners]]
-        allowed = np.flatnonzero(np.bincount(self.owners[is_late], minlength=len(self)) == 0)
-        chosen: list[int] = allowed[np.searchsorted(allowed, self.first[:-1])].tolist()
-        return chosen
+        return first_allowed(self, order)
 
     def take(self, indices: Indices) -> "ParentSets":
         starts = _starts(self.sizes[indices])
-        entries = np.repeat(self.starts[indices] - starts[:-1], self.sizes[indices]) + np.arange(starts[-1])
         return ParentSets(
             self.variables,
             self.children[indices],
@@ -115,7 +103,7 @@ class ParentSets:
             self.parameters[indices],
             self.edges[indices],
             starts,
-            self.members[entries],
+            members_of(self, np.ascontiguousarray(indices, np.int64), starts[-1]),
             self.tolerance,
         )
 

@@ -1,12 +1,12 @@
 """No cycle leaves a strong component of the possible edges, so each is a problem of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fastbn._scores.parent_sets.ranking import undominated
+from fastbn._scores.parent_sets.ranking import inner_members, strong_components, undominated
 from fastbn._scores.parent_sets.sets import Indices, ParentSets
-from fastbn._search.tuning import NEVER_SPLIT
+from fastbn._search.tuning import NEVER_SPLIT, SPLITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,49 +19,29 @@ class Component:
 
 
 def components(sets: ParentSets) -> list[Component]:
-    """Smallest first. Dropping the sets that a split makes useless can split a component again."""
-    found = []
-    waiting = [Component(np.arange(sets.variables), sets, np.arange(len(sets)))]
-    while waiting:
-        whole = waiting.pop()
-        if sets.variables <= NEVER_SPLIT or len(groups := _strong_groups(whole.sets)) == 1:
-            found.append(whole)
-        else:
-            waiting += [_part(whole, group) for group in groups]
-    return sorted(found, key=lambda part: (len(part.variables), len(part.sets), part.variables[0]))
-
-
-def _part(whole: Component, group: Indices) -> Component:
-    first = whole.sets.first
-    indices = np.concatenate([np.arange(first[v], first[v + 1]) for v in group])
-    own = whole.sets.take(indices)
-    number = np.full(own.variables, -1, dtype=np.int32)
-    number[group] = np.arange(len(group))
-    is_inside = number[own.members] >= 0
-    starts = np.concatenate([[0], np.cumsum(is_inside, dtype=np.int64)])[own.starts]
-    members = number[own.members[is_inside]]
-    inside = ParentSets(
-        len(group),
-        number[own.children],
-        own.scores,
-        own.parameters,
-        own.edges,
-        starts,
-        members,
-        own.tolerance,
-    )
-    kept = np.flatnonzero(undominated(inside))
-    return Component(whole.variables[group], inside.take(kept), whole.origin[indices[kept]])
-
-
-def _strong_groups(sets: ParentSets) -> list[Indices]:
-    if sets.variables == 1:
-        return [np.arange(1)]
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    n = sets.variables
-    edges = np.ones(len(sets.members), dtype=bool), (sets.children[sets.owners], sets.members)
-    _, labels = connected_components(coo_array(edges, shape=(n, n)), connection="strong")
+    """Smallest first. The variables that are on no cycle make one component, in which each has one set."""
+    origin, labels = np.arange(len(sets)), np.zeros(sets.variables, np.int32)
+    # Dropping the sets that a split makes useless can split a component again.
+    for _ in range(SPLITS if sets.variables > NEVER_SPLIT else 0):
+        finer = strong_components(sets)
+        if finer.max() == labels.max():
+            break
+        labels = finer
+        starts, members = inner_members(sets, labels)
+        sets = replace(sets, starts=starts, members=members)
+        kept = np.flatnonzero(undominated(sets, by_shrunk=True))
+        sets, origin = sets.take(kept), origin[kept]
+    if not labels.any():
+        return [Component(np.arange(sets.variables), sets, origin)]
+    labels[np.bincount(labels)[labels] == 1] = -1
     by_label = np.argsort(labels, kind="stable")
-    return np.split(by_label, np.flatnonzero(np.diff(labels[by_label])) + 1)
+    groups = np.split(by_label, np.flatnonzero(np.diff(labels[by_label])) + 1)
+    number = np.empty(sets.variables, np.int32)
+    found = []
+    for group in groups:
+        number[group] = np.arange(len(group))
+        indices = np.concatenate([np.arange(sets.first[v], sets.first[v + 1]) for v in group])
+        own = sets.take(indices)
+        own = replace(own, variables=len(group), children=number[own.children], members=number[own.members])
+        found.append(Component(group, own, origin[indices]))
+    return sorted(found, key=lambda part: (len(part.sets.members), part.variables[0]))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from fastbn._search.exact.proof import Budget, Proof
 from fastbn._search.exact.subsets import search as subsets
-from fastbn._search.plan import subset_favour
+from fastbn._search.plan import head_start, subset_favour
 from fastbn._search.tuning import CYCLES_PER_SECOND, HEAD_START, LARGE_VARIABLES, SURE_VARIABLES, TRIAL_SHARE
 
 if TYPE_CHECKING:
@@ -25,18 +25,18 @@ def solve(proof: Proof, budget: Budget) -> None:
     by_subsets = subsets.SubsetSearch(proof, budget) if n <= subsets.MOST_VARIABLES else None
     by_cuts: BranchAndCut | None = None
     course = _Course(budget.cycles)
-    on_subsets = on_cuts = 0.0
+    on_subsets, on_cuts = HEAD_START - head_start(len(proof.sets)), 0.0
     is_at_root = True
     while not proof.is_closed and not budget.is_spent:
-        if by_subsets is not None and not (by_subsets.can_step and by_subsets.next_cycles <= budget.cycles):
-            if by_subsets.next_bytes > budget.memory:
-                budget.bytes_needed = by_subsets.next_bytes
+        if by_subsets is not None and not (by_subsets.can_step and by_subsets.next.cycles <= budget.cycles):
+            if by_subsets.next.bytes > budget.memory:
+                budget.bytes_needed = by_subsets.next.bytes
             by_subsets = None
         favour = subset_favour(n, len(proof.sets), is_at_root)
-        due = math.inf if by_subsets is None else (on_subsets + by_subsets.next_cycles - HEAD_START) / favour
+        due = math.inf if by_subsets is None else (on_subsets + by_subsets.next.cycles - HEAD_START) / favour
         if by_subsets is not None and due <= on_cuts:
-            on_subsets += by_subsets.next_cycles
-            budget.cycles -= by_subsets.next_cycles
+            on_subsets += by_subsets.next.cycles
+            budget.cycles -= by_subsets.next.cycles
             by_subsets.step()
         else:
             from fastbn._search.exact.cuts import search as cuts

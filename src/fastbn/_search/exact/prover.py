@@ -45,9 +45,12 @@ class Prover:
 
     def run(self, budget: Budget) -> None:
         *small, largest = self._proofs
+        bound = self.bound
         for proof in small:
-            if self.bound > self._floor and not proof.is_closed:
+            if bound > self._floor and not proof.is_closed and not budget.is_spent:
+                before = proof.bound
                 solve(proof, budget)
+                bound += proof.bound - before
         largest.floor = self._floor - math.fsum(proof.bound for proof in small)
         if not largest.is_closed:
             solve(largest, budget)

@@ -5,16 +5,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._search.exact.subsets.patterns import Pattern
 
 @final
 class BestParents:
     def __init__(self, sets: ParentSets) -> None: ...
-
-@final
-class Pattern:
-    def __init__(self, parents: BestParents, group: Sequence[int], flag: NDArray[np.int32]) -> None: ...
-    @property
-    def whole(self) -> float: ...
 
 @final
 class Sweep:

@@ -28,7 +28,7 @@ cdef class BestParents:
     cdef const double* parameters
     cdef const int* edges
     cdef const int64_t* first
-    cdef vector[uint64_t] masks
+    cdef const uint64_t* masks
     cdef vector[size_t] first_word
     cdef vector[uint64_t] clear  # by word of sets, nibble of variables and value: the sets that avoid them
 
@@ -39,6 +39,7 @@ cdef class BestParents:
         self.parameters = <const double*>address(sets.parameters, 8)
         self.edges = <const int*>address(sets.edges, 4)
         self.first = <const int64_t*>address(sets.first, 8)
+        self.masks = <const uint64_t*>address(sets.masks, 8)
         cdef const int64_t* starts = <const int64_t*>address(sets.starts, 8)
         cdef const int* members = <const int*>address(sets.members, 4)
         cdef int64_t i, j, word
@@ -46,7 +47,6 @@ cdef class BestParents:
         cdef uint64_t[64] holders
         cdef uint64_t present
         with nogil:
-            self.masks.resize(self.first[self.n])
             for v in range(self.n):
                 self.first_word.push_back(self.clear.size())
                 for word in range(self.first[v], self.first[v + 1], 64):
@@ -56,7 +56,6 @@ cdef class BestParents:
                     for i in range(word, min(word + 64, self.first[v + 1])):
                         present |= 1ULL << (i - word)
                         for j in range(starts[i], starts[i + 1]):
-                            self.masks[i] |= 1ULL << members[j]
                             holders[members[j]] |= 1ULL << (i - word)
                     for nibble in range(self.nibbles):
                         self.clear.push_back(present)
@@ -83,51 +82,9 @@ cdef class BestParents:
         return -1
 
 
-@cython.final
-cdef class Pattern:
-    """For each subset of a group: its best score when it comes after every other variable."""
-
-    cdef vector[double] best
-    cdef vector[uint32_t] spread  # by byte of a mask and its value: those variables as bits of the group
-    cdef int bytes
-
-    def __init__(self, BestParents parents, group, flag):
-        cdef const int32_t* stop = flag_of(flag)
-        cdef vector[int] members = sorted(group)
-        cdef uint64_t whole = 0, barred = 0, subset, rest, left
-        cdef int64_t found
-        cdef int i, value
-        cdef double best, others
-        self.bytes = (parents.n + 7) // 8
-        with nogil:
-            self.spread.resize(256 * self.bytes)
-            for i in range(<int>members.size()):
-                whole |= 1ULL << members[i]
-                for value in range(256):
-                    self.spread[members[i] // 8 * 256 + value] |= (value >> members[i] % 8 & 1) << i
-            self.best.resize(1ULL << members.size())
-            for subset in range(1, self.best.size()):
-                if subset % 256 == 0 and stopped(stop):
-                    break
-                barred = (barred - whole) & whole
-                best, rest, left = -INFINITY, subset, barred
-                while rest:
-                    others = self.best[subset ^ (rest & -rest)]
-                    found = parents.avoiding(lowest_bit(left), barred, best - others)
-                    if found >= 0:
-                        best = max(best, others + parents.scores[found])
-                    rest &= rest - 1
-                    left &= left - 1
-                self.best[subset] = best
-
-    @property
-    def whole(self):
-        return self.best.back()
-
-
 cdef struct Table:
     const double* best
-    const uint32_t* spread
+    const uint32_t* spread  # by byte of a mask and its value: those variables as bits of the group
     int partition
 
 
@@ -149,6 +106,7 @@ cdef class Sweep:
     cdef BestParents parents
     cdef object _partitions
     cdef vector[Table] tables
+    cdef vector[uint32_t] spreads
     cdef int partitions, bytes
     cdef vector[State] layer, following
     cdef vector[int] slots
@@ -157,12 +115,18 @@ cdef class Sweep:
     cdef readonly double dropped  # the best bound among the subsets that there was no room for
 
     def __init__(self, BestParents parents, partitions):
-        cdef Pattern pattern
+        cdef uint32_t* spread
+        cdef int bit, v, value
         self.parents, self._partitions, self.partitions = parents, partitions, len(partitions)
         self.bytes = (parents.n + 7) // 8
+        self.spreads.resize(256 * self.bytes * sum(map(len, partitions)))
         for number, patterns in enumerate(partitions):
             for pattern in patterns:
-                self.tables.push_back(Table(pattern.best.data(), pattern.spread.data(), number))
+                spread = &self.spreads[256 * self.bytes * self.tables.size()]
+                for bit, v in enumerate(pattern.members):
+                    for value in range(256):
+                        spread[v // 8 * 256 + value] |= (value >> v % 8 & 1) << bit
+                self.tables.push_back(Table(<const double*>address(pattern.best, 8), spread, number))
 
     def run(self, double floor, size_t width, flag):
         """The best network's sets, if it reaches `floor`, keeping at most `width` subsets of each size.
