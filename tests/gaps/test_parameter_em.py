@@ -87,8 +87,9 @@ def test_completed_counts_average_to_the_expected_ones(truth, blanked, weight, w
     data = blanked(truth, 100, 0.5)
     rows = em.distinct_rows(Dataset(data._codings, data._codes, np.full(100, weight)), data.variables)
     expected = posteriors(truth._model, rows)[0]
-    total, random, engine = np.zeros_like(expected), np.random.default_rng(0), Engine(truth._model)
+    total, random = np.zeros_like(expected), np.random.default_rng(0)
     for _ in range(200):
-        completion = completed(rows, engine, wanted, random, 10**9)
+        with Workers(1) as workers:
+            completion = completed(rows, truth._model, wanted, random, workers, 10**9)
         np.add.at(total, tuple(completion.table._codes), completion.counts * completion.unit / 200)
     assert np.all(np.abs(total - expected) < 4 * np.sqrt(expected * completion.unit / 200) + 0.02)

@@ -12,6 +12,7 @@ from fastbn._learning.em import structural
 from fastbn._learning.em.observed import scored_rows
 from fastbn._learning.result import Interrupted
 from fastbn._learning.settings import Settings
+from fastbn._model.inference.engine import Engine
 from fastbn._runtime.workers import Workers
 
 
@@ -113,7 +114,7 @@ def test_a_memory_limit_caps_the_parents_with_a_note(truth, blanked):
 
 
 def test_a_stop_at_any_moment_gives_the_best_so_far(truth, blanked, monkeypatch):
-    data, real = blanked(truth), structural.Engine._run
+    data, real = blanked(truth), Engine._run
     empty, best = bn.score(bn.DAG(nodes=data.variables), data), bn.learn(data).score
     for moment in range(2, 30, 5):
         calls = iter(range(moment, -1000, -1))
@@ -124,7 +125,7 @@ def test_a_stop_at_any_moment_gives_the_best_so_far(truth, blanked, monkeypatch)
                 assert engine._workers.stopped
             return real(engine, *arguments)
 
-        monkeypatch.setattr(structural.Engine, "_run", run)
+        monkeypatch.setattr(Engine, "_run", run)
         result = bn.learn(data)
         monkeypatch.undo()
         assert result.converged == ("time limit" not in result.notes[-1])

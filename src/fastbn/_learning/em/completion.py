@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
 from fastbn._model.inference.engine import Codes, Engine, Floats
+from fastbn._model.model import Model
+from fastbn._runtime.workers import Workers
 
 _LEAST_DRAWS_A_ROW = 2
 _MOST_DRAWS_A_ROW = 200
@@ -24,13 +26,14 @@ class Completion:
 
 
 def completed(
-    rows: Dataset, engine: Engine, wanted: int, random: np.random.Generator, memory: int
+    rows: Dataset, model: Model, wanted: int, random: np.random.Generator, workers: Workers, memory: int
 ) -> Completion | None:
     """A row with few completions gets them all, each with its exact probability. Others get exact draws.
 
-    There are about `wanted` draws in all, within the limits for a row. None if the engine was stopped.
+    There are about `wanted` draws in all, within the limits for a row. None if the work was stopped.
     """
     assert rows._weights is not None
+    engine = Engine(model, workers)
     each = int(np.clip(wanted / rows.rows, _LEAST_DRAWS_A_ROW, _MOST_DRAWS_A_ROW))
     shares = rows._weights * each
     most = max(min(max(_MOST_RECORDS, 2 * len(shares)), memory // _record_bytes(rows)) // len(shares), 1)
@@ -40,9 +43,14 @@ def completed(
     for column, arity in zip(rows._codes, arities, strict=True):
         sizes = np.minimum(sizes * np.where(column == GAP, arity, 1), most + 1)
     is_listed = sizes <= draws
-    listed, chances = _listed(rows._codes[:, is_listed], sizes[is_listed].astype(np.intp), arities, engine)
-    drawn = _drawn(rows._codes[:, ~is_listed], draws[~is_listed], engine, random)
-    if engine._workers is not None and engine._workers.stopped:
+    if workers.stopped:
+        return None
+    few, many = (rows._codes.compress(chosen, axis=1) for chosen in (is_listed, ~is_listed))
+    listed, chances = _listed(few, sizes[is_listed].astype(np.intp), arities, engine)
+    if workers.stopped:
+        return None
+    drawn = _drawn(many, draws[~is_listed], engine, random)
+    if workers.stopped:
         return None
     exact = np.concatenate(
         [
@@ -52,7 +60,7 @@ def completed(
     )
     # Whole counts are the fast ones. Rounding the running total keeps each row's own within 1.
     counts = np.diff(np.floor(np.cumsum(exact) + random.random()), prepend=0).astype(np.int64)
-    codes = np.concatenate([listed, drawn], axis=1)[:, counts > 0]
+    codes = np.concatenate([listed, drawn], axis=1).compress(counts > 0, axis=1)
     return Completion(
         Dataset(rows._codings, codes), counts[counts > 0], rows.rows / max(int(counts.sum()), 1)
     )
@@ -81,7 +89,7 @@ def _drawn(codes: Codes, draws: NDArray[np.intp], engine: Engine, random: np.ran
     batch = int(draws.min()) if len(draws) else 1
     batches = -(-draws // batch)
     filled, _ = engine.draws(np.repeat(codes, batches, axis=1), int(random.integers(2**63)), batch)
-    return filled[:, _places(batches * batch) < np.repeat(draws, batches * batch)]
+    return filled.compress(_places(batches * batch) < np.repeat(draws, batches * batch), axis=1)
 
 
 def _places(sizes: NDArray[np.intp]) -> NDArray[np.intp]:

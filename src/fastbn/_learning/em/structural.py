@@ -113,8 +113,8 @@ class StructuralEM(SearchWithGaps):
             return None
         self.steps += 1
         known, memory = self._current.fitted, self.settings.memory // 2
-        engine = Engine(replace(known.model, tables=tables_from_counts(known.counts, 1)), self.workers)
-        completion = completed(self.rows, engine, draws, self._random, memory)
+        smoothed = replace(known.model, tables=tables_from_counts(known.counts, 1))
+        completion = completed(self.rows, smoothed, draws, self._random, self.workers, memory)
         if completion is None:
             return None
         dag = self._searched(
