@@ -67,7 +67,7 @@ def assemble(
             clock = replace(known.clock, series=clock.series)
         line = read_timeline(whole, clock, report, rules.dates, settled)
         data = with_lags(data, line.among(kept), rules.lags, report)
-    elif weights is None and not listed and (hint := suggest_lags(surveys, kept[present], data)):
+    elif weights is None and (hint := suggest_lags(surveys, kept[present], data)):
         report.doubt(hint)
     if column:
         report.say(describe_interventions(column, data._interventions, data._weights))

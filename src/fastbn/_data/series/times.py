@@ -23,6 +23,7 @@ _PERIODS: tuple[tuple[re.Pattern[str], Callable[..., str]], ...] = (
     (re.compile(r"(\d{4})-?W(\d\d)"), lambda year, week: f"{year}-W{week}-1"),
     (re.compile(r"(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d"), lambda start: start),
 )
+_LATEST = 1e300  # so that the distance between two times is finite
 _NUMBERED = re.compile(r"(\D+)(\d{1,15})")
 
 
@@ -46,7 +47,8 @@ def readings(survey: Survey) -> list[Times]:
         survey = survey.spelt()
     found = [Times(survey.by_record(starts), True)] if (starts := _starts(survey.texts)) else []
     if meaning.kind == "number":
-        found.append(Times(survey.values(), False))
+        values = survey.values()
+        found.append(Times(np.where(np.abs(values) < _LATEST, values, np.nan), False))
     if found:
         return found
     parts = [match.groups() for text in survey.texts if (match := _NUMBERED.fullmatch(text))]
