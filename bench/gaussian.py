@@ -2,8 +2,9 @@
 
     python bench/gaussian.py [--targets 10] [--repeats 9]
 
-Both tools fit the true DAG to the same rows and get the same pandas frame. Their answers are compared. The
-targets are the node with the largest Markov blanket and others drawn at random.
+Both tools fit the true DAG to the same rows and get the same pandas frame. Their answers differ a
+little, as pgmpy's variances are the unbiased ones. The targets are the node with the largest Markov blanket
+and others drawn at random.
 """
 
 import argparse

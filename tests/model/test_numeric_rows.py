@@ -56,7 +56,7 @@ def test_a_frame_of_floats_gives_what_its_cells_do():
         frame.loc[3, "c1"] = math.nan
     frame.loc[3, "c1"] = math.inf
     with pytest.raises(bn.FastBNError, match="c1"):
-        network.predict(frame, "c0")
+        network.predict(frame, network.dag.markov_blanket("c1")[0])
 
 
 def test_intervals_hold_their_share_of_fresh_rows():

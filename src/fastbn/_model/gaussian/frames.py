@@ -1,34 +1,37 @@
 """Predictions straight from a frame of floats, which needs none of the rules for reading cells."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
 from fastbn._model.model import Model
 from fastbn._model.normal import Floats
 
+_COLUMNS_FOR_ONE = 10  # a frame gives so many columns together in the time that it takes to give one alone
 
-def predicted_from_floats(model: Model, frame: object, target: str) -> Floats | None:
-    """The target's means under an all-continuous network. None unless reading would be a plain copy.
 
-    That takes a column of floats for each other node and no more, no infinity, and no gap near the target.
+def predicted_from_floats(model: Model, frame: Any, target: str) -> Floats | None:
+    """The target's means under an all-continuous network, from the columns of its Markov blanket alone.
+
+    None unless the frame has a column for each other node and no more, and those few hold finite numbers.
     """
-    if model.tables or model.lagged or not hasattr(frame, "dtypes") or not hasattr(frame, "columns"):
+    if model.tables or model.lagged or not all(hasattr(frame, name) for name in ("columns", "to_numpy")):
         return None
     names = frame.columns if isinstance(frame.columns, list) else frame.columns.tolist()
     places = {name: place for place, name in enumerate(names)}
     if len(places) < len(names) or not (places.keys() ^ model.regressions.keys()) <= {target}:
         return None
-    values = np.asarray(frame.to_numpy()) if hasattr(frame, "to_numpy") else np.empty(0)
-    if values.dtype != np.float64 or not values.size or np.isinf(values).any():
-        return None
     intercept, weights = _blanket_line(model, target)
-    if any(model.codings[node].na_values is not None for node in weights):
-        return None
-    means = np.full(len(values), intercept)
+    whole = frame.to_numpy() if _COLUMNS_FOR_ONE * len(weights) > len(names) else None
+    means = np.full(len(frame), intercept)
     for node, weight in weights.items():
-        means += weight * values[:, places[node]]
-    return means if np.isfinite(means).all() else None
+        values = frame[node].to_numpy() if whole is None else whole[:, places[node]]
+        if values.dtype not in (np.float64, np.int64) or model.codings[node].na_values is not None:
+            return None
+        with np.errstate(invalid="ignore", over="ignore"):
+            means += weight * values
+    return means if len(means) and np.isfinite(means).all() else None
 
 
 def _blanket_line(model: Model, target: str) -> tuple[float, dict[str, float]]:
