@@ -48,7 +48,8 @@ def is_worth_moving(
 
     def bits(bins: Places) -> float:
         cells = np.unique(bins * (int(classes.max()) + 1) + classes, return_inverse=True)[1]
-        return float(_n_log_n(np.bincount(bins, totals)).sum() - _n_log_n(np.bincount(cells, totals)).sum())
+        by_bin, by_cell = (np.bincount(part, totals).astype(np.float64) for part in (bins, cells))
+        return float(_n_log_n(by_bin).sum() - _n_log_n(by_cell).sum())
 
     left, cost = bits(found), int(found.max()) * math.log2(totals.sum())
     return bits(usual) - left > cost or bits(np.zeros_like(found)) - left > _PLAIN * cost
