@@ -115,7 +115,7 @@ def values_of(cells):
     """What the texts of the first column stand for, cell by cell."""
     texts = map(cells.columns[0].text, range(cells.records))
     return [
-        None if text in Gaps() else text if parse_number(text) is None else parse_number(text)
+        None if text in Gaps() else text if parse_number(text) is None else float(parse_number(text))
         for text in texts
     ]
 
@@ -142,16 +142,21 @@ ODD += ["9007199254740993", "0x1p3", "1_000", "word", '"3.5"', '"1,5"', "1e5", "
 
 
 @settings(max_examples=40)
-@given(st.lists(st.sampled_from(ODD) | st.floats().map(repr), max_size=3))
-def test_numbers_have_the_values_of_their_texts(odd):
-    saved = "a,b\n" + "".join(f"{cell},x\n" for cell in [*(n / 7 for n in range(30)), *odd, 0.5])
+@given(
+    st.lists(st.sampled_from(ODD) | st.floats().map(repr), max_size=3),
+    st.sampled_from([1, 1 / 7]),
+    st.booleans(),
+)
+def test_numbers_have_the_values_of_their_texts(odd, step, early):
+    first = [n * step for n in range(30 if early else 210)]
+    saved = "a,b\n" + "".join(f"{cell},x\n" for cell in [*first, *odd, 1])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_ARROW_FROM_BYTES", 0)
         quick, slow = (read_cells(io.StringIO(saved), numbers=numbers) for numbers in (True, False))
     assert values_of(quick) == values_of(slow)
     if set(odd) <= {"", "NA", " 2.5 ", "1e5"}:
         assert quick.columns[0].numbers is not None
-    if "007" in odd:
+    if {"007", "9007199254740993"} & set(odd) and not any("." in str(cell) for cell in [step, *odd]):
         assert quick.columns[0].numbers is None
 
 

@@ -8,13 +8,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fastbn._data.cells import Column
-from fastbn._data.coding import GAP_SPELLINGS
 from fastbn._data.labels import cell_text
-from fastbn._data.limits import EXACT_IN_FLOAT
 
 
 def from_arrow(name: str, chunks: Any, declared: bool = False) -> Column:
@@ -28,35 +25,6 @@ def from_arrow(name: str, chunks: Any, declared: bool = False) -> Column:
     small = np.min_scalar_type(len(texts))
     codes = [_codes(part.indices, null=len(texts) - 1).astype(small) for part in parts if len(part)]
     return Column(name, texts, np.concatenate([np.empty(0, small), *codes]), declared)
-
-
-def from_decimals(name: str, chunks: Any) -> Column | None:
-    """Texts as numbers, if each is a gap or a plain decimal that says no more than its float."""
-    if (values := _plain_values(chunks)) is not None:
-        return Column.of_numbers(name, values)
-    chunks = pc.ascii_trim_whitespace(chunks)
-    filled = pc.invert(pc.is_in(chunks, _strings(["", *GAP_SPELLINGS])))
-    if (values := _plain_values(chunks.filter(filled))) is None:
-        return None
-    numbers = np.full(len(chunks), np.nan)
-    numbers[to_floats(filled) > 0] = values
-    return Column.of_numbers(name, numbers)
-
-
-def _plain_values(chunks: Any) -> NDArray[np.float64] | None:
-    try:
-        values = to_floats(chunks)
-    except pa.ArrowInvalid:
-        return None
-    if not (np.abs(values) < EXACT_IN_FLOAT).all():
-        return None
-    if (whole := values == np.floor(values)).any():
-        bits = pa.py_buffer(np.packbits(whole, bitorder="little"))
-        texts = chunks.filter(pa.Array.from_buffers(pa.bool_(), len(whole), [None, bits]))
-        if pc.any(pc.match_substring_regex(texts, r"^0\d+$")).as_py():  # 007 is a label
-            return None
-        values += 0.0  # so that -0 is 0
-    return values
 
 
 def to_floats(chunks: Any) -> NDArray[np.float64]:
@@ -73,13 +41,6 @@ def widened(values: NDArray[np.float32]) -> NDArray[np.float64]:
     """As their shortest texts read, so that 0.1 is not 0.10000000149."""
     buffer = pa.py_buffer(np.ascontiguousarray(values, np.float32))
     return to_floats(pa.chunked_array([pa.Array.from_buffers(pa.float32(), len(values), [None, buffer])]))
-
-
-def _strings(texts: list[str]) -> Any:
-    offsets = np.cumsum([0, *map(len, texts)], dtype=np.int32)
-    return pa.StringArray.from_buffers(
-        len(texts), pa.py_buffer(offsets), pa.py_buffer("".join(texts).encode())
-    )
 
 
 def _merged(name: str, chunks: Any, declared: bool) -> Column:

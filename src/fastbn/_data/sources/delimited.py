@@ -7,14 +7,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.labels import cleaned, unshielded
-from fastbn._data.limits import FEW_NUMBERS, SMALL_BYTES, check_shape
-from fastbn._data.numerals import decimal_mark
+from fastbn._data.limits import SMALL_BYTES, check_shape
 from fastbn._data.sources.layout import Parts, read_grid, records_end
 from fastbn._data.sources.separator import GUTTERS, SAMPLE_BYTES, SPACES, evenly_spaced, separators
 from fastbn._data.sources.title import HEAD_ROWS
@@ -22,10 +20,8 @@ from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.wording import counted
 
 _ARROW_FROM_BYTES = 1 << 18  # a smaller file is parsed in less time than pyarrow takes to import
-_BLOCK_BYTES = 1 << 22
 _CELLS_AT_ONCE = 200_000
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
-_DECIMAL = re.compile(r" *[-+]?[\d.]+(?:[eE][-+]?\d+)? *")
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])')
 
 
@@ -39,7 +35,7 @@ def read_delimited(data: bytes, origin: str, sep: str | None, parts: Parts, numb
     for choice in [sep] if sep else separators(data, origin):
         text, mark = evenly_spaced(data, choice) if choice in (SPACES, GUTTERS) else (data, choice or ",")
         try:
-            cells = read_grid(_Text(text, origin, mark, numbers), origin, parts)
+            cells = read_grid(_Text(text, origin, mark, _pads_quotes(text, mark), numbers), origin, parts)
         except LimitError:
             raise
         except InputError as error:
@@ -66,6 +62,7 @@ class _Text:
     data: bytes
     origin: str
     sep: str
+    padded: bool  # with spaces before its quoted cells
     numbers: bool
     skip: int = 0
     width: int = 0
@@ -83,7 +80,7 @@ class _Text:
     def cells(self, skip: int, footer_rows: int, width: int) -> Cells:
         source = replace(self, data=self._without(footer_rows), skip=skip, width=width)
         data = source.data
-        lines = max(data.count(b"\n"), data.count(b"\r")) if len(data) > SMALL_BYTES else 0
+        lines = (data.count(b"\n") or data.count(b"\r")) if len(data) > SMALL_BYTES else 0
         check_shape(self.origin, lines, width)
         columns = _by_arrow(source) if len(data) >= _ARROW_FROM_BYTES else None
         if columns is None:
@@ -110,12 +107,13 @@ class _Text:
         size = SAMPLE_BYTES
         while len(lines := self.data[-size:].splitlines(keepends=True)) <= rows and size < len(self.data):
             size *= 4
-        dialect = self._dialect()
         found, start, text = [], len(self.data), b""
         for line in reversed(lines[size < len(self.data) :][-rows:]):
             start, text = start - len(line), line + text
             try:
-                row, *more = csv.reader(io.StringIO(text.decode(), ""), **dialect)
+                row, *more = csv.reader(
+                    io.StringIO(text.decode(), ""), delimiter=self.sep, skipinitialspace=self.padded
+                )
             except csv.Error:
                 break
             if text.count(b'"') % 2 == 0 and not more:
@@ -128,7 +126,7 @@ class _Text:
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Every row, with the line that it ends on."""
-        reader = csv.reader(self.lines(), **self._dialect())
+        reader = csv.reader(self.lines(), delimiter=self.sep, skipinitialspace=self.padded)
         try:
             for row in reader:
                 yield reader.line_num, row
@@ -163,10 +161,11 @@ class _Text:
                 f'{self.origin} line {line:,} has an unclosed quote: a cell opens with " and never ends.'
             )
 
-    def _dialect(self) -> dict[str, Any]:
-        padded_quote = rb'[%b\r\n] +"|\A +"' % re.escape(self.sep.encode())
-        padded = self.sep != " " and b' "' in self.data and re.search(padded_quote, self.data) is not None
-        return {"delimiter": self.sep, "skipinitialspace": padded}
+
+def _pads_quotes(data: bytes, sep: str) -> bool:
+    if sep == " " or b'"' not in data or b" " not in data or b' "' not in data:  # one byte is found fastest
+        return False
+    return re.search(rb'[%b\r\n] +"|\A +"' % re.escape(sep.encode()), data) is not None
 
 
 def as_utf8(data: bytes, origin: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
@@ -208,10 +207,7 @@ def _not_text(origin: str) -> InputError:
 
 def _by_arrow(source: _Text) -> list[Column] | None:
     """The columns of a regular file, quickly. None leaves the file to `_by_rows`, to mend or to refuse."""
-    import pyarrow as pa
-    import pyarrow.csv
-
-    from fastbn._data.arrow import from_arrow, from_decimals
+    from fastbn._data.sources.arrow_csv import read_columns
 
     head = list(islice(source.rows(), source.skip + HEAD_ROWS))
     if len(head) <= source.skip:
@@ -220,31 +216,10 @@ def _by_arrow(source: _Text) -> list[Column] | None:
     start = sum(len(line.encode()) for line in islice(source.lines(), header_end))
     if source.data.startswith(codecs.BOM_UTF8, start):
         return None
-    names = [str(place) for place in range(source.width)]
-    sample = [row for _, row in head[source.skip :] if len(row) == source.width]
-    decimals = [
-        source.numbers and _are_decimals([r[p] for r in sample], source.sep) for p in range(source.width)
-    ]
-    kinds = [pa.string() if plain else pa.dictionary(pa.int32(), pa.string()) for plain in decimals]
-    quotes = b'"' in source.data
-    block = max(_BLOCK_BYTES, 2048 * source.width)
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(source.data).slice(start)),
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=block, use_threads=len(source.data) > block
-            ),
-            pyarrow.csv.ParseOptions(delimiter=source.sep, newlines_in_values=quotes),
-            pyarrow.csv.ConvertOptions(column_types=dict(zip(names, kinds, strict=True))),
-        )
-    except pa.ArrowInvalid:
-        return None
-    waiting, columns = table.columns[::-1], []
-    del table  # so that each column's text is freed once it is read
-    for plain in decimals:
-        chunks = waiting.pop()
-        columns.append((from_decimals("", chunks) if plain else None) or from_arrow("", chunks))
-    if quotes:
+    sample = [row for _, row in head[source.skip :] if source.numbers and len(row) == source.width]
+    samples = [[row[place] for row in sample] for place in range(source.width)]
+    columns = read_columns(source.data, start, source.sep, samples)
+    if columns and b'"' in source.data:
         texts = "\0".join(text for c in columns if c.numbers is None for text in c.texts if text)
         if re.search(r'(?:\A|\0) +"', texts):  # pyarrow takes a quote after a space as a letter
             return None
@@ -252,14 +227,6 @@ def _by_arrow(source: _Text) -> list[Column] | None:
         if "\n" in texts or "\r" in texts or open_ended or header_end > source.skip:
             source.check_quotes()
     return columns
-
-
-def _are_decimals(texts: list[str], sep: str) -> bool:
-    """Whether a column's first cells are many different numbers, in which a point is a decimal mark."""
-    numbers = set(filter(_DECIMAL.fullmatch, texts))
-    return len(numbers) > FEW_NUMBERS and (
-        sep == "," or decimal_mark(map(str.strip, numbers)) == "." or "." not in "".join(numbers)
-    )
 
 
 def _by_rows(source: _Text) -> list[Column]:
