@@ -13,16 +13,16 @@ from reference.network_files import (
 )
 
 import fastbn as bn
-from fastbn._formats import bif, net, xmlbif
+from fastbn._formats import bif, net, xdsl, xmlbif
 from fastbn._formats.files import read_model, write_model
 from fastbn._formats.spelling import Spelling
 
-RULES = {".bif": bif.RULES, ".net": net.RULES, ".xml": xmlbif.RULES}
+RULES = {".bif": bif.RULES, ".net": net.RULES, ".xml": xmlbif.RULES, ".xdsl": xdsl.RULES}
 READERS = [
     (read, suffix)
     for read in (read_with_pgmpy, read_with_pyagrum, read_with_bnlearn)
     for suffix in RULES
-    if (read, suffix) != (read_with_bnlearn, ".xml")
+    if read is not read_with_bnlearn or suffix in (".bif", ".net")
 ]
 AWKWARD = {
     "lymph_node": ["(0, 12]", "(12, 40.5]", "(missing)"],
@@ -38,11 +38,18 @@ AWKWARD = {
 NETWORKS = "alarm andes asia child hailfinder hepar2 insurance link munin pigs sachs water win95pts"
 
 
+def spelling_for(read, model, suffix):
+    spelling = Spelling(model, RULES[suffix])
+    if (read, suffix) == (read_with_pyagrum, ".xdsl"):  # which goes by the names that GeNIe shows
+        spelling.names = {name: name for name in model.dag.nodes}
+    return spelling
+
+
 @pytest.mark.parametrize(("read", "suffix"), READERS)
 def test_other_tools_read_awkward_names(tmp_path, read, suffix):
     model = random_model(AWKWARD, 5)
     write_model(model, tmp_path / f"n{suffix}")
-    assert_read_as(read(tmp_path / f"n{suffix}"), model, Spelling(model, RULES[suffix]))
+    assert_read_as(read(tmp_path / f"n{suffix}"), model, spelling_for(read, model, suffix))
 
 
 @pytest.mark.parametrize("suffix", [".bif", ".net"])
@@ -62,13 +69,13 @@ def test_we_read_what_pgmpy_and_pyagrum_write(tmp_path, suffix):
     model = random_model({name: ["u", "v", "w", "x"][: 2 + ord(name) % 3] for name in "EDCBAF"}, 5)
     ours, theirs = str(tmp_path / "ours.bif"), str(tmp_path / f"theirs{suffix}")
     write_model(model, ours)
-    writer = {".bif": tools.BIFWriter, ".net": tools.NETWriter, ".xml": tools.XMLBIFWriter}[suffix]
-    save = getattr(
-        network := pyagrum.loadBN(ours), {".bif": "saveBIF", ".net": "saveNET", ".xml": "saveBIFXML"}[suffix]
-    )
+    writer = getattr(tools, f"{'XMLBIF' if suffix == '.xml' else suffix[1:].upper()}Writer")
+    network = pyagrum.loadBN(ours)
+    save = getattr(network, f"save{'BIFXML' if suffix == '.xml' else suffix[1:].upper()}")
     for write in (writer(tools.BIFReader(ours).get_model()).write, save):
         write(theirs)
         back = read_model(theirs)
+        assert back.undecided == ()
         families = {v: (back.codings[v].labels, back.dag.parents(v), back.tables[v]) for v in network.names()}
         assert_read_as(families, model, tolerance=1e-5)
 
@@ -114,4 +121,4 @@ def test_other_tools_read_the_binned_titanic_network(shared, tmp_path, read, suf
     model = read_model(tmp_path / "titanic.json")
     assert sum(coding.cuts is not None for coding in model.codings.values()) >= 2
     write_model(model, tmp_path / f"titanic{suffix}")
-    assert_read_as(read(tmp_path / f"titanic{suffix}"), model, Spelling(model, RULES[suffix]))
+    assert_read_as(read(tmp_path / f"titanic{suffix}"), model, spelling_for(read, model, suffix))

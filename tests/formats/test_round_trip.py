@@ -37,7 +37,7 @@ networks = st.dictionaries(
 )
 
 
-@pytest.mark.parametrize("suffix", [".json", ".bif", ".xml", ".net"])
+@pytest.mark.parametrize("suffix", [".json", ".bif", ".xml", ".net", ".xdsl"])
 @settings(max_examples=60)
 @given(states=networks, seed=st.integers(0, 99))
 @example(states={"x": ODD, "half \ud800": ["\udc80", "\x00", "\u2028", "\x85", "\ufeff"]}, seed=0)
@@ -47,7 +47,7 @@ def test_any_names_and_labels(tmp_path, suffix, states, seed):
     assert_identical(read_model(tmp_path / f"n{suffix}"), model)
 
 
-@pytest.mark.parametrize("suffix", [*MODEL_SUFFIXES, ".BIF"])
+@pytest.mark.parametrize("suffix", [*sorted(set(MODEL_SUFFIXES) - {".oobn"}), ".BIF"])
 def test_gzip_is_the_same_file_packed_and_is_repeatable(tmp_path, suffix):
     model = random_model({"A": ["x", "y"], "B": ODD}, 1)
     plain, first, second = (tmp_path / name for name in (f"a{suffix}", f"a{suffix}.gz", f"b{suffix}.GZ"))
@@ -100,7 +100,7 @@ def test_json_keeps_how_the_network_was_learned(tmp_path, every):
 
 
 def test_dot_shows_names_as_typed_and_marks_undecided_edges(tmp_path):
-    names = ['a" -> "b', "end\\", "\\N", "&amp;", "<b>x</b>", "node", "très bon"]
+    names = ['a" -> "b', "end\\", "\\N", "&amp;", "<b>x</b>", "node", "très bon", "% fat", "%1"]
     model = random_model(dict.fromkeys(names, "xy"), 2)
     write_model(replace(model, undecided=(tuple(sorted(model.dag.edges[0])),)), tmp_path / "n.dot")
     graph = pygraphviz.AGraph(str(tmp_path / "n.dot"))

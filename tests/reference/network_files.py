@@ -59,7 +59,7 @@ def assert_read_as(families, model, spelling=None, tolerance=1e-6):
 
 def read_with_pgmpy(path):
     tools = pytest.importorskip("pgmpy.readwrite")
-    reader = {".bif": tools.BIFReader, ".net": tools.NETReader, ".xml": tools.XMLBIFReader}[path.suffix]
+    reader = getattr(tools, f"{'XMLBIF' if path.suffix == '.xml' else path.suffix[1:].upper()}Reader")
     return {
         cpd.variable: (cpd.state_names[cpd.variable], cpd.variables[1:], np.moveaxis(cpd.values, 0, -1))
         for cpd in reader(str(path)).get_model().get_cpds()
@@ -69,7 +69,7 @@ def read_with_pgmpy(path):
 def read_with_pyagrum(path):
     pyagrum = pytest.importorskip("pyagrum")
     network = pyagrum.BayesNet()
-    {".bif": network.loadBIF, ".net": network.loadNET, ".xml": network.loadBIFXML}[path.suffix](str(path))
+    getattr(network, f"load{'BIFXML' if path.suffix == '.xml' else path.suffix[1:].upper()}")(str(path))
     return {
         name: (
             network.variable(name).labels(),

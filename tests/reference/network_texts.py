@@ -47,6 +47,16 @@ XML = """<?xml version="1.0"?>
 </NETWORK></BIF>
 """
 
+XDSL = """<?xml version="1.0"?>
+<smile version="1.0" id="demo"><nodes>
+<cpt id="A"><state id="no" /><state id="yes" /><probabilities>0.25 0.75</probabilities></cpt>
+<cpt id="B"><state id="low" /><state id="mid" /><state id="high" />
+  <probabilities>0.2 0.3 0.5</probabilities><property id="by">us</property></cpt>
+<cpt id="C"><state id="off" /><state id="on" /><parents>B A</parents>
+  <probabilities>0.1 0.9 0.4 0.6 0.2 0.8 0.55 0.45 0.3 0.7 1 0</probabilities></cpt>
+</nodes><extensions><genie><node id="C"><name>Lamp</name></node></genie></extensions></smile>
+"""
+
 JSON = """{"format": "fastbn",
 "version": 1,
 "variables": [
@@ -58,4 +68,4 @@ JSON = """{"format": "fastbn",
 "learned": {}}
 """
 
-TEXTS = {".bif": BIF, ".net": NET, ".xml": XML, ".json": JSON}
+TEXTS = {".bif": BIF, ".net": NET, ".xml": XML, ".xdsl": XDSL, ".json": JSON}

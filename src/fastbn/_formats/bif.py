@@ -17,7 +17,8 @@ from fastbn._model.model import Model
 from fastbn._runtime.errors import suggestion
 
 _STRING = r'"[^"\n]*+"'
-_COMMENT = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z)")
+# A property's text runs to its semicolon, and may hold a web address.
+_COMMENT = re.compile(rf"{_STRING}|\bproperty[ \t](?:{_STRING}|[^;\n])*+;|//.*|/\*(?s:.*?)(?:\*/|\Z)")
 _BLOCK = re.compile(rf"\s*+(network|variable|probability)\b((?:{_STRING}|[^{{}};])*+)\{{")
 _CLOSE = re.compile(r"\s*+\}(?:\s*+;)?")
 _PROPERTIES = re.compile(r'(?:\s*+property\b(?:"[^"]*+"|[^;{}]|\{[^;{}\n]*+\})*+;)++')
@@ -50,7 +51,11 @@ def read(text: str) -> Model:
     scanner = Scanner(without_comments(text, _COMMENT) if "//" in text or "/*" in text else text)
     draft = Draft()
     blocks = []
+    unclosed = False  # the network block, which some tools end with the file, or never
     while not scanner.at_end():
+        if unclosed and scanner.take(_CLOSE):
+            unclosed = False
+            continue
         start = scanner.expect(_BLOCK, 'a "network", "variable" or "probability" block')
         line = scanner.line_at(start.start(1))
         scanner.take(_PROPERTIES)
@@ -59,7 +64,7 @@ def read(text: str) -> Model:
         elif start[1] == "probability":
             blocks.append(_read_entries(scanner, _Block(start[2], line)))
         else:
-            scanner.expect(_CLOSE, 'a property or "}"')
+            unclosed = True
     for block in blocks:
         _add_table(draft, scanner, block)
     return restored(draft.finish(), text)

@@ -9,20 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coding import GAP, Coding
+from fastbn._formats.intervals import implied_coding
 from fastbn._formats.scanner import Damage, line_of_word, numbers, quoted
 from fastbn._model.model import Model
-from fastbn._runtime.errors import InputError, suggestion
+from fastbn._runtime.errors import InputError, note, suggestion
+from fastbn._runtime.wording import named
 
 MAX_PROBABILITIES = 50_000_000
 MAX_PARENTS = 62  # NumPy arrays have at most 64 axes
 _ROUNDING = 0.01 + 1e-9  # how far from 1 a row may sum; three times 0.33 passes
+_NEARLY_ZERO = 1e-5  # what is left of 1 less the other entries, in single precision, may be just below 0
+_MOST_WEIGHT = 1e300
 _EXACT = 1e-12  # a row this near to 1 is left alone, so that saving and loading change no bit
 
 
 class Draft:
-    """Add every variable, then every table, then `finish`."""
+    """Add every variable, then every table, then `finish`.
 
-    def __init__(self) -> None:
+    With `weights`, a row that cannot be probabilities, such as 1 1 or 30 70, is taken in proportion.
+    """
+
+    def __init__(self, weights: bool = False) -> None:
+        self._weights = weights
+        self._normalised: list[str] = []
         self.labels: dict[str, tuple[str, ...]] = {}
         self._codings: dict[str, Coding] = {}
         self._families: dict[str, tuple[Sequence[str], NDArray[np.float64]]] = {}
@@ -41,7 +50,7 @@ class Draft:
         if len(set(labels)) < len(labels):
             raise Damage(line, f"{quoted(name)} has the state {quoted(_repeated(labels))} twice.")
         self.labels[name] = tuple(labels)
-        self._codings[name] = Coding.of_labels(labels) if coding is None else coding
+        self._codings[name] = implied_coding(labels) if coding is None else coding
         self._variable_lines[name] = line
 
     def open_table(self, child: str, parents: Sequence[str], line: int) -> tuple[int, int]:
@@ -77,6 +86,10 @@ class Draft:
         line_of_row: Callable[[int], int],
     ) -> None:
         """`table` has a row for each configuration of the parents, the last of which varies fastest."""
+        if table.min() < 0:
+            table = np.where((table < 0) & (table >= -_NEARLY_ZERO), 0.0, table)
+        if self._weights:
+            table = self._in_proportion(child, table)
         if not 0 <= table.min() <= table.max() <= 1 + _ROUNDING:
             outside = ~((table >= 0) & (table <= 1 + _ROUNDING))
             row, column = map(int, np.argwhere(outside)[0])
@@ -91,6 +104,16 @@ class Draft:
         if worst > _EXACT:
             table = np.where(errors > _EXACT, table / sums, table)
         self._families[child] = parents, table.reshape([len(self.labels[name]) for name in (*parents, child)])
+
+    def _in_proportion(self, child: str, table: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A row such as 0.5 0.4 is left to be refused, since it is likelier to be a slip."""
+        low, high = table.min(axis=1), table.max(axis=1)
+        rows = (low >= 0) & (high > 0) & (high < _MOST_WEIGHT) & ((high >= 1) | (low == high))
+        rows[rows] = np.abs(table[rows].sum(axis=1) - 1) > _ROUNDING
+        if rows.any():
+            self._normalised.append(child)
+            table[rows] /= table[rows].sum(axis=1, keepdims=True)
+        return table
 
     def add_listed_table(
         self, child: str, parents: Sequence[str], line: int, text: str, text_line: int
@@ -117,10 +140,16 @@ class Draft:
             if name not in self._families:
                 raise Damage(line, f"the variable {quoted(name)} has no table. Is the file cut short?")
         try:
-            return Model.from_families(self._codings, self._families)
+            model = Model.from_families(self._codings, self._families)
         except InputError:
             self._refuse_cycle()
             raise
+        if self._normalised:
+            note(
+                f"Normalised rows that do not sum to 1 in the tables of {named(self._normalised)}, as Hugin "
+                "does. A table that was never filled in is all ones, and so becomes uniform."
+            )
+        return model
 
     def _refuse_cycle(self) -> None:
         try:

@@ -1,21 +1,24 @@
 """Reading and writing a network, in the format that the file's suffix names."""
 
 import gzip
+import math
 import os
 import re
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from fastbn._data.sources.delimited import as_utf8
-from fastbn._formats import bif, dot, native, net, xmlbif
+from fastbn._formats import bif, dot, native, net, xdsl, xmlbif
 from fastbn._formats.draft import MAX_PROBABILITIES
 from fastbn._formats.scanner import Damage
-from fastbn._formats.spelling import Spelling
+from fastbn._formats.spelling import NODE_SIZE, Positions, Spelling
 from fastbn._model.model import Model
 from fastbn._runtime.errors import FileError, InputError, LimitError
-from fastbn._runtime.files import PathLike, check_writable, replacing
+from fastbn._runtime.files import PathLike, check_writable, expanded, replacing
 from fastbn._runtime.memory import size_text
+from fastbn._runtime.wording import named
 
 _READERS = {
     ".json": native.read,
@@ -24,6 +27,8 @@ _READERS = {
     ".xmlbif": xmlbif.read,
     ".bifxml": xmlbif.read,
     ".net": net.read,
+    ".oobn": net.read,
+    ".xdsl": xdsl.read,
 }
 _WRITERS = {
     ".bif": (bif.RULES, bif.lines),
@@ -31,12 +36,14 @@ _WRITERS = {
     ".xmlbif": (xmlbif.RULES, xmlbif.lines),
     ".bifxml": (xmlbif.RULES, xmlbif.lines),
     ".net": (net.RULES, net.lines),
+    ".xdsl": (xdsl.RULES, xdsl.lines),
     ".dot": (dot.RULES, dot.lines),
 }
 MODEL_SUFFIXES = tuple(_READERS)  # those that can be read; ".gz" may follow any
-OUTPUT_SUFFIXES = (*MODEL_SUFFIXES, ".dot")
+OUTPUT_SUFFIXES = (".json", *_WRITERS)
 MAX_BYTES = 10**9  # after decompression
 
+_Layout = Callable[[], Mapping[str, tuple[float, float]]]
 _CHUNK = 2**22
 _LEGACY_ENCODING = re.compile(
     rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf|us-ascii)([\w.-]+)""", re.IGNORECASE
@@ -50,9 +57,22 @@ def model_suffix(path: PathLike) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
-def check_model_output(path: PathLike) -> None:
+def check_model_output(
+    path: PathLike, continuous: Collection[str] = (), lagged: Collection[str] = ()
+) -> None:
     """Refuse a path that `write_model` would refuse, before the work that would fill it starts."""
-    _known_suffix(path, OUTPUT_SUFFIXES, "save a network as")
+    suffix = _known_suffix(path, OUTPUT_SUFFIXES, "save a network as")
+    if suffix not in (".json", ".dot") and (continuous or lagged):
+        what = (
+            f"continuous nodes, such as {named(continuous, 3)}"
+            if continuous
+            else f"lags, such as {named(lagged, 3)}"
+        )
+        other = "learn it without continuous" if continuous else "save network.unroll(steps)"
+        raise InputError(
+            f"Cannot write {path}: {_WRITERS[suffix][0].title} cannot hold {what}. Save the network as "
+            f".json, or its structure as .dot, or {other}."
+        )
     check_writable(path)
 
 
@@ -67,11 +87,12 @@ def read_model(path: PathLike) -> Model:
         raise InputError(f"{path} line {damage.line}: {damage.problem}") from None
 
 
-def write_model(
-    model: Model, path: PathLike, layout: Callable[[], Mapping[str, tuple[float, float]]] | None = None
-) -> list[str]:
-    """Returns notes on each name or label that the format cannot hold."""
-    check_model_output(path)
+def write_model(model: Model, path: PathLike, layout: _Layout | None = None) -> list[str]:
+    """Returns notes on each name or label that the format cannot hold.
+
+    `layout` gives the centre of each node, with y upward. It is called only if the format has a place for it.
+    """
+    check_model_output(path, model.regressions, model.lagged)
     suffix = model_suffix(path)
     size = sum(table.size for table in model.tables.values())
     if suffix != ".dot" and size > MAX_PROBABILITIES:
@@ -82,9 +103,23 @@ def write_model(
         write_lines(path, native.lines(model))
         return []
     rules, lines = _WRITERS[suffix]
-    spelling = Spelling(model, rules)
+    spelling = Spelling(model, rules, _positions(model, layout) if rules.positions else None)
     write_lines(path, lines(model, spelling))
     return spelling.notes()
+
+
+def _positions(model: Model, layout: _Layout | None) -> Positions:
+    """In rows, if there is no layout or the network is too large for one."""
+    nodes, (width, height) = model.dag.nodes, NODE_SIZE
+    across = math.isqrt(len(nodes)) + 1
+    centres: Mapping[str, tuple[float, float]] = {
+        node: (1.25 * width * (place % across), -2 * height * (place // across))
+        for place, node in enumerate(nodes)
+    }
+    with suppress(LimitError):
+        centres = layout() if layout else centres
+    left, bottom = (min((centre[axis] for centre in centres.values()), default=0) for axis in (0, 1))
+    return {node: (round(x - left) + width, round(y - bottom) + height) for node, (x, y) in centres.items()}
 
 
 def _known_suffix(path: PathLike, known: Collection[str], action: str) -> str:
@@ -96,7 +131,7 @@ def _known_suffix(path: PathLike, known: Collection[str], action: str) -> str:
 def read_bytes(path: PathLike) -> bytes:
     data = bytearray()
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             # By content, since browsers unpack a download and keep its name.
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             while chunk := stream.read(_CHUNK):

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from fastbn._data.coding import Coding
 from fastbn._formats.draft import Draft
-from fastbn._formats.scanner import Damage, Scanner, quoted, row_texts, without_comments, words
-from fastbn._formats.spelling import Rules, Spelling, identifier, plain, restored
+from fastbn._formats.intervals import left_closed
+from fastbn._formats.scanner import Damage, Scanner, numbers, quoted, row_texts, without_comments, words
+from fastbn._formats.spelling import NODE_SIZE, Rules, Spelling, identifier, plain, restored
 from fastbn._model.model import Model
 
 _STRING = r'"(?:[^"\\]++|\\(?s:.))*+"'
@@ -31,7 +33,7 @@ _Attributes = dict[str, tuple[str, int]]  # each one's text, and the line where 
 
 def read(text: str) -> Model:
     scanner = Scanner(without_comments(text, _COMMENT) if "%" in text else text)
-    draft = Draft()
+    draft = Draft(weights=True)
     potentials = []
     in_class = scanner.take(_CLASS)
     while not (scanner.take(_CLOSE) if in_class else scanner.at_end()):
@@ -47,8 +49,11 @@ def read(text: str) -> Model:
         if kind == "potential":
             potentials.append((heading, attributes, line))
         elif kind != "net":
-            draft.add_variable(heading, _labels(attributes), line)
-    scanner.expect(re.compile(r"\s*+\Z"), "nothing after the class")
+            labels = _labels(attributes)
+            draft.add_variable(heading, labels, line, _intervals(labels, attributes))
+    scanner.expect(
+        re.compile(r"\s*+\Z"), "nothing after the class, since only a file with one class can be read"
+    )
     for heading, attributes, line in potentials:
         family = _FAMILY.fullmatch(heading)
         if not family or len(words(family[1])) != 1:
@@ -91,6 +96,12 @@ def _labels(attributes: _Attributes) -> list[str]:
     return values or [str(state) for state in range(len(labels))]
 
 
+def _intervals(labels: list[str], attributes: _Attributes) -> Coding | None:
+    if attributes.get("subtype", ("", 0))[0].strip() != "interval":
+        return None
+    return left_closed(labels, numbers(*attributes.get("state_values", ("", 0))).tolist())
+
+
 def _name(text: str) -> str:
     text = identifier(text)
     # pgmpy and bnlearn take any word that ends in "node" for the start of a declaration.
@@ -104,16 +115,17 @@ def _label(text: str) -> str:
     return plain(text, r'[^!-~]|["%(),\\{}]|(?<=/)[/*]|(?<=data)=')
 
 
-RULES = Rules("NET", _name, _label)
+RULES = Rules("NET", _name, _label, positions=True)
 
 
 def lines(model: Model, spelling: Spelling) -> Iterator[str]:
     names = spelling.names
-    yield "net\n{\n}"
+    yield f"net\n{{\n  node_size = ({NODE_SIZE[0]} {NODE_SIZE[1]});\n}}"
     yield from (f"% {record}" for record in spelling.records())
     for node in model.dag.nodes:
         states = " ".join(f'"{label}"' for label in spelling.labels[node])
-        yield f"node {names[node]}\n{{\n  states = ( {states} );\n}}"
+        x, y = spelling.positions[node]
+        yield f"node {names[node]}\n{{\n  states = ( {states} );\n  position = ({x} {y});\n}}"
     for node in model.dag.nodes:
         parents, table = model.dag.parents(node), model.tables[node]
         given = " | " + " ".join(names[parent] for parent in parents) if parents else ""

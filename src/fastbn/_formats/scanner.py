@@ -69,9 +69,12 @@ class Scanner:
 
 
 def without_comments(text: str, string_or_comment: re.Pattern[str]) -> str:
-    """Blank each match that is not a quoted string, and keep its line ends."""
+    """Blank each match that does not start with a quote or a letter, and keep its line ends."""
     return string_or_comment.sub(
-        lambda match: match[0] if match[0].startswith('"') else " " + "\n" * match[0].count("\n"), text
+        lambda match: (
+            match[0] if match[0][0] == '"' or match[0][0].isalpha() else " " + "\n" * match[0].count("\n")
+        ),
+        text,
     )
 
 

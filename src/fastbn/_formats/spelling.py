@@ -1,25 +1,35 @@
 """Names and labels that a format cannot hold: their stand-ins, and the way back.
 
 Other tools see only the stand-ins. A comment in the file records each changed variable as it was, bins and
-all, and our readers restore it.
+all, and our readers restore it. Another lists the edges whose direction is undecided.
 """
 
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from fastbn._data.coding import Coding
+from fastbn._formats.intervals import implied_coding
 from fastbn._formats.scanner import Damage, quoted
 from fastbn._model.model import Model
 
 _RECORD = re.compile(r"^[ \t]*(?://|%|<!--) fastbn 1: (\{.*\})(?: -->)?[ \t]*$", re.MULTILINE)
+_UNDECIDED = re.compile(r"^[ \t]*(?://|%|<!--) fastbn undecided: (.*?)(?: -->)?[ \t]*$", re.MULTILINE)
+# Files from before that comment are known by how they start, and by digits that similar writers round off.
+_EARLIER = re.compile(
+    r"(?:network unknown \{\n\}\nvariable \w+ \{\n  type |net\n\{\n\}\nnode |"
+    r'<\?xml[^>]*>\n<BIF VERSION="0.3">\n<NETWORK>\n<NAME>unknown</NAME>\n<VARIABLE)(?s:.*?)\.\d{16}'
+)
 # What would end an XML comment, or what pgmpy would take for a NET statement even inside a comment.
 _ACTIVE = re.compile(r"node |potential|states|data|--|//|/\*")
 _SIGNS = {"<=": "le", ">=": "ge", "≤": "le", "≥": "ge", "<": "lt", ">": "gt", "+": "plus", "%": "pct"}
 _SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
 _MOST_SHOWN = 20
+
+Positions = Mapping[str, tuple[int, int]]  # centres, from 0 and with y upward, of boxes of NODE_SIZE
+NODE_SIZE = (120, 48)
 
 
 @dataclass(frozen=True)
@@ -30,12 +40,14 @@ class Rules:
     name: Callable[[str], str]
     label: Callable[[str], str]
     names_ignore_case: bool = False
+    positions: bool = False  # whether the format says where each node is drawn
 
 
 class Spelling:
-    """How one model's names and labels are written in one format. No two are ever merged."""
+    """How one model's names and labels are written in one format, and where. No two are ever merged."""
 
-    def __init__(self, model: Model, rules: Rules) -> None:
+    def __init__(self, model: Model, rules: Rules, positions: Positions | None = None) -> None:
+        self.positions = positions or {}
         self._model = model
         self._title = rules.title
         nodes = model.dag.nodes
@@ -44,10 +56,11 @@ class Spelling:
         self.labels = {v: _distinct(model.codings[v].labels, rules.label, "state", str) for v in nodes}
 
     def records(self) -> Iterator[str]:
-        """The text of a comment for each variable that the format alone would not bring back."""
+        """The text of a comment for each thing that the format alone would not bring back."""
+        yield "fastbn undecided: " + _ACTIVE.sub(_escape_last, json.dumps(self._model.undecided))
         for name, coding in self._model.codings.items():
             stored = coding.to_json()
-            if name != self.names[name] or stored != Coding.of_labels(self.labels[name]).to_json():
+            if name != self.names[name] or stored != implied_coding(self.labels[name]).to_json():
                 record = {"written": [self.names[name], *self.labels[name]], "name": name, "coding": stored}
                 yield "fastbn 1: " + _ACTIVE.sub(_escape_last, json.dumps(record))
 
@@ -79,6 +92,24 @@ def identifier(text: str) -> str:
 
 
 def restored(model: Model, text: str) -> Model:
+    """With what our comments in `text` record. No arrow of another tool's file is in doubt."""
+    model = _renamed(model, text)
+    if not (match := _UNDECIDED.search(text) if is_ours(text) else None):
+        return model if " fastbn 1: " in text or _EARLIER.match(text) else replace(model, undecided=())
+    try:
+        if (pairs := json.loads(match[1])) is None:
+            return model
+        edges = {(min(edge), max(edge)) for edge in model.dag.edges}
+        return replace(model, undecided=tuple((a, b) for a, b in pairs if (a, b) in edges))
+    except (ValueError, TypeError, RecursionError):
+        raise Damage(_line_of(match), "this list of undecided edges is damaged. Delete it.") from None
+
+
+def is_ours(text: str) -> bool:
+    return " fastbn undecided: " in text
+
+
+def _renamed(model: Model, text: str) -> Model:
     """Undo the renaming that the comments of `text` record, but not for a variable edited since."""
     names = {name: name for name in model.dag.nodes}
     codings = dict(model.codings)
@@ -105,8 +136,12 @@ def restored(model: Model, text: str) -> Model:
 
 
 def _bad_record(match: re.Match[str], problem: str) -> Damage:
-    line = 1 + match.string.count("\n", 0, match.start())
-    return Damage(line, f"this record of original names {problem}. Delete it to use the names as written.")
+    advice = "Delete it to use the names as written."
+    return Damage(_line_of(match), f"this record of original names {problem}. {advice}")
+
+
+def _line_of(match: re.Match[str]) -> int:
+    return 1 + match.string.count("\n", 0, match.start())
 
 
 def _distinct(
