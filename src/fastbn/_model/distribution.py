@@ -2,15 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastbn._model.normal import Floats, log_mass, truncated_moments
+from fastbn._model.normal import Floats, log_mass, truncated_moments, truncated_quantile
 from fastbn._runtime.errors import InputError
-
-_FAR = 40  # standard deviations: no float is small enough for the tail beyond
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +24,24 @@ class _Mixture:
 
     def cdf(self, value: float) -> float:
         reached = np.clip((value - self.centres) / self.scales, self.lows, self.highs)
-        parts = np.exp(log_mass(self.lows, reached) - log_mass(self.lows, self.highs))
-        return min(float(self.shares @ parts), 1.0)
+        return min(float(np.sum(self.shares * np.exp(log_mass(self.lows, reached) - self._log_masses))), 1.0)
 
     def quantile(self, share: float) -> float:
+        """It lies among the same quantiles of the single curves."""
+        own = self.centres + self.scales * truncated_quantile(self.lows, self.highs, share)
+        low, high = float(own.min()), float(own.max())
+        if low == high or share == 0 or (share < 1 and self.cdf(low) >= share):
+            return low
+        if share == 1 or self.cdf(high) <= share:
+            return high
         from scipy.optimize import brentq
 
-        if share in (0, 1):
-            ends = self.centres + self.scales * (self.highs if share else self.lows)
-            return float(ends.max() if share else ends.min())
-        nearest = np.clip(0, self.lows, self.highs)
-        low = np.min(self.centres + self.scales * (nearest - _FAR))
-        high = np.max(self.centres + self.scales * (nearest + _FAR))
-        share = min(share, self.cdf(high))
-        return float(brentq(lambda x: self.cdf(x) - share, low, high, xtol=1e-13 * self.scales.min()))
+        closeness = 1e-13 * self.scales.min()
+        return float(brentq(lambda x: self.cdf(x) - share, low, high, xtol=closeness, maxiter=1000))
+
+    @cached_property
+    def _log_masses(self) -> Floats:
+        return log_mass(self.lows, self.highs)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,14 +27,17 @@ def truncated_moments(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     return mean, np.clip(np.nan_to_num(variance), 0, 1)
 
 
-def truncated_quantile(low: Floats, high: Floats, share: Floats) -> Floats:
-    """Takes a uniform `share` to a draw of Z given low < Z <= high."""
+def truncated_quantile(low: Floats, high: Floats, share: Floats | float) -> Floats:
+    """The quantile of Z given low < Z <= high. It takes a uniform `share` to a draw."""
     from scipy.special import ndtri_exp
 
     below, above, mirrored = _log_tails(low, high)
-    value = ndtri_exp(np.logaddexp(below + np.log(share), above + np.log1p(-share)))
-    draws: Floats = np.clip(np.where(mirrored, -value, value), low, high)
-    return draws
+    with np.errstate(divide="ignore"):
+        at_low = np.where(mirrored, above, below) + np.log1p(-share)
+        at_high = np.where(mirrored, below, above) + np.log(share)
+    value = ndtri_exp(np.minimum(np.logaddexp(at_low, at_high), 0))
+    quantiles: Floats = np.clip(np.where(mirrored, -value, value), low, high)
+    return quantiles
 
 
 def _log_tails(low: Floats, high: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:

@@ -3,7 +3,7 @@
 Rows with the same number of gaps are solved together, whichever cells those are.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,11 +26,15 @@ class Completion:
 
 
 def complete(
-    model: Model, values: Floats, weights: Floats | None = None, given: Collection[str] = ()
+    model: Model,
+    values: Floats,
+    weights: Floats | None = None,
+    given: Collection[str] = (),
+    is_stopped: Callable[[], bool] = lambda: False,
 ) -> Completion:
     """`values` is rows × nodes, with NaN for a gap. The `given` nodes add nothing where they are observed.
 
-    They must have no parents.
+    They must have no parents. Once `is_stopped`, the answer means nothing.
     """
     count = len(model.dag.nodes)
     check_memory("The Gaussian's covariance", count**2, 32)
@@ -40,6 +44,8 @@ def complete(
     filled = np.where(gaps, 0, values)
     log_volumes, doubt = np.zeros(len(values)), np.zeros(count**2)
     for rows, hidden in _alike(gaps):
+        if is_stopped():
+            break
         blocks = precision[hidden[:, :, np.newaxis], hidden[:, np.newaxis, :]]
         scales = np.sqrt(np.diagonal(blocks, axis1=1, axis2=2))
         units = scales[:, :, np.newaxis] * scales[:, np.newaxis, :]

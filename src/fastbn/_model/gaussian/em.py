@@ -1,7 +1,7 @@
 """Regressions from a table of numbers with gaps, by EM (Dempster, Laird and Rubin 1977)."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
@@ -47,9 +47,13 @@ def check_one_kind(data: Dataset) -> None:
 
 
 class GaussianEM:
-    """For a table whose variables are all continuous. Rows with only gaps are left out of `data`."""
+    """For a table whose variables are all continuous. Rows with only gaps are left out of `data`.
 
-    def __init__(self, data: Dataset) -> None:
+    Once `is_stopped`, an E-step returns early, and means nothing.
+    """
+
+    def __init__(self, data: Dataset, is_stopped: Callable[[], bool] = lambda: False) -> None:
+        self._is_stopped = is_stopped
         check_one_kind(data)
         values = np.stack([data._numbers[name] for name in data.variables], axis=1)
         kept = ~np.isnan(values).all(axis=1)
@@ -87,7 +91,7 @@ class GaussianEM:
         for were_set, values, weights in self._groups:
             roots = {name: self.independent.regressions[name] for name in were_set}
             cut = replace(model, regressions={**model.regressions, **roots})
-            completion = complete(cut, values, weights, {*were_set, *model.lagged})
+            completion = complete(cut, values, weights, {*were_set, *model.lagged}, self._is_stopped)
             moments = _moments(completion.filled, weights, 0)
             groups.append((were_set, replace(moments, scatter=moments.scatter + completion.doubt)))
             total += float(weights @ completion.log_likelihoods)
