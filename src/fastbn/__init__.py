@@ -7,6 +7,8 @@ if _TYPE_CHECKING:
     from fastbn._analysis.compare.compare import compare_scores
     from fastbn._analysis.compare.comparison import ComparedScore, Comparison
     from fastbn._analysis.confidence.confidence import Confidence, edge_confidence
+    from fastbn._analysis.effects.effect import Effect, effect
+    from fastbn._analysis.effects.strength import Strength, edge_strength
     from fastbn._data.dataset import Dataset
     from fastbn._data.read import read_data
     from fastbn._graph.cpdag import CPDAG
@@ -32,6 +34,7 @@ __all__ = [
     "Confidence",
     "Dataset",
     "Distribution",
+    "Effect",
     "FastBNError",
     "FileError",
     "InputError",
@@ -41,9 +44,12 @@ __all__ = [
     "Note",
     "Regression",
     "Result",
+    "Strength",
     "Table",
     "compare_scores",
     "edge_confidence",
+    "edge_strength",
+    "effect",
     "fit",
     "learn",
     "load",
@@ -62,6 +68,7 @@ _HOMES = {
     "DAG": "_graph.dag",
     "Dataset": "_data.dataset",
     "Distribution": "_model.distribution",
+    "Effect": "_analysis.effects.effect",
     "FastBNError": "_runtime.errors",
     "FileError": "_runtime.errors",
     "InputError": "_runtime.errors",
@@ -71,9 +78,12 @@ _HOMES = {
     "Note": "_runtime.errors",
     "Regression": "_model.regression",
     "Result": "_learning.result",
+    "Strength": "_analysis.effects.strength",
     "Table": "_model.tables",
     "compare_scores": "_analysis.compare.compare",
     "edge_confidence": "_analysis.confidence.confidence",
+    "edge_strength": "_analysis.effects.strength",
+    "effect": "_analysis.effects.effect",
     "fit": "_network",
     "learn": "_learning.learn",
     "load": "_network",

@@ -12,7 +12,6 @@ from fastbn._learning.em.completion import completed
 from fastbn._learning.em.observed import observed_score
 from fastbn._model import em
 from fastbn._model.fitting import fit_model
-from fastbn._model.inference.engine import Engine
 from fastbn._runtime.errors import Note
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score

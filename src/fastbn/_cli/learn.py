@@ -6,6 +6,7 @@ import click
 
 from fastbn._cli.learn_options import echo_notes, json_option, score_option, search_options
 from fastbn._cli.read_options import read_options
+from fastbn._cli.report import check_report, save_report
 from fastbn._cli.tables import table_line
 
 if TYPE_CHECKING:
@@ -17,8 +18,11 @@ if TYPE_CHECKING:
 @score_option
 @click.option("--method", default="auto", metavar="NAME", help="auto (default), exact, search or exhaustive.")
 @search_options
-@click.option("-o", "--output", metavar="NETWORK", help="Save as .json, .bif, .xml, .net or .dot.")
+@click.option(
+    "-o", "--output", metavar="NETWORK", help="Save as .json, .bif, .xml, .net, .xdsl, .html or .dot."
+)
 @click.option("--plot", metavar="PICTURE", help="Draw as .png, .svg or .pdf.")
+@click.option("--report", metavar="HTML", help="Save a page to explore, with what was learned and how.")
 @json_option
 @read_options
 def command(
@@ -27,6 +31,7 @@ def command(
     method: str,
     output: str | None,
     plot: str | None,
+    report: str | None,
     as_json: bool,
     searching: dict[str, Any],
     reading: dict[str, Any],
@@ -40,34 +45,43 @@ def command(
     from fastbn._learning.result import Interrupted
 
     _check_outputs(data, output, plot)
+    if report is not None:
+        check_report(report, data)
     try:
         result, status = learn(data, score=score, method=method, **searching, **reading), 0
     except Interrupted as interruption:
         result, status = interruption.result, 130
-    echo_notes(result.notes)
-    _echo_result(result, data, as_json)
+    try:
+        _save(result, data, output, plot, report)
+    finally:  # the files first, and the answer even if one of them cannot be written
+        echo_notes(result.notes)
+        _echo_result(result, data, as_json)
+    click.get_current_context().exit(status)
+
+
+def _check_outputs(data: str, output: str | None, plot: str | None) -> None:
+    if output is not None:
+        from fastbn._formats.jkl import is_score_file
+        from fastbn._network.output import check_output
+
+        if is_score_file(data):
+            raise click.UsageError("A file of scores has no rows to fit a network to. Use --json or --plot.")
+        check_output(output)
+    if plot is not None:
+        from fastbn._plots.figures import check_picture_output
+
+        check_picture_output(plot)
+
+
+def _save(result: "Result", data: str, output: str | None, plot: str | None, report: str | None) -> None:
     if output is not None:
         result.network.save(output)
     if plot is not None:
         from fastbn._plots.network import save_picture
 
         save_picture(result._picture(), plot)
-    click.get_current_context().exit(status)
-
-
-def _check_outputs(data: str, output: str | None, plot: str | None) -> None:
-    if output is not None:
-        from fastbn._formats.files import check_model_output, model_suffix
-        from fastbn._formats.jkl import is_score_file
-        from fastbn._plots.network import PICTURE_SUFFIXES, check_picture_output
-
-        if is_score_file(data):
-            raise click.UsageError("A file of scores has no rows to fit a network to. Use --json or --plot.")
-        (check_picture_output if model_suffix(output) in PICTURE_SUFFIXES else check_model_output)(output)
-    if plot is not None:
-        from fastbn._plots.network import check_picture_output
-
-        check_picture_output(plot)
+    if report is not None:
+        save_report(result, data, report)
 
 
 def _echo_result(result: "Result", data: str, as_json: bool) -> None:

@@ -6,6 +6,7 @@ import click
 
 from fastbn._cli.learn_options import json_option, penalty_option, score_option
 from fastbn._cli.read_options import read_options
+from fastbn._cli.tables import given_network
 
 
 @click.command("score")
@@ -25,15 +26,11 @@ def command(
     """
     import json
     import math
-    from pathlib import Path
 
-    from fastbn._graph.dag import DAG
     from fastbn._learning import scoring
-    from fastbn._network import load
     from fastbn._scores.definitions import Score
 
-    is_string = network.lstrip().startswith("[") and not Path(network).suffix[1:].isalpha()
-    dag = DAG.from_modelstring(network) if is_string else load(network).dag
+    dag = given_network(network)
     by_node = scoring.score(dag, data, score=score, ess=ess, penalty=penalty, by_node=True, **reading)
     total = math.fsum(by_node.values())
     if as_json:

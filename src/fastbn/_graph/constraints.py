@@ -1,6 +1,6 @@
 """What the user demands of a DAG."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +36,7 @@ class Constraints:
         max_parents: object = None,
         roots: object = (),
         sinks: object = (),
+        why_absent: Callable[[str], str] | None = None,
     ) -> "Constraints":
         must, must_not = edge_list("required", required), edge_list("forbidden", forbidden)
         tier = _tier_of_names(tiers)
@@ -49,10 +50,10 @@ class Constraints:
         ):
             for name in names:
                 if name not in columns:
-                    raise InputError(
-                        f'{source} names "{name}", which is not a column of the table as it was read.'
-                        + suggestion(name, variables)
+                    reason = (
+                        why_absent(name) if why_absent else f"is not a variable.{suggestion(name, variables)}"
                     )
+                    raise InputError(f'{source} names "{name}", which {reason}')
         try:
             skeleton = DAG(must, variables)
         except InputError as error:

@@ -11,7 +11,14 @@ from fastbn._data.options import Names
 from fastbn._data.read import ReadOptions, as_dataset, read_data
 from fastbn._formats.jkl import is_score_file
 from fastbn._learning.em.learn import learn_with_gaps
-from fastbn._learning.outcome import INTERRUPTED_NOTE, option_notes, oriented, stored_options, time_limit_note
+from fastbn._learning.outcome import (
+    INTERRUPTED_NOTE,
+    network_notes,
+    option_notes,
+    oriented,
+    stored_options,
+    time_limit_note,
+)
 from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.score_file import read_source
 from fastbn._learning.scoring import family_scores
@@ -19,6 +26,7 @@ from fastbn._learning.settings import Edges, Settings, Tiers
 from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.guard import guarded
+from fastbn._runtime.memory import size_text
 from fastbn._runtime.options import options_of
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers
@@ -30,6 +38,7 @@ from fastbn._search.incumbent import Incumbent
 from fastbn._search.tuning import CYCLES_PER_SECOND
 
 MOST_VARIABLES = 20_000
+_NEVER_REFUSED = 1_000_000  # bytes
 
 
 @options_of(read_data)
@@ -112,15 +121,28 @@ def learn(
 def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     """`started` is when the time limit began, on the clock of time.monotonic."""
     check_width(data)
+    _check_room(data, settings.memory)
     constraints = settings.constraints(data)
     if has_gaps(data):
         return learn_with_gaps(data, settings, constraints, started)
-    return _learn_from(source_of(data, settings.score, constraints), data, data.notes, settings, started)
+    with Workers(settings.threads) as workers:
+        source = source_of(data, settings.score, constraints, workers=workers)
+    return _learn_from(source, data, data.notes, settings, started)
 
 
 def check_width(data: Dataset) -> None:
     if len(data.variables) > MOST_VARIABLES:
         raise LimitError(f"The table has {len(data.variables):,} columns; the limit is {MOST_VARIABLES:,}.")
+
+
+def _check_room(data: Dataset, memory: int) -> None:
+    """Every pair of variables has a byte for whether it may be an edge, and continuous ones a covariance."""
+    needed = len(data.variables) ** 2 + 8 * len(data.continuous) ** 2
+    if needed > max(memory, _NEVER_REFUSED):
+        raise LimitError(
+            f"{len(data.variables):,} columns need at least {size_text(needed)} of memory, but the limit is "
+            f"{size_text(memory)}. Raise memory_limit, or use fewer columns."
+        )
 
 
 def _learn_from(
@@ -161,6 +183,8 @@ def _result(
         dag = turned
     else:
         score = math.fsum(family_scores(source, dag).values())
+    if data is not None:
+        notes = [*notes, *network_notes(source, data, dag, undecided)]
     return Result(
         dag,
         score,

@@ -1,13 +1,18 @@
 """What every way of learning says of its network: its directions, its notes and its options."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from typing import Any
 
+from fastbn._data.columns.dependence import blank_together
+from fastbn._data.dataset import Dataset
 from fastbn._graph.constraints import Constraints, name_list
 from fastbn._graph.cpdag import Edge, equivalence_class
 from fastbn._graph.dag import DAG
 from fastbn._graph.orientation import representative
 from fastbn._learning.settings import Settings
+from fastbn._runtime.wording import listed
+from fastbn._scores.notes import hard_table_notes
+from fastbn._scores.source import Source
 
 INTERRUPTED_NOTE = "Interrupted: this is the best network so far."
 
@@ -24,6 +29,21 @@ def option_notes(settings: Settings) -> list[str]:
         notes.append(
             "One tier alone constrains nothing. To put its variables before all others or after them, "
             "name them in roots or sinks, or give a second tier."
+        )
+    return notes
+
+
+def network_notes(source: Source, data: Dataset, dag: DAG, undecided: Sequence[Edge]) -> list[str]:
+    """Where a learned network says less than it seems to."""
+    notes = [
+        *hard_table_notes(source, data, source.parents_in(dag)),
+        *filter(None, [blank_together(data, dag.edges)]),
+    ]
+    if between := [f"{a} -- {b}" for a, b in undecided if (a in data._numbers) != (b in data._numbers)]:
+        notes.append(
+            f"The direction of {listed(between, 5)} is undecided. Between a continuous variable and a "
+            "discrete one, the score favours the discrete one as the parent whichever is the cause. Give "
+            "what you know in tiers."
         )
     return notes
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fastbn._data.dataset import Dataset
+from fastbn._data.options import Known
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
 from fastbn._runtime.errors import InputError
@@ -14,7 +15,7 @@ from fastbn._scores.definitions import Score
 
 if TYPE_CHECKING:
     from fastbn._network import Network
-    from fastbn._plots.network import Picture
+    from fastbn._plots.picture import Picture
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +32,18 @@ class Result:
         score_name, parameters: None for a file of scores, which does not give them.
         converged: None, unless EM estimated gaps: then whether it settled, and `score` is the
             observed-data score.
+        dag: the structure.
+        score: its score, in natural logs.
+        method: what gave the answer: "exact", "search", "exhaustive" or "em".
+        seconds: how long it took, reading included.
+        notes: what was done to the table, and what would buy a better proof.
+
+    Examples:
+        >>> result = bn.learn("examples/clinic.csv")
+        >>> result
+        <Result: BIC -..., proved optimal; 8 edges, ... parameters; ... s>
+        >>> result.network.dag == result.dag
+        True
     """
 
     dag: DAG
@@ -66,6 +79,7 @@ class Result:
         return {
             "variables": self.dag.nodes,
             "states": None if self._data is None else self._data.states,
+            "continuous": None if self._data is None else self._data.continuous,
             "rows": None if self._data is None else self._data.rows,
             "edges": self.dag.edges,
             "undecided": self.undecided,
@@ -102,9 +116,12 @@ class Result:
         return f"{title} {self.score:.2f}, {claims[0]}{details}; {size}; {self.seconds:.2f} s"
 
     def _picture(self) -> "Picture":
-        from fastbn._plots.network import Picture
+        from fastbn._plots.picture import Picture, stored_tiers
 
-        return Picture(self.dag, self.undecided)
+        if self._data is not None and self._data._lagged:
+            return self.network._picture()
+        continuous = () if self._data is None else self._data.continuous
+        return Picture(self.dag, self.undecided, continuous=continuous, tiers=stored_tiers(self._options))
 
     def _repr_html_(self) -> str | None:
         from html import escape
@@ -122,8 +139,28 @@ class Result:
         return f"<Result: {self._headline()}>"
 
 
+def known_of(dag: object) -> Known | None:
+    """The bins, continuous variables and lags of a Network or a Result, to read a table in the same way."""
+    from fastbn._network import Network
+
+    if isinstance(dag, Network):
+        codings, continuous, lagged = dag._model.codings, dag.continuous, dag._model.lagged
+    elif isinstance(dag, Result) and dag._data is not None:
+        codings, continuous, lagged = dag._data._codings, dag._data.continuous, dag._data._lagged
+    else:
+        return None
+    return Known({name: own for name, own in codings.items() if own.cuts is not None}, continuous, lagged)
+
+
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a search. `result` is the best so far."""
+    """Ctrl-C during a search. `result` is the best so far.
+
+    Examples:
+        >>> try:
+        ...     result = bn.learn("examples/clinic.csv")
+        ... except bn.Interrupted as interruption:
+        ...     result = interruption.result
+    """
 
     def __init__(self, result: Result) -> None:
         super().__init__()

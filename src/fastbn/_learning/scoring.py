@@ -4,19 +4,21 @@ import math
 from typing import Literal, Unpack, overload
 
 from fastbn._data.dataset import Dataset
-from fastbn._data.read import ReadOptions, read_data
+from fastbn._data.read import ReadOptions, read_data, read_nodes
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
-from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, observed_shares, scored_rows
-from fastbn._model.em import UNSETTLED_NOTE, fit_with_gaps, has_gaps
-from fastbn._model.fitting import read_nodes
-from fastbn._runtime.errors import InputError, LimitError, note, suggestion
+from fastbn._learning.em.observed import (
+    score_with_gaps,
+)
+from fastbn._learning.result import known_of
+from fastbn._model.em import has_gaps
+from fastbn._runtime.errors import InputError, LimitError, note
 from fastbn._runtime.guard import guarded
 from fastbn._runtime.options import options_of
-from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
+from fastbn._scores.notes import floor_notes
 from fastbn._scores.source import Source
-from fastbn._scores.table import source_of
+from fastbn._scores.table import excluded_family, source_of
 
 _MOST_CONFIGURATIONS = 10**250
 
@@ -57,8 +59,20 @@ def score(
 ) -> float | dict[str, float]:
     """The score of a DAG, model string, Network or Result on `data`: in natural logs, and higher is better.
 
-    `data` is read as by `read_data`, with the same options. Columns that are not nodes are left out.
-    With `by_node`, the answer is each node's share. With `missing="em"`, it is the observed-data score.
+    Columns that are not nodes are left out. With `missing="em"`, it is the observed-data score. A Network or
+    a Result that has continuous variables or lags is scored with them, and with its own bins.
+
+    Args:
+        dag: the structure to score.
+        data: anything that `read_data` takes.
+        score: as in `learn`.
+        ess: the equivalent sample size of "bdeu".
+        penalty: multiplies the penalty of "bic", "aic" or "hqc".
+        by_node: give each node's share, in a dict.
+
+    Examples:
+        >>> round(bn.score("[A][B|A]", {"A": [0, 0, 1, 1], "B": [0, 0, 1, 1]}), 3)
+        -4.852
     """
     structure = DAG.from_modelstring(dag) if isinstance(dag, str) else getattr(dag, "dag", dag)
     if not isinstance(structure, DAG):
@@ -67,32 +81,24 @@ def score(
         )
     if not structure.nodes:
         raise InputError("The DAG has no nodes to score.")
-    definition = Score.named(score, ess, penalty)
-    dataset = read_nodes(structure, data, options)
+    definition, known = Score.named(score, ess, penalty), known_of(dag)
+    if known is not None and not (known.continuous or known.lagged):
+        known = None
+    dataset = read_nodes(data, structure.nodes, options, known)
     for message in () if isinstance(data, Dataset) else dataset.notes:
         note(message)
-    for node in sorted(set(structure.nodes) - set(dataset.variables)):
-        raise InputError(
-            f'The node "{node}" is not a column of the table.{suggestion(node, dataset.variables)}'
-        )
-    if len(dataset.variables) > len(structure.nodes):
-        dataset = read_data(dataset, columns=structure.nodes)
+    for node in filter(structure.parents, dataset._lagged):
+        raise InputError(f'"{node}" is lagged, so it is given and can have no parents.')
     if has_gaps(dataset):
-        return _with_gaps(structure, dataset, definition, by_node)
-    shares = family_scores(source_of(dataset, definition, Constraints.checked(dataset.variables)), structure)
+        return score_with_gaps(structure, dataset, definition, by_node)
+    source = source_of(dataset, definition, Constraints.checked(dataset.variables))
+    shares, parents = family_scores(source, structure), source.parents_in(structure)
+    for child, name in enumerate(source.names):
+        if shares[name] == -math.inf:
+            raise excluded_family(source, child, parents[child])
+    for message in floor_notes(source, parents):
+        note(message)
     return shares if by_node else math.fsum(shares.values())
-
-
-def _with_gaps(dag: DAG, data: Dataset, definition: Score, by_node: bool) -> float | dict[str, float]:
-    rows = scored_rows(data)
-    with Workers() as workers:
-        fitted = fit_with_gaps(dag, rows, 0, workers, SCORE_TOLERANCE)
-        if not fitted.converged:
-            note(UNSETTLED_NOTE)
-        if not by_node:
-            return observed_score(fitted, rows, definition)
-        shares = observed_shares(fitted, rows, definition, workers)
-    return {node: shares[node] for node in dag.nodes}
 
 
 def family_scores(source: Source, dag: DAG) -> dict[str, float]:

@@ -104,8 +104,16 @@ class Settings:
     def constraints(self, table: Dataset | Sequence[str]) -> Constraints:
         """On these variables. A Dataset adds what its lags and its experiments imply."""
         variables = table.variables if isinstance(table, Dataset) else table
+        explain = table._why_absent if isinstance(table, Dataset) else None
         asked = Constraints.checked(
-            variables, self.required, self.forbidden, self.tiers, self.max_parents, self.roots, self.sinks
+            variables,
+            self.required,
+            self.forbidden,
+            self.tiers,
+            self.max_parents,
+            self.roots,
+            self.sinks,
+            explain,
         )
         return _implied(asked, table, self.instantaneous) if isinstance(table, Dataset) else asked
 

@@ -133,8 +133,8 @@ class Score:
             if "continuous" in self.definition.takes:
                 way = "or name every column in continuous"
             raise InputError(
-                f'The score "{self.name}" is for tables that are all {self.definition.takes[0]}, and this one '
-                f"is {kind}. Use one of {others}, {way}."
+                f'The score "{self.name}" is for tables that are all {self.definition.takes[0]}, '
+                f"and this one is {kind}. Use one of {others}, {way}."
             )
 
     @property

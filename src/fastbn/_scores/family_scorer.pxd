@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 
 
 cdef class FamilyScorer:
@@ -12,3 +12,7 @@ cdef class FamilyScorer:
         self, int child, const int* parents, int size, const int* wanted, int count, double* out,
         const int32_t* flag
     ) except -1 nogil
+    cdef double neighbours(
+        self, int child, const int* parents, int size, const uint8_t* optional, bint may_add, double* gains,
+        const int32_t* flag
+    ) except? -1 nogil

@@ -1,16 +1,25 @@
 """From a Dataset to its source of family scores."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.dataset import Dataset
 from fastbn._graph.constraints import Constraints
-from fastbn._scores.counting.counter import Counter
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.wording import named, quoted
+from fastbn._runtime.workers import Workers
+from fastbn._scores.choices import Parents
+from fastbn._scores.combined import CombinedSource, Part
+from fastbn._scores.counting.counter import Counter, _whole_counts
 from fastbn._scores.counting.source import CountSource
 from fastbn._scores.definitions import Score
-from fastbn._scores.source import TableSource
+from fastbn._scores.gaussian.source import GaussianSource
+from fastbn._scores.gaussian.statistics import statistics_of
+from fastbn._scores.source import Source, TableSource
 
 
 def source_of(
@@ -20,13 +29,63 @@ def source_of(
     counts: NDArray[np.int64] | None = None,
     unit: float = 1.0,
     aliases: Mapping[str, str] | None = None,
+    workers: Workers | None = None,
 ) -> TableSource:
     """`data` has no gaps.
 
     `counts` stand in for its weights, in multiples of `unit`. `aliases` stand in for its names wherever
     those would break a tie.
+
+    A row in which a variable was set counts for every family but that variable's own: Cooper and Yoo, "Causal
+    discovery from a mixture of experimental and observational data" (UAI 1999).
     """
-    return CountSource(Counter(data, score, counts, unit, aliases), constraints)
+    if not (data._numbers or data._interventions or data._lagged):
+        return CountSource(Counter(data, score, counts, unit, aliases), constraints)
+    score.check_takes("discrete" if not data._numbers else "mixed" if data.states else "continuous")
+    if counts is None:
+        counts, unit = _whole_counts(data)
+    score = replace(score, rows=max(int(counts.sum()) * unit, 1))
+    # Counter's own order. Where nothing is counted the bins play no part, so their number must not either.
+    arities = {name: len(coding.labels) if data.states else 0 for name, coding in data._codings.items()}
+    names = tuple(sorted(data.variables, key=lambda name: (arities[name], (aliases or {}).get(name, name))))
+    given, regimes = given_variables(data), {name: own[0] for own in set_together(data) for name in own}
+    groups: dict[tuple[str | None, bool], list[int]] = {}
+    for v, name in enumerate(names):
+        if name not in given:
+            groups.setdefault((regimes.get(name), name in data._numbers), []).append(v)
+    parts = []
+    for (regime, is_continuous), children in groups.items():
+        own = counts if regime is None else counts * ~data._interventions[regime]
+        if not own.any():  # a resample may hold no row in which these were left alone
+            continue
+        source: TableSource
+        if is_continuous:
+            statistics = statistics_of(data, names, own * unit, score, workers)
+            source = GaussianSource(names, statistics, score.title, constraints, children)
+            _check_required(source, children)
+        else:
+            source = CountSource(Counter(data, score, own, unit, aliases), constraints)
+        parts.append(Part(source, children))
+    if len(parts) == 1 and len(parts[0].children) == len(names):
+        return parts[0].source
+    return CombinedSource(names, score.title, constraints, parts)
+
+
+def _check_required(source: TableSource, children: Sequence[int]) -> None:
+    for child in children:
+        if source.family_score(child, parents := source.start[child]) == -math.inf:
+            raise excluded_family(source, child, parents)
+
+
+def excluded_family(source: Source, child: int, parents: Parents) -> InputError:
+    name = quoted(source.names[child])
+    if not parents:
+        return InputError(f"The continuous variable {name} needs 3 rows or more. Leave it out of continuous.")
+    return InputError(
+        f"{name} cannot have the parents {named(source.names[parent] for parent in parents)}: a line needs 3 "
+        "rows more than it has continuous parents, in each configuration of the discrete ones that occurs. "
+        f"Give it fewer parents, merge rare states, or leave {name} out of continuous."
+    )
 
 
 def given_variables(data: Dataset) -> set[str]:
@@ -41,3 +100,14 @@ def set_together(data: Dataset) -> list[list[str]]:
         if is_set.any():
             groups.setdefault(is_set.tobytes(), []).append(name)
     return list(groups.values())
+
+
+def gaussian_parts(source: Source) -> list[GaussianSource]:
+    parts = [part.source for part in source.parts] if isinstance(source, CombinedSource) else [source]
+    return [part for part in parts if isinstance(part, GaussianSource)]
+
+
+def edge_cost(source: TableSource) -> float:
+    """About what one continuous parent must gain to be worth having: the scale of a search's temperatures."""
+    own = gaussian_parts(source)[0].statistics
+    return max(math.log(own.rows) / 2 if own.is_bge else own.price, 1.0)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from fastbn._runtime.errors import FastBNError, FileError, InputError
-from fastbn._runtime.files import PathLike, check_writable, write_text
+from fastbn._runtime.files import PathLike, check_writable, expanded, write_text
 from fastbn.experiment._moments import Cell
 from fastbn.experiment._settings import Settings
 
@@ -27,7 +27,7 @@ class Folder:
     def __init__(self, path: PathLike, settings: Settings, overwrite: bool) -> None:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"The output folder must be a path, not {path!r}.")
-        self.path = Path(path).expanduser()
+        self.path = expanded(path)
         record = settings.record()
         lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
         text = "{\n" + ",\n".join(lines) + "\n}\n"

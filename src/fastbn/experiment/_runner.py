@@ -106,7 +106,7 @@ def _run_cells(
 
     with _progress_bar(progress, sum(wanted[key] for key in cells), sum(wanted.values())) as advance:
         if has_joblib_backend():
-            run_jobs(run_block, blocks, gather)
+            run_jobs(run_block, blocks, gather, threads)
         elif is_learned_from_rows(settings):
             for block in blocks:  # `learn` has threads of its own, and answers Ctrl-C only in this one
                 gather(block, run_block(block, np.zeros(1, dtype=np.int32), threads))

@@ -13,7 +13,7 @@ from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, scored
 from fastbn._learning.em.search import HOPE, MOST_STEPS, SETTLED, Scored, SearchWithGaps
 from fastbn._model.em import Estimate, estimate, fit_with_gaps, rounds
 from fastbn._model.fitting import count_family, fit_model, table_shapes, tables_from_counts
-from fastbn._model.inference.engine import Engine, Floats
+from fastbn._model.inference.engine import Floats
 from fastbn._model.model import Counts, Model
 from fastbn._runtime.errors import LimitError
 from fastbn._scores.definitions import Score

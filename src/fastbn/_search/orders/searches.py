@@ -16,6 +16,7 @@ from fastbn._scores.parent_sets.sets import TooManySets
 from fastbn._scores.source import Source, TableSource
 from fastbn._search.orders.growth import Growth
 from fastbn._search.orders.search import OrderSearch, order_of, pool_of
+from fastbn._search.stepwise.search import StepwiseSearch
 from fastbn._search.tuning import FULL
 
 _LEAST_REACH = 1e4  # a smaller loss is never shrunk
@@ -35,6 +36,8 @@ def open_search(source: Source, start: Sequence[Parents], seed: int, workers: Wo
     if isinstance(source, ListedSource):
         return _ListSearch(source, start, seed, workers)
     assert isinstance(source, TableSource)
+    if source.is_dense:
+        return StepwiseSearch(source, start, order_of(start), seed, workers, memory)
     return _GrowingSearch(source, start, seed, workers, memory)
 
 

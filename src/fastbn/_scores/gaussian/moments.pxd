@@ -1,0 +1,27 @@
+from libc.stdint cimport uint16_t
+from libcpp.vector cimport vector
+
+
+cdef cppclass Moments:
+    # For each configuration that occurs, a packed triangle. Index 0 is the constant, so that entry 0 is the
+    # count of rows, and the others are sums of products about the configuration's means.
+    vector[double] sums
+    Py_ssize_t configurations, stride
+    double fewest_rows
+
+
+cdef class Sample:
+    cdef readonly Py_ssize_t records
+    cdef readonly int columns
+    cdef object _arrays
+    cdef const double* values
+    cdef const double* weights
+    cdef vector[const uint16_t*] codes  # NULL for a continuous variable
+    cdef vector[int] arity
+
+    cdef Py_ssize_t divide(self, vector[int]& variables, vector[int]& cell) except -1 nogil
+    cdef int gather(self, vector[int]& variables, vector[int]& columns, Moments* out) except -1 nogil
+
+
+cdef inline Py_ssize_t packed(Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+    return i * (i + 1) // 2 + j if i >= j else j * (j + 1) // 2 + i

@@ -1,0 +1,134 @@
+"""What the scores of continuous children need of a table, from one pass over its rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.dataset import Dataset
+from fastbn._runtime.errors import InputError
+from fastbn._runtime.workers import Workers
+from fastbn._scores.definitions import Score, Terms
+from fastbn._scores.gaussian.floor import variance_floor
+from fastbn._scores.gaussian.moments import Sample, add_products
+
+Floats = NDArray[np.float64]
+
+_BGE_PRIOR = 0.5  # the diagonal of T: alpha_mu (alpha_w - variables - 1) / (alpha_mu + 1)
+_PRODUCTS_A_TASK = 2e7  # little enough to keep Ctrl-C alive, and the threads level
+_COLUMNS_A_TASK = 16  # whose sums stay in cache
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """Column i is the variable `continuous[i]`, divided by the root of exp(`log_scales[i]`).
+
+    `scatter` has the sums of products about the means, and `floors` the least variances, on that scale.
+    """
+
+    continuous: list[int]
+    arities: list[int]  # of every variable
+    scatter: Floats
+    floors: Floats
+    log_scales: Floats
+    rows: float
+    price: float  # of one parameter
+    is_bge: bool
+    sample: Sample | None  # the rows themselves, for discrete parents
+
+    @property
+    def tolerance(self) -> float:
+        """Far above rounding, so that a change of units or of origin breaks no tie."""
+        return 1e-8 * math.sqrt(max(self.rows, 1))
+
+    @classmethod
+    def of_scatter(
+        cls,
+        scatter: Floats,
+        scales: Floats,
+        floors: Floats,
+        rows: float,
+        score: Score,
+        mixture: tuple[list[int], list[int], Sample] | None = None,
+    ) -> "Statistics":
+        """`scatter` is of the columns divided by `scales`. `mixture` gives the fields for discrete ones."""
+        variances, is_bge = scales**2, score.definition.terms == Terms.BGE
+        if is_bge:
+            diagonal = scatter.diagonal() * variances + _BGE_PRIOR
+            scatter = scatter * np.outer(scales / np.sqrt(diagonal), scales / np.sqrt(diagonal))
+            np.fill_diagonal(scatter, 1)
+            variances, floors = diagonal, np.full(len(scales), _BGE_PRIOR)
+        continuous, arities, sample = mixture or (list(range(len(scales))), [0] * len(scales), None)
+        price = score.penalty(max(rows, 1), 1, 2)
+        return cls(
+            continuous, arities, scatter, floors / variances, np.log(variances), rows, price, is_bge, sample
+        )
+
+
+def statistics_of(
+    data: Dataset, names: Sequence[str], weights: Floats, score: Score, workers: Workers | None
+) -> Statistics:
+    """`weights` stand in for the table's own. Floors are the whole table's all the same."""
+    continuous = [v for v, name in enumerate(names) if name in data._numbers]
+    codes = dict(zip(data.variables, data._codes, strict=True))
+    order = _row_order([*(data._numbers.get(name, codes[name]) for name in names), weights])
+    whole = None if data._weights is None else data._weights[order]
+    is_used = weights[order] > 0
+    used, weights = order[is_used], weights[order[is_used]]
+    rows = float(weights.sum())
+    columns = np.empty((len(continuous), len(used)))
+    scales, floors = np.empty((2, len(continuous)))
+    with np.errstate(all="ignore"):
+        for place, v in enumerate(continuous):
+            numbers = data._numbers[names[v]][order]
+            floors[place] = variance_floor(numbers, whole)
+            centred = numbers[is_used] - np.sum(numbers[is_used] * weights) / rows
+            centred -= np.sum(centred * weights) / rows  # what rounding left of a mean that is far from 0
+            scales[place] = math.sqrt(max(np.sum(centred**2 * weights) / rows, floors[place]))
+            if not 1e-290 < floors[place] < scales[place] ** 2 * 2 < 1e290:
+                raise InputError(
+                    f'The values of "{names[v]}" are too large or too small to square. Rescale it.'
+                )
+            columns[place] = centred / scales[place]
+    values = np.ascontiguousarray(columns.T)
+    del columns
+    mixture = None
+    if len(continuous) < len(names):
+        arities = [len(data._codings[name].labels) for name in names]
+        own = [None if name in data._numbers else codes[name][used] for name in names]
+        mixture = continuous, arities, Sample(values, weights, own, arities)
+    return Statistics.of_scatter(_scatter(values, weights, workers), scales, floors, rows, score, mixture)
+
+
+def _row_order(columns: Sequence[NDArray[np.generic]]) -> NDArray[np.intp]:
+    """An order that depends only on what the rows hold, since a sum of floats depends on its order."""
+    hashes = np.zeros(len(columns[0]), dtype=np.uint64)
+    for column in columns:
+        hashes += column.view(np.uint64) if column.dtype == np.float64 else column
+        hashes ^= hashes >> np.uint64(29)
+        hashes *= _MULTIPLIER
+    return np.argsort(hashes)
+
+
+def _scatter(values: Floats, weights: Floats, workers: Workers | None) -> Floats:
+    """Not by BLAS, whose rounding could depend on its threads."""
+    records, width = values.shape
+    scatter = np.zeros((width, width))
+    step = int(np.clip(_PRODUCTS_A_TASK / (records * width), 4, _COLUMNS_A_TASK))
+    spans = list(pairwise([*range(0, width, step), width]))
+
+    def add(span: tuple[int, int]) -> None:
+        add_products(values, weights, *span, scatter)
+
+    if workers is not None and records * width * width > _PRODUCTS_A_TASK:
+        workers.map(add, reversed(spans))
+    else:
+        for span in spans:
+            add(span)
+    for row in range(width):
+        scatter[:row, row] = scatter[row, :row]
+    return scatter

@@ -1,0 +1,83 @@
+"""Two walkers explore from the best network in rounds, and the one that is behind then follows the other."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from fastbn._runtime.workers import Workers
+from fastbn._scores.choices import Parents
+from fastbn._scores.source import TableSource
+from fastbn._scores.table import edge_cost
+from fastbn._search.stepwise import tuning
+from fastbn._search.stepwise.families import Stepper
+from fastbn._search.stepwise.walker import Walker
+
+
+class StepwiseSearch:
+    """`parents` and `score` are the best so far, whenever the search is cut off.
+
+    Work is counted in modelled cycles, so the result depends on neither the threads nor the clock.
+    """
+
+    def __init__(
+        self,
+        source: TableSource,
+        start: Sequence[Parents],
+        order: Sequence[int],
+        seed: int,
+        workers: Workers,
+        memory: int,
+    ) -> None:
+        """`order` is one of `start`. It is not used if that has only the required edges."""
+        self._source, self._workers, self._random = source, workers, np.random.default_rng(seed)
+        choices, pairs = source.choices, len(source.names) ** 2
+        room = min(memory // 4, tuning.GRAPH_BYTES + tuning.GRAPH_BYTES_A_PAIR * pairs)
+        room = max(room, tuning.LEAST_BYTES_A_PAIR * pairs + 100_000)
+        self._walkers = [
+            Walker(Stepper(choices.optional, choices.max_parents, workers.flag), int(own), room)
+            for own in self._random.integers(2**63, size=2)
+        ]
+        self._unit = edge_cost(source)
+        self._rounds, self._gain_cycles, self.score = 0, 0.0, -math.inf
+        first = None if list(start) == choices.required else order
+        workers.run(lambda: self._walkers[0].follow(source.scorer, first, start))
+        self._note_best()
+
+    @property
+    def cycles(self) -> float:
+        return sum(walker.cycles for walker in self._walkers)
+
+    def run(self, effort: float) -> None:
+        reach = tuning.REACH * self._unit
+        while not self._workers.stopped and not self._is_done(effort):
+            if self._rounds == 0:
+                self._workers.run(lambda: self._walkers[0].descend(self._source.scorer, reach))
+            else:
+                heats = tuning.HEAT * self._unit * tuning.HEAT_SPAN ** self._random.uniform(-1, 1, size=2)
+                cycles = tuning.ROUND_CYCLES_A_VARIABLE * len(self.parents) + tuning.ROUND_SHARE * self.cycles
+                self._workers.map(
+                    partial(self._explore, cycles, reach), zip(self._walkers, heats, strict=True)
+                )
+            self._rounds += 1
+            self._note_best()
+
+    def _explore(self, cycles: float, reach: float, job: tuple[Walker, float]) -> None:
+        (walker, heat), scorer = job, self._source.scorer
+        if walker is not self._walkers[0]:
+            walker.follow(scorer, self._order, self.parents)
+        walker.explore(scorer, cycles, tuning.KICKS, heat, reach)
+
+    def _note_best(self) -> None:
+        if self._rounds > 1 and self._walkers[1].total > self._walkers[0].total:
+            self._walkers.reverse()
+        leader = self._walkers[0]
+        order, parents, scores = leader.order(), leader.parents(), leader.family_scores()
+        if (score := math.fsum(scores)) > self.score + tuning.LEAST_GAIN * self._unit:
+            self._gain_cycles = self.cycles
+        self._order, self.parents, self.family_scores, self.score = order, parents, scores, score
+
+    def _is_done(self, effort: float) -> bool:
+        patience = 2 * self._gain_cycles + tuning.PATIENCE_A_PAIR * len(self.parents) ** 2
+        return self._rounds > 1 and self.cycles - self._gain_cycles > effort * patience

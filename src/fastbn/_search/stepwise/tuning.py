@@ -1,0 +1,13 @@
+"""The numbers that steer the stepwise search. Scores are in units of what one edge costs."""
+
+REACH = 10  # the loss at which a sweep ends: far places are the dearest to score, and are seldom the best
+KICKS = 10  # in one excursion from the best network
+HEAT, HEAT_SPAN = 1.0, 4.0  # a round's temperature is drawn from this, times or over the span
+ROUND_CYCLES_A_VARIABLE, ROUND_SHARE = (
+    2e4,
+    0.02,
+)  # rounds grow with the run, so that they cost little to hand out
+LEAST_GAIN = 0.01  # that buys more time
+PATIENCE_A_PAIR = 2e5  # cycles without a gain
+GRAPH_BYTES, GRAPH_BYTES_A_PAIR = 60_000_000, 100  # of a walker's families, before it forgets them
+LEAST_BYTES_A_PAIR = 50  # the three networks that a walker holds must fit, with room to work
