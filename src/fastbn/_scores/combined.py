@@ -47,8 +47,8 @@ class CombinedSource(TableSource):
     @property
     def varies(self) -> list[bool]:
         """A variable that can have no parents, or no children, adds nothing to the work of a proof."""
-        found: list[bool] = (self.choices.optional.any(axis=0) & self.choices.optional.any(axis=1)).tolist()
-        return found
+        optional = self.choices.optional
+        return list(map(bool, np.ravel(optional.any(axis=0) & optional.any(axis=1))))
 
     @property
     def scorer(self) -> ByChild:

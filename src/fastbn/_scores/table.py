@@ -60,7 +60,7 @@ def source_of(
             continue
         source: TableSource
         if is_continuous:
-            statistics = statistics_of(data, names, own * unit, score, workers)
+            statistics = statistics_of(data, names, own.astype(np.float64) * unit, score, workers)
             source = GaussianSource(names, statistics, score.title, constraints, children)
             _check_required(source, children)
         else:

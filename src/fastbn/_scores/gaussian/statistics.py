@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,7 +105,7 @@ def statistics_of(
     return Statistics.of_scatter(_scatter(values, weights, workers), scales, floors, rows, score, mixture)
 
 
-def _row_order(columns: Sequence[NDArray[np.generic]]) -> NDArray[np.intp]:
+def _row_order(columns: Sequence[NDArray[Any]]) -> NDArray[np.intp]:
     """An order that depends only on what the rows hold, since a sum of floats depends on its order."""
     hashes = np.zeros(len(columns[0]), dtype=np.uint64)
     for column in columns:

@@ -174,7 +174,7 @@ cdef class Subsets:
         if size > self.most_parents or count == 1:
             return 0
         self.matrices[depth + 1].resize(self.width * self.width)
-        cdef const double* old = self.matrices[depth].data()
+        cdef double* old = self.matrices[depth].data()
         cdef const int* rows = self.variables[depth].data()
         new = self.matrices[depth + 1].data()
         # With the weakest in the last row, taking rows out from the end gives the fit of the weakest i.
