@@ -63,7 +63,7 @@ def bench_edges(count):
         print(f"  {seconds:.2f} s against {their_seconds:.2f} s; proved: {result.optimal}")
     level = min(theirs, key=theirs.get)
     print(
-        f"{count} autoregressions of {len(tables[0][1])} edges: {wrong} wrong, against PCMCI's {theirs[level]} "
+        f"{count} series of {len(tables[0][1])} edges: {wrong} wrong, against PCMCI's {theirs[level]} "
         f"at {level} (target: no more); PCMCI takes {statistics.median(ratios):.1f}x our time (target 10x)"
     )
 
