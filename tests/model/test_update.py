@@ -81,3 +81,14 @@ def test_rows_with_gaps_are_weighed_by_em(kinds):
 def test_other_bins_are_refused(clinic, clinic_csv):
     with pytest.raises(bn.FastBNError, match='update keeps "Age" as it is'):
         clinic.update(clinic_csv, bins={"Age": 5})
+
+
+@pytest.mark.parametrize("cut", [20, 39])
+@pytest.mark.parametrize("digits", [-1, 15])
+def test_an_exact_total_keeps_the_floor_of_all_the_rows(cut, digits):
+    a, b = np.random.default_rng(0).normal(0, 30, (2, 40)).round(digits)
+    rows = {"a": a, "b": b, "sum": a + b}
+    first = bn.fit(
+        "[a][b][sum|a:b]", {name: cells[:cut] for name, cells in rows.items()}, continuous=list(rows)
+    )
+    assert_alike(first.update({name: cells[cut:] for name, cells in rows.items()}), bn.fit(first, rows))

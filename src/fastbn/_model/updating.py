@@ -23,6 +23,7 @@ from fastbn._model.regression import Moments
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import named
 from fastbn._runtime.workers import Workers
+from fastbn._scores.gaussian.floor import LEAST_SHARE
 
 Families = Mapping[str, Counts | Moments]
 
@@ -147,8 +148,29 @@ def _pooled(dag: DAG, rows: Dataset, before: Families, added: Families) -> Model
             counts[node] = Counts(_padded(old.cells, new.cells.shape) + new.cells, old.ess)
         elif isinstance(old, Moments) and isinstance(new, Moments):
             size, means = _padded(old.rows, new.rows.shape), _padded(old.means, new.means.shape)
-            counts[node] = Moments(size, means, _padded(old.scatter, new.scatter.shape), old.floor) + new
+            both = Moments(size, means, _padded(old.scatter, new.scatter.shape), old.floor) + new
+            counts[node] = replace(both, floor=_floor(old, new, both))
     return model_from_counts(dag, rows, counts)
+
+
+def _floor(old: Moments, new: Moments, both: Moments) -> float:
+    """`variance_floor` of all the rows, taking their step as the smaller of the two parts' steps.
+
+    A constant part has no step. One whose floor is the share of its variance has a step too small to count.
+    """
+    varying = [(part.floor, variance) for part in (old, new) if (variance := _variance(part)) > 0]
+    roundings = [floor * (floor > 1.001 * LEAST_SHARE * variance) for floor, variance in varying]
+    return max(min(roundings, default=old.floor), LEAST_SHARE * _variance(both))
+
+
+def _variance(moments: Moments) -> float:
+    """Of the child, over all configurations."""
+    rows, means = moments.rows.ravel(), moments.means[..., -1].ravel()
+    if not rows.any():
+        return 0.0
+    apart = means - means[rows.argmax()]  # so that a constant has none at all
+    between = rows @ (apart - np.average(apart, weights=rows)) ** 2
+    return float((moments.scatter[..., -1, -1].sum() + between) / rows.sum())
 
 
 def _padded(array: Floats, shape: tuple[int, ...]) -> Floats:
