@@ -121,3 +121,8 @@ def test_a_table_is_shown():
     )
     assert repr(lawn().table("Rain")) == "yes  no\n0.2  0.8"
     assert lawn().table("Grass").to_pandas().loc[("no", "off"), "wet"] == 0.3
+
+
+def test_a_frame_becomes_a_table_again():
+    for table in map(lawn().table, ["Grass", "Rain"]):
+        assert bn.Table(table.parents, table.to_pandas()) == bn.Table(table.parents, dict(table)) == table

@@ -36,6 +36,7 @@ class Table(Mapping[Any, dict[str, float]]):
         parents: their names.
         rows: `{key: {label: probability}}`. A key is the label of the one parent, or else a tuple of labels
             in the order of `parents`. With no parents, give the row itself; its key is then `()`.
+            A frame such as `to_pandas` gives also serves.
 
     Examples:
         >>> table = bn.Table(["Rain"], {"yes": {"wet": 0.9, "dry": 0.1}, "no": {"wet": 0.1, "dry": 0.9}})
@@ -53,9 +54,14 @@ class Table(Mapping[Any, dict[str, float]]):
         if not hasattr(rows, "items"):
             raise InputError(f'The rows of a Table are as in {{"yes": {{"wet": 0.9, ...}}}}, not {rows!r}.')
         self._parents = (parents,) if isinstance(parents, str) else tuple(map(str, parents))
-        is_one_row = not self._parents and not any(key == () for key, _ in rows.items())
+        given: Any = rows
+        pairs = list(given.iterrows() if hasattr(given, "iterrows") else given.items())  # a frame, or a dict
+        if not self._parents and len(pairs) == 1 and hasattr(pairs[0][1], "items"):
+            pairs = [((), pairs[0][1])]
+        elif not self._parents:
+            pairs = [((), rows)]
         self._rows: dict[Key, Any] = {}
-        for key, row in [((), rows)] if is_one_row else rows.items():
+        for key, row in pairs:
             if (labels := _key(key)) in self._rows:
                 raise InputError(f"A Table has two rows for {named(labels)}.")
             self._rows[labels] = _row(row)

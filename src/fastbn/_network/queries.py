@@ -51,8 +51,8 @@ class Queries(Core):
             >>> network = bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0)
             >>> network.query("a", evidence={"b": "u"})
             {'x': 1.0, 'y': 0.0}
-            >>> network.query("a", likelihood={"b": {"u": 5, "v": 1}})
-            {'x': 0.75, 'y': 0.25}
+            >>> network.query("a", likelihood={"b": {"u": 1, "v": 0.5}})
+            {'x': 0.6, 'y': 0.4}
             >>> network.query("a", do={"b": "u"})
             {'x': 0.5, 'y': 0.5}
         """

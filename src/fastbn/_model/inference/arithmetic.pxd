@@ -13,6 +13,10 @@ cdef inline double nothing(Arithmetic arithmetic) noexcept nogil:
     return 0 if arithmetic == SUM else -INFINITY
 
 
+cdef inline double unit(Arithmetic arithmetic) noexcept nogil:
+    return 1 if arithmetic == SUM else 0
+
+
 cdef inline double plain(double a, Arithmetic arithmetic) noexcept nogil:
     return a if arithmetic == SUM else exp(a)
 

@@ -4,8 +4,7 @@ from libcpp.vector cimport vector
 
 from fastbn._model.inference.arithmetic cimport Arithmetic
 from fastbn._model.inference.buckets cimport Bucket, Factors, Plan
-
-ctypedef const double* Cursor
+from fastbn._model.inference.walk cimport Cursor, Digit, Walk
 
 # Where the downward pass adds `weight` times its results. Any may be NULL; counts and derivatives not both.
 cdef struct Sums:
@@ -24,9 +23,9 @@ cdef class Messages:
     cdef vector[int] state  # the row
     cdef vector[double] upward  # every bucket's message
     cdef vector[double] downward  # the derivative by each entry of every message
-    # The open bucket's inputs, at one configuration of its separator.
+    # Work space for the open bucket.
     cdef vector[Cursor] cursors
-    cdef vector[int] digits
+    cdef vector[Digit] digits
     cdef vector[double] weights, partials
 
     cdef double sum_out(self) except? 1 nogil
@@ -35,12 +34,8 @@ cdef class Messages:
     cdef int distribute(self, Sums sums) except -1 nogil
     cdef int differentiate(self, int chosen, double* derivatives) except -1 nogil
     cdef int descend(self, Sums sums) except -1 nogil
-    cdef void spread(self, const Bucket* bucket, Sums sums, Arithmetic arithmetic) noexcept nogil
+    cdef void spread(self, const Bucket* bucket, Walk walk, Sums sums, Arithmetic arithmetic) noexcept nogil
     cdef int decode(self, int* chosen, uint64_t* random) except -1 nogil
-    cdef int open(self, const Bucket* bucket) except -1 nogil
-    cdef void advance(self, const Bucket* bucket) noexcept nogil
-    cdef void weigh(self, const Bucket* bucket) noexcept nogil
-    cdef void condition(self, const Bucket* bucket, double message) noexcept nogil
-    cdef const int64_t* strides(self, const Bucket* bucket, int place) noexcept nogil
+    cdef int open(self, const Bucket* bucket, Walk* walk) except -1 nogil
     cdef const double* table_entries(self) noexcept nogil
     cdef int64_t observed_entry(self, int family) noexcept nogil

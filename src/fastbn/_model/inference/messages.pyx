@@ -14,9 +14,10 @@ from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int64_t, uint64_t
 
 from fastbn._model.inference.arithmetic cimport (
-    LOG_MAX, LOG_SUM, SUM, Arithmetic, first_largest, inverse, nothing, plain, plus, times, total
+    LOG_MAX, LOG_SUM, SUM, Arithmetic, first_largest, inverse, nothing, plain, plus, times, total, unit
 )
 from fastbn._model.inference.buckets cimport NOBODY, UNKNOWN, Bucket, Input, Plan
+from fastbn._model.inference.walk cimport Walk, advance, product_at
 from fastbn._runtime.draws cimport next_uniform
 from fastbn._runtime.platform cimport stopped
 
@@ -41,10 +42,12 @@ cdef class Messages:
         """The upward pass. Returns the log of the row's total, which in SUM is -inf if it is not safe."""
         cdef double log_total = 0, part
         cdef double* message
+        cdef double* weights
+        cdef Walk walk
         cdef const Bucket* bucket
         cdef int64_t configuration
         cdef size_t number
-        cdef int family
+        cdef int family, arity, x
         self.arithmetic = arithmetic
         if self.upward.size() < self.plan.message_cells:
             self.upward.resize(<size_t>self.plan.message_cells)
@@ -55,13 +58,21 @@ cdef class Messages:
                 break
             bucket = &self.plan.buckets[number]
             message = self.upward.data() + bucket.message
-            self.open(bucket)
+            self.open(bucket, &walk)
+            weights, arity = self.weights.data(), bucket.arity
             for configuration in range(bucket.size):
                 if stopped(self.stop):
                     return -INFINITY
-                self.weigh(bucket)
-                message[configuration] = total(self.weights.data(), bucket.arity, arithmetic)
-                self.advance(bucket)
+                if arithmetic == SUM:
+                    part = 0
+                    for x in range(arity):
+                        part += product_at(walk, x, SUM)
+                else:
+                    for x in range(arity):
+                        weights[x] = product_at(walk, x, arithmetic)
+                    part = total(weights, arity, arithmetic)
+                message[configuration] = part
+                advance(walk)
             if bucket.width == 0 or bucket.variable == NOBODY:
                 part = total(message, bucket.size, arithmetic)
                 if arithmetic == SUM:
@@ -120,50 +131,55 @@ cdef class Messages:
         return 0
 
     cdef int descend(self, Sums sums) except -1 nogil:
+        cdef const Bucket* bucket
+        cdef Walk walk
         cdef int number
         for number in reversed(range(<int>self.plan.buckets.size())):
-            self.open(&self.plan.buckets[number])
-            if self.arithmetic == SUM:
-                self.spread(&self.plan.buckets[number], sums, SUM)
+            bucket = &self.plan.buckets[number]
+            self.open(bucket, &walk)
+            if self.arithmetic == SUM:  # a constant, so that this loop is compiled apart, with no logs in it
+                self.spread(bucket, walk, sums, SUM)
             else:
-                self.spread(&self.plan.buckets[number], sums, LOG_SUM)
+                self.spread(bucket, walk, sums, LOG_SUM)
         return 0
 
-    cdef inline void spread(self, const Bucket* bucket, Sums sums, Arithmetic arithmetic) noexcept nogil:
-        """Pass the derivatives by the open bucket's message on to its inputs.
+    cdef inline void spread(
+        self, const Bucket* bucket, Walk walk, Sums sums, Arithmetic arithmetic
+    ) noexcept nogil:
+        """Pass the derivatives by the bucket's message on to its inputs.
 
         Each input gets the product of those before it and those after it. Nothing is divided, so an entry
         of 0 has its derivative too.
         """
-        cdef const int64_t* steps = self.strides(bucket, bucket.width)
         cdef const Input* inputs = self.plan.inputs.data() + bucket.first_input
         cdef const double* entries = self.table_entries()
         cdef const double* upward = self.upward.data()
-        cdef const double** cursors = self.cursors.data()
         cdef const double* cell
         cdef double* downward = self.downward.data()
         cdef double* before = self.partials.data()
+        cdef double* marginal = NULL
         cdef double above, product, after, others, zero = nothing(arithmetic)
         cdef int64_t configuration
-        cdef int column, x, count = bucket.inputs
+        cdef int column, x, arity = bucket.arity
+        if sums.marginals:
+            marginal = sums.marginals + self.families.first_state[bucket.variable]
         for configuration in range(bucket.message, bucket.message + bucket.size):
             if stopped(self.stop):
                 break
             above = downward[configuration]
             if above > zero and (sums.derivatives or upward[configuration] > zero):
-                for x in range(bucket.arity):
-                    product = above
-                    for column in range(count):
+                for x in range(arity):
+                    product, after = unit(arithmetic), above
+                    for column in range(walk.inputs):
                         before[column] = product
-                        product = times(product, cursors[column][x * steps[column]], arithmetic)
+                        product = times(product, walk.cursors[column][x * walk.steps[column]], arithmetic)
                     if product == zero and not sums.derivatives:
                         continue
-                    product = sums.weight * plain(product, arithmetic)
-                    if sums.marginals:
-                        sums.marginals[self.families.first_state[bucket.variable] + x] += product
-                    after = 1.0 if arithmetic == SUM else 0.0
-                    for column in reversed(range(count)):
-                        cell = cursors[column] + x * steps[column]
+                    product = sums.weight * plain(times(product, above, arithmetic), arithmetic)
+                    if marginal:
+                        marginal[x] += product
+                    for column in reversed(range(walk.inputs)):
+                        cell = walk.cursors[column] + x * walk.steps[column]
                         others = times(before[column], after, arithmetic)
                         after = times(after, cell[0], arithmetic)
                         if inputs[column].family == NOBODY:
@@ -172,95 +188,60 @@ cdef class Messages:
                             sums.counts[cell - entries] += product
                         elif sums.derivatives:
                             sums.derivatives[cell - entries] += sums.weight * plain(others, arithmetic)
-            self.advance(bucket)
+            advance(walk)
 
     cdef int decode(self, int* chosen, uint64_t* random) except -1 nogil:
         """After `collect`: states for the unknown variables, the best in LOG_MAX and otherwise a draw."""
         cdef const Bucket* bucket
-        cdef const int64_t* steps
-        cdef int number, place, column, variable
+        cdef Walk walk
+        cdef double* weights
+        cdef double message
+        cdef int number, place, column, state, x
         cdef int64_t configuration
         for number in reversed(range(<int>self.plan.buckets.size())):
             bucket = &self.plan.buckets[number]
-            self.open(bucket)
-            configuration = 0
+            self.open(bucket, &walk)
+            configuration, weights = 0, self.weights.data()
             for place in range(bucket.width):
-                variable = self.plan.separators[bucket.first_variable + place]
-                configuration = configuration * self.families.arity[variable] + chosen[variable]
-                steps = self.strides(bucket, place)
+                state = chosen[self.plan.separators[bucket.first_variable + place]]
+                configuration = configuration * walk.digits[place].arity + state
                 for column in range(bucket.inputs):
-                    self.cursors[column] += chosen[variable] * steps[column]
+                    walk.cursors[column] += state * walk.strides[<size_t>place * bucket.inputs + column]
+            for x in range(bucket.arity):
+                weights[x] = product_at(walk, x, self.arithmetic)
             if self.arithmetic == LOG_MAX:
-                self.weigh(bucket)
-                chosen[bucket.variable] = first_largest(self.weights.data(), bucket.arity)
-            else:
-                self.condition(bucket, self.upward[bucket.message + configuration])
-                chosen[bucket.variable] = draw(self.weights.data(), bucket.arity, next_uniform(random))
+                chosen[bucket.variable] = first_largest(weights, bucket.arity)
+                continue
+            message = self.upward[bucket.message + configuration]
+            for x in range(bucket.arity):
+                weights[x] = weights[x] / message if self.arithmetic == SUM else exp(weights[x] - message)
+            chosen[bucket.variable] = draw(weights, bucket.arity, next_uniform(random))
         return 0
 
-    cdef int open(self, const Bucket* bucket) except -1 nogil:
-        """Point the cursors at the first configuration of the bucket's separator."""
-        cdef Input table
-        cdef int column
-        self.cursors.resize(bucket.inputs)
-        self.partials.resize(bucket.inputs)
-        self.weights.resize(bucket.arity)
-        self.digits.assign(bucket.width, 0)
+    cdef inline int open(self, const Bucket* bucket, Walk* walk) except -1 nogil:
+        """Start a walk at the first configuration of the bucket's separator."""
+        cdef const Input* inputs = self.plan.inputs.data() + bucket.first_input
+        cdef int column, place, variable
+        if self.cursors.size() < <size_t>bucket.inputs:
+            self.cursors.resize(bucket.inputs)
+            self.partials.resize(bucket.inputs)
+        if self.weights.size() < <size_t>bucket.arity:
+            self.weights.resize(bucket.arity)
+        if self.digits.size() < <size_t>bucket.width:
+            self.digits.resize(bucket.width)
+        walk.width, walk.inputs = bucket.width, bucket.inputs
+        walk.cursors, walk.digits = self.cursors.data(), self.digits.data()
+        walk.strides = self.plan.strides.data() + bucket.first_stride
+        walk.steps = walk.strides + <size_t>bucket.width * bucket.inputs
+        for place in range(bucket.width):
+            variable = self.plan.separators[bucket.first_variable + place]
+            walk.digits[place].state, walk.digits[place].arity = 0, self.families.arity[variable]
         for column in range(bucket.inputs):
-            table = self.plan.inputs[bucket.first_input + column]
-            if table.family == NOBODY:
-                self.cursors[column] = self.upward.data() + self.plan.buckets[table.sender].message
+            if inputs[column].family == NOBODY:
+                walk.cursors[column] = self.upward.data() + self.plan.buckets[inputs[column].sender].message
             else:
-                self.cursors[column] = self.table_entries() + self.observed_entry(table.family)
+                walk.cursors[column] = self.table_entries() + self.observed_entry(inputs[column].family)
         return 0
-
-    cdef inline void advance(self, const Bucket* bucket) noexcept nogil:
-        """Move the cursors to the next configuration, like an odometer."""
-        cdef const double** cursors = self.cursors.data()
-        cdef const int64_t* steps
-        cdef int place, column, move, inputs = bucket.inputs
-        for place in reversed(range(bucket.width)):
-            self.digits[place] += 1
-            move = 1
-            if self.digits[place] == self.families.arity[self.plan.separators[bucket.first_variable + place]]:
-                move -= self.digits[place]
-                self.digits[place] = 0
-            steps = self.strides(bucket, place)
-            for column in range(inputs):
-                cursors[column] += move * steps[column]
-            if move == 1:
-                break
-
-    cdef inline void weigh(self, const Bucket* bucket) noexcept nogil:
-        """Set `weights` to the product of the inputs, for each state of the bucket's variable."""
-        cdef const int64_t* steps = self.strides(bucket, bucket.width)
-        cdef const double** cursors = self.cursors.data()
-        cdef double product
-        cdef int column, x
-        for x in range(bucket.arity):
-            if self.arithmetic == SUM:
-                product = 1
-                for column in range(bucket.inputs):
-                    product *= cursors[column][x * steps[column]]
-            else:
-                product = 0
-                for column in range(bucket.inputs):
-                    product += cursors[column][x * steps[column]]
-            self.weights[x] = product
-
-    cdef inline void condition(self, const Bucket* bucket, double message) noexcept nogil:
-        """Set `weights` to the posterior of the bucket's variable, given its separator's configuration."""
-        cdef int x
-        self.weigh(bucket)
-        for x in range(bucket.arity):
-            if self.arithmetic == SUM:
-                self.weights[x] /= message
-            else:
-                self.weights[x] = exp(self.weights[x] - message)
-
-    cdef inline const int64_t* strides(self, const Bucket* bucket, int place) noexcept nogil:
-        """Each input's stride along one variable of the separator; at `bucket.width`, along its own."""
-        return self.plan.strides.data() + bucket.first_stride + <size_t>place * bucket.inputs
 
     cdef inline const double* table_entries(self) noexcept nogil:
         return &self.families.entries[0] if self.arithmetic == SUM else &self.families.logs[0]
