@@ -1,6 +1,6 @@
 """Each long call under falling limits on the address space. It must return, or raise LimitError.
 
-    python bench/address_limits.py [--limits 24] [--calls learn,em]
+    python bench/address_limits.py [--limits 24] [--most 400] [--calls learn,em]
 
 Each run is a forked process that has imported fastbn and read its table, and has learned nothing yet. It is
 then left a given room by the limit that `ulimit -v` sets. Linux only.
@@ -20,7 +20,7 @@ from fastbn import compare_scores, edge_confidence, learn, read_data
 from fastbn._runtime.errors import LimitError
 
 CALLS = ("learn", "numbers", "compare_scores", "bootstrap", "posterior", "em")
-MOST_ROOM, LEAST_ROOM = 400e6, 8e6
+LEAST_ROOM = 8e6
 PATIENCE = 30  # seconds, after which a call counts as hung
 REFUSED = 42
 OUTCOMES = {0: "returned", REFUSED: "LimitError"}
@@ -65,9 +65,10 @@ def outcome(call, room):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--limits", type=int, default=24)
+    parser.add_argument("--most", type=float, default=400, help="the first room, in MB")
     parser.add_argument("--calls", default=",".join(CALLS))
     given = parser.parse_args()
-    rooms = [round(room) for room in np.geomspace(MOST_ROOM, LEAST_ROOM, given.limits)]
+    rooms = [round(room) for room in np.geomspace(given.most * 1e6, LEAST_ROOM, given.limits)]
     is_met = True
     for name in given.calls.split(","):
         call = call_of(name)

@@ -8,6 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import fastbn as bn
+from fastbn._analysis.compare import refits
 
 CLINIC = Path(__file__).resolve().parents[2] / "examples" / "clinic.csv"
 
@@ -167,3 +168,33 @@ def test_the_command(cli, tmp_path):
     assert cli("compare", CLINIC)[1].startswith("clinic.csv: 2,000 rows, 8 variables; 5 folds")
     assert cli("compare", CLINIC, "--plot", tmp_path / "curve.txt")[:2] == (2, "")
     assert "file of scores" in cli("compare", tmp_path / "scores.jkl")[2]
+
+
+@pytest.mark.parametrize(
+    ("finished", "words"), [(0, "too few to rank"), (1, "too few to rank"), (3, "On those")]
+)
+def test_only_folds_that_every_score_finished_are_compared(table, comparison, monkeypatch, finished, words):
+    fits = iter(range(2 * finished + 1, -1, -1))
+
+    def relearn(data, settings, constraints, workers, real=refits.relearn):
+        workers.flag[0] = next(fits) == 0
+        return real(data, settings, constraints, workers)
+
+    monkeypatch.setattr(refits, "relearn", relearn)
+    found = bn.compare_scores(table, time_limit=600)
+    assert [entry.by_fold for entry in found.scores] == [
+        entry.by_fold[:finished] for entry in comparison.scores
+    ]
+    assert f"allowed {finished} of 5 folds" in found.reading
+    assert words in found.reading
+    json.dumps(found._to_json(), allow_nan=False)
+
+
+def test_numbers_are_compared_by_the_scores_that_take_them(table):
+    found = bn.compare_scores(table, continuous=["x"], columns=["A", "B", "x"], folds=2, penalty=2)
+    assert found.to_pandas()["score_name"].tolist() == ["aic", "bic"]
+    expected = bn.learn(table, continuous=["x"], columns=["A", "B", "x"], penalty=2)
+    assert found["bic"].result.score == expected.score
+    assert found.curve["bic"][120] == (expected.parameters,)
+    with pytest.raises(bn.FastBNError, match="K2"):
+        bn.compare_scores(table, scores="k2,bic", continuous=["x"])

@@ -88,3 +88,39 @@ def test_a_table_too_large_to_build_still_has_a_likelihood():
     with_child = held_out(bn.DAG([(parent, child) for parent in parents]), training, held)
     without = held_out(bn.DAG(nodes=parents), training, held)
     assert with_child - without == pytest.approx(25 * np.log(0.5))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"interventions": "set"}, {"lags": 1, "drop": "set"}, {"columns": ["x", "y"], "missing": "em"}],
+)
+def test_the_likelihood_of_numbers_is_that_of_the_fitted_network(options):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 200))
+    y = np.where(rng.random(200) < 0.2 * ("missing" in options), np.nan, x + y)
+    table = {"x": x, "y": y, "g": x > 0.5, "h": y > 0, "set": rng.choice(["", "", "y", "h;x"], 200)}
+    training, held = next(rows_of(table, {**options, "continuous": True}).folds(2, rng))
+    edges = [("x", "y"), ("g", "y"), ("y", "h"), ("x[t-1]", "x")]
+    dag = bn.DAG([edge for edge in edges if set(edge) <= set(training.variables)], training.variables)
+    assert held_out(dag, training, held) == pytest.approx(
+        bn.fit(dag, training).log_likelihood(held), rel=1e-5
+    )
+
+
+def test_with_lags_each_fold_is_tested_on_later_rows():
+    day = np.random.default_rng(0).permutation(62)
+    table = {"day": day // 2, "who": day % 2, "x": day // 2 + 0.5}
+    options = {"lags": 1, "time": "day", "series": "who", "continuous": ["x"]}
+    spans = [
+        (training._numbers["x"].max(), held._numbers["x"].min(), held.rows)
+        for training, held in rows_of(table, options).folds(2, stream(0))
+    ]
+    assert spans == [(10.5, 11.5, 20), (20.5, 21.5, 20)]
+    with pytest.raises(bn.FastBNError, match="31 different times"):
+        bn.compare_scores(table, folds=30, **options)
+
+
+def test_cuts_for_a_target_are_not_told_the_held_out_labels():
+    x = np.arange(200.0)
+    rows = rows_of({"x": x, "y": x > 60}, {"bins_for": "y"})
+    assert len({training._codings["x"].cuts for training, _ in rows.folds(10, stream(0))}) > 1

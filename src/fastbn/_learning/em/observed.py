@@ -15,7 +15,7 @@ from fastbn._graph.dag import DAG
 from fastbn._graph.parameters import family_parameters
 from fastbn._model.em import UNSETTLED_NOTE, Estimate, distinct_rows, estimate, fit_with_gaps
 from fastbn._model.gaussian.dense import complete
-from fastbn._model.gaussian.em import Expected, GaussianEM
+from fastbn._model.gaussian.em import Expected, GaussianEM, check_one_kind
 from fastbn._model.inference.engine import Floats
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError, note
@@ -39,8 +39,8 @@ def check_scorable(data: Dataset, score: Score) -> None:
             f'Under missing="em", a structure cannot be learned or scored with {option}. Set missing to '
             '"state" or "drop".'
         )
-    if data.continuous and data.states:
-        GaussianEM(data)  # refuses a mixed table
+    if data.continuous:
+        check_one_kind(data)
     if data.continuous and not score.is_penalised_likelihood:
         raise InputError(
             f'{score.title} has no value for continuous variables with gaps. Use "bic", "aic", "hqc" or '

@@ -1,0 +1,96 @@
+"""The bootstrap and the posterior on numbers, gaps and time series."""
+
+import itertools
+
+import numpy as np
+import pytest
+from reference.study import all_dags, members
+
+import fastbn as bn
+from fastbn._analysis.resampling import Resampler
+
+
+def collider(rows):
+    a, b, noise = np.random.default_rng(0).normal(size=(3, rows))
+    return {"A": a, "B": b, "C": a + b + noise}
+
+
+def test_numbers_are_resampled_as_numbers_whatever_their_order():
+    table, order = collider(60), np.random.default_rng(0).permutation(60)
+    found = bn.edge_confidence(table, continuous=True, replicates=30, penalty=2)
+    assert found.consensus() == bn.DAG([("A", "C"), ("B", "C")])
+    shuffled = {name: table[name][order] for name in reversed(table)}
+    assert bn.edge_confidence(shuffled, continuous=True, replicates=30, penalty=2).edges == found.edges
+    drawn = Resampler(bn.read_data(table, continuous=True)).draw(np.random.default_rng(0))
+    assert 30 < len(set(drawn._numbers["A"])) < drawn.rows == 60
+
+
+def test_the_posterior_of_numbers_sums_bge_over_all_dags():
+    data, names = bn.read_data(collider(8), continuous=list("ABC")), list("ABC")
+    dags = [
+        bn.DAG([(names[u], names[v]) for v in range(3) for u in members(masks[v])], names)
+        for masks in all_dags(3)
+    ]
+    weights = np.exp([bn.score(dag, data, score="bge") for dag in dags])
+    found = bn.edge_confidence(data, method="posterior")
+    assert found.score_name == "bge"
+    for edge in itertools.permutations(names, 2):
+        expected = np.average([edge in dag.edges for dag in dags], weights=weights)
+        assert found.probability(*edge) == pytest.approx(expected, abs=1e-9)
+    with pytest.raises(bn.FastBNError, match="both continuous and discrete"):
+        bn.edge_confidence(collider(30), continuous=["A"], method="posterior")
+
+
+def test_the_posterior_knows_which_cells_were_set():
+    table = {"A": list("0011" * 3), "B": list("001100010110"), "set": [""] * 8 + ["B"] * 4}
+    data = bn.read_data(table, interventions="set")
+    weights = np.exp([bn.score(dag, data, score="bdeu") for dag in ("[A][B|A]", "[B][A|B]", "[A][B]")])
+    found = bn.edge_confidence(data, method="posterior")
+    assert [found.probability("A", "B"), found.probability("B", "A")] == pytest.approx(
+        weights[:2] / sum(weights)
+    )
+
+
+@pytest.mark.parametrize("options", [{"continuous": True}, {"bins": 2}])
+def test_gaps_are_estimated_in_each_replicate(options):
+    rng = np.random.default_rng(1)
+    table = {name: np.where(rng.random(500) < 0.2, np.nan, own) for name, own in collider(500).items()}
+    found = bn.edge_confidence(
+        table, missing="em", replicates=3, forbidden=[("A", "B"), ("B", "A")], **options
+    )
+    assert found.probability("A", "C") == found.probability("B", "C") == 1
+
+
+def test_one_series_is_drawn_in_blocks_and_many_as_wholes():
+    rng = np.random.default_rng(0)
+    steps = {"x": np.arange(1001.0), "who": np.arange(1001) // 11}
+
+    def runs(**options):
+        drawn = Resampler(bn.read_data(steps, continuous=["x"], lags=1, **options)).draw(rng)
+        counts = np.bincount(drawn._numbers["x"].astype(int), drawn._weights, 1001)
+        return counts, drawn.rows
+
+    counts, rows = runs(drop="who")
+    assert rows == 1000
+    assert np.count_nonzero(np.diff(counts)) <= 2 * 100 + 1  # the ends of 100 blocks
+    counts, rows = runs(series="who")
+    assert rows == 910
+    assert np.ptp(counts.reshape(91, 11)[:, 1:], axis=1).max() == 0 < np.ptp(counts[1::11])
+
+
+def test_lagged_variables_have_no_parents_in_any_replicate():
+    x = np.cumsum(np.random.default_rng(0).random(300) < 0.2) % 2
+    for method in ({"replicates": 5}, {"method": "posterior"}):
+        found = bn.edge_confidence({"x": x, "y": np.roll(x, 1)}, lags=1, **method)
+        assert {child for _, child, _ in found.edges} == {"x", "y"}
+        assert found.probability("x[t-1]", "y") > 0.9
+
+
+def test_the_edges_as_a_table(cli, tmp_path):
+    found = bn.edge_confidence(collider(40), replicates=10)
+    frame = found.to_pandas()
+    assert list(zip(frame.parent, frame.child, frame.probability, strict=True)) == list(found.edges)
+    bn.read_data(collider(40)).save(path := tmp_path / "t.csv")
+    assert cli("confidence", path, "--replicates", 3, "-o", "-")[1].startswith(
+        "parent,child,probability,pair\n"
+    )

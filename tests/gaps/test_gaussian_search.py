@@ -1,0 +1,53 @@
+"""Structural EM for tables that are all continuous."""
+
+import math
+
+import numpy as np
+import pytest
+
+import fastbn as bn
+
+TRUTH = bn.DAG([("A", "C"), ("B", "C"), ("C", "D")], ["E"])
+READING = {"continuous": True, "missing": "em"}
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    a, b, c, d, e = rng.normal(size=(5, 400))
+    columns = {"A": a, "B": 1e6 + b, "C": a - b + c, "D": 1e-6 * (a - b + c + d), "E": e}
+    return {name: np.where(rng.random(400) < 0.25, np.nan, own) for name, own in columns.items()}
+
+
+def test_it_finds_the_network_and_its_score_is_that_of_the_observed_cells(table):
+    result = bn.learn(table, **READING, penalty=2)
+    assert (result.dag, result.converged, result.optimal, result.parameters) == (TRUTH, True, False, 13)
+    rows = np.count_nonzero(~np.isnan(list(table.values())).all(axis=0))
+    assert result.score == pytest.approx(result.network.log_likelihood(table) - 13 * math.log(rows), abs=1e-3)
+    shares = bn.score(TRUTH, table, **READING, penalty=2, by_node=True)
+    assert math.fsum(shares.values()) == pytest.approx(result.score)
+    seen = table["E"][~np.isnan(table["E"])]
+    assert shares["E"] == pytest.approx(
+        -len(seen) / 2 * (math.log(math.tau * seen.var()) + 1) - 2 * math.log(rows)
+    )
+
+
+def test_constraints_and_the_time_limit_hold(table):
+    result = bn.learn(table, **READING, required=[("E", "A")], roots="D", max_parents=1)
+    assert ("E", "A") in result.dag.edges
+    assert (result.dag.parents("D"), max(len(result.dag.parents(v)) for v in table)) == ((), 1)
+    assert bn.learn(table, **READING, time_limit=1e-9).converged is False
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"continuous": ["A"]}, "one kind.*drop"),
+        ({"score": "bge"}, "BGe has no value"),
+        ({"lags": 1}, "with lags"),
+        ({"interventions": "set", "drop": ()}, "with interventions"),
+    ],
+)
+def test_refusals(table, options, words):
+    with pytest.raises(bn.FastBNError, match=words):
+        bn.learn({**table, "set": ["A", ""] * 200}, **READING | {"drop": "set"} | options)
