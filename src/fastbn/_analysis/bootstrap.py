@@ -64,7 +64,8 @@ class Bootstrap:
     ) -> tuple[int, list[str]]:
         """How many answers were passed on, in order: the first ones, if time runs out. And notes."""
         settings, done = self.settings, 0
-        memory = min(settings.memory, _ample_bytes(data)) if settings.method == "search" else settings.memory
+        is_short = settings.method == "search"  # or else it is a proof, which no amount of memory changes
+        memory = min(settings.memory, _ample_bytes(data)) if is_short else settings.memory // settings.threads
         deadline = time.time() + self.started + settings.seconds - time.monotonic()
         # Constraints travel with the measure, in their checked form, which always pickles.
         own = replace(

@@ -16,6 +16,7 @@ Weights = NDArray[np.float64]
 
 _MOST_KEYS = 2**62
 _MOST_FOR_URN = 10**9  # NumPy's limit for drawing without replacement
+_RECORDS_AT_ONCE = 1 << 14  # so that they stay in the cache
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -77,9 +78,11 @@ def stream(seed: int, *place: int) -> np.random.Generator:
 def _ranks_by_hash(columns: list[NDArray[Any]]) -> NDArray[np.intp]:
     """One sort for all the columns. Two of a million rows are mistaken for each other with chance 3e-8."""
     hashes = np.zeros(len(columns[0]), dtype=np.uint64)
-    for column in columns:
-        hashes += (column.astype(np.float64, copy=False) + 0.0).view(np.uint64)  # the sum makes -0 into 0
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= _MULTIPLIER
-        hashes ^= hashes >> np.uint64(29)
+    for start in range(0, len(hashes), _RECORDS_AT_ONCE):
+        own = hashes[start : start + _RECORDS_AT_ONCE]
+        for column in columns:
+            own += np.add(column[start : start + len(own)], 0, dtype=np.float64).view(np.uint64)  # never -0
+            own ^= own >> np.uint64(32)
+            own *= _MULTIPLIER
+            own ^= own >> np.uint64(29)
     return np.unique(hashes, return_inverse=True)[1]

@@ -160,11 +160,14 @@ class Workers(Guard):
 
     def _start(self, wanted: int) -> None:
         """As many as the system allows: no result depends on their number."""
-        with suppress(RuntimeError):
-            while len(self._started) < wanted and address_room() > _LEAST_ROOM_TO_START:
-                thread = threading.Thread(target=_serve, args=[self._batches], name="fastbn", daemon=True)
+        while len(self._started) < wanted and address_room() > _LEAST_ROOM_TO_START:
+            thread = threading.Thread(target=_serve, args=[self._batches], name="fastbn", daemon=True)
+            self._started.append(thread)  # first, since it may take a task at once
+            try:
                 thread.start()
-                self._started.append(thread)
+            except (RuntimeError, MemoryError):
+                self._started.remove(thread)
+                break
         if not self._started:
             raise MemoryError("No thread can be started.")
 

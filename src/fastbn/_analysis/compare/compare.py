@@ -135,7 +135,7 @@ def _cross_validate(data: Dataset, folds: int, refits: Refits) -> tuple[list[lis
     """Each score's log-likelihood on each fold that was finished, and the rows of those folds."""
     totals: list[list[float]] = [[] for _ in refits.scores]
     sizes: list[float] = []
-    for training, held in () if refits.is_late else Rows(data).folds(folds, stream(refits.settings.seed, 0)):
+    for training, held in Rows(data).folds(folds, stream(refits.settings.seed, 0), refits.is_late):
         if (logs := refits.part(training, partial(held_out_log_likelihood, training, held))) is None:
             break
         sizes.append(held.rows)

@@ -37,7 +37,7 @@ class ComparedScore:
     Examples:
         >>> comparison = bn.compare_scores("examples/clinic.csv", folds=2, columns=["Flu", "Cough"])
         >>> comparison["bic"].parameters, comparison["bic"].optimal
-        (3, True)
+        (5, True)
     """
 
     score_name: str

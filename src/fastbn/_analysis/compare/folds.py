@@ -1,6 +1,6 @@
 """Folds and subsamples of a table. Bins are cut anew from the training rows of each fold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -37,32 +37,41 @@ class Rows:
     def __init__(self, data: Dataset) -> None:
         self.data = data
 
-    @cached_property
-    def _table(self) -> Dataset:
-        data = self.data
-        values = {name: own.values for name, own in data._uncut.items()}
-        return data._take(*distinct_rows(data, values)) if data._times is None else data
-
-    @cached_property
-    def _pieces(self) -> Counts:
-        return np.ceil(weights_of(self._table)).astype(np.int64)
-
-    def _weights(self, pieces: Counts) -> Weights:
-        return pieces * (weights_of(self._table) / np.maximum(self._pieces, 1))
-
-    def folds(self, count: int, random: np.random.Generator) -> Iterator[tuple[Dataset, Dataset]]:
-        """The training rows and the held-out rows of each fold."""
-        times = self._table._times
+    def folds(
+        self, count: int, random: np.random.Generator, is_late: Callable[[], bool] = lambda: False
+    ) -> Iterator[tuple[Dataset, Dataset]]:
+        """The training rows and the held-out rows of each fold, for as long as it is not late."""
+        if is_late():
+            return
+        times = self.data._times
         for training, held in self._dealt(count, random) if times is None else self._in_time(count, times):
-            table = recut(self._table, self._weights(training))
+            table = self.data
+            if table._uncut and not is_late():
+                weights = np.bincount(self._distinct[0], self._weights(training), table._codes.shape[1])
+                table = recut(table, weights.astype(np.float64), is_late)
+            if is_late():
+                return
             yield self._part(table, training), self._part(table, held)
 
     def subsample(self, rows: int, random: np.random.Generator) -> Dataset:
         """That many rows, drawn without replacement, with the whole table's bins."""
         pieces = int(self._pieces.sum())
-        return self._part(
-            self._table, draw(self._pieces, min(round(rows * pieces / self._table.rows), pieces), random)
-        )
+        drawn = draw(self._pieces, min(round(rows * pieces / self.data.rows), pieces), random)
+        return self._part(self.data, drawn)
+
+    @cached_property
+    def _distinct(self) -> tuple[NDArray[np.intp], Weights]:
+        data = self.data
+        if data._times is not None:
+            return np.arange(len(data._times)), weights_of(data)
+        return distinct_rows(data, {name: own.values for name, own in data._uncut.items()})
+
+    @cached_property
+    def _pieces(self) -> Counts:
+        return np.ceil(self._distinct[1]).astype(np.int64)
+
+    def _weights(self, pieces: Counts) -> Weights:
+        return pieces * (self._distinct[1] / np.maximum(self._pieces, 1))
 
     def _dealt(self, count: int, random: np.random.Generator) -> Iterator[tuple[Counts, Counts]]:
         left = self._pieces
@@ -79,4 +88,4 @@ class Rows:
 
     def _part(self, table: Dataset, counts: Counts) -> Dataset:
         present = np.flatnonzero(counts)
-        return table._take(present, self._weights(counts)[present])
+        return table._with(uncut={})._take(self._distinct[0][present], self._weights(counts)[present])

@@ -60,7 +60,6 @@ class Refits:
             self.on_fit()
         return measures
 
-    @property
     def is_late(self) -> bool:
         return time.monotonic() >= self.deadline
 
