@@ -121,6 +121,6 @@ def test_with_lags_each_fold_is_tested_on_later_rows():
 
 
 def test_cuts_for_a_target_are_not_told_the_held_out_labels():
-    x = np.arange(200.0)
-    rows = rows_of({"x": x, "y": x > 60}, {"bins_for": "y"})
+    x = np.arange(200.0) ** 1.5
+    rows = rows_of({"x": x, "y": x > 600}, {"bins_for": "y"})
     assert len({training._codings["x"].cuts for training, _ in rows.folds(10, stream(0))}) > 1

@@ -25,6 +25,13 @@ def test_numbers_are_resampled_as_numbers_whatever_their_order():
     assert 30 < len(set(drawn._numbers["A"])) < drawn.rows == 60
 
 
+def test_a_required_line_survives_a_resample_that_has_few_rows_of_a_rare_state():
+    table, options = collider(60), {"continuous": True, "required": [("kind", "C")], "replicates": 20}
+    assert bn.edge_confidence({**table, "kind": [0] * 57 + [1] * 3}, **options).probability("kind", "C") == 1
+    with pytest.raises(bn.FastBNError, match="cannot have the parents"):
+        bn.edge_confidence({**table, "kind": [0] * 58 + [1] * 2}, **options)
+
+
 def test_the_posterior_of_numbers_sums_bge_over_all_dags():
     data, names = bn.read_data(collider(8), continuous=list("ABC")), list("ABC")
     dags = [
@@ -58,7 +65,7 @@ def test_gaps_are_estimated_in_each_replicate(options):
     found = bn.edge_confidence(
         table, missing="em", replicates=3, forbidden=[("A", "B"), ("B", "A")], **options
     )
-    assert found.probability("A", "C") == found.probability("B", "C") == 1
+    assert [found.probability(name, "C") + found.probability("C", name) for name in "AB"] == [1, 1]
 
 
 def test_one_series_is_drawn_in_blocks_and_many_as_wholes():

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
+from fastbn._analysis.rows import natural_weights, row_numbers
 from fastbn._data.dataset import Dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.learn import quick_dag_with_gaps
 from fastbn._learning.settings import Settings
 from fastbn._model.em import has_gaps
+from fastbn._model.regression import SPARE_ROWS
 from fastbn._runtime.workers import Workers
 from fastbn._scores.table import source_of
 from fastbn._search.driver import Driver
@@ -26,7 +28,9 @@ def relearn(
 
     `random` shuffles the names, so that none wins the ties, or leads the search, every time.
     """
-    if data.rows < 1 or workers.stopped:  # no score is defined for a few rows with small weights
+    if not has_gaps(data):
+        data = _without_tiny_groups(data, constraints.required)
+    if data.rows < (SPARE_ROWS if data.continuous else 1) or workers.stopped:  # too few for any score
         return constraints.required
     seed, aliases = settings.seed, None
     if random is not None:
@@ -35,9 +39,22 @@ def relearn(
         seed = int(random.integers(2**63))
     if has_gaps(data):
         return quick_dag_with_gaps(data, settings, constraints, workers, seed, aliases)
-    source = source_of(data, settings.score, constraints, aliases=aliases)
+    source = source_of(data, settings.score, constraints, aliases=aliases, workers=workers)
     driver = Driver(source, workers, settings.memory, seed)
     if settings.method in ("exact", "exhaustive"):
         driver.run(settings.method, math.inf)
         return source.dag_of(driver.incumbent().parents, data.variables)
     return source.dag_of(driver.quick(), data.variables)
+
+
+def _without_tiny_groups(data: Dataset, required: DAG) -> Dataset:
+    """A part may hold too few rows of a rare state to fit a line that is required. Those are left out."""
+    for child in filter(required.parents, data.continuous):
+        discrete = [parent for parent in required.parents(child) if parent not in data._numbers]
+        groups = row_numbers(data._select(discrete)._codes, data._codes.shape[1])
+        rows = np.bincount(groups, natural_weights(data, child))[groups]
+        is_tiny = (rows > 0) & (rows < len(required.parents(child)) - len(discrete) + SPARE_ROWS)
+        if is_tiny.any():
+            data = data._take(~is_tiny)
+            return data if is_tiny.all() else _without_tiny_groups(data, required)
+    return data

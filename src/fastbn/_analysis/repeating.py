@@ -5,16 +5,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from fastbn._data.dataset import Dataset
-from fastbn._data.options import Known, ReadOptions
+from fastbn._data.options import ReadOptions
 from fastbn._formats.jkl import is_score_file
 from fastbn._graph.constraints import Constraints
 from fastbn._learning.em.learn import check_for_em
 from fastbn._learning.learn import check_width
-from fastbn._learning.result import Result
 from fastbn._learning.settings import SearchOptions, Settings
 from fastbn._model.em import has_gaps
-from fastbn._network import Network
 from fastbn._runtime.errors import InputError
+from fastbn._scores.table import source_of
 
 
 class LearnOptions(SearchOptions, ReadOptions, total=False):
@@ -34,18 +33,10 @@ def learnable(data: Dataset, settings: Settings) -> Constraints:
     check_width(data)
     if has_gaps(data):
         check_for_em(data, settings)
-    return settings.constraints(data)
-
-
-def known_of(dag: object) -> Known | None:
-    """The bins, continuous variables and lags of a Network or a Result, to read a table in the same way."""
-    if isinstance(dag, Network):
-        codings, continuous, lagged = dag._model.codings, dag.continuous, dag._model.lagged
-    elif isinstance(dag, Result) and dag._data is not None:
-        codings, continuous, lagged = dag._data._codings, dag._data.continuous, dag._data._lagged
-    else:
-        return None
-    return Known({name: own for name, own in codings.items() if own.cuts is not None}, continuous, lagged)
+    constraints = settings.constraints(data)
+    if not has_gaps(data) and any(child in data._numbers for _, child in constraints.required.edges):
+        source_of(data, settings.score, constraints)  # refuses a required family with too few rows
+    return constraints
 
 
 @contextmanager

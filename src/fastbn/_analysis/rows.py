@@ -62,6 +62,11 @@ def weights_of(data: Dataset) -> Weights:
     return np.ones(data._codes.shape[1]) if data._weights is None else data._weights
 
 
+def natural_weights(data: Dataset, name: str) -> Weights:
+    """With 0 for the records in which an experiment set the variable."""
+    return weights_of(data) * ~data._interventions.get(name, np.False_)
+
+
 def draw(counts: Counts, size: int, random: np.random.Generator) -> Counts:
     """How many of each row are among `size` drawn without replacement."""
     total = int(counts.sum())

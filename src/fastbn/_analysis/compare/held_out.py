@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastbn._analysis.rows import Weights, row_numbers, weights_of
+from fastbn._analysis.rows import Weights, natural_weights, row_numbers
 from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.observed import fitted_with_gaps, observed_log_likelihood
@@ -28,14 +28,14 @@ def held_out_log_likelihood(training: Dataset, held: Dataset, dag: DAG, workers:
         if workers.stopped:
             return math.nan
         logs = _line_logs if child in training._numbers else _table_logs
-        return float(np.sum(_natural_weights(held, child) * logs(dag.parents(child), child, training, held)))
+        return float(np.sum(natural_weights(held, child) * logs(dag.parents(child), child, training, held)))
 
     return math.fsum(workers.map(of_family, (node for node in dag.nodes if node not in held._lagged)))
 
 
 def _table_logs(parents: tuple[str, ...], child: str, training: Dataset, held: Dataset) -> Weights:
     """Only the cells that occur are visited: K2 can pick tables that are too large to build."""
-    weights, variables = _natural_weights(training, child), training.variables
+    weights, variables = natural_weights(training, child), training.variables
     seen = len(weights)
     records = seen + held._codes.shape[1]
 
@@ -61,7 +61,3 @@ def _line_logs(parents: tuple[str, ...], child: str, training: Dataset, held: Da
         errors -= line.weights[..., number][place] * held._numbers[parent]
     logs: Weights = -0.5 * (errors / line.sd[place]) ** 2 - np.log(line.sd[place] * math.sqrt(math.tau))
     return logs
-
-
-def _natural_weights(data: Dataset, child: str) -> Weights:
-    return weights_of(data) * ~data._interventions.get(child, np.False_)

@@ -13,7 +13,7 @@ import numpy as np
 from fastbn._analysis.bootstrap import REPLICATES, Bootstrap, checked_replicates
 from fastbn._analysis.effects.contrast import Contrast
 from fastbn._analysis.relearning import relearn
-from fastbn._analysis.repeating import LearnOptions, known_of, learnable, split_options
+from fastbn._analysis.repeating import LearnOptions, learnable, split_options
 from fastbn._analysis.tabular import Tabular
 from fastbn._data.dataset import Dataset
 from fastbn._data.read import as_dataset, read_nodes
@@ -23,6 +23,7 @@ from fastbn._graph.dag import DAG, checked_dag
 from fastbn._graph.members import deciding_edges, random_member
 from fastbn._learning.learn import learn
 from fastbn._learning.outcome import option_notes
+from fastbn._learning.result import known_of
 from fastbn._learning.settings import Settings
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.guard import guarded

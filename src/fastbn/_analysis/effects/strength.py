@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any, Unpack
 
-from fastbn._analysis.repeating import known_of
-from fastbn._analysis.rows import weights_of
+from fastbn._analysis.rows import natural_weights
 from fastbn._analysis.tabular import Tabular
 from fastbn._data.dataset import Dataset
 from fastbn._data.read import ReadOptions, read_data, read_nodes
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG, checked_dag
 from fastbn._learning.outcome import option_notes
+from fastbn._learning.result import known_of
 from fastbn._learning.scoring import family_scores
 from fastbn._learning.settings import Settings
 from fastbn._model.em import has_gaps
@@ -107,9 +107,8 @@ def edge_strength(
         )
     losses = _losses(structure, dataset, settings)
     fits = _losses(structure, dataset, Settings.checked(score="loglik"))
-    model, weights = fit_model(structure, dataset, 1), weights_of(dataset)
-    rows = dict.fromkeys(structure.nodes, float(weights.sum()))
-    rows |= {node: float(weights[~was_set].sum()) for node, was_set in dataset._interventions.items()}
+    model = fit_model(structure, dataset, 1)
+    rows = {node: float(natural_weights(dataset, node).sum()) for node in structure.nodes}
     edges = [
         EdgeStrength(a, b, loss, max(fits[a, b], 0) / (rows[b] or math.inf), edge_sign(model, a, b))
         for (a, b), loss in losses.items()

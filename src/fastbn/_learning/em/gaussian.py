@@ -6,33 +6,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.observed import observed_score, settled
 from fastbn._learning.em.search import HOPE, MOST_STEPS, SETTLED, Scored, SearchWithGaps
 from fastbn._model.gaussian.em import Expected, GaussianEM
-from fastbn._model.regression import Moments
 from fastbn._scores.definitions import Score
+from fastbn._scores.gaussian.source import GaussianSource
+from fastbn._scores.gaussian.statistics import Statistics
 
 _OPENING_STEPS = 6
 _OPENING_PENALTY = 0.5
-_FINEST_STEP = 1e-6  # in standard deviations
 
 
 class GaussianSearch(SearchWithGaps):
     best: Scored[Expected]
 
     def start(self) -> bool:
-        self._em = em = GaussianEM(self.data._select(sorted(self.data.variables)))
-        # Two cells of a row are both seen this often, and so much of the completed table is evidence.
-        self._known = (
-            float(np.mean([np.mean(~np.isnan(values)) for values in em.data._numbers.values()])) ** 2
+        table = self.data._select(sorted(self.data.variables))
+        self._em = em = GaussianEM(table, lambda: self.workers.stopped)
+        seen = np.mean(
+            [np.average(~np.isnan(own), weights=table._weights) for own in table._numbers.values()]
         )
+        self._known = float(seen) ** 2  # the share of the pairs of cells that are real evidence
         fitted = em.expect(em.independent)
         if self.constraints.required.edges:
             fitted = em.expect(em.maximise(self.constraints.required, fitted))
         self.best = self._scored(fitted)
-        return True
+        return not self.workers.stopped
 
     def run(self) -> None:
         self._open()
@@ -58,6 +58,8 @@ class GaussianSearch(SearchWithGaps):
             if self.workers.stopped:
                 return
             fitted = self._em.expect(self._em.maximise(dag, fitted))
+            if self.workers.stopped:
+                return
             self.best = max(self.best, self._scored(fitted), key=lambda scored: scored.score)
         self._step(fitted, self._known)
 
@@ -80,33 +82,22 @@ class GaussianSearch(SearchWithGaps):
         self.steps += 1
         if score.has_price:
             score = replace(score, multiplier=score.multiplier / scale)
-        moments = next(iter(known.moments.values()))  # with no interventions, every family has the same
-        return self._searched(_table_with(moments, self._em.data), score, known.model.dag)
+        variables = self._em.data.variables
+        places = sorted(range(len(variables)), key=lambda v: (self._aliases or {}).get(variables[v], ""))
+        names = tuple(variables[v] for v in places)
+        moments = known.moments[names[0]]  # with no interventions, every family has the same
+        rows, scatter = float(moments.rows), moments.scatter[np.ix_(places, places)]
+        floors = np.array([known.moments[name].floor for name in names])
+        scales = np.sqrt(np.maximum(scatter.diagonal() / rows, floors))
+        statistics = Statistics.of_scatter(scatter / np.outer(scales, scales), scales, floors, rows, score)
+        source = GaussianSource(names, statistics, score.title, self.constraints, range(len(names)))
+        return self._searched(source, known.model.dag)
 
     def _fits(self, dag: DAG, known: Expected) -> Iterator[Scored[Expected]]:
         for fitted in () if self.workers.stopped else self._em.steps(self._em.maximise(dag, known)):
-            yield self._scored(fitted)
             if self.workers.stopped:
                 return
+            yield self._scored(fitted)
 
     def _scored(self, fitted: Expected) -> Scored[Expected]:
         return Scored(fitted, observed_score(fitted, self._em.data, self.settings.score))
-
-
-def _table_with(moments: Moments, data: Dataset) -> Dataset:
-    """A few weighted rows that have these means and this scatter: one each way along each principal axis.
-
-    Two more lie at the mean and just beside it, or the coarse steps between so few values would set a floor
-    under the variances.
-    """
-    spreads = np.sqrt(np.diagonal(moments.scatter))
-    units = np.where(spreads > 0, spreads, 1)
-    lengths, axes = np.linalg.eigh(moments.scatter / np.outer(units, units))
-    axes *= np.sqrt(np.maximum(lengths, 0))
-    rows = np.column_stack([axes, -axes, np.zeros(len(units)), np.full(len(units), _FINEST_STEP)])
-    weight = float(moments.rows) / rows.shape[1]
-    rows *= spreads[:, np.newaxis] / math.sqrt(2 * weight)
-    numbers = dict(zip(data.variables, rows, strict=True))
-    return Dataset(
-        data._codings, np.zeros(rows.shape, np.uint16), np.full(rows.shape[1], weight), numbers=numbers
-    )

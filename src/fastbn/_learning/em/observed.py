@@ -70,7 +70,7 @@ def score_with_gaps(dag: DAG, data: Dataset, score: Score, by_node: bool) -> flo
 def fitted_with_gaps(dag: DAG, data: Dataset, workers: Workers) -> Model:
     """What `fit` gives, to the precision of a score. It means nothing once the workers are stopped."""
     if data.continuous:
-        return settled(GaussianEM(data._select(dag.nodes)), dag, workers).model
+        return settled(GaussianEM(data._select(dag.nodes), lambda: workers.stopped), dag, workers).model
     return fit_with_gaps(dag, distinct_rows(data, dag.nodes), 1, workers, SCORE_TOLERANCE).model
 
 
@@ -84,7 +84,7 @@ def observed_log_likelihood(model: Model, data: Dataset, workers: Workers) -> fl
 
 
 def settled(em: GaussianEM, dag: DAG, workers: Workers) -> Expected:
-    """EM from the variables' own means and variances. If stopped, the latest estimate."""
+    """EM from the variables' own means and variances. It means nothing once the workers are stopped."""
     steps = em.steps(em.maximise(dag, em.expect(em.independent)), _TOLERANCE_A_CELL)
     fitted = next(steps)
     while not workers.stopped and (following := next(steps, None)) is not None:

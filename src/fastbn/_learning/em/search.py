@@ -8,11 +8,10 @@ only if its observed-data score is higher.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastbn._data.dataset import Dataset
 from fastbn._graph.constraints import Constraints
@@ -22,8 +21,7 @@ from fastbn._learning.settings import Settings
 from fastbn._model.em import Estimate
 from fastbn._model.gaussian.em import Expected
 from fastbn._runtime.workers import Workers
-from fastbn._scores.definitions import Score
-from fastbn._scores.table import source_of
+from fastbn._scores.source import Source
 from fastbn._search.driver import Driver
 from fastbn._search.tuning import BRIEF, FULL
 
@@ -81,20 +79,11 @@ class SearchWithGaps(ABC):
     def status(self) -> str:
         return f"EM step {self.steps}; best {self.settings.score.title} {self.best.score:,.2f}"
 
-    def _searched(
-        self,
-        table: Dataset,
-        score: Score,
-        start: DAG,
-        counts: NDArray[np.int64] | None = None,
-        unit: float = 1,
-    ) -> DAG:
+    def _searched(self, source: Source, start: DAG) -> DAG:
         """The best network that a search from `start` finds for a completed table."""
-        constraints = replace(self.constraints, max_parents=self.cap)
-        source = source_of(table, score, constraints, counts, unit, self._aliases)
         driver = Driver(source, self.workers, self.settings.memory // 2, int(self._random.integers(2**63)))
         self.workers.run(lambda: driver.search(BRIEF if self._is_brief else _EFFORT, start))
-        return source.dag_of(driver.incumbent().parents, table.variables)
+        return source.dag_of(driver.incumbent().parents, start.nodes)
 
     def _chosen(self, dag: DAG) -> DAG:
         return oriented(dag, self.settings, self.constraints)[0]

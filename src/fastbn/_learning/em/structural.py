@@ -17,6 +17,7 @@ from fastbn._model.inference.engine import Floats
 from fastbn._model.model import Counts, Model
 from fastbn._runtime.errors import LimitError
 from fastbn._scores.definitions import Score
+from fastbn._scores.table import source_of
 
 _OPENING_STEPS = 8
 _OPENING_DRAWS, _DRAWS = 10_000, 30_000
@@ -117,9 +118,9 @@ class StructuralEM(SearchWithGaps):
         completion = completed(self.rows, smoothed, draws, self._random, self.workers, memory)
         if completion is None:
             return None
-        dag = self._searched(
-            completion.table, score, known.model.dag, completion.counts, completion.unit * scale
-        )
+        constraints, unit = replace(self.constraints, max_parents=self.cap), completion.unit * scale
+        source = source_of(completion.table, score, constraints, completion.counts, unit, self._aliases)
+        dag = self._searched(source, known.model.dag)
         if self.workers.stopped:
             return None
         try:
