@@ -23,7 +23,7 @@ def flats() -> dict[str, list[str]]:
         "Area": [f"{metres:.1f}" for metres in area],
         "Balcony": np.where(balcony, "yes", "no").tolist(),
         "Heating": [f"{cost:.0f}" for cost in heating],
-        "Rent": [f"${amount:,.0f}" for amount in rent],
+        "Rent": [f"${amount:.0f}" for amount in rent],
     }
 
 

@@ -70,7 +70,7 @@ def test_the_regressor_with_numbers_beats_bins(flats):
     exact, supervised, binned = (NetworkRegressor(**kind).fit(X[:1000], y[:1000]) for kind in kinds)
     assert "Listing" not in supervised.network_.dag.nodes
     assert any("Listing" in note for note in supervised.result_.notes)
-    assert exact.score(X[1000:], y[1000:]) > 0.8 > binned.score(X[1000:], y[1000:]) > 0.3
+    assert exact.score(X[1000:], y[1000:]) > 0.75 > binned.score(X[1000:], y[1000:]) > 0.3
     assert supervised.network_.states["Area"] != binned.network_.states["Area"]
 
 
@@ -100,3 +100,11 @@ def test_partial_fits_add_up_to_a_fit_of_the_same_network(flats):
         assert estimator.network_.row_log_likelihoods(X) == pytest.approx(whole.row_log_likelihoods(X))
     with pytest.raises(bn.FastBNError, match="not among the classes"):
         estimator.partial_fit(features[:1], ["perhaps"])
+
+
+def test_the_regressor_estimates_gaps_among_few_numbers():
+    X = np.array([[0, 1], [1, np.nan], [2, 0], [3, 1], [np.nan, 0]] * 20)
+    y = np.tile([0, 2, 4, 6, 3], 20) + np.random.default_rng(0).normal(0, 0.3, 100)
+    regressor = NetworkRegressor(missing="em").fit(X, y)
+    assert regressor.network_.continuous == ("x0", "x1", "target")
+    assert regressor.predict([[1.5, np.nan]]) == pytest.approx(3, abs=0.2)

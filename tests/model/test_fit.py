@@ -138,8 +138,9 @@ def test_pictures(clinic):
         bn.plot("network.json")
 
 
-def test_the_sample_table_is_what_its_script_makes(clinic_csv):
-    table = runpy.run_path(str(clinic_csv.with_name("make_clinic.py")))["patients"]()
-    assert clinic_csv.read_text().splitlines() == [
+@pytest.mark.parametrize(("name", "maker"), [("clinic", "patients"), ("flats", "flats")])
+def test_a_sample_table_is_what_its_script_makes(clinic_csv, name, maker):
+    table = runpy.run_path(str(clinic_csv.with_name(f"make_{name}.py")))[maker]()
+    assert clinic_csv.with_stem(name).read_text().splitlines() == [
         *map(",".join, [table, *zip(*table.values(), strict=True)])
     ]

@@ -192,6 +192,7 @@ def test_distributions_take_arrays_and_refuse_nonsense():
     assert normal.quantile(1e-20) == pytest.approx(norm.ppf(1e-20, 3, 2))
     points = weighted_samples(np.array([3.0, 1, 2, 9]), np.array([1.0, 1, 2, 0]))
     assert (points.mean, points.cdf(2), points.quantile(0.5), points.quantile(1)) == (2, 0.75, 2, 3)
+    assert weighted_samples(np.array([1.0, 5]), np.array([1.0, 0])).stderr == 2
     assert (certain(4).cdf(3.9), certain(4).cdf(4), certain(4).stderr) == (0, 1, 0)
     for wrong in (95, math.nan, "half"):
         with pytest.raises(bn.FastBNError, match="from 0 to 1"):

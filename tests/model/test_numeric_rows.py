@@ -145,6 +145,7 @@ def test_a_plain_table_is_given_its_lags(tmp_path, continuous):
         assert network.row_log_likelihoods(table) == pytest.approx(np.append(0, terms)[order])
     assert network.log_likelihood(table) == pytest.approx(terms.sum())
     assert network.predict(table, "x")[np.argsort(order)][1:].tolist() == pytest.approx(best.tolist())
+    assert network.parameters == (3 if continuous else 2)
     assert network.impute(table).variables == ("x",)
     with pytest.raises(bn.FastBNError, match="cannot have the parent"):
         bn.fit(bn.DAG([("x", "x[t-1]")]), table, lags=1)

@@ -67,11 +67,14 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         options: dict[str, Any] = {"weights": weights, "bins": self.bins, "missing": self.missing}
         options["continuous"] = self.continuous
         first = read_data(table, **options)
-        is_kept = target.name in (first.continuous if as_number else first.variables)
+        numbers = list(first.continuous)
+        if as_number and self.continuous is True and self.missing == "em":  # which needs variables of one kind
+            numbers = [name for name, coding in first._codings.items() if coding.kind == "number"]
+        is_kept = {target.name, *numbers} <= set(first.continuous if as_number else first.variables)
         if is_kept and not self.supervised_bins:
             return first
         if as_number:
-            options["continuous"] = [*first.continuous, target.name]
+            options["continuous"] = [*numbers, target.name]
         options["bins_for"] = target.name if self.supervised_bins else None
         data = read_data(table, columns=[*first.variables, target.name], **options)
         left_out = [note for note in first.notes if any(quoted(name) in note for name in first._left_out)]

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from fastbn._model.normal import Floats, log_mass, truncated_moments, truncated_quantile
 from fastbn._runtime.errors import InputError
 
+_HANDFUL = 10
+
 
 @dataclass(frozen=True, eq=False)
 class _Mixture:
@@ -145,16 +147,21 @@ def mixture(
 
 
 def weighted_samples(values: Floats, weights: Floats | None = None) -> Distribution:
-    """The standard error is that of self-normalised importance sampling."""
+    """The standard error is that of self-normalised importance sampling.
+
+    Where a handful of samples carry the weight, that tends to 0, so the spread of them all stands in.
+    """
     shares = np.ones(len(values)) if weights is None else weights
     order = np.argsort(values)
     order = order[shares[order] > 0]
-    values, shares = values[order], shares[order] / shares.sum()
-    mean = float(np.sum(shares * values))
-    squares = shares * (values - mean) ** 2
+    points, shares = values[order], shares[order] / shares.sum()
+    mean = float(np.sum(shares * points))
+    squares = shares * (points - mean) ** 2
+    error = float(np.sum(shares * squares))
+    if (effective := 1 / np.sum(shares**2)) < _HANDFUL:
+        error = max(error, float(values.var() / effective))
     reached = np.append(0, np.cumsum(shares))
-    form = _Points(values, reached / reached[-1])
-    return Distribution(mean, math.sqrt(squares.sum()), math.sqrt(np.sum(shares * squares)), form)
+    return Distribution(mean, math.sqrt(squares.sum()), math.sqrt(error), _Points(points, reached / reached[-1]))
 
 
 def certain(value: float) -> Distribution:

@@ -8,10 +8,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data import read
 from fastbn._data.coding import GAP, Coding
 from fastbn._data.dataset import Dataset
-from fastbn._data.options import ReadOptions
 from fastbn._graph.dag import DAG
 from fastbn._model.model import Counts, Model
 from fastbn._model.regression import Moments
@@ -22,10 +20,6 @@ from fastbn._scores.gaussian.floor import variance_floor
 
 MOST_ENTRIES = 100_000_000  # in all the tables of a network
 MOST_PARENTS = 63  # a NumPy array has at most 64 axes
-
-
-def read_nodes(dag: DAG, data: object, options: ReadOptions) -> Dataset:
-    return read.read_nodes(data, dag.nodes, options)
 
 
 def fit_model(dag: DAG, dataset: Dataset, ess: float) -> Model:

@@ -40,9 +40,11 @@ class Core:
 
     @property
     def parameters(self) -> int:
-        """The number of free parameters."""
-        labels = {node: coding.labels for node, coding in self._model.codings.items()}
-        return dag_parameters(self.dag, labels, self._model.regressions)
+        """The number of free parameters. A lagged variable is given, and has none."""
+        model = self._model
+        labels = {node: coding.labels for node, coding in model.codings.items()}
+        given = dag_parameters(DAG((), model.lagged), labels, model.regressions)
+        return dag_parameters(self.dag, labels, model.regressions) - given
 
     def cpt(self, variable: str) -> NDArray[np.float64]:
         """A read-only array with one axis for each of `dag.parents(variable)`, in order, then its own.

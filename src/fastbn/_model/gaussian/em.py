@@ -41,8 +41,8 @@ def check_one_kind(data: Dataset) -> None:
     if data.states and data.continuous:
         raise InputError(
             'missing="em" needs variables of one kind, but this table has continuous ones '
-            f"({named(data.continuous, 3)}) and discrete ones ({named(data.states, 3)}). Leave out "
-            'continuous, drop the discrete columns, or set missing to "state" or "drop".'
+            f"({named(data.continuous, 3)}) and discrete ones ({named(data.states, 3)}). Name them all "
+            'in continuous or none, drop the discrete columns, or set missing to "state" or "drop".'
         )
 
 
