@@ -70,6 +70,7 @@ def test_every_number_survives_and_only_continuous_nodes_need_version_2(tmp_path
             )
 
 
+@pytest.mark.filterwarnings("ignore::fastbn._runtime.errors.Note")
 def test_counts_that_an_edit_has_outdated_are_left_out(tmp_path):
     table = {"a": list("pqpq"), "b": list("ppqq"), "x": [1, 2, 4, 8]}
     bn.fit("[a][b][x]", table, continuous=["x"]).save(path := tmp_path / "n.json")

@@ -68,7 +68,8 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         options["continuous"] = self.continuous
         first = read_data(table, **options)
         numbers = list(first.continuous)
-        if as_number and self.continuous is True and self.missing == "em":  # which needs variables of one kind
+        if as_number and self.continuous is True and self.missing == "em":
+            # EM needs variables of one kind, so numbers with few values are continuous too.
             numbers = [name for name, coding in first._codings.items() if coding.kind == "number"]
         is_kept = {target.name, *numbers} <= set(first.continuous if as_number else first.variables)
         if is_kept and not self.supervised_bins:

@@ -161,7 +161,9 @@ def weighted_samples(values: Floats, weights: Floats | None = None) -> Distribut
     if (effective := 1 / np.sum(shares**2)) < _HANDFUL:
         error = max(error, float(values.var() / effective))
     reached = np.append(0, np.cumsum(shares))
-    return Distribution(mean, math.sqrt(squares.sum()), math.sqrt(error), _Points(points, reached / reached[-1]))
+    return Distribution(
+        mean, math.sqrt(squares.sum()), math.sqrt(error), _Points(points, reached / reached[-1])
+    )
 
 
 def certain(value: float) -> Distribution:
