@@ -10,6 +10,7 @@ from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address
 from fastbn._runtime.set_index cimport SetIndex
+from fastbn._scores.gaussian.loops cimport add_triangle
 
 
 def add_products(
@@ -123,15 +124,3 @@ cdef class Sample:
                 for j in range(1, i + 1):
                     sums[packed(i, j)] -= factor * sums[packed(j, 0)]
         return 0
-
-
-cdef extern from *:
-    """
-    static inline void add_triangle(double *__restrict sums, const double *x, double weight, ptrdiff_t n) {
-        for (ptrdiff_t i = 0; i < n; sums += ++i) {
-            const double factor = weight * x[i];
-            for (ptrdiff_t j = 0; j <= i; j++) sums[j] += factor * x[j];
-        }
-    }
-    """
-    void add_triangle(double* sums, const double* x, double weight, Py_ssize_t n) noexcept nogil

@@ -12,6 +12,7 @@ cdef class GaussianScorer(FamilyScorer):
     cdef int columns
     cdef vector[int] column, variable, arity  # `column` is -1 for a discrete variable
     cdef const double* scatter
+    cdef vector[double] diagonal
     cdef const double* floors
     cdef const double* log_scales
     cdef double rows, parameter_price
@@ -19,7 +20,7 @@ cdef class GaussianScorer(FamilyScorer):
     cdef double _cycles
     cdef readonly bint was_floored  # in the last family scored
 
-    cdef vector[int] _discrete, _members, _rising, _places, _every_column
+    cdef vector[int] _discrete, _members, _rising, _places, _factored, _every_column
     cdef vector[double] _matrix, _factor, _residuals, _covariances, _inverse, _bge_constants
     cdef Moments _block
     cdef SetIndex _keys

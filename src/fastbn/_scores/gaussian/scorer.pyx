@@ -17,6 +17,7 @@ from libcpp.algorithm cimport binary_search, lower_bound, sort
 
 from fastbn._runtime.buffers cimport address
 from fastbn._runtime.platform cimport lgamma, stopped
+from fastbn._scores.gaussian.loops cimport factor_row, take_out_row
 from fastbn._scores.gaussian.moments cimport Moments, packed
 
 # A parent adds nothing if the others leave less than this share of its variance: the rest is rounding.
@@ -41,6 +42,7 @@ cdef class GaussianScorer(FamilyScorer):
             self.column[v] = place
             self._every_column.push_back(place)
         self.scatter = <const double*>address(statistics.scatter, 8)
+        self.diagonal = statistics.scatter.diagonal().tolist()
         self.floors = <const double*>address(statistics.floors, 8)
         self.log_scales = <const double*>address(statistics.log_scales, 8)
         self.rows, self.parameter_price = statistics.rows, statistics.price
@@ -201,7 +203,7 @@ cdef class GaussianScorer(FamilyScorer):
         for j in range(self.columns if may_add else 0):
             if covariances[j] * covariances[j] < needed * residuals[j] or not optional[self.variable[j]]:
                 continue
-            pivot = self.usable(j, residuals[j], self.scatter[<size_t>j * self.columns + j])
+            pivot = self.usable(j, residuals[j], self.diagonal[j])
             if pivot > 0 and not binary_search(parents, parents + size, self.variable[j]):
                 smaller = residual - covariances[j] * covariances[j] / pivot
                 pivot = log_det + log(pivot) + self.log_scales[j] if self.is_bge else 0
@@ -216,39 +218,27 @@ cdef class GaussianScorer(FamilyScorer):
 
     cdef bint _project(self, int own, const int* parents, int size, double* log_det) except -1 nogil:
         """Take the parents out of every column's sum of squares, and of its products with the child."""
-        cdef int i, j, u, p, d = self.columns
-        cdef double pivot, factor
-        cdef double* row
-        cdef const double* earlier
+        cdef int i, p, d = self.columns
+        cdef double pivot
         if self._factor.size() < <size_t>size * d:
             self._factor.resize(<size_t>size * d)
-        self._residuals.resize(d)
+        self._residuals = self.diagonal
         self._covariances.assign(self.scatter + <size_t>own * d, self.scatter + <size_t>(own + 1) * d)
         cdef double* residuals = self._residuals.data()
-        cdef double* covariances = self._covariances.data()
-        for u in range(d):
-            residuals[u] = self.scatter[<size_t>u * d + u]
         log_det[0] = 0
         self._cycles += 200 + d * (8 + size * (size + 6) // 4) + size * size * size // 3 + 60 * size
         for i in range(size):
             p = self.column[parents[i]]
-            pivot = 0 if p < 0 else self.usable(p, residuals[p], self.scatter[<size_t>p * d + p])
+            pivot = 0 if p < 0 else self.usable(p, residuals[p], self.diagonal[p])
             if pivot == 0 or pivot != residuals[p]:
                 return False
             if self.is_bge:
                 log_det[0] += log(pivot) + self.log_scales[p]
-            row, pivot, earlier = &self._factor[<size_t>i * d], 1 / sqrt(pivot), self.scatter + <size_t>p * d
-            for u in range(d):
-                row[u] = earlier[u] * pivot
-            for j in range(i):
-                earlier = &self._factor[<size_t>j * d]
-                factor = earlier[p] * pivot
-                for u in range(d):
-                    row[u] -= factor * earlier[u]
-            factor = row[own]
-            for u in range(d):
-                residuals[u] -= row[u] * row[u]
-                covariances[u] -= factor * row[u]
+            if i >= <int>self._factored.size() or self._factored[i] != p:  # or the last family began alike
+                self._factored.resize(i)
+                self._factored.push_back(p)
+                factor_row(self._factor.data(), self.scatter + <size_t>p * d, p, 1 / sqrt(pivot), i, d)
+            take_out_row(residuals, self._covariances.data(), &self._factor[<size_t>i * d], own, d)
         return True
 
     cdef int _drops(

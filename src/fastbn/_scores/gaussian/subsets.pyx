@@ -31,7 +31,7 @@ cdef class Subsets:
     cdef vector[int] required, path
     cdef vector[vector[int]] variables  # for each depth, that of each row
     cdef vector[vector[double]] matrices
-    cdef vector[double] diagonal, growth, best
+    cdef vector[double] growth, best
     cdef double log_det, margin, leader
     cdef double[BLOCK] above
     cdef size_t most_sets
@@ -55,8 +55,6 @@ cdef class Subsets:
                 self.matrices[0][i * count + j] = scorer.scatter[
                     <size_t>scorer.column[rows[i]] * scorer.columns + scorer.column[rows[j]]
                 ]
-        for i in range(scorer.columns):
-            self.diagonal.push_back(scorer.scatter[<size_t>i * scorer.columns + i])
         for i in reversed(range(count - len(required), count)):
             self.log_det += self._take_out(self.matrices[0].data(), self.matrices[0].data(), i, rows[i])
         self.variables[0].resize(count - len(required))
@@ -65,7 +63,7 @@ cdef class Subsets:
         """Fill the rows before `row`. Returns what the log-determinant gains, if the score needs that."""
         cdef int i, j, width = self.width, column = self.scorer.column[v]
         cdef const double* taken = old + row * width
-        cdef double factor, pivot = self.scorer.usable(column, taken[row], self.diagonal[column])
+        cdef double factor, pivot = self.scorer.usable(column, taken[row], self.scorer.diagonal[column])
         cdef double inverse = 1 / pivot if pivot else 0
         for i in range(row):
             factor = taken[i] * inverse

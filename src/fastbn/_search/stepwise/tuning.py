@@ -1,8 +1,8 @@
 """The numbers that steer the stepwise search. Scores are in units of what one edge costs."""
 
-REACH = 10  # the loss at which a sweep ends: far places are the dearest to score, and are seldom the best
-KICKS = 10  # in one excursion from the best network
-HEAT, HEAT_SPAN = 1.0, 4.0  # a round's temperature is drawn from this, times or over the span
+REACH = 6  # the loss at which a sweep ends: far places are the dearest to score, and are seldom the best
+KICKS = 6  # in one excursion from the best network
+HEAT, HEAT_SPAN = 0.6, 4.0  # a round's temperature is drawn from this, times or over the span
 ROUND_CYCLES_A_VARIABLE, ROUND_SHARE = (
     2e4,
     0.02,
