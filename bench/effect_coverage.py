@@ -46,8 +46,9 @@ def trial(rows, number):
     is_gaussian = number % 2 == 1
     data, dag, cause, outcome, truth = simulate(np.random.default_rng(number), rows, is_gaussian)
     effect = partial(bn.effect, data, cause, outcome, values=(0, 1), label=None if is_gaussian else 1)
-    intervals = [effect(dag=own, seed=number, threads=1).interval for own in (dag, None, bn.learn(data).dag)]
-    return [low <= truth <= high for low, high in intervals]
+    dags = dag, None, bn.learn(data).dag
+    intervals = {own: effect(dag=own, seed=number, threads=1).interval for own in set(dags)}
+    return [low <= truth <= high for low, high in map(intervals.get, dags)]
 
 
 def main():

@@ -196,5 +196,5 @@ def test_numbers_are_compared_by_the_scores_that_take_them(table):
     expected = bn.learn(table, continuous=["x"], columns=["A", "B", "x"], penalty=2)
     assert found["bic"].result.score == expected.score
     assert found.curve["bic"][120] == (expected.parameters,)
-    with pytest.raises(bn.FastBNError, match="K2"):
+    with pytest.raises(bn.FastBNError, match="k2"):
         bn.compare_scores(table, scores="k2,bic", continuous=["x"])

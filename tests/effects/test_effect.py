@@ -39,6 +39,21 @@ def test_with_a_dag_the_estimate_is_what_fit_and_do_give():
             assert found.estimate == pytest.approx(after - before, abs=1e-12)
 
 
+def test_with_numbers_too_the_estimate_is_what_fit_and_do_give():
+    for rng in cases(20):
+        names, is_mixed = list("abcde"), rng.random() < 0.5
+        table = dict(zip(names, np.cumsum(rng.normal(size=(5, 80)), axis=0), strict=True))
+        table["b"] = table["b"] > 0 if is_mixed else table["b"]
+        data = bn.read_data(
+            {**table, "set": rng.choice(["", "", "d"], 80)}, continuous=True, interventions="set"
+        )
+        dag = bn.DAG([(a, b) for a in names for b in names if a < b and rng.random() < 0.6], names)
+        cause = pick(rng, "ac")
+        before, after = (bn.fit(dag, data).query("e", do={cause: value}).mean for value in (-1, 2))
+        found = bn.effect(data, cause, "e", values=(-1, 2), dag=dag, replicates=1)
+        assert found.estimate == pytest.approx(after - before, abs=1e-9)
+
+
 def test_the_interval_of_a_slope_is_that_of_least_squares():
     rng = np.random.default_rng(0)
     z, noise, error = rng.normal(size=(3, 800))

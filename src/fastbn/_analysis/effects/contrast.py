@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
+import numpy as np
+
+from fastbn._analysis.rows import natural_weights
 from fastbn._data.coding import Coding
 from fastbn._data.dataset import Dataset
 from fastbn._data.labels import cell_text
@@ -17,6 +20,7 @@ from fastbn._model.fitting import fit_model
 from fastbn._model.gaussian.queries import posteriors
 from fastbn._model.inference.engine import Engine
 from fastbn._model.model import Model
+from fastbn._model.regression import Moments
 from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import named
 from fastbn._runtime.workers import Workers
@@ -49,23 +53,44 @@ class Contrast:
     def size(self, dag: DAG, data: Dataset, workers: Workers, seed: int, samples: int | None = None) -> float:
         """What `fit` and two queries with `do` give. It means nothing once the workers are stopped."""
         if has_gaps(data):  # any column may then tell of the gaps that matter
-            model = fitted_with_gaps(dag, data, workers)
-        else:
-            nodes = reached(dag._parents, [self.outcome], barred=[self.cause])
-            edges = [(parent, child) for parent, child in dag.edges if child in nodes and child != self.cause]
-            model = fit_model(DAG(edges, sorted(nodes)), data, 1)
-        before, after = (self._outcome(model, value, workers, seed, samples) for value in self.settings)
-        return after - before
+            return self._difference(fitted_with_gaps(dag, data, workers), workers, seed, samples)
+        nodes = reached(dag._parents, [self.outcome], barred=[self.cause])
+        moved = (nodes & reached(dag._children, [self.cause])) - {self.cause}
+        if all(name in data._numbers for node in moved for name in (node, *dag.parents(node))):
+            return self._along_paths(dag, moved, data)
+        edges = [(parent, child) for parent, child in dag.edges if child in nodes and child != self.cause]
+        return self._difference(fit_model(DAG(edges, sorted(nodes)), data, 1), workers, seed, samples)
 
-    def _outcome(self, model: Model, value: float, workers: Workers, seed: int, samples: int | None) -> float:
+    def _along_paths(self, dag: DAG, moved: set[str], data: Dataset) -> float:
+        """Where each node on the way is one line, the change passes along by its slopes (Wright 1921)."""
+        changes = {self.cause: self.settings[1] - self.settings[0]}
+        together = np.zeros(data._codes.shape[1], dtype=np.intp)
+        for node in filter(moved.__contains__, dag._order):
+            parents = dag.parents(node)
+            columns = [data._numbers[name] for name in (*parents, node)]
+            weights = natural_weights(data, node)  # as in `fit`, one that was always set keeps all its rows
+            line = Moments.of(
+                columns, together, (), weights if weights.any() else data._weights, 0
+            ).regression((), parents)
+            changes[node] = float(line.weights @ [changes.get(parent, 0) for parent in parents])
+        return changes[self.outcome]
+
+    def _difference(self, model: Model, workers: Workers, seed: int, samples: int | None) -> float:
         if workers.stopped:
             return math.nan
-        if not model.regressions:
-            chances = Engine(model, workers).posterior([self.outcome], {self.cause: int(value)}, [self.cause])
-            return math.nan if workers.stopped or self.state is None else chances[self.state]
-        # Both settings get the same random numbers, so most of any error of sampling cancels.
-        answer = posteriors(model, [self.outcome], {}, {self.cause: value}, samples, seed)[0][self.outcome]
-        return float(answer.mean if isinstance(answer, Distribution) else answer.probabilities[self.state])
+        engine = None if model.regressions else Engine(model, workers)
+
+        def outcome(value: float) -> float:
+            if engine is not None:
+                chances = engine.posterior([self.outcome], {self.cause: int(value)}, [self.cause])
+                return math.nan if workers.stopped or self.state is None else chances[self.state]
+            # Both settings get the same random numbers, so most of any error of sampling cancels.
+            (answer,) = posteriors(model, [self.outcome], {}, {self.cause: value}, samples, seed)[0].values()
+            return float(
+                answer.mean if isinstance(answer, Distribution) else answer.probabilities[self.state]
+            )
+
+        return outcome(self.settings[1]) - outcome(self.settings[0])
 
 
 def _variable(data: Dataset, role: str, name: object) -> str:
