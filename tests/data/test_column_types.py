@@ -12,12 +12,14 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference.cases import cases
 from reference.tables import column, noted
 
 import fastbn as bn
 from fastbn._data.coding import Gaps
 from fastbn._data.numerals import parse_number
 from fastbn._data.sources import delimited
+from fastbn._data.sources.decimals import read_decimals
 from fastbn._data.sources.tables import read_cells
 
 pd = pytest.importorskip("pandas")
@@ -156,8 +158,42 @@ def test_numbers_have_the_values_of_their_texts(odd, step, early):
     assert values_of(quick) == values_of(slow)
     if set(odd) <= {"", "NA", " 2.5 ", "1e5"}:
         assert quick.columns[0].numbers is not None
-    if {"007", "9007199254740993"} & set(odd) and not any("." in str(cell) for cell in [step, *odd]):
+    if {"007", "9007199254740993"} & set(odd):
         assert quick.columns[0].numbers is None
+
+
+def test_the_kernel_rounds_as_python_does():
+    texts = [
+        "9007199254740993.0",
+        "9007199254740995e0",
+        "4503599627370496.5",
+        "9999999999999999999e-3",
+        "-0e5",
+    ]
+    for value in [
+        v for rng in cases(4) for v in (rng.normal(size=1000) * 10 ** rng.uniform(-25, 25, 1000)).tolist()
+    ]:
+        tie = (Decimal(value) + Decimal(np.nextafter(value, np.inf))) / 2
+        texts += [repr(value), f"{value:.18e}", f"{value:.{len(texts) % 25 + 1}f}", f"{tie:.18e}"]
+    values, slots = np.empty((1, len(texts))), np.zeros(1, np.intc)
+    assert read_decimals("\n".join(texts).encode(), 0, ord(","), slots, values, ()) == len(texts)
+    assert slots[0] == 0 and values[0].tolist() == list(map(float, texts))
+
+
+@given(st.text('1.e-NA,,,"" x\n\n\r', max_size=14), st.sampled_from([1, 2]))
+def test_numbers_change_no_record(end, width):
+    saved = "\n".join(",".join([cell] * width) for cell in ["a", *(f"{n}.5" for n in range(30)), end])
+
+    def outcome(numbers):
+        try:
+            cells = read_cells(io.StringIO(saved), numbers=numbers, names=["a", "b"][:width], header_rows=1)
+        except bn.FastBNError as error:
+            return str(error)
+        return values_of(cells), cells.spacers().tolist()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_ARROW_FROM_BYTES", 0)
+        assert outcome(True) == outcome(False)
 
 
 def test_points_that_may_be_thousands_keep_their_texts(monkeypatch):

@@ -15,7 +15,7 @@ from reference.tables import column, content, noted
 import fastbn as bn
 from fastbn._data import limits
 from fastbn._data.read import read_cells
-from fastbn._data.sources import arrow_csv, delimited
+from fastbn._data.sources import delimited, long_text
 
 
 def text(rows, sep=",", end="\n", **dialect):
@@ -199,7 +199,7 @@ def test_standard_input_and_open_files(monkeypatch):
 
 
 def test_blocks_of_a_long_file_share_their_labels(file, parser, monkeypatch):
-    monkeypatch.setattr(arrow_csv, "_BLOCK_BYTES", 1)
+    monkeypatch.setattr(long_text, "_BLOCK_BYTES", 1)
     monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 1)
     rows = [[f"s{number // 10}", f"x\n{number % 7}"] for number in range(3000)]
     data = bn.read_data(file(text([["a", "b"], *rows])))

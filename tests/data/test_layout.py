@@ -41,6 +41,8 @@ def said(cells, *words):
         ANSWERS,
         "39, State-gov, 77516\n50, Private, 83311\n38, State-gov, 215646\n53, Private, 234721\n",
         "2024-01-05,Ann\n2024-02-11,Bo\n2024-03-20,Cy\n",
+        "#DIV/0!,small,yes\n"
+        + "".join(f"{n}.5,{line[line.index(',') + 1 :]}\n" for n, line in enumerate(LABELS.split())),
         "4.9\n5.1\n4.7\n6.4\n",
     ],
 )
@@ -107,6 +109,16 @@ def test_extra_header_rows_are_skipped(extra, parser):
     assert rows_of(cells) == rows_of(read(ANSWERS))
     assert read(text, header_rows=1).records == 30 + extra.count("\n")
     assert rows_of(read(text, header_rows=1 + extra.count("\n"))) == rows_of(cells)
+
+
+def test_a_first_record_of_new_labels_is_noted():
+    cells = read("a,b,c\ngreen,huge,maybe\n" + LABELS * 5)
+    assert cells.records == 21 and said(cells, '"green"', "header_rows to 2")
+
+
+def test_parts_of_a_question_that_look_like_its_answers():
+    cells = read("id,Rank,,Sex\n,1,2,Response\n" + "5,1,2,M\n6,2,1,F\n" * 3)
+    assert (cells.names, cells.records) == (("id", "Rank: 1", "Rank: 2", "Sex"), 6)
 
 
 def test_a_survey_of_one_answer():
@@ -196,6 +208,9 @@ def test_a_frame_has_no_header_rows():
         "These figures are provisional,\n",
         "* Rounded to whole years\n† Not checked, by us, at all\n",
         "(200 rows)\n",
+        "1 Provisional figures,\n2 Excludes visitors,\n",
+        "\nData from the clinic, 2021\n",
+        "\nExported,2024-01-01\n",
         "\n\nEND\n",
         "\nSource: x\n" + "A remark\n" * 60,
     ],
@@ -255,6 +270,7 @@ def test_spaces_separate_columns(text, parser):
     [
         ('"a" "b"\n"1" "x,  y" NA\n"2" "u, v" 2\n"3" "w, z" 3\n', ("", "a", "b"), ["1", "x,  y", "NA"]),
         ("   a  b\n0  x  5\n1  y  6\n2  x  7\n", ("", "a", "b"), ["0", "x", "5"]),
+        ('"a" "b"\n"Fiat 500" 1 2\n"Audi" 3 4\n', ("", "a", "b"), ["Fiat 500", "1", "2"]),
         ("a b\n1,5 2,5\n3,5 4,5\n", ("a", "b"), ["1,5", "2,5"]),
         ("a b c\n1  3\n4 5 \n", ("a", "b", "c"), ["1", "", "3"]),
         ("# a b\n1.5 2.5\n3.5 4.5\n", ("a", "b"), ["1.5", "2.5"]),

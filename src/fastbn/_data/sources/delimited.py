@@ -207,7 +207,7 @@ def _not_text(origin: str) -> InputError:
 
 def _by_arrow(source: _Text) -> list[Column] | None:
     """The columns of a regular file, quickly. None leaves the file to `_by_rows`, to mend or to refuse."""
-    from fastbn._data.sources.arrow_csv import read_columns
+    from fastbn._data.sources.long_text import read_columns
 
     head = list(islice(source.rows(), source.skip + HEAD_ROWS))
     if len(head) <= source.skip:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from fastbn._data.cells import Cells
+from fastbn._data.labels import cleaned
 from fastbn._data.sources.header import ROWS_FOR_EVIDENCE, Row
 from fastbn._data.sources.profile import Fit, Profile, is_value
 from fastbn._runtime.wording import quoted
@@ -18,10 +20,14 @@ _HEADING = re.compile(
     r"(?:(?:data )?sources?|(?:foot)?notes?|key|legend|abbreviations|n\.?b\.?|quelle|fuente)(?: \d)?\s*:",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"\d\d? [A-Z][a-z]+ [A-Za-z]+")
+_EXPORT = re.compile(
+    r"(?:created|downloaded|exported|extracted|generated|last updated|printed)\b", re.IGNORECASE
+)
 _MARK = re.compile(
     r"""(?:foot)?notes?$ | copyright\b | [^\W\d][\w\ ]{1,30}:(?:\s|$)  # Last updated:
     | (?:[*#%†‡§©¹²³]+|//)\s*[^\W\d].*\s\S | [(\[]\w{1,6}(?:\ \d+)?[)\]]\s+\w | \w[./)]\ \w+\ \w+  # footnote
-    | [(\[]?\d+\ rows?\b | [-=_+]{3}  # the end of a query's answer""",
+    | [(\[]?\d+\ rows?\b | [-=_+`]{3}  # the end of a query's answer""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -48,29 +54,29 @@ class Remark:
 def remarks(tail: Sequence[Row], width: int, used: int) -> list[Remark]:
     """The rows where a footer may start, from the top: remarks below which no row is a full record.
 
-    `tail` holds the last rows, cleaned. A record has `width` cells, of which `used` are ever filled.
+    `tail` holds the last rows. A record has `width` cells, of which `used` are ever filled.
     """
-    filled = [number for number, row in enumerate(tail) if any(row)]
+    filled = [number for number, row in enumerate(tail) if any(map(cleaned, row))]
+    gaps = [below - above for above, below in pairwise(filled)]
     found = []
     for rows, at in enumerate(range(len(filled) - 1, 0, -1), 1):
-        row = tail[filled[at]]
+        row = [cleaned(cell) for cell in tail[filled[at]]]
         cells = list(filter(None, row))
         text = " ".join(cells)
         # Where every other line is blank, a blank line sets nothing apart.
-        apart = filled[at] - filled[at - 1] > (filled[1] - filled[0] if at > 1 else 1)
-        marked = _MARK.match(text) is not None
-        sparse = len(row) != width or len(cells) <= max(1, used // 2)
-        if not (sparse or _HEADING.match(text) or (marked and apart)):
-            if len(cells) == 2 and len(cells[0]) < 4 and cells[1].count(" ") > 2:
-                continue  # a footnote beside its mark
-            break
+        apart = gaps[at - 1] > min(gaps[: at - 1], default=1)
         lone = len(cells) == 1 or len(row) != width
-        clear = marked or (apart and lone and used > 1 and any(" " in cell for cell in cells))
-        wordy = (
-            lone
-            and not is_value(cells[0])
-            and (apart or (text.count(" ") > 1 and not any(map(is_value, cells[1:]))))
+        phrase = apart and " " in cells[0]
+        marked = bool(
+            _MARK.match(text) or (lone and _NUMBERED.match(text)) or (apart and _EXPORT.match(text))
         )
+        if not (lone or 2 * len(cells) <= used or _HEADING.match(text) or phrase or (marked and apart)):
+            if len(cells) == 2 and (used > 2 or (len(cells[0]) < 4 and cells[1].count(" ") > 2)):
+                continue  # a detail beside its name, or a footnote beside its mark
+            break
+        clear = marked or (apart and lone and used > 1 and any(" " in cell for cell in cells))
+        sentence = text.count(" ") > 1 and not any(map(is_value, cells[1:]))
+        wordy = (phrase or (lone and (apart or sentence))) and not is_value(cells[0])
         if (clear or wordy) and (apart or used > 1):
             found.append(Remark(rows, row.index(cells[0]), cells[0], text, clear))
     return found[::-1]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastbn._data.cells import Cells
 from fastbn._data.labels import cleaned
 from fastbn._data.numerals import parse_either
-from fastbn._data.sources.profile import Fit, Profile, is_value
+from fastbn._data.sources.profile import Fit, Profile, is_moment, is_value
 from fastbn._runtime.wording import counted, quoted
 
 MOST_HEADER_ROWS = 4
@@ -30,7 +30,7 @@ def count_header_rows(
 ) -> tuple[int, tuple[str, ...]]:
     """The count, and notes on it. `top` holds the first rows, cleaned, and `cells` all but the first."""
     below = top[1 : min(MOST_HEADER_ROWS, cells.records)]
-    marked = [number for number, row in enumerate(below, 1) if _is_filler(row, profiles)]
+    marked = [number for number, row in enumerate(below, 1) if _is_filler(top[0], row, profiles)]
     extra = marked[-1] if marked else 0
     while extra < len(below) and _is_subheading(top[0], below[extra], profiles, cells.records):
         extra += 1
@@ -41,7 +41,7 @@ def count_header_rows(
             "questions or a row of units. To read on from the names, set header_rows to 1.",
         )
     count, doubts = _first_row(top[0], cells, profiles)
-    return count, doubts + (_stray_words(below[0], profiles, cells.records) if count and below else ())
+    return count, doubts + (_odd_record(below[0], profiles, cells.records) if count and below else ())
 
 
 def joined_names(rows: Sequence[Row]) -> list[str]:
@@ -96,12 +96,11 @@ def _first_row(row: Row, cells: Cells, profiles: Sequence[Profile]) -> tuple[int
     found = Counter(fits)
     against = found[Fit.NEW] + 2 * found[Fit.WORD]
     like = [text for text, fit in zip(texts, fits, strict=True) if fit is Fit.DATA]
-    # One label may be its own column's name by chance. A row that repeats a text cannot be names.
-    repeats = len(set(texts)) < len(texts)
-    enough = len(like) > 1 or any(map(is_value, like)) or repeats
-    if (enough and len(like) > 2 * against) or (
-        repeats and not found[Fit.WORD] and all(map(is_value, texts))
-    ):
+    weight = len(like) + 2 * sum(map(is_moment, like))  # no column of dates is named by one
+    enough = len(like) > 1 or any(map(is_value, like))  # one label may be its column's name by chance
+    repeated = {text for text, times in Counter(texts).items() if times > 1}  # as names cannot be
+    unfit = bool(repeated) and not found[Fit.WORD] and (bool(like) or all(map(is_value, texts)))
+    if (enough and weight > 2 * against) or unfit or repeated.intersection(like):
         return 0, (
             f"The first row, from {quoted(texts[0])}, is like the others, so it was read as data, and the "
             "columns are named by position. Name them with names; if it is a header, set header_rows to 1.",
@@ -144,12 +143,13 @@ def _numbering(texts: Sequence[str]) -> set[str]:
     return set()
 
 
-def _is_filler(row: Row, profiles: Sequence[Profile]) -> bool:
-    fillers = sum(
-        bool(_FILLER.fullmatch(text)) and p.times(text) <= 1 for text, p in zip(row, profiles, strict=True)
-    )
+def _is_filler(names: Row, row: Row, profiles: Sequence[Profile]) -> bool:
+    """The parts of a question over several columns may look like answers, so they are not counted."""
+    cells = list(zip(row, profiles, strict=True))
+    fillers = sum(bool(_FILLER.fullmatch(text)) and profile.times(text) <= 1 for text, profile in cells)
     return fillers > 0 and fillers > sum(
-        profile.fit(text, among_records=True) is Fit.DATA for text, profile in zip(row, profiles, strict=True)
+        all(names[place : place + 2]) and profile.fit(text, among_records=True) is Fit.DATA
+        for place, (text, profile) in enumerate(cells)
     )
 
 
@@ -173,13 +173,16 @@ def _is_subheading(names: Row, row: Row, profiles: Sequence[Profile], records: i
     return records > ROWS_FOR_EVIDENCE and (len(words) > 1 or (bool(words) and len(different) > 2))
 
 
-def _stray_words(row: Row, profiles: Sequence[Profile], records: int) -> tuple[str, ...]:
+def _odd_record(row: Row, profiles: Sequence[Profile], records: int) -> tuple[str, ...]:
     fits = _fits_unless_data(row, profiles) if records > ROWS_FOR_EVIDENCE else []
-    if Fit.WORD not in fits:
+    if Fit.WORD in fits:
+        finding = f"text, such as {quoted(row[fits.index(Fit.WORD)])}, among numbers, like a row of units"
+    elif fits.count(Fit.NEW) > 1:
+        finding = f"labels that no other row has, such as {quoted(row[fits.index(Fit.NEW)])}"
+    else:
         return ()
     return (
-        f"The row below the header has text, such as {quoted(row[fits.index(Fit.WORD)])}, where the other "
-        "rows have numbers, like a row of units. It was read as data: if it is not, set header_rows to 2.",
+        f"The row below the header has {finding}. It was read as data: if it is not, set header_rows to 2.",
     )
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Protocol
 
 from fastbn._data.cells import Cells
 from fastbn._data.labels import cell_text, cleaned, unshielded
-from fastbn._data.sources.footer import TAIL_ROWS, remarks, totals_note
+from fastbn._data.sources.footer import TAIL_ROWS, Remark, remarks, totals_note
 from fastbn._data.sources.header import (
     MOST_HEADER_ROWS,
     ROWS_FOR_EVIDENCE,
@@ -57,68 +58,84 @@ class Parts:
 
 def read_grid(grid: Grid, origin: str, parts: Parts) -> Cells:
     """The named columns. They are read once, and again only if the header or the footer is a surprise."""
-    raw = list(grid.head(HEAD_ROWS))
-    rows = [[cleaned(cell) for cell in row] for row in raw]
-    if not any(map(any, rows)):
-        raise InputError(f"{origin} is empty: it has no header and no rows.")
-    tail = [[cleaned(cell) for cell in row] for row in grid.tail(TAIL_ROWS)]
-    whole = len(rows) < HEAD_ROWS
-    head = Head(_without_footer(rows, parts.footer_rows or 0) if whole else rows)
-    start = head.names_row() if parts.header_rows in (None, 1) else head.below_title()
-    if parts.header_rows != 0 and _is_commented_header(rows, start, head.width):
-        start -= 1
-        raw[start], rows[start] = raw[start][1:], rows[start][1:]
-
-    footers = []
-    if parts.footer_rows is None:
-        records = sum(number > start for number in head.filled) if whole else HEAD_ROWS
-        footers = [remark for remark in remarks(tail, head.width, len(head.used)) if remark.rows < records]
-    footer_rows = footers[0].rows if footers else parts.footer_rows or 0
-    body = [row for row in (_without_footer(rows, footer_rows) if whole else rows)[start + 1 :] if any(row)]
-    first = _fitted(list(raw[start]), body) if parts.header_rows != 0 else list(raw[start])
-    width = len(first)
-
-    numbers = [number for number in range(start, len(rows)) if rows[number]]  # but for empty lines
-    header_rows = 1 if parts.header_rows is None else parts.header_rows
-    if header_rows > len(numbers):
-        raise InputError(f"header_rows is {header_rows}, but {origin} has {counted(len(numbers), 'row')}.")
-
-    def read(header_rows: int, footer_rows: int) -> Cells:
-        return grid.cells(numbers[header_rows - 1] + 1 if header_rows else start, footer_rows, width)
-
-    def top(count: int) -> list[Row]:
-        return [first, *([*raw[number], *[""] * width][:width] for number in numbers[1:count])]
-
-    cells, guess = read(header_rows, footer_rows), (header_rows, footer_rows)
+    outline = _Outline(grid, origin, parts)
+    header_rows, footer_rows = guess = outline.header_rows, outline.footer_rows
+    cells = outline.cells(*guess)
     profiles = [Profile(column) for column in cells.columns]
     doubts: tuple[str, ...] = ()
     if parts.header_rows is None and cells.records:
-        texts = [[cleaned(cell) for cell in row] for row in top(MOST_HEADER_ROWS)]
-        header_rows, doubts = count_header_rows(texts, cells, profiles)
-    if footers:
-        footer = next((remark for remark in footers if remark.is_foreign(profiles)), None)
-        footer_rows = footer.rows if footer else 0
-        if footer:
-            doubts += (
-                f"Skipped {counted(footer_rows, 'line')} below the table, from {quoted(footer.text)}. "
-                "To read to the end, set footer_rows to 0.",
-            )
+        top = [[cleaned(cell) for cell in row] for row in outline.top(MOST_HEADER_ROWS)]
+        header_rows, doubts = count_header_rows(top, cells, profiles)
+    if footer := next((remark for remark in outline.remarks if remark.is_foreign(profiles)), None):
+        footer_rows = footer.rows
+        doubts += (
+            f"Skipped {counted(footer_rows, 'line')} below the table, from {quoted(footer.text)}. "
+            "To read to the end, set footer_rows to 0.",
+        )
+    elif outline.remarks:
+        footer_rows = 0
     if (header_rows, footer_rows) != guess:
-        del cells, profiles
-        cells = read(header_rows, footer_rows)
+        del cells, profiles  # so that the table is not held twice
+        cells = outline.cells(header_rows, footer_rows)
 
     if header_rows:
-        names = joined_names([[unshielded(cell) for cell in row] for row in top(header_rows)])
+        names = joined_names([[unshielded(cell) for cell in row] for row in outline.top(header_rows)])
         doubts += _repeated_header(names, cells)
     else:
-        names = [f"column {place + 1}" for place in range(width)]
-    if above := [next(filter(None, row)) for row in rows[:start] if any(row)]:
+        names = [f"column {place + 1}" for place in range(len(cells.columns))]
+    if title := outline.title:
         where = "header" if header_rows else "table"
         doubts = (
-            f"Skipped {counted(len(above), 'line')} above the {where}, from {quoted(above[0])}.",
+            f"Skipped {counted(len(title), 'line')} above the {where}, from {quoted(title[0])}.",
             *doubts,
         )
     return replace(renamed(cells, names), doubts=doubts + totals_note(cells))
+
+
+class _Outline:
+    """What the first and last rows alone suggest: a title, a header of one row, and the longest footer."""
+
+    def __init__(self, grid: Grid, origin: str, parts: Parts) -> None:
+        self._grid, self._raw = grid, list(grid.head(HEAD_ROWS))
+        clean = cache(cleaned)
+        rows: list[Row] = [list(map(clean, row)) for row in self._raw]
+        if not any(map(any, rows)):
+            raise InputError(f"{origin} is empty: it has no header and no rows.")
+        whole = len(rows) < HEAD_ROWS
+
+        def above(footer_rows: int) -> list[Row]:
+            return (rows[: records_end(rows, footer_rows)] or rows) if whole else rows
+
+        head = Head(above(parts.footer_rows or 0))
+        start = head.names_row() if parts.header_rows in (None, 1) else head.below_title()
+        if parts.header_rows != 0 and head.is_below_commented_names(start):
+            start -= 1
+            self._raw[start] = self._raw[start][1:]
+        self.title = [" ".join(filter(None, row)) for row in rows[:start] if any(row)]
+        self._lines = [number for number in range(start, len(rows)) if rows[number]]
+        self.header_rows = 1 if parts.header_rows is None else parts.header_rows
+        if self.header_rows > len(self._lines):
+            found = counted(len(self._lines), "row")
+            raise InputError(f"header_rows is {self.header_rows}, but {origin} has {found}.")
+
+        self.remarks: list[Remark] = []
+        if parts.footer_rows is None:
+            records = sum(number > start for number in head.filled) if whole else HEAD_ROWS
+            tail = grid.tail(TAIL_ROWS)
+            self.remarks = [r for r in remarks(tail, head.width, len(head.used)) if r.rows < records]
+        self.footer_rows = self.remarks[0].rows if self.remarks else parts.footer_rows or 0
+        self._first = list(self._raw[start])
+        if self.header_rows:
+            self._first = _fitted(self._first, list(filter(any, above(self.footer_rows)[start + 1 :])))
+
+    def top(self, count: int) -> list[Row]:
+        """The table's first rows, all of its width."""
+        width = len(self._first)
+        return [self._first, *([*self._raw[line], *[""] * width][:width] for line in self._lines[1:count])]
+
+    def cells(self, header_rows: int, footer_rows: int) -> Cells:
+        skip = self._lines[header_rows - 1] + 1 if header_rows else self._lines[0]
+        return self._grid.cells(skip, footer_rows, len(self._first))
 
 
 def renamed(cells: Cells, names: Sequence[str]) -> Cells:
@@ -144,20 +161,6 @@ def records_end(rows: Sequence[Row], footer_rows: int) -> int:
         if end < 0:
             return 0
     return end + 1 if footer_rows else end
-
-
-def _without_footer(rows: Sequence[Row], footer_rows: int) -> Sequence[Row]:
-    return rows[: records_end(rows, footer_rows)] or rows
-
-
-def _is_commented_header(rows: Sequence[Row], start: int, width: int) -> bool:
-    """`# a b c` above columns that spaces separate, as NumPy and gnuplot write."""
-    return (
-        start > 0
-        and len(rows[start - 1]) == width + 1
-        and rows[start - 1][0] in ("#", "%")
-        and all(any(map(str.isdigit, cell)) for cell in rows[start])
-    )
 
 
 def _repeated_header(names: Row, cells: Cells) -> tuple[str, ...]:

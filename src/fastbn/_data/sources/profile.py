@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from fastbn._data.cells import Column
-from fastbn._data.coding import Gaps
+from fastbn._data.coding import GAP_MARK, Gaps
 from fastbn._data.labels import cleaned
 from fastbn._data.moments import DATE_ORDERS, parse_date, parse_time
 from fastbn._data.numerals import number_text, parse_either
@@ -47,9 +47,9 @@ class Profile:
         if self._numbers and value is not None:
             return Fit.DATA if among_records else self._number_fit(text, value)
         if self._numbers or self._holds_moments:
-            if not self._numbers and _is_moment(text):
+            if not self._numbers and is_moment(text):
                 return Fit.DATA
-            return Fit.WORD if any(map(str.isalnum, text)) else Fit.GAP
+            return Fit.GAP if GAP_MARK.fullmatch(text) else Fit.WORD
         if self._repeats:
             return Fit.NEW
         return Fit.SIMILAR if _shape(text) in map(_shape, self._sample) else Fit.UNKNOWN
@@ -117,7 +117,7 @@ class Profile:
 
     @cached_property
     def _holds_moments(self) -> bool:
-        return self._nearly_all(sum(times for text, times in self._sample.items() if _is_moment(text)))
+        return self._nearly_all(sum(times for text, times in self._sample.items() if is_moment(text)))
 
     def _nearly_all(self, records: int) -> bool:
         strays = sum(self._sample.values()) - records
@@ -126,10 +126,10 @@ class Profile:
 
 def is_value(text: str) -> bool:
     """Whether a text is a number, a date or a time."""
-    return parse_either(text) is not None or _is_moment(text)
+    return parse_either(text) is not None or is_moment(text)
 
 
-def _is_moment(text: str) -> bool:
+def is_moment(text: str) -> bool:
     return parse_time(text) is not None or any(parse_date(text, order) is not None for order in DATE_ORDERS)
 
 

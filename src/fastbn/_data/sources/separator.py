@@ -29,9 +29,12 @@ def separators(data: bytes, origin: str) -> list[str]:
     lines = _lines(text[:SAMPLE_BYTES], cut)
     if len(lines) < 3:  # of a wide table
         lines = _lines(text, len(data) > 16 * SAMPLE_BYTES)
-    mark = _punctuation(_lines(_QUOTED_CELL.sub("x", text[:SAMPLE_BYTES]), cut), origin)
+    sample = text[:SAMPLE_BYTES]
+    mark = _punctuation(_lines(_QUOTED_CELL.sub("x", sample) if '"' in sample else sample, cut), origin)
     if mark in (";", "|") or not lines:
         return [mark or ONE_COLUMN]
+    if mark == "," and " " not in lines[-1] + lines[len(lines) // 2]:
+        return [mark]
     words = [_WORD.findall(line) for line in lines]
     spaced = _is_table(words) and not any(_PUNCTUATED.match(word) for word in words[len(words) // 2])
     if mark == "\t":
@@ -60,7 +63,20 @@ def evenly_spaced(data: bytes, sep: str) -> tuple[bytes, str]:
     for end in (b"\n", b"\r"):
         text = text.replace(end + mark, end).replace(mark + end, end)
     pieces[::2] = text.strip(mark).split(b'"')
-    return b'"'.join(pieces), mark.decode()
+    return _with_corner(b'"'.join(pieces), mark), mark.decode()
+
+
+def _with_corner(data: bytes, mark: bytes) -> bytes:
+    """R quotes the names of rows and of columns, and has no cell where they meet."""
+    names, row, *_ = [*_lines(data[:SAMPLE_BYTES].decode(errors="ignore"), cut=False), "", ""]
+    words = _WORD.findall(names)
+    if (
+        words
+        and all(word.startswith('"') for word in (*words, row))
+        and len(_WORD.findall(row)) == len(words) + 1 > 2
+    ):
+        return b'""' + mark + data.lstrip()
+    return data
 
 
 def _marks_gaps(text: bytes) -> bool:
@@ -72,7 +88,7 @@ def _marks_gaps(text: bytes) -> bool:
 
 
 def _lines(sample: str, cut: bool) -> list[str]:
-    lines = [line for line in re.split(r"[\r\n]+", sample) if line.strip()]
+    lines = list(filter(str.strip, re.split(r"[\r\n]+", sample, maxsplit=2 * HEAD_ROWS)[: 2 * HEAD_ROWS]))
     return ((lines[:-1] or lines) if cut else lines)[:HEAD_ROWS]  # the last is cut short
 
 
