@@ -40,7 +40,8 @@ def save_report(result: "Result", data: str, path: str) -> None:
 
     network, headline = result.network, result._headline().rpartition("; ")[0]  # without the seconds
     options, undecided = network._model.learned, [f"{a} – {b}" for a, b in result.undecided]
-    settings = [f"{name} {options[name]}" for name in ("method", "penalty", "ess", "seed") if name in options]
+    used = ("method", "penalty", *["ess"] * (result.score_name == "bdeu"), "seed")
+    settings = [f"{name} {options[name]}" for name in used if name in options]
     facts = {
         "Table": table_line(data, options["rows"], result.dag.nodes),
         "Score": headline,

@@ -1,8 +1,15 @@
 // What drives a target, and what is worth observing next. Each of these takes many inferences, so each is
 // given an `ask` that lets the page answer clicks in between.
 
-import { entered, everyVariable, isContinuous, sum, variables, withFinding } from "./network.js";
-import { isDiscreteNetwork } from "./posterior.js";
+import {
+  entered,
+  everyVariable,
+  isContinuous,
+  isDiscreteNetwork,
+  sum,
+  variables,
+  withFinding,
+} from "./network.js";
 import { draw, effectiveSize, quantiles } from "./sampling.js";
 
 /**

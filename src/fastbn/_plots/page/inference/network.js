@@ -7,6 +7,7 @@ export const everyVariable = [...variables.keys()];
 
 /** @param {number} v */
 export const isContinuous = (v) => variables[v].states.length === 0;
+export const isDiscreteNetwork = !everyVariable.some(isContinuous);
 
 /** @param {number} v */
 export const isLagged = (v) => variables[v].start !== null;

@@ -6,6 +6,7 @@ import {
   discreteParents,
   everyVariable,
   isContinuous,
+  isDiscreteNetwork,
   variables,
 } from "./network.js";
 
@@ -43,6 +44,7 @@ function joinedFamilies(children, joins) {
  * @param {Findings} findings
  */
 export function planFor(findings) {
+  if (isDiscreteNetwork) return { sampled: [], evidence: [], wanted: [] };
   /** @param {number} v */
   const unknown = (v) => !findings.has(v);
   /** @param {number} v */

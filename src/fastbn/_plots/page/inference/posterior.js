@@ -8,6 +8,7 @@ import {
   content,
   everyVariable,
   isContinuous,
+  isDiscreteNetwork,
   positionOf,
   positionsIn,
   variables,
@@ -15,8 +16,6 @@ import {
 import { planFor } from "./plan.js";
 import { SAMPLES, draw, effectiveSize, estimate } from "./sampling.js";
 import { calibrate, eliminationOrder, sliced } from "./tree.js";
-
-export const isDiscreteNetwork = !everyVariable.some(isContinuous);
 
 /** Findings only shrink a discrete network's tables, so one order serves for all of them. */
 const fixedOrder = isDiscreteNetwork

@@ -39,7 +39,7 @@ export function eliminationOrder(scopes) {
     costs.delete(best);
     for (const v of near) links[v].delete(best);
     join(near);
-    const touched = costs.size && least >= 1 ? near.flatMap((v) => [v, ...links[v]]) : near;
+    const touched = least >= 1 ? near.flatMap((v) => [v, ...links[v]]) : near;
     for (const v of new Set(touched)) costs.set(v, cost(v));
   }
   return order;

@@ -24,16 +24,22 @@ export function makeCard(v, usual, actions) {
   /** @type {Show} */
   const show = (answer, prior, finding) => {
     const kind = !finding ? "" : isLagged(v) ? "given" : finding.set ? "set" : "observed";
-    card.dataset.finding = kind;
+    if (!kind) delete card.dataset.finding;
+    else if (card.dataset.finding !== kind) card.dataset.finding = kind;
     write(badge, kind || (answer.stderr === null ? "" : `sampled ${errorText(v, answer.stderr)}`));
     showBody(answer, prior, finding);
   };
   return { card, heading, show };
 }
 
+/** @param {number} p */
+const percentage = (p) => `${(100 * p).toFixed(1)}%`;
+
 /** Text that is rewritten is laid out again, even if it is the same. @param {HTMLElement} element @param {string} text */
 function write(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  if (element.textContent === text) return;
+  if (text && element.firstChild) element.firstChild.nodeValue = text;
+  else element.textContent = text;
 }
 
 /** @param {number} v @param {number} stderr */
@@ -50,7 +56,7 @@ function fillStates(v, body, actions) {
     button.onclick = () => actions.enter(v, button.ariaPressed === "true" ? null : state);
     Object.assign(button.dataset, { variable: name, state: label });
     body.append(button);
-    return { button, change, value };
+    return { button, change, value, sizes: "" };
   });
   return (answer, prior, finding) =>
     rows.forEach(({ button, change, value }, state) => {
@@ -59,10 +65,11 @@ function fillStates(v, body, actions) {
       const moved =
         !finding && points >= 0.05 && points > 200 * Math.hypot(answer.stderr ?? 0, prior.stderr ?? 0);
       button.dataset.probability = String(now);
-      button.ariaPressed = String(finding?.value === state);
-      button.title = `${states[state]}: ${Number((100 * now).toPrecision(4))}%; with no findings, ${percent(before)}`;
-      button.style.cssText = `--now: ${100 * now}%; --before: ${100 * before}%`;
-      button.classList.toggle("moved", moved);
+      const pressed = String(finding?.value === state);
+      if (button.ariaPressed !== pressed) button.ariaPressed = pressed;
+      const sizes = `${moved ? percentage(before) : 0} 2px, ${percentage(now)} 100%`;
+      if (rows[state].sizes !== sizes) button.style.backgroundSize = rows[state].sizes = sizes;
+      button.title = `${states[state]}: ${Number((100 * now).toPrecision(4))}%; prior ${percent(before)}`;
       change.classList.toggle("down", now < before);
       write(change, moved ? signed(now - before, points.toFixed(points < 9.95 ? 1 : 0)) : "");
       write(value, percent(now));

@@ -58,10 +58,9 @@ export function showMessages(findings, posterior, unread) {
   }
   if (typeof posterior !== "string") {
     const { samples, effective } = posterior;
-    const drawn = samples.toLocaleString("en");
     if (samples)
       notes.push([
-        `Answers marked “sampled” come from ${drawn} weighted samples, and ± is their standard error. The others are exact.`,
+        `Answers marked “sampled” come from ${samples.toLocaleString("en")} weighted samples, and ± is their standard error. The others are exact.`,
       ]);
     if (samples && effective < FEW_SAMPLES) {
       notes.push([

@@ -1,6 +1,14 @@
 // The page's one state, and what is redrawn when each part of it changes.
 
-import { content, isLagged, noFindings, variables, withFinding } from "../inference/network.js";
+import {
+  content,
+  edges,
+  isDiscreteNetwork,
+  isLagged,
+  noFindings,
+  variables,
+  withFinding,
+} from "../inference/network.js";
 import { infer } from "../inference/posterior.js";
 import { makeCard } from "./cards.js";
 import { showDetails } from "./details.js";
@@ -75,6 +83,8 @@ function start() {
   }
 
   document.body.classList.toggle("fixed", !live);
+  byId("numbers-key").hidden = isDiscreteNetwork;
+  byId("undecided-key").hidden = !edges.some((edge) => edge.undecided);
   byId("cards").append(...cards);
   byId("clear").onclick = () => update({ findings: noFindings });
   addEventListener("hashchange", followLink);
