@@ -111,9 +111,9 @@ class Drawing:
                 text = wrapped(arrow.label)
                 half = np.divide(self._font.extent(text, SMALL_SIZE + 1), 2) + 3
                 places = _along(route)
-                if arrow.parent == arrow.child:  # a loop is too small to hold it
+                if arrow.parent == arrow.child:  # beside the loop if there is room, and otherwise on it
                     outwards = places[0] - np.add(route.curve[0], route.tip) / 2
-                    places = places[:1] + outwards / np.abs(outwards).max() * half
+                    places = places[0] + np.outer([1, 0.5, 0], outwards / np.abs(outwards).max() * half)
                 depths = half + halves - np.abs(places[:, None] - centres)
                 at = places[np.maximum(depths, 0).prod(axis=2).sum(axis=1).argmin()]
                 centres.append(at)

@@ -2,7 +2,7 @@
 // See Jensen, Lauritzen and Olesen, "Bayesian updating in causal probabilistic networks by local
 // computations" (1990).
 
-import { configurations, sum, variables } from "./network.js";
+import { configurations, variables } from "./network.js";
 
 /** At 8 bytes each, this is what a phone can spare. */
 export const MOST_ENTRIES = 16_000_000;
@@ -91,9 +91,9 @@ function summedTo({ scope: own, values }, scope) {
  */
 function multiply({ scope, values }, by, lastTotal) {
   const map = places(scope, by.scope);
-  const scaled = by.values.map((value) => value / lastTotal);
+  const [others, scale] = [by.values, 1 / Math.max(lastTotal, 1e-300)];
   let total = 0;
-  for (let i = 0; i < values.length; i++) total += values[i] *= scaled[map[i]];
+  for (let i = 0; i < values.length; i++) total += values[i] *= others[map[i]] * scale;
   return total;
 }
 
@@ -128,12 +128,15 @@ export function calibrate(factors, order) {
   /** @param {number[]} scope */
   const posterior = (scope) => {
     const sums = summedTo(beliefs[home(scope)], scope);
-    const total = sum(sums);
-    return sums.map((value) => value / total);
+    let total = 0;
+    for (let i = 0; i < sums.length; i++) total += sums[i];
+    for (let i = 0; i < sums.length; i++) sums[i] /= total;
+    return sums;
   };
   for (let position = order.length - 1; position >= 0; position--) {
     const { scope, values: sent } = messages[position];
-    const ratios = posterior(scope).map((value, i) => (sent[i] > 0 ? value / sent[i] : 0));
+    const ratios = posterior(scope);
+    for (let i = 0; i < ratios.length; i++) if (sent[i] > 0) ratios[i] /= sent[i];
     multiply(beliefs[position], { scope, values: ratios }, 1);
   }
   return (scope) => [...posterior(scope)];

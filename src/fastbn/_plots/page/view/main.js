@@ -3,6 +3,7 @@
 import {
   content,
   edges,
+  entered,
   isDiscreteNetwork,
   isLagged,
   noFindings,
@@ -59,7 +60,7 @@ function start() {
       view.state = Number(probabilities.length === 2 && probabilities[1] < probabilities[0]);
     }
     if (changed("findings")) {
-      posterior = infer(view.findings);
+      posterior = entered(view.findings).length ? infer(view.findings) : first;
       const answers = typeof posterior === "string" ? priors : posterior.answers;
       parts.forEach(({ show }, v) => show(answers[v], priors[v], view.findings.get(v)));
       showFindings(view.findings, actions);

@@ -30,9 +30,8 @@ export function startToolbar(actions) {
   byId("to-report").hidden = !document.getElementById("report");
   byId("to-report").onclick = () => byId("report").focus();
 
-  const byName = [...everyVariable].sort((a, b) =>
-    variables[a].name.localeCompare(variables[b].name, "en", { numeric: true }),
-  );
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const byName = [...everyVariable].sort((a, b) => compare(variables[a].name, variables[b].name));
   const targets = byName.filter((v) => !isLagged(v));
   byId("target").append(...targets.map((v) => make("option", { value: String(v) }, variables[v].name)));
   byId("target").onchange = () =>

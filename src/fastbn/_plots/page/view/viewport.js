@@ -33,7 +33,10 @@ function under([x, y]) {
 /** Zooms, with the graph's point `focus` under the screen's point `at`. @param {number} wanted */
 function zoomTo(wanted, at = middle(), focus = under(at)) {
   zoom = Math.max(Math.min(fitting(), LEAST_LEGIBLE), Math.min(wanted, LARGEST));
-  sizer.style.setProperty("--zoom", String(zoom));
+  // Not as custom properties: every card would inherit them, and be styled again at each step of a pinch.
+  sizer.style.width = `${(area[0] + 2 * MARGIN) * zoom}px`;
+  sizer.style.height = `${(area[1] + 2 * MARGIN) * zoom}px`;
+  byId("canvas").style.scale = String(zoom);
   const [x, y] = under(at);
   stage.scrollBy((focus[0] - x) * zoom, (focus[1] - y) * zoom);
   updateMap();
