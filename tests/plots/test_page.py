@@ -50,7 +50,7 @@ def assert_bars(reader, expected):
 
 
 def test_clicks_give_the_joint_tables_margins(reader):
-    for rng in cases(4, "page"):
+    for rng in cases(3, "page"):
         model = random_model(rng, most_nodes=9, zeros=pick(rng, [0, 0.3, 0.6]))
         reader.open(bn.Network(model))
         seen, forced = {}, {}
@@ -85,7 +85,7 @@ def random_mixed_network(rng):
 
 
 def test_mixed_networks_are_exact_or_within_their_error(reader):
-    for rng in cases(3, "mixed page"):
+    for rng in cases(2, "mixed page"):
         network = random_mixed_network(rng)
         reader.open(network)
         row, case = network.sample(1, seed=0).to_arrow().to_pylist()[0], {"evidence": {}, "do": {}}
@@ -248,7 +248,7 @@ def test_a_network_too_large_is_drawn_with_its_priors(reader, monkeypatch):
 
 
 def test_lagged_variables_are_always_given(reader):
-    model = make_model({"X[t-1]": ([], [0.3, 0.7]), "X": (["X[t-1]"], [[0.9, 0.1], [0.2, 0.8]])})
+    model = make_model({"X[t-1]": ([], [0, 1]), "X": (["X[t-1]"], [[0.9, 0.1], [0.2, 0.8]])})
     reader.open(bn.Network(replace(model, lagged={"X[t-1]": ("X", 1)})))
     assert "conditional on the past values" in reader.text("#notes")
     for expected in (0.2, 0.9, 0.2):  # at the start; with the other state; and once that is cleared

@@ -121,6 +121,7 @@ def test_time_steps_stand_side_by_side():
     at = places(plotted(LAGGED))
     assert at["A[t-2]"][0] == at["B[t-2]"][0] < at["A[t-1]"][0] == at["B[t-1]"][0] < at["A"][0] == at["B"][0]
     assert at["A[t-2]"][1] == at["A[t-1]"][1] == at["A"][1] != at["B"][1]
+    assert plotted(bn.DAG([("A[t-1]", "A")])).get_legend() is None  # time decides the direction
 
 
 def test_a_summary_has_the_lags_on_its_edges():

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
-from fastbn._graph.cpdag import Edge
+from fastbn._graph.cpdag import Edge, equivalence_class
 from fastbn._graph.dag import DAG
 from fastbn._model.questions.case import Subject
 from fastbn._network.core import Core
+from fastbn._plots.diagram import time_steps
 from fastbn._plots.forecast import draw_forecast, is_forecast
 from fastbn._plots.layout import positions
 from fastbn._plots.network import (
@@ -77,7 +78,8 @@ def plot(
         _refuse(options, "a network, and not to a forecast")
         return draw_forecast(source, ax)
     if isinstance(thing, DAG):
-        picture = Picture(thing, thing.cpdag().undirected)
+        step = {node: own for node, (_, own) in time_steps(thing.nodes).items()}
+        picture = Picture(thing, equivalence_class(thing, lambda a, b: step.get(a) != step.get(b)).undirected)
     elif hasattr(type(thing), "_picture"):
         picture = source._picture()
     else:

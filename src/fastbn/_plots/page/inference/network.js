@@ -12,6 +12,9 @@ export const isDiscreteNetwork = !everyVariable.some(isContinuous);
 /** @param {number} v */
 export const isLagged = (v) => variables[v].start !== null;
 
+/** Whether its own table plays no part. @param {Findings} findings @param {number} v */
+export const isCut = (findings, v) => findings.get(v)?.set === true || isLagged(v);
+
 /** @param {Iterable<number>} values */
 export function sum(values) {
   let total = 0;

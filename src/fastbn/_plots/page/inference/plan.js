@@ -6,6 +6,7 @@ import {
   discreteParents,
   everyVariable,
   isContinuous,
+  isCut,
   isDiscreteNetwork,
   variables,
 } from "./network.js";
@@ -59,7 +60,7 @@ export function planFor(findings) {
   const affordable = ({ members, scope }) =>
     configurations(scope) <= Math.min(MOST_CONFIGURATIONS, MOST_COVARIANCES / members.length ** 2);
 
-  const bears = variables.map((_, v) => findings.get(v)?.set === false); // on the observations
+  const bears = variables.map((_, v) => !unknown(v) && !isCut(findings, v)); // on the observations
   for (const v of [...everyVariable].reverse()) {
     if (bears[v]) for (const p of variables[v].parents) bears[p] ||= unknown(p);
   }

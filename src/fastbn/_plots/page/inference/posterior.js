@@ -8,6 +8,7 @@ import {
   content,
   everyVariable,
   isContinuous,
+  isCut,
   isDiscreteNetwork,
   positionOf,
   positionsIn,
@@ -54,7 +55,7 @@ function exactAnswers(findings) {
       return conditioned(members, findings, (v) => fixed(v) ?? states[scope.indexOf(v)]);
     });
 
-  const discrete = everyVariable.filter((v) => !isContinuous(v) && !sampled[v] && !findings.get(v)?.set);
+  const discrete = everyVariable.filter((v) => !isContinuous(v) && !sampled[v] && !isCut(findings, v));
   const factors = discrete.map((v) => sliced([...variables[v].parents, v], variables[v].table, fixed));
   for (const block of evidence.filter(({ scope }) => scope.length)) {
     const logs = Float64Array.from(gaussians(block), (gaussian) => gaussian.logLikelihood);

@@ -6,6 +6,7 @@ import {
   continuousParents,
   discreteParents,
   isContinuous,
+  isCut,
   positionOf,
   sum,
   variables,
@@ -37,7 +38,7 @@ export function draw(findings) {
   const logWeights = new Float64Array(SAMPLES);
   variables.forEach(({ parents, size, table, lines }, v) => {
     const [finding, column] = [findings.get(v), columns[v]];
-    if (finding?.set) return;
+    if (isCut(findings, v)) return;
     const rows = rowsOf(isContinuous(v) ? discreteParents[v] : parents, columns);
     if (isContinuous(v)) {
       const inputs = continuousParents[v].map((p) => columns[p]);

@@ -1,14 +1,6 @@
 // The list of findings, and what the reader must be told about the answers.
 
-import {
-  content,
-  edges,
-  entered,
-  isLagged,
-  noFindings,
-  variables,
-  withFinding,
-} from "../inference/network.js";
+import { content, edges, entered, isCut, noFindings, variables, withFinding } from "../inference/network.js";
 import { infer } from "../inference/posterior.js";
 import { MOST_ENTRIES } from "../inference/tree.js";
 import { byId, findingText, listed, make, refill, typed } from "./elements.js";
@@ -103,8 +95,8 @@ function problemText(findings, posterior) {
   // Leave out each finding that is not needed for the contradiction.
   const deadline = performance.now() + PATIENCE_MS;
   let culprits = findings;
-  for (const [v, { set }] of findings) {
-    if (set || isLagged(v) || performance.now() > deadline) continue;
+  for (const v of findings.keys()) {
+    if (isCut(findings, v) || performance.now() > deadline) continue;
     if (infer(withFinding(culprits, v, null)) === "impossible") culprits = withFinding(culprits, v, null);
   }
   const named = listed([...culprits].map(([v, finding]) => findingText(v, finding)));
