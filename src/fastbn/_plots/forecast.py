@@ -1,4 +1,4 @@
-"""The figure of a forecast: a panel for each variable, with bands for a number and stacked bars for states."""
+"""The figure of a forecast: a panel for each variable, with bands for a number and bars for states."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -68,7 +68,8 @@ class Page:
     def _repr_html_(self) -> str:
         """In a frame of its own, so that neither the page nor the notebook can reach into the other."""
         style = f"width: 100%; height: {self._height}px; border: 1px solid #d5dce3"
-        return f'<iframe title="The network" sandbox="allow-scripts" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+        attributes = f'title="The network" sandbox="allow-scripts" style="{style}"'
+        return f'<iframe {attributes} srcdoc="{escape(self.html)}"></iframe>'
 
     def __repr__(self) -> str:
         return '<Page: it shows in a notebook. Elsewhere, use network.save("page.html") and open that.>'
