@@ -57,6 +57,7 @@ def test_arff(saved):
         ("21.5", "warm", "numerical value, at line 10"),
         ("string", "relational", 'line 8 gives "the remark" the type "relational"'),
         ("windy{TRUE,FALSE}", "windy {TRUE", "line 6 must give"),
+        ("'5% é'", "x, {2}", "line 10"),
         ("@data", "", "damaged ARFF"),
     ],
 )

@@ -100,6 +100,7 @@ def mutated(text, chance):
     return "".join(tokens)
 
 
+@pytest.mark.filterwarnings("ignore::fastbn.Note")
 @pytest.mark.parametrize("suffix", TEXTS)
 def test_fuzz(load, tmp_path, suffix):
     ours = tmp_path / f"ours{suffix}"
