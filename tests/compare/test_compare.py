@@ -190,6 +190,13 @@ def test_only_folds_that_every_score_finished_are_compared(table, comparison, mo
     json.dumps(found._to_json(), allow_nan=False)
 
 
+def test_a_wild_value_that_decides_the_comparison_gets_a_note():
+    values = np.random.default_rng(0).normal(size=100)
+    for last, is_noted in ((3, False), (1e4, True)):
+        found = bn.compare_scores({"x": [*values, last]}, continuous=["x"])
+        assert any("far from their fitted lines" in note for note in found.notes) == is_noted
+
+
 def test_numbers_are_compared_by_the_scores_that_take_them(table):
     found = bn.compare_scores(table, continuous=["x"], columns=["A", "B", "x"], folds=2, penalty=2)
     assert found.to_pandas()["score_name"].tolist() == ["aic", "bic"]

@@ -34,6 +34,7 @@ __all__ = ["Comparison", "compare_scores"]
 
 _SCORES, _SCORES_FOR_NUMBERS = ("k2", "bic"), ("aic", "bic")
 _MOST_FOLDS = 10_000
+_WILD = 5  # a gap between two folds, for each cell, that no normal errors would give
 _CURVE_SIZES = 7  # below the whole table
 _FEWEST_CURVE_ROWS = 10
 _MOST_SUBSAMPLES = 5  # of one size; large ones vary less and cost more, so they are fewer
@@ -101,6 +102,11 @@ def compare_scores(
         )
         for score, result, own in zip(definitions, results, totals, strict=True)
     )
+    if table.continuous and max(np.ptp(entry.by_fold or 0) for entry in entries) > _WILD * len(arities):
+        notes.append(
+            "A few held-out values lie so far from their fitted lines that they decide the comparison. A "
+            "column that is mostly one value, or has long tails, is better left out of continuous."
+        )
     whole = {score: entry.parameters for score, entry in zip(definitions, entries, strict=True)}
     trace = partial(_curve, Rows(table), whole, settings, limit / 2)
     return Comparison(
