@@ -7,6 +7,7 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+import pandas
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, PathPatch
@@ -85,6 +86,17 @@ def test_a_sign_holds_whatever_the_other_parents_are(chances, sign):
     table = np.stack([1 - np.array(chances), chances], axis=-1)
     model = make_model({"a": ([], [0.5, 0.5]), "b": ([], [0.5, 0.5]), "c": (["a", "b"], table)})
     assert (edge_sign(model, "a", "c"), edge_sign(model, "b", "c")) == (sign, "+")
+
+
+@pytest.mark.parametrize(("ordered", "sign"), [(True, "+"), (False, None)])
+def test_a_declared_order_gives_a_sign(tmp_path, ordered, sign):
+    levels = ["low", "mid", "high"]
+    dose = pandas.Categorical(np.repeat(levels, 4), levels, ordered)
+    frame = pandas.DataFrame({"dose": dose, "ill": list("nnnynnyynyyy")})
+    frame.to_parquet(tmp_path / "t.parquet")
+    for table in (frame, tmp_path / "t.parquet"):
+        bn.fit("[dose][ill|dose]", table).save(tmp_path / "n.json")
+        assert edge_sign(bn.load(tmp_path / "n.json")._model, "dose", "ill") == sign
 
 
 def test_signs_of_numbers():

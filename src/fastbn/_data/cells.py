@@ -62,6 +62,7 @@ class Column:
     index: NDArray[np.unsignedinteger[Any]]
     declared: bool = False
     unreadable: str | None = None  # why its cells, which are then all null, cannot be read as labels
+    ordered: bool = False  # whether the categories are said to rise, and not merely to be listed
 
     @classmethod
     def of_index(

@@ -67,6 +67,7 @@ class Coding:
     means: tuple[float, ...] | None = field(default=None, compare=False)
     low: float | None = None  # where the first bin starts and the last ends, if another tool's file says
     high: float | None = None
+    ordered: bool = field(default=False, compare=False)  # whether the table declared that the labels rise
 
     @classmethod
     def of_labels(cls, labels: Iterable[str]) -> "Coding":
@@ -180,7 +181,9 @@ class Coding:
         ends = {key: stored[key] for key in ("low", "high") if key in stored}
         if not all(map(_is_finite, ends.values())):
             raise InputError('"low" and "high" must be numbers.')
-        return cls(labels, cuts=cuts, na_values=na_values, means=means, **choices, **ends)
+        if type(ordered := stored.get("ordered", False)) is not bool:
+            raise InputError('"ordered" must be true or false.')
+        return cls(labels, cuts=cuts, na_values=na_values, means=means, ordered=ordered, **choices, **ends)
 
     @cached_property
     def _gaps(self) -> Gaps:

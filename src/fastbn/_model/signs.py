@@ -28,7 +28,7 @@ def edge_sign(model: Model, parent: str, child: str) -> str | None:
 
 
 def _is_ordered(coding: Coding) -> bool:
-    return coding.kind != "text" or len(_ranked(coding)) == 2
+    return coding.ordered or coding.kind != "text" or len(_ranked(coding)) == 2
 
 
 def _ranked(coding: Coding) -> list[int]:

@@ -106,7 +106,7 @@ class Output(Core):
             >>> network.save("flu.html", evidence={"Fever": "yes"})
             >>> network.save("flu.json")
             >>> bn.load("flu.json")
-            <Network: 2 nodes, 1 edge, 3 parameters>
+            <Network: 2 nodes, 1 edge, 5 parameters>
         """
         from fastbn._formats.files import model_suffix, write_lines, write_model
 

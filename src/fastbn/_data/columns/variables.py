@@ -46,7 +46,7 @@ class Coder:
         continuous = self._is_continuous(survey)
         if (rule := self._cut_rule(survey, continuous, classes is not None)) is None:
             labels, codes = states_of(survey.spelt(), rules.case, self.report)
-            variable = Variable(replace(coding, labels=tuple(labels)), codes)
+            variable = Variable(replace(coding, labels=tuple(labels), ordered=survey.column.ordered), codes)
         else:
             values = survey.values()
             if continuous:
@@ -88,7 +88,7 @@ class Coder:
             survey = Survey(replace(column.take(records), declared=False), self.cells, None, Gaps(()), None)
             labels, new = states_of(survey, coding.case, Report())
             places = {label: place for place, label in enumerate(dict.fromkeys([*coding.labels, *labels]))}
-            coding, codes = replace(coding, labels=tuple(places)), codes.copy()
+            coding, codes = replace(coding, labels=tuple(places), ordered=False), codes.copy()
             codes[records] = np.array([places[label] for label in labels])[new]
         variable = self._with_gaps(
             column.name, Variable(coding, codes, matched.values if continuous else None)

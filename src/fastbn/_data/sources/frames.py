@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -56,9 +57,9 @@ def read_arrow(table: Any, origin: str, numbers: bool) -> Cells:
         stored = any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ())
         try:
             chunks = plain_chunks(chunks, field, field.name in categorical)
-            columns.append(
-                _of_chunks(field.name, chunks, pa.types.is_dictionary(chunks.type) and not stored, numbers)
-            )
+            declared = pa.types.is_dictionary(chunks.type) and not stored
+            column = _of_chunks(field.name, chunks, declared, numbers)
+            columns.append(replace(column, ordered=declared and getattr(field.type, "ordered", False)))
         except _UNREADABLE as error:
             columns.append(_unreadable(field.name, len(chunks), error))
     return Cells(tuple(columns), origin, _index_note(n for n in index if not n.startswith("__index_level_")))
@@ -176,7 +177,8 @@ def _of_pandas(name: str, array: Any, numbers: bool) -> Column:
         index, distinct = np.append(order.argsort(), -1)[index], distinct[order]
     texts = _texts(distinct.to_numpy() if distinct.dtype.kind == "f" else distinct)
     index = np.where(index < 0, np.intp(len(texts)), index)
-    return Column.of_index(name, [*texts, None], index, declared or intervals)
+    column = Column.of_index(name, [*texts, None], index, declared or intervals)
+    return replace(column, ordered=bool(intervals or (declared and array.ordered)))
 
 
 def _of_numbers(name: str, values: Any) -> Column | None:
