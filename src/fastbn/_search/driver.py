@@ -5,6 +5,7 @@ Choices rest on modelled work and never on the clock, so they repeat unless the 
 
 import math
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Driver:
         self._search: Search | None = None
         self._prover: Prover | None = None
         self._cap: int | None = None  # our own, on the prover's parent sets
+        self._capped_sets = 0  # how many there were, when a cap was last proved
         self._bytes_needed = 0.0
 
     def incumbent(self) -> Incumbent:
@@ -54,9 +56,11 @@ class Driver:
         return found
 
     def status(self) -> str:
-        scores = [part.score for part in (self._incumbent, self._search, self._prover) if part is not None]
+        """Called from the waiting thread, while the work goes on."""
+        prover = self._prover
+        scores = [part.score for part in (self._incumbent, self._search, prover) if part is not None]
         best = f"; best {self.source.title} {max(scores):,.2f}" if max(scores) > -math.inf else ""
-        gap = "" if self._prover is None else f"; gap {max(self._prover.bound - max(scores), 0):,.2f}"
+        gap = "" if prover is None else f"; gap {max(prover.bound - max(scores), 0):,.2f}"
         return self._stage + best + gap
 
     def run(self, method: str, seconds: float) -> None:
@@ -66,13 +70,13 @@ class Driver:
         elif method == "search":
             self.search(FULL)
         else:
-            self._search_and_prove(method == "auto", seconds)
+            self.workers.run(lambda: self._search_and_prove(method == "auto", seconds))
 
     def quick(self) -> list[Parents]:
         """A good network in little time, for the calls that need many. If stopped, the best so far."""
         if prefers_lattice(self.source.lattice_cost(), SHORT_SEARCH_CYCLES, self._memory):
             self.source.prepare(self.workers, self._memory, is_brief=True)
-            self._prove_by_lattice(Budget(self.workers, self._memory))
+            self.workers.run(lambda: self._prove_by_lattice(Budget(self.workers, self._memory)))
         else:
             self.search(BRIEF)
         return self.incumbent().parents
@@ -87,7 +91,7 @@ class Driver:
             known = source.start if start is None else source.parents_in(start)
             self._search = open_search(source, known, self._seed, self.workers, self._memory // 2)
         self._stage, self._prover = "searching", None
-        self._search.run(effort)
+        self.workers.run(partial(self._search.run, effort))
 
     def every_set(self) -> ParentSets | int:
         """Every parent set that beats its subsets; or else, at a limit, the size that was reached."""
@@ -128,6 +132,11 @@ class Driver:
                 raise LimitError(f'{advice}; or use the method "search", which gives no proof.')
             found.notes.append(f"{advice}.")
         self.search(FULL)
+        if not self._bytes_needed and not self.workers.stopped:
+            found.notes.append(
+                'A proof was not in reach in the time. A longer time_limit or the method "exact" would '
+                "try for longer, and a low max_parents makes a proof far cheaper."
+            )
 
     def _count_and_prove(self, is_auto: bool, seconds: float) -> None:
         if self.workers.stopped or self._search is None:
@@ -137,6 +146,7 @@ class Driver:
         if self.workers.stopped:
             return
         self.incumbent().bound_by(levels.upper_bound())
+        self._incumbent.start_score = math.fsum(self.source.family_scores(self.source.start))
         outlook = Outlook.of(self.source, levels, self._search.family_scores)
         plan = plan_proof(outlook, is_auto, seconds, self._memory)
         if plan.needs_full_search:
@@ -148,7 +158,7 @@ class Driver:
         for_caps = budget if plan.cap_cycles == "shared" else None
         if isinstance(plan.cap_cycles, float):
             for_caps = Budget(self.workers, self._memory, plan.cap_cycles, True)
-        if self._climb(levels, budget, for_caps):
+        if self._climb(levels, budget, for_caps, plan.cheap_level):
             self._prove(levels.parent_sets(self._memory), None, budget)
 
     def _prove_by_lattice(self, budget: Budget) -> None:
@@ -156,32 +166,52 @@ class Driver:
         if (sets := self.source.lattice(self.workers, self._memory)) is not None:
             self._prove(sets, None, budget)
 
-    def _climb(self, levels: Levels, budget: Budget, for_caps: Budget | None) -> bool:
-        """Count a level at a time, and say whether all were. `for_caps` proves each cap on the way."""
-        while not levels.is_complete:
-            self._stage, self._prover = f"counting sets of {levels.size + 1} parents", None
-            affordable = budget.cycles / self.source.level_cycles(1, levels.size + 1)
-            is_planned = levels.propose(self._memory, affordable)
+    def _climb(self, levels: Levels, budget: Budget, for_caps: Budget | None, cheap: float = 0) -> bool:
+        """Count a level at a time, and say whether all were.
+
+        `for_caps` proves a cap before each level that is not `cheap`, and costs more than the last proof did.
+        """
+        proof_cycles = 0.0
+        while not levels.is_complete and not self.workers.stopped:
+            size = levels.size + 1
+            self._stage = f"counting sets of {size} parents"
+            is_planned = levels.propose(self._memory, budget.cycles / self.source.level_cycles(1, size))
             if levels.is_complete:
                 break
-            if levels.bytes_needed > self._memory and not self.workers.stopped:
-                self._bytes_needed = levels.bytes_needed + self._limit - self._memory
-            if is_planned:
-                budget.cycles -= self.source.level_cycles(levels.proposals, levels.size + 1)
-            is_counted = is_planned and levels.count()
+            cycles = self.source.level_cycles(levels.proposals, size) if is_planned else math.inf
+            budget.cycles -= cycles if is_planned else 0
+            if for_caps is not None and levels.size and cycles > max(cheap, proof_cycles):
+                proof_cycles = self._prove_cap(levels, for_caps) or proof_cycles
+                self._stage = f"counting sets of {size} parents"
+            is_counted = is_planned and not self.workers.stopped and levels.count()
             self._incumbent.bound_by(levels.upper_bound())
             if not is_counted:
+                if levels.bytes_needed > self._memory and not self.workers.stopped:
+                    self._bytes_needed = levels.bytes_needed + self._limit - self._memory
+                if for_caps is not None and levels.size:
+                    self._prove_cap(levels, for_caps)
                 return False
-            if for_caps is not None and not levels.is_complete and not for_caps.is_spent:
-                self._prove(levels.parent_sets(self._memory), levels.size, for_caps)
-        return True
+        return levels.is_complete
+
+    def _prove_cap(self, levels: Levels, budget: Budget) -> float:
+        """Prove the levels so far, and return the cycles that took. Without new sets, the last proof holds."""
+        cap, before = levels.size, budget.used
+        if budget.is_spent or cap == self._cap or any(len(parents) > cap for parents in self.source.start):
+            return 0
+        sets = levels.parent_sets(self._memory)
+        sets = sets.take(np.flatnonzero(sets.sizes <= cap))
+        if self._incumbent.proved_max_parents is not None and len(sets) == self._capped_sets:
+            self._incumbent.proved_max_parents = self._cap = cap
+            return 0
+        self._prove(sets, cap, budget)
+        self._capped_sets = len(sets) if self._incumbent.proved_max_parents == cap else 0
+        self._prover = None
+        return budget.used - before
 
     def _prove(self, sets: ParentSets, cap: int | None, budget: Budget) -> None:
+        if self.workers.stopped:
+            return
         found = self.incumbent()
-        if cap is not None:
-            if any(len(parents) > cap for parents in self.source.start):
-                return
-            sets = sets.take(np.flatnonzero(sets.sizes <= cap))
         self._stage = "proving" if cap is None else f"proving for at most {cap} parents"
         self._prover, self._cap = None, cap
         self._prover = Prover(sets, order_of(found.parents), -math.inf if cap is None else found.score)

@@ -34,6 +34,7 @@ class Plan:
     cycles: float
     may_give_up: bool  # on a proof that is not on course
     cap_cycles: float | Literal["shared"] | None = None
+    cheap_level: float = 0  # in cycles: no cap is proved before a level that costs less
 
 
 def prefers_lattice(lattice: Cost, other_cycles: float, memory: float) -> bool:
@@ -49,16 +50,19 @@ def plan_proof(outlook: Outlook, is_auto: bool, seconds: float, memory: float) -
     counting = outlook.lattice if by_lattice else outlook.levels
     most = tuning.SHARE_FOR_COUNTING * (allowance if is_auto else patience)
     in_reach = counting.cycles <= most and counting.bytes <= memory
-    is_sure = outlook.variables <= tuning.SURE_VARIABLES
-    searches = not (in_reach and is_sure and counting.cycles < min(most / 10, tuning.QUICK_COUNT_CYCLES))
+    # A proof soon finds the best of its own sets, so a long search first pays only if counting is slow.
+    searches = not (in_reach and counting.cycles < min(most / 10, tuning.QUICK_COUNT_CYCLES))
     whole, aside = allowance if is_auto else math.inf, tuning.SHARE_FOR_CAPS * patience
+    cheap = min(tuning.CHEAP_LEVEL_CYCLES, tuning.SHARE_FOR_CHEAP_LEVEL * allowance)
     if by_lattice and (in_reach or seconds == math.inf):
         return Plan(searches, True, whole - counting.cycles, is_auto)
-    if in_reach:
-        return Plan(searches, False, whole, is_auto, None if is_sure or seconds == math.inf else aside / 4)
-    if is_auto:
+    if not is_auto:  # the same steps under any limit, so that a longer one only goes further
+        return Plan(searches, False, whole, False, None if seconds == math.inf else "shared", cheap)
+    if not in_reach:
         return Plan(searches, False, aside, True, "shared")
-    return Plan(searches, False, whole, False, None if seconds == math.inf else "shared")
+    if outlook.variables <= tuning.SURE_VARIABLES:
+        return Plan(searches, False, whole, True)
+    return Plan(searches, False, whole, True, aside / 4)
 
 
 def subset_favour(variables: int, sets: int, is_at_root: bool) -> float:

@@ -13,7 +13,10 @@ SHARE_FOR_COUNTING = 0.5  # of the time limit: the rest is for the proof itself
 SHARE_FOR_CAPS = 0.04  # spent on proofs under a cap of our own, when they are not the main aim
 QUICK_COUNT_CYCLES = 10 * CYCLES_PER_SECOND  # a sure proof that counts for less needs no long search first
 PATIENT_CYCLES = 500 * CYCLES_PER_SECOND  # stands in for a time limit that is longer, or absent
-BYTES_PER_FAMILY = 20  # a third of the true size, since the forecast of a level can be that much too high
+BYTES_PER_FAMILY = 10  # a third of the true size, since the forecast of a level can be that much too high
+CHEAP_LEVEL_CYCLES = 2 * CYCLES_PER_SECOND  # a level that costs less is counted before any cap is proved
+SHARE_FOR_CHEAP_LEVEL = 0.05  # of a short time limit, in place of that
+LOOSEST_BOUND = 0.1  # of what the edges gain: a bound further above the score is not worth printing
 
 # The order search
 BRIEF, FULL = 0.02, 1.0  # efforts: a brief search stops soon after its first plateau
@@ -42,7 +45,7 @@ IMPROVER_KICKS = 20  # after each rounding of an LP: enough to mend it, and chea
 FIRST_GROUP, LARGEST_GROUP = 14, 30  # variables in a pattern database: from instant to 8 GB
 ALWAYS_WHOLE = 16  # variables, for which one exact table is the cheapest way
 PARTITIONS = 4  # into groups: each tightens the bound, and costs a look-up in every step
-ENTRIES_PER_WIDTH = 32  # of a database, for each subset that a sweep keeps: they then cost about the same
+ENTRIES_PER_WIDTH = 16  # of a database, for each subset that a sweep keeps: they then cost about the same
 SHARED_GROUP = 19  # variables, from which one database is worth sharing among threads
 FEWEST_LOW_BITS, MOST_LOW_BITS = (
     10,

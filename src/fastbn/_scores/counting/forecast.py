@@ -10,7 +10,7 @@ from fastbn._scores.counting.counter import Counter
 from fastbn._scores.definitions import Penalty, Score
 
 _MOST_SIZE = 40  # parents: no level so deep is in reach
-_CYCLES_PER_FAMILY = 250  # to propose, look up and judge it
+_CYCLES_PER_FAMILY = 60  # to propose, look up and judge it
 _MOST_VARIABLES = 32  # of the lattice, whose sums alone then take 34 GB
 _MOST_JOINT_CELLS = 2**22  # of a table to take margins of: each thread holds one
 
@@ -46,7 +46,9 @@ def level_cycles(counter: Counter, families: float, size: int) -> float:
     sets = families / (size + 1)
     log_cells = (size + 1) * float(np.log(counter.arities).mean())
     cells = math.exp(min(log_cells, math.log(records)))
-    each = (7 * records / max(1, min(n / (size + 1), 40))) + 5 * cells * counter.scorer.columns
+    # From two parents on, tables of 16-bit counts read only the records with rarer states.
+    per_record = 2.5 if size > 1 and counter.records.rows / counter.records.unit < 2**16 else 7
+    each = per_record * records / max(1, min(n / (size + 1), 40)) + 2 * cells * counter.scorer.columns
     if log_cells > math.log(50_000) and not counter.score.has_price:
         each += 8 * records
     return sets * each + families * _CYCLES_PER_FAMILY

@@ -4,35 +4,22 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._scores.counting.scorer import Scorer
+from fastbn._scores.counting.level_store import Level, Part
 from fastbn._scores.counting.set_sums import SetSums
 
 @final
-class ChildLevels:
+class Extender:
     def __init__(
         self,
-        scorer: Scorer,
+        sums: SetSums,
         rule: int,
-        child: int,
-        required: Sequence[int],
-        optional: Sequence[int],
+        optional: NDArray[np.bool_],
+        rooms: NDArray[np.int32],
         ceilings: NDArray[np.float64],
     ) -> None: ...
-    @property
-    def best(self) -> float: ...
-    @property
-    def open_bound(self) -> float: ...
-    @property
-    def found_sets(self) -> int: ...
-    @property
-    def proposals(self) -> int: ...
-    @property
-    def bytes(self) -> int: ...
-    def parent_sets(self) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int32]]: ...
-    def propose(self, scorer: Scorer, most: int, flag: NDArray[np.int32]) -> bool: ...
-    def request(self, scorer: Scorer, known: SetSums, batch: SetSums, flag: NDArray[np.int32]) -> None: ...
-    def judge(
-        self, scorer: Scorer, known: SetSums, batch: SetSums, is_last: bool, flag: NDArray[np.int32]
-    ) -> None: ...
-
-def best_fits(scorer: Scorer, flag: NDArray[np.int32]) -> tuple[list[float], float]: ...
+    def first_level(
+        self, required: Sequence[int], children: Sequence[int], scores: Sequence[float]
+    ) -> Level: ...
+    def extend(
+        self, level: Level, bases: range, ends: range, scores: bool, most_bytes: float, most_sets: int
+    ) -> Part: ...

@@ -1,296 +1,354 @@
-"""One child's parent sets, a size at a time, pruned by bounds that hold for all supersets.
+"""Parent sets, a size at a time, pruned by bounds that hold for all supersets.
 
 A score is fit - cost. The fit is the family's cell terms less its parents' cell terms. Both rise as parents
 are added, and the fit never passes its `ceiling`, the fit given every other variable. So a set is dead,
 with all its supersets, once ceiling - cost cannot beat one of its subsets. For BIC this is the rule of
 de Campos, Scanagatta, Corani and Zaffalon (arXiv 1707.06194), whose entropy rule for the added parent is
 used too. BDeu's bound is -log(arity) for each non-empty cell (de Campos and Ji, JMLR 2011).
+
+A set of variables is counted once, and then scored with each member as the child. A base of k variables and
+a later variable x make a set, and row j holds its family whose child is at position j; x is at position k.
 """
 
 cimport cython
 from libc.math cimport INFINITY, log
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport INT64_MIN, int64_t, uint8_t, uint64_t
+from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
-from fastbn._runtime.buffers cimport address, flag_of
-from fastbn._scores.parent_sets.scored_sets cimport ScoredSets, as_arrays, keep
-from fastbn._scores.counting.partition cimport Partition
-from fastbn._runtime.platform cimport stopped
+from fastbn._runtime.buffers cimport address
+from fastbn._runtime.platform cimport popcount, stopped
+from fastbn._runtime.set_index cimport remove_at
+from fastbn._scores.counting.level_store cimport Block, Level, Part, Range, Word
 from fastbn._scores.counting.scorer cimport Scorer
-from fastbn._runtime.set_index cimport insert_sorted
 from fastbn._scores.counting.set_sums cimport SetSums
+from fastbn._scores.parent_sets.scored_sets cimport keep
 from fastbn._scores.terms cimport CELLS_BOUND, ENTROPY_BOUND
 
+cdef int64_t UNCOUNTED = INT64_MIN
 
-cdef struct Node:
-    int prefix  # the set without its last optional parent, in the level before
-    int last
-    double best  # the best score among its subsets, and once scored, itself
-    # Before scoring: the parents' cell terms at which one of them can no longer pay for itself.
-    # After: those cell terms.
-    double terms
+cdef enum:
+    MOST_ROWS = 64  # a family is reached through all its subsets, so no set gets this large
+
+
+cdef inline const Word* row_of(Block* block, int row) noexcept nogil:
+    return block.bests + popcount(block.rows & ((1ULL << row) - 1)) * <size_t>(block.end - block.start)
+
+
+cdef inline uint64_t rows_around(Block* block, int gap) noexcept nogil:
+    """The rows that a block allows, in sets with a further member at the position `gap`."""
+    cdef uint64_t below = (1ULL << gap) - 1
+    return (block.rows & below) | (block.rows & ~below) << 1 | 1ULL << gap
 
 
 @cython.final
-cdef class ChildLevels:
-    """Each level takes `propose`, `request`, the counting of what was requested, and `judge`."""
+cdef class Extender:
+    """One thread's means of building a level. `rooms` are the most optional parents of each child."""
 
-    cdef int child, size  # `size` optional parents in each live set
-    cdef int rule  # the score's bound
-    cdef vector[int] required, optional
-    cdef object _ceilings
+    cdef Scorer scorer
+    cdef SetSums sums
+    cdef int n, columns, rule, least_arity
+    cdef object _arrays
+    cdef const int* arity
+    cdef const int* rooms
+    cdef const uint8_t* optional
     cdef const double* ceilings
-    cdef vector[Node] live, proposed
-    cdef vector[int] members  # live sets by size
-    cdef vector[int] subsets  # live sets by size: the set without each member, in the level before
-    cdef vector[int] first_child  # for each set of the level before, where its extensions start in `live`
-    cdef ScoredSets found
-    cdef readonly double best  # of the sets found
-    cdef readonly double open_bound  # no set that is yet to be scored can pass it
+    cdef double* open_bounds
 
-    def __init__(self, Scorer scorer, int rule, int child, required, optional, ceilings):
-        self.child, self.required, self.optional = child, required, optional
-        self._ceilings, self.ceilings = ceilings, <const double*>address(ceilings, 8)
-        self.rule = rule
-        self.open_bound = self.ceilings[child]
-        cdef Partition parents
-        cdef double score
+    cdef int k
+    cdef vector[int] required, wanted, missing, parents
+    cdef int[MOST_ROWS] base
+    cdef Block[MOST_ROWS] without  # the blocks of the base without each member
+    cdef Range[MOST_ROWS] ranges  # of x, in each row
+    cdef double[MOST_ROWS] configurations  # of each row's parents, but for x
+    cdef uint64_t rows
+    cdef vector[double] bests, costs, limits  # by row and x; by row and x; by x
+    cdef vector[int64_t] joint, given, counted  # by x; by x; by place in a list
+    cdef vector[uint8_t] is_wanted
+
+    def __init__(self, SetSums sums, int rule, optional, rooms, ceilings):
+        self.sums, self.scorer, self.rule, self._arrays = sums, sums.scorer, rule, (optional, rooms, ceilings)
+        self.n, self.columns, self.arity = len(rooms), self.scorer.columns, self.scorer.records.arity.data()
+        self.optional, self.rooms = <const uint8_t*>address(optional, 1), <const int*>address(rooms, 4)
+        self.ceilings = <const double*>address(ceilings, 8)
+        self.least_arity = min([arity for arity in self.scorer.records.arity if arity > 1], default=2)
+        self.joint.resize(self.n * self.columns)
+        self.given.resize((self.n + 1) * self.columns)
+        self.counted.resize(self.n * self.columns)
+        self.limits.resize(self.n)
+        self.is_wanted.resize(self.n)
+
+    def first_level(self, required, children, scores):
+        """The level of single variables, for `children`, whose `required` parents alone give `scores`."""
+        cdef Part part = Part(self.n)
+        cdef int x
+        self.k, self.rows, self.required = 0, 1, required
+        self.bests.assign(self.n, INFINITY)
+        for x, score in zip(children, scores):
+            self.bests[x] = score
+        self.ranges[0] = Range(0, self.n)
+        self.wanted = range(self.n)
+        self.limits.assign(self.n, INFINITY)
         with nogil:
-            score = scorer.family(child, self.required.data(), self.required.size())
-            self.best = score
-            keep(&self.found, score, self.required.data(), self.required.size())
-            scorer.splitter.divide(self.required.data(), self.required.size(), &parents, False)
-            self.live.push_back(Node(0, -1, score, scorer.total_of(0, &parents) * scorer.grain))
+            self.sums.set_root(self.required)
+            self.sums.begin(self.base, 0, self.wanted, 1)
+            self.sums.with_each(-1, self.wanted, self.joint.data())
+            self._store(part, True)
+        return Level(0, required, self.columns, [part])
 
-    @property
-    def found_sets(self):
-        return self.found.scores.size()
+    def extend(self, Level level, bases, ends, bint scores, double most_bytes, size_t most_sets):
+        """The next level's part whose bases are those of `level` in the range `bases`, and one of `ends`.
 
-    @property
-    def proposals(self):
-        return self.proposed.size()
-
-    @property
-    def bytes(self):
-        nodes = self.live.capacity() + self.proposed.capacity()
-        ints = self.members.capacity() + self.subsets.capacity() + self.found.members.capacity()
-        return sizeof(Node) * nodes + 4 * ints + 12 * self.found.scores.capacity()
-
-    def parent_sets(self):
-        return as_arrays(&self.found)
-
-    def propose(self, Scorer scorer, Py_ssize_t most, flag):
-        """List the next level's sets whose subsets all live. False if stopped, or if they pass `most`."""
-        cdef const int32_t* stop = flag_of(flag)
-        cdef Py_ssize_t index
-        cdef bint is_whole = True
-        cdef vector[int] cursors = [0] * self.size
-        cdef double bound = -INFINITY
+        Without `scores`, it is only measured. Blocks are kept while they fit `most_bytes`.
+        """
+        cdef Part part = Part(self.n)
+        cdef int j, y, k = level.size + 1, first_end = ends.start, last_end = ends.stop
+        cdef int64_t number = bases.start, end = bases.stop, step = bases.step
+        cdef bint keeps = most_bytes > 0
+        self.k, self.required = k, level.required
+        self.open_bounds = <double*>address(part.open_bounds, 8)
         with nogil:
-            for index in range(<Py_ssize_t>self.live.size()):
-                if stopped(stop) or <Py_ssize_t>self.proposed.size() > most:
-                    is_whole = False
-                    break
-                self._propose_from(scorer, index, cursors.data(), &bound)
-        if is_whole:
-            self.open_bound = bound
-        return is_whole
+            self.sums.set_root(self.required)
+            self.bests.resize((k + 1) * self.n)
+            self.costs.resize((k + 1) * self.n)
+            while number < end and part.is_whole:
+                for j in range(k - 1):
+                    self.base[j] = level.bases.members(number)[j]
+                self.without[k - 1] = level.block(number)
+                y = max(first_end, self.base[k - 2] + 1 if k > 1 else 0)
+                while y < min(last_end, self.without[k - 1].end) and part.is_whole:
+                    self.base[k - 1] = y
+                    y += 1
+                    if self._find_rows(level) and self._propose(part):
+                        if scores:
+                            self._score(part, keeps)
+                        self._store(part, scores and part.block_bytes < most_bytes)
+                    part.is_whole = part.children.size() <= most_sets and not stopped(self.sums.flag)
+                number += step
+            part.words.shrink_to_fit()
+        return part
 
-    cdef int _propose_from(
-        self, Scorer scorer, Py_ssize_t index, int* cursors, double* bound
-    ) except -1 nogil:
-        cdef int j, x, choice, end, size = self.size, arity = 0
-        cdef const int* members = self.members.data() + index * size
-        cdef const int* subsets = self.subsets.data() + index * size
-        cdef Node* node = &self.live[index]
-        cdef Node* other
-        cdef Node new
-        cdef double cost = 0, q = scorer.cells_of(members, size)
-        q *= scorer.cells_of(self.required.data(), self.required.size())
-        cdef double old_cost = scorer.penalty(q, self.child), ceiling = self.ceilings[self.child]
-        for j in range(size):
-            cursors[j] = self.first_child[subsets[j]]
-        end = self.first_child[node.prefix + 1] if size else self.optional.size()
-        for choice in range(index + 1 if size else 0, end):
-            x = self.live[choice].last if size else self.optional[choice]
-            if scorer.records.arity[x] != arity:
-                arity = scorer.records.arity[x]
-                cost = scorer.penalty(q * arity, self.child)
-            if ceiling - cost <= node.best + scorer.tolerance:
-                break  # arities only rise
-            new = Node(index, x, node.best, node.terms + self.ceilings[x] - (cost - old_cost))
-            for j in range(size):
-                end = self.first_child[subsets[j] + 1]
-                while cursors[j] < end and self.live[cursors[j]].last < x:
-                    cursors[j] += 1
-                if cursors[j] == end or self.live[cursors[j]].last != x:
-                    break
-                other = &self.live[cursors[j]]
-                new.best = max(new.best, other.best)
-                new.terms = min(
-                    new.terms,
-                    other.terms + self.ceilings[members[j]] - cost + cost / scorer.records.arity[members[j]],
-                )
-            else:
-                if ceiling - cost > new.best + scorer.tolerance:
-                    self.proposed.push_back(new)
-                    bound[0] = max(bound[0], ceiling - cost)
-        return 0
+    cdef bint _find_rows(self, Level level) noexcept nogil:
+        """Look up the base's subsets, and say whether they leave any row alive."""
+        cdef int j, k = self.k, y = self.base[k - 1]
+        cdef int[MOST_ROWS] smaller
+        cdef Block* own = &self.without[k - 1]
+        self.rows = 1ULL << k
+        for j in range(k if y >= own.start else 0):
+            if own.rows >> j & 1 and row_of(own, j)[y - own.start].value < INFINITY:
+                self.rows |= 1ULL << j
+        self.rows &= rows_around(own, k - 1)
+        for j in range(k - 1):
+            if not self.rows:
+                break
+            self.without[j] = level.block(level.bases.find(smaller, remove_at(self.base, k, j, smaller)))
+            self.rows &= rows_around(&self.without[j], j)
+        return self.rows != 0
 
-    cdef int _parents_of(self, Node* node, int* parents, int* scratch) noexcept nogil:
-        """A proposal's parents, rising."""
-        cdef int j, v, size = self.size + 1
-        for j in range(self.size):
-            parents[j] = self.members[<size_t>node.prefix * self.size + j]
-        parents[self.size] = node.last
-        for v in self.required:
-            size = insert_sorted(parents, size, v, scratch)
-            for j in range(size):
-                parents[j] = scratch[j]
-        return size
-
-    cdef bint _has_idle_parent(self, Scorer scorer, Node* node, const int64_t* sums) noexcept nogil:
-        return self.rule == ENTROPY_BOUND and sums[0] * scorer.grain >= node.terms - scorer.tolerance
-
-    def request(self, Scorer scorer, SetSums known, SetSums batch, flag):
-        """Ask `batch` for the sums that the proposals need and `known` lacks."""
-        cdef const int32_t* stop = flag_of(flag)
-        cdef vector[int] parents = vector[int](self.size + self.required.size() + 2), family = parents
-        cdef Py_ssize_t index, kept = 0
-        cdef const int64_t* given
-        cdef int size
-        with nogil:
-            for index in range(<Py_ssize_t>self.proposed.size()):
-                if stopped(stop):
-                    break
-                size = self._parents_of(&self.proposed[index], parents.data(), family.data())
-                given = known.find(parents.data(), size)
-                if given == NULL:
-                    batch.request(parents.data(), size)
-                elif self._has_idle_parent(scorer, &self.proposed[index], given):
-                    continue
-                batch.request(family.data(), insert_sorted(parents.data(), size, self.child, family.data()))
-                self.proposed[kept] = self.proposed[index]
-                kept += 1
-            self.proposed.resize(kept)
-
-    def judge(self, Scorer scorer, SetSums known, SetSums batch, bint is_last, flag):
-        """Score the proposals. Those that beat their subsets are found; those not dead are the new level."""
-        cdef const int32_t* stop = flag_of(flag)
-        cdef vector[int] parents = vector[int](self.size + self.required.size() + 2), family = parents
-        cdef Py_ssize_t index, kept = 0
-        cdef const int64_t* given
-        cdef const int64_t* joint
-        cdef Node node
-        cdef int size, column = scorer.configuration_column[self.child]
-        cdef double q, score, bound
-        # A cell with less than a whole row in it can cost less than log(arity).
-        cdef double cell_cost = log(scorer.records.arity[self.child]) if scorer.records.unit == 1 else 0
-        with nogil:
-            for index in range(<Py_ssize_t>self.proposed.size()):
-                if stopped(stop):
-                    break
-                node = self.proposed[index]
-                size = self._parents_of(&node, parents.data(), family.data())
-                given = known.find(parents.data(), size)
-                if given == NULL:
-                    given = batch.find(parents.data(), size)
-                if self._has_idle_parent(scorer, &node, given):
-                    continue
-                insert_sorted(parents.data(), size, self.child, family.data())
-                joint = batch.find(family.data(), size + 1)
-                q = scorer.cells_of(parents.data(), size)
-                score = scorer.combine(self.child, q, joint[0], given[column])
-                if score > node.best + scorer.tolerance:
-                    node.best = score
-                    self.best = max(self.best, score)
-                    keep(&self.found, score, parents.data(), size)
-                if self.rule == CELLS_BOUND:
-                    bound = min(self.ceilings[self.child], -cell_cost * joint[1])
+    cdef int _propose(self, Part part) except -1 nogil:
+        """List each x that has a family whose subsets all live, and whose cost leaves it a chance."""
+        cdef int j, x, start = self.n, end = 0
+        cdef double cells = self.scorer.cells_of(self.base, self.k)
+        cells *= self.scorer.cells_of(self.required.data(), self.required.size())
+        for j in range(self.k + 1):
+            if self.rows >> j & 1:
+                self.configurations[j] = cells / (self.arity[self.base[j]] if j < self.k else 1)
+                self._inherit(j)
+                part.families += self._price(j)
+                if self.ranges[j].start < self.ranges[j].end:
+                    start, end = min(start, self.ranges[j].start), max(end, self.ranges[j].end)
                 else:
-                    bound = self.ceilings[self.child] + score - (joint[0] - given[0]) * scorer.grain
-                if not is_last and bound > node.best + scorer.tolerance:
-                    node.terms = given[0] * scorer.grain
-                    self.proposed[kept] = node
-                    kept += 1
-            self.proposed.resize(kept)
-            self._advance(stop)
+                    self.rows ^= 1ULL << j
+        self.wanted.clear()
+        for x in range(start, end):
+            if self.is_wanted[x]:
+                self.wanted.push_back(x)
+                self.is_wanted[x] = False
+        return self.wanted.size()
 
-    cdef int _advance(self, const int32_t* stop) except -1 nogil:
-        cdef vector[int] members, subsets, first_child
-        cdef vector[Node] nothing
-        cdef int j, low, high, middle, size = self.size
-        cdef size_t start
-        cdef Node node
-        members.reserve(self.proposed.size() * (size + 1))
-        subsets.reserve(self.proposed.size() * (size + 1))
-        first_child.resize(self.live.size() + 1)
-        for node in self.proposed:
-            if stopped(stop):
-                return 0
-            first_child[node.prefix + 1] += 1
-            start = <size_t>node.prefix * size
-            for j in range(size):
-                low = self.first_child[self.subsets[start + j]]
-                high = self.first_child[self.subsets[start + j] + 1]
-                while high - low > 1:
-                    middle = (low + high) // 2
-                    if self.live[middle].last <= node.last:
-                        low = middle
-                    else:
-                        high = middle
-                members.push_back(self.members[start + j])
-                subsets.push_back(low)
-            members.push_back(node.last)
-            subsets.push_back(node.prefix)
-        for start in range(self.live.size()):
-            first_child[start + 1] += first_child[start]
-        self.members.swap(members)
-        self.subsets.swap(subsets)
-        self.first_child.swap(first_child)
-        self.live.swap(self.proposed)
-        self.proposed.swap(nothing)
-        self.size += 1
+    cdef void _inherit(self, int row) noexcept nogil:
+        """Give each family of a row the best score of its subsets."""
+        cdef int j, x, k = self.k, y = self.base[k - 1], start = y + 1, end = self.n
+        cdef Block* block = &self.without[k - 1]
+        cdef double* best = &self.bests[row * self.n]
+        cdef double own = row_of(block, row)[y - block.start].value if row < k else -INFINITY
+        cdef const Word* other
+        for j in range(k):
+            if j != row:
+                start, end = max(start, self.without[j].start), min(end, self.without[j].end)
+        for x in range(start, end):
+            best[x] = own
+        for j in range(k):
+            if j != row:
+                block = &self.without[j]
+                other = row_of(block, row - (row > j))
+                for x in range(start, end):
+                    best[x] = max(best[x], other[x - block.start].value)
+        for x in range(start, end if k == 1 else 0):
+            if not self.optional[<size_t>x * self.n + y if row else <size_t>y * self.n + x]:
+                best[x] = INFINITY
+        self.ranges[row] = Range(start, end)
+
+    cdef int _price(self, int row) except -1 nogil:
+        """Kill the row's families that cost too much, and return how many are left."""
+        cdef bint is_last = row == self.k
+        cdef Block* parents = &self.without[row - is_last]
+        cdef double* best = &self.bests[row * self.n]
+        cdef double cost = 0, q = self.configurations[row]
+        cdef int x, child, place, arity = 0, count = 0, start = self.n, end = 0
+        for x in range(self.ranges[row].start, self.ranges[row].end):
+            child, place = (x, self.base[row - 1]) if is_last else (self.base[row], x)
+            if self.arity[x] != arity:
+                arity = self.arity[x]
+                cost = self.scorer.penalty(q if is_last else q * arity, child)
+            if self.ceilings[child] - cost <= best[x] + self.scorer.tolerance or (
+                parents.start <= place < parents.end and cost >= parents.limits[place - parents.start].value
+            ):
+                best[x] = INFINITY
+            else:
+                self.costs[row * self.n + x], self.is_wanted[x] = cost, True
+                count, start, end = count + 1, min(start, x), x + 1
+        self.ranges[row] = Range(start, end)
+        return count
+
+    cdef int _score(self, Part part, bint keeps) except -1 nogil:
+        cdef int row, x, k = self.k
+        cdef bint has_limits = keeps and self.rule == ENTROPY_BOUND
+        self.sums.begin(self.base, k, self.wanted, 1 + (k > 2))
+        self._count(-1, self.wanted, self.joint.data())
+        for x in self.wanted:
+            self.limits[x] = INFINITY
+        for row in reversed(range(k + 1)):
+            if self.rows >> row & 1 or has_limits:
+                self._fetch_parents(row)
+            if stopped(self.sums.flag):
+                break
+            if has_limits:
+                self._limit(row)
+            if self.rows >> row & 1:
+                self._judge(part, row)
         return 0
 
-
-def best_fits(Scorer scorer, flag):
-    """Each variable's fit given all the others, and the fit of the joint table. 0 where stopped."""
-    cdef const int32_t* stop = flag_of(flag)
-    cdef vector[double] fits = [0] * scorer.records.variables
-    cdef vector[Partition] stack
-    cdef double joint = 0
-    cdef int v
-    cdef int64_t whole
-    with nogil:
-        stack.resize(34)
-        scorer.splitter.divide(NULL, 0, &stack[0], True)
-        stack[1] = stack[0]
-        for v in reversed(range(scorer.records.variables)):
-            if not stopped(stop):
-                scorer.splitter.refine(&stack[1], v, &stack[1], True)
-        if not stopped(stop):
-            whole = scorer.total_of(0, &stack[1])
-            joint = (whole - scorer.total_of(0, &stack[0])) * scorer.grain
-            leave_one_out(scorer, stack.data(), 0, scorer.records.variables, whole, fits.data(), stop)
-    return fits, joint
-
-
-cdef int leave_one_out(
-    Scorer scorer, Partition* outside, int low, int high, int64_t whole, double* fits, const int32_t* stop
-) except -1 nogil:
-    """`outside` is the partition by all but variables `low` to `high`; halving needs n log n refinements."""
-    cdef int v, half, middle = (low + high) // 2
-    cdef Partition* source
-    if high - low == 1:
-        fits[low] = (whole - scorer.total_of(0, outside)) * scorer.grain
+    cdef int _count(self, int dropped, vector[int]& listed, int64_t* by_variable) except -1 nogil:
+        cdef int i, column
+        self.sums.with_each(dropped, listed, self.counted.data())
+        for i in range(<int>listed.size()):
+            for column in range(self.columns):
+                by_variable[listed[i] * self.columns + column] = self.counted[i * self.columns + column]
         return 0
-    for half in range(2):
-        source = outside
-        for v in range(low if half else middle, middle if half else high):
-            if stopped(stop):
-                return 0
-            scorer.splitter.refine(source, v, outside + 1, True)
-            source = outside + 1
-        leave_one_out(scorer, source, middle if half else low, high if half else middle, whole, fits, stop)
-    return 0
+
+    cdef int _fetch_parents(self, int row) except -1 nogil:
+        """Fill `given` with the sums of the row's parents: from the last level, or else if live by counting."""
+        cdef bint is_last = row == self.k, is_live = self.rows >> row & 1
+        cdef Block* block = &self.without[row - is_last]
+        cdef int x, column, place, columns = self.columns
+        cdef int64_t* given
+        self.missing.clear()
+        for x in self.wanted:
+            place, given = self.base[row - 1] if is_last else x, &self.given[x * columns]
+            given[0] = UNCOUNTED
+            for column in range(columns if block.start <= place < block.end else 0):
+                given[column] = block.sums[(place - block.start) * columns + column].sum
+            if given[0] == UNCOUNTED and is_live and self.ranges[row].start <= x < self.ranges[row].end:
+                if self.bests[row * self.n + x] < INFINITY:
+                    self.missing.push_back(x)
+        if self.missing.empty():
+            return 0
+        if not is_last:
+            return self._count(row, self.missing, self.given.data())
+        self.sums.of_base(self.counted.data())
+        for x in self.missing:
+            for column in range(columns):
+                self.given[x * columns + column] = self.counted[column]
+        return 0
+
+    cdef void _limit(self, int row) noexcept nogil:
+        """As a parent, the row's variable gains at most its entropy given the others, less what none explain."""
+        cdef bint is_last = row == self.k
+        cdef Block* block = &self.without[row - is_last]
+        cdef int x, member, place
+        cdef double gain
+        for x in self.wanted:
+            member, place = (x, self.base[row - 1]) if is_last else (self.base[row], x)
+            if block.start <= place < block.end:
+                self.limits[x] = min(self.limits[x], block.limits[place - block.start].value)
+            if self.given[x * self.columns] != UNCOUNTED:
+                gain = (self.given[x * self.columns] - self.joint[x * self.columns]) * self.scorer.grain
+                gain += self.ceilings[member] - self.scorer.tolerance
+                self.limits[x] = min(self.limits[x], gain * self.arity[member] / (self.arity[member] - 1))
+
+    cdef int _judge(self, Part part, int row) except -1 nogil:
+        """Score a row. Families that beat their subsets are found, and those with no hope beyond them die."""
+        cdef bint is_last = row == self.k
+        cdef double* best = &self.bests[row * self.n]
+        cdef const int64_t* joint
+        cdef const int64_t* given
+        cdef int x, child, column = 0, arity = 0, start = self.n, end = 0
+        cdef double cost, score, bound, next_cost = 0, cell_cost = 0, q = self.configurations[row]
+        cdef double grain = self.scorer.grain, tolerance = self.scorer.tolerance
+        for x in range(self.ranges[row].start, self.ranges[row].end):
+            if best[x] == INFINITY:
+                continue
+            child, cost = x if is_last else self.base[row], self.costs[row * self.n + x]
+            if self.arity[x] != arity:
+                arity, column = self.arity[x], self.scorer.configuration_column[child]
+                next_cost = self.scorer.penalty((q if is_last else q * arity) * self.least_arity, child)
+                # A cell with less than a whole row in it can cost less than log(arity).
+                if self.rule == CELLS_BOUND and self.scorer.records.unit == 1:
+                    cell_cost = log(self.arity[child])
+            joint, given = &self.joint[x * self.columns], &self.given[x * self.columns]
+            score = (joint[0] - given[column]) * grain - cost
+            if score > best[x] + tolerance:
+                best[x] = score
+                self._keep(part, row, x, score)
+            if self.rule == CELLS_BOUND:
+                bound = min(self.ceilings[child], -cell_cost * joint[1])
+            else:
+                bound = self.ceilings[child] - (given[column] - given[0]) * grain - next_cost
+            if self.k < self.rooms[child] and bound > best[x] + tolerance:
+                self.open_bounds[child] = max(self.open_bounds[child], bound)
+                start, end = min(start, x), x + 1
+            else:
+                best[x] = INFINITY
+        self.ranges[row] = Range(start, end)
+        self.rows ^= <uint64_t>(start >= end) << row
+        return 0
+
+    cdef int _keep(self, Part part, int row, int x, double score) except -1 nogil:
+        cdef int j
+        self.parents, self.base[self.k] = self.required, x
+        for j in range(self.k + 1):
+            if j != row:
+                self.parents.push_back(self.base[j])
+        sort(self.parents.begin(), self.parents.end())
+        part.children.push_back(self.base[row])
+        return keep(&part.found, score, self.parents.data(), self.parents.size())
+
+    cdef int _store(self, Part part, bint keeps) except -1 nogil:
+        """Add the base's block to the part, or only its size."""
+        cdef int j, x, column, start = self.wanted.front(), end = self.wanted.back() + 1
+        cdef size_t length = end - start, size = 2 + length * (self.columns + 1 + popcount(self.rows))
+        part.block_bytes += 8 * size + 12 * self.k + 56  # with its place in an index that grows by doubling
+        if not keeps:
+            return 0
+        for j in range(self.k):
+            part.bases.push_back(self.base[j])
+        part.offsets.push_back(part.words.size())
+        part.words.resize(part.words.size() + size)
+        cdef Word* words = &part.words[part.offsets.back()]
+        words[0].range, words[1].rows = Range(start, end), self.rows
+        cdef Word* values = words + 2 + length * self.columns
+        for x in range(<int>length):
+            words[2 + x * self.columns].sum, values[x].value = UNCOUNTED, INFINITY
+        for x in self.wanted:
+            values[x - start].value = self.limits[x]
+            for column in range(self.columns):
+                words[2 + (x - start) * self.columns + column].sum = self.joint[x * self.columns + column]
+        for j in range(self.k + 1):
+            if self.rows >> j & 1:
+                values += length
+                for x in range(start, end):
+                    values[x - start].value = INFINITY
+                for x in range(self.ranges[j].start, self.ranges[j].end):
+                    values[x - start].value = self.bests[j * self.n + x]
+        return 0

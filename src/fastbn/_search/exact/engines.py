@@ -36,7 +36,7 @@ def solve(proof: Proof, budget: Budget) -> None:
         due = math.inf if by_subsets is None else (on_subsets + by_subsets.next.cycles - HEAD_START) / favour
         if by_subsets is not None and due <= on_cuts:
             on_subsets += by_subsets.next.cycles
-            budget.cycles -= by_subsets.next.cycles
+            budget.spend(by_subsets.next.cycles)
             by_subsets.step()
         else:
             from fastbn._search.exact.cuts import search as cuts
@@ -53,7 +53,7 @@ def solve(proof: Proof, budget: Budget) -> None:
                 continue
             spent = by_cuts.advance(min(due - on_cuts, budget.cycles, CYCLES_PER_SECOND / 5))
             on_cuts += spent
-            budget.cycles -= spent
+            budget.spend(spent)
             kept, is_at_root = by_cuts.survivors(), is_at_root and by_cuts.nodes < 2
             if by_subsets is not None and len(kept) < (0.3 if is_at_root else 0.6) * len(by_subsets.sets):
                 by_subsets, is_at_root = subsets.SubsetSearch(proof, budget, kept), False

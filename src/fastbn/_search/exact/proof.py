@@ -19,6 +19,11 @@ class Budget:
     cycles: float = math.inf  # what is left
     may_give_up: bool = False  # on a proof that is not on course to finish
     bytes_needed: float = 0  # set when a proof is given up for want of memory
+    used: float = 0  # by the exact engines
+
+    def spend(self, cycles: float) -> None:
+        self.cycles -= cycles
+        self.used += cycles
 
     @property
     def is_spent(self) -> bool:

@@ -1,0 +1,353 @@
+/* Counts of one base set against many further variables, from few of the records.
+
+   Each variable's commonest state is its 0. The table of a base that ends in p and y follows by subtraction
+   from the tables that lack one of them, and from the records in which neither is 0: often a tenth of all.
+   This is the saving of an ADtree (Moore and Lee, JAIR 1998), with only one path of tables held at a time.
+   Bases that come in lexicographic order share most of that path.
+
+   A table has a row for each cell of its base, and a lane for each state of a further variable. Lanes come
+   in blocks of 16. Counts are of the narrowest type that holds the total weight. */
+#ifndef FASTBN_CROSSTABS_H
+#define FASTBN_CROSSTABS_H
+
+#include <algorithm>
+#include <vector>
+
+#include "fastbn/_scores/counting/loops.h"
+
+#if defined(__GNUC__) && !defined(__clang__) /* GCC would unroll the loop first, and then not vectorise it */
+#define FBN_EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (int l = 0; l < 16; l++)
+#else
+#define FBN_EACH_LANE for (int l = 0; l < 16; l++)
+#endif
+
+/* The records, laid out once for all threads. */
+struct fbn_layout {
+    size_t records = 0;
+    const int64_t *weights = nullptr;
+    std::vector<int> arity, first_lane = {0};
+    std::vector<std::vector<uint8_t>> codes;
+    std::vector<std::vector<uint64_t>> is_rare; /* a bit for each record whose state is not 0 */
+    std::vector<double> rare_share;
+    std::vector<std::vector<uint16_t>> lanes; /* by block and record */
+
+    /* The next variable, of at most 256 states. */
+    void add(const uint16_t *column, int states) {
+        std::vector<size_t> seen(states);
+        for (size_t i = 0; i < records; i++) seen[column[i]]++;
+        int common = (int)(std::max_element(seen.begin(), seen.end()) - seen.begin()), first = first_lane.back();
+        arity.push_back(states);
+        first_lane.push_back(first + states);
+        rare_share.push_back(1 - (double)seen[common] / records);
+        while (16 * (int)lanes.size() < first + states) lanes.emplace_back(records);
+        uint8_t *own = codes.emplace_back(records).data();
+        uint64_t *rare = is_rare.emplace_back((records + 63) / 64).data();
+        uint8_t recoded[256];
+        for (int state = 0; state < states; state++) recoded[state] = (uint8_t)state;
+        std::swap(recoded[0], recoded[common]);
+        for (size_t i = 0; i < records; i++) {
+            unsigned state = recoded[column[i]], lane = first + state;
+            own[i] = (uint8_t)state;
+            rare[i / 64] |= (uint64_t)(state != 0) << i % 64;
+            lanes[lane / 16][i] |= (uint16_t)(1 << lane % 16);
+        }
+    }
+};
+
+/* One thread's path of tables. The cells of the root and a base together must number under 2 ** 16. */
+struct fbn_crosstabs {
+    virtual ~fbn_crosstabs() {}
+    /* The variables that every base holds besides its own. */
+    virtual void set_root(const int *variables, int size) = 0;
+    /* Count a base of two or more, which rise, against the later variables from `first` to `last`. */
+    virtual void count(const int *base, int size, int first, int last) = 0;
+    /* From now on, read the counts without the base's member at this position. */
+    virtual void sum_out(int position) = 0;
+    /* The sum of `terms[count]` over the cells of the base and x. */
+    virtual int64_t total(int x, const int64_t *terms) = 0;
+    /* Those counts but for zeros; or for x = -1, those of the base alone. */
+    virtual void gather(int x, std::vector<int64_t> &counts) = 0;
+};
+
+template <class Count>
+class fbn_crosstabs_of final : public fbn_crosstabs {
+    struct alignas(32) Row {
+        Count lane[16];
+    };
+    struct Table { /* of a prefix and one more variable y: row = the prefix's cell * y's arity + y's state */
+        uint64_t stamp = 0;
+        int low = 0, high = 0; /* the blocks that it holds */
+        size_t rows = 0;
+        std::vector<Row> data;
+        Row *block(int b) { return data.data() + (b - low) * rows; }
+    };
+    struct Cell {
+        uint16_t index; /* among all cells */
+        uint16_t row;   /* in the table of the prefix before */
+    };
+    struct Prefix {
+        int variable = -1; /* its last */
+        uint64_t stamp = 0;
+        size_t span = 1;                     /* all cells, empty or not */
+        std::vector<Cell> cells;             /* those that hold a record */
+        std::vector<uint16_t> number, index; /* the place of an index in `cells`, and each record's index */
+        std::vector<Table> tables;           /* by y */
+    };
+    struct Visit {
+        uint32_t record, row;
+        Count weight;
+    };
+
+    const fbn_layout &layout_;
+    const bool avx2_;
+    std::vector<Prefix> path_ = std::vector<Prefix>(17);
+    int depth_ = 0, y_ = 0, witness_ = 0, packed_block_ = -1;
+    uint64_t stamps_ = 0;
+    Table last_, margin_, *shown_ = &last_;
+    std::vector<Visit> visits_;
+    std::vector<Row> packed_; /* the rows of one block of `shown_` that are not all 0 */
+    size_t packed_rows_ = 0;
+    std::vector<uint16_t> slots_, slot_of_ = std::vector<uint16_t>(1 << 16);
+
+    template <class Work>
+    void vectorised(Work work) {
+#ifdef FBN_AVX2
+        if (avx2_) return in_avx2(work);
+#endif
+        work();
+    }
+#ifdef FBN_AVX2
+    template <class Work>
+    FBN_AVX2 __attribute__((flatten)) static void in_avx2(Work work) { work(); }
+#endif
+
+    template <class Item>
+    static Item *at_least(std::vector<Item> &items, size_t size) {
+        if (items.size() < size) items.resize(size);
+        return items.data();
+    }
+
+    /* The total weight in a row, from the lanes of a variable that the table is known to hold. */
+    Count weight_of(Table &table, size_t row) {
+        Count total = 0;
+        for (int lane = layout_.first_lane[witness_]; lane < layout_.first_lane[witness_ + 1]; lane++)
+            total += table.block(lane / 16)[row].lane[lane % 16];
+        return total;
+    }
+
+    void index_by(Prefix &prefix, const Prefix &before, int variable) {
+        uint16_t *index = at_least(prefix.index, layout_.records), arity = (uint16_t)layout_.arity[variable];
+        const uint16_t *old = before.index.data();
+        const uint8_t *codes = layout_.codes[variable].data();
+        size_t records = layout_.records;
+        vectorised([=] {
+            for (size_t i = 0; i < records; i++) index[i] = (uint16_t)(old[i] * arity + codes[i]);
+        });
+        prefix.span = before.span * arity;
+    }
+
+    void push(int variable, int low, int high) {
+        Prefix &before = path_[depth_], &prefix = path_[depth_ + 1];
+        Table &table = fill(before.tables[variable], depth_, variable, low, high);
+        size_t arity = layout_.arity[variable], row = 0;
+        index_by(prefix, before, variable);
+        prefix.variable = variable, prefix.stamp = ++stamps_;
+        prefix.cells.clear();
+        prefix.tables.resize(layout_.arity.size());
+        uint16_t *number = at_least(prefix.number, prefix.span);
+        for (Cell cell : before.cells)
+            for (size_t state = 0; state < arity; state++, row++)
+                if (state == 0 || weight_of(table, row)) { /* the 0 stays, to be subtracted from */
+                    number[cell.index * arity + state] = (uint16_t)prefix.cells.size();
+                    prefix.cells.push_back({(uint16_t)(cell.index * arity + state), (uint16_t)row});
+                }
+        depth_++;
+    }
+
+    /* List the records that a table must read. */
+    size_t visit(int depth, int y) {
+        const Prefix &prefix = path_[depth];
+        Visit *visits = at_least(visits_, layout_.records), *next = visits;
+        const uint16_t *number = prefix.number.data(), *index = prefix.index.data();
+        const uint8_t *codes = layout_.codes[y].data();
+        const int64_t *weights = layout_.weights;
+        const uint64_t *a = layout_.is_rare[y].data(), *b = layout_.is_rare[depth ? prefix.variable : y].data();
+        uint32_t arity = layout_.arity[y];
+        size_t records = layout_.records;
+        for (size_t w = 0; 64 * w < records; w++) {
+            uint64_t all = 64 * w + 64 > records ? (1ULL << records % 64) - 1 : ~0ULL;
+            for (uint64_t word = depth ? a[w] & b[w] : all; word; word &= word - 1) {
+                uint32_t i = (uint32_t)(64 * w + fbn_lowest_bit(word));
+                *next++ = {i, number[index[i]] * arity + codes[i], (Count)weights[i]};
+            }
+        }
+        return next - visits;
+    }
+
+    static void add_records(Row *rows, const Visit *visit, const Visit *end, const uint16_t *lanes) {
+        static const Count bit[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+        for (; visit < end; visit++) {
+            Count *row = rows[visit->row].lane, bits = lanes[visit->record], weight = visit->weight;
+            FBN_EACH_LANE row[l] += (Count)(bits & bit[l]) == bit[l] ? weight : (Count)0;
+        }
+    }
+
+    static void subtract(Row &from, const Row &row) { FBN_EACH_LANE from.lane[l] -= row.lane[l]; }
+
+    /* Fill the rows in which p or y is 0. Each cell with p = 0 comes before its siblings. */
+    static void complete(Row *own, const Prefix &prefix, const Row *no_y, const Row *no_p, int p_arity, int arity) {
+        Row *common = own;
+        size_t end = 0;
+        for (Cell cell : prefix.cells) {
+            if (cell.row == end) {
+                for (int state = 0; state < arity; state++) own[state] = no_p[state];
+                common = own, no_p += arity, end += p_arity;
+            } else {
+                Row rest = no_y[cell.row];
+                for (int state = 1; state < arity; state++) {
+                    subtract(rest, own[state]);
+                    subtract(common[state], own[state]);
+                }
+                own[0] = rest;
+                subtract(common[0], rest);
+            }
+            own += arity;
+        }
+    }
+
+    /* Make `table` hold the blocks from `low` to before `high`, for the prefix at `depth` and y. */
+    Table &fill(Table &table, int depth, int y, int low, int high) {
+        const Prefix &prefix = path_[depth];
+        int p = prefix.variable, arity = layout_.arity[y];
+        if (table.stamp != prefix.stamp || low < table.low) {
+            table.stamp = prefix.stamp, table.low = table.high = low;
+            table.rows = prefix.cells.size() * arity;
+        }
+        if (high <= table.high) return table;
+        low = table.high;
+        Table *no_y = depth ? &fill(path_[depth - 1].tables[p], depth - 1, p, low, high) : nullptr;
+        Table *no_p = depth ? &fill(path_[depth - 1].tables[y], depth - 1, y, low, high) : nullptr;
+        size_t visits = visit(depth, y);
+        at_least(table.data, (high - table.low) * table.rows);
+        vectorised([&] {
+            for (int b = low; b < high; b++) {
+                memset((void *)table.block(b), 0, table.rows * sizeof(Row));
+                add_records(table.block(b), visits_.data(), visits_.data() + visits, layout_.lanes[b].data());
+                if (depth) complete(table.block(b), prefix, no_y->block(b), no_p->block(b), layout_.arity[p], arity);
+            }
+        });
+        table.high = high;
+        return table;
+    }
+
+    const Row *pack(int block) {
+        if (block == packed_block_) return packed_.data();
+        Row *packed = at_least(packed_, shown_->rows + 1), *next = packed;
+        const Row *row = shown_->block(block), *end = row + shown_->rows;
+        vectorised([&] {
+            for (; row < end; row++) {
+                uint64_t words[sizeof(Row) / 8], any = 0;
+                memcpy(words, row, sizeof(Row));
+                for (uint64_t word : words) any |= word;
+                *next = *row;
+                next += any != 0;
+            }
+        });
+        packed_block_ = block, packed_rows_ = next - packed;
+        return packed;
+    }
+
+  public:
+    fbn_crosstabs_of(const fbn_layout &layout, bool avx2) : layout_(layout), avx2_(avx2) {}
+
+    void set_root(const int *variables, int size) override {
+        Prefix &root = path_[0];
+        root.index.assign(layout_.records, 0);
+        root.span = 1, root.stamp = ++stamps_, depth_ = 0;
+        for (int j = 0; j < size; j++) index_by(root, root, variables[j]);
+        root.cells.clear(), root.number.clear();
+        root.tables.resize(layout_.arity.size());
+        for (size_t cell = 0; cell < root.span; cell++) {
+            root.cells.push_back({(uint16_t)cell, 0});
+            root.number.push_back((uint16_t)cell);
+        }
+    }
+
+    void count(const int *base, int size, int first, int last) override {
+        int low = layout_.first_lane[first] / 16, high = (layout_.first_lane[last + 1] + 15) / 16, same = 0;
+        while (same < depth_ && same < size - 1 && path_[same + 1].variable == base[same]) same++;
+        depth_ = same, witness_ = first, y_ = base[size - 1];
+        while (depth_ < size - 1) push(base[depth_], low, high);
+        last_.stamp = 0, packed_block_ = -1;
+        shown_ = &fill(last_, depth_, y_, low, high);
+    }
+
+    void sum_out(int position) override {
+        const Prefix &prefix = path_[depth_];
+        shown_ = &margin_, packed_block_ = -1;
+        if (position >= depth_ - 1) { /* the path already holds these two */
+            int other = position == depth_ ? prefix.variable : y_;
+            shown_ = &fill(path_[depth_ - 1].tables[other], depth_ - 1, other, last_.low, last_.high);
+            return;
+        }
+        uint32_t inner = (uint32_t)(prefix.span / path_[position + 1].span), arity = layout_.arity[y_];
+        uint32_t outer = (uint32_t)(prefix.span / path_[position].span), slots = 0;
+        size_t cells = prefix.cells.size();
+        uint16_t *slot = at_least(slots_, 2 * cells), *key = slot + cells;
+        for (size_t i = 0; i < cells; i++) {
+            uint32_t index = prefix.cells[i].index, merged = index / outer * inner + index % inner;
+            bool is_new = slot_of_[merged] >= slots || key[slot_of_[merged]] != merged;
+            slot_of_[merged] = slot[i] = is_new ? (uint16_t)slots : slot_of_[merged];
+            key[slots] = (uint16_t)merged;
+            slots += is_new;
+        }
+        margin_.low = last_.low, margin_.rows = slots * arity;
+        size_t size = (last_.high - last_.low) * margin_.rows;
+        memset((void *)at_least(margin_.data, size), 0, size * sizeof(Row));
+        vectorised([&] {
+            for (int b = last_.low; b < last_.high; b++) {
+                const Row *from = last_.block(b);
+                Row *rows = margin_.block(b);
+                for (size_t i = 0; i < cells; i++)
+                    for (Row *to = rows + slot[i] * arity, *end = to + arity; to < end; to++, from++)
+                        FBN_EACH_LANE to->lane[l] += from->lane[l];
+            }
+        });
+    }
+
+    int64_t total(int x, const int64_t *terms) override {
+        int64_t total = 0, other = 0;
+        for (int lane = layout_.first_lane[x], end = layout_.first_lane[x + 1]; lane < end; lane++) {
+            const Row *row = pack(lane / 16), *last = row + packed_rows_;
+            int l = lane % 16;
+            if (lane + 1 < end && l < 15) {
+                for (lane++; row < last; row++) total += terms[row->lane[l]], other += terms[row->lane[l + 1]];
+            } else {
+                for (; row < last; row++) total += terms[row->lane[l]];
+            }
+        }
+        return total + other;
+    }
+
+    void gather(int x, std::vector<int64_t> &counts) override {
+        size_t size = 0;
+        counts.resize(shown_->rows * (x < 0 ? 1 : layout_.arity[x]) + 1);
+        int64_t *out = counts.data();
+        if (x < 0) {
+            for (size_t row = 0; row < shown_->rows; row++) out[size] = weight_of(*shown_, row), size += out[size] != 0;
+        } else {
+            for (int lane = layout_.first_lane[x]; lane < layout_.first_lane[x + 1]; lane++)
+                for (const Row *row = pack(lane / 16), *end = row + packed_rows_; row < end; row++)
+                    out[size] = row->lane[lane % 16], size += out[size] != 0;
+        }
+        counts.resize(size);
+    }
+};
+
+static inline fbn_crosstabs *fbn_new_crosstabs(const fbn_layout &layout, int count_bytes, bool avx2) {
+    if (count_bytes == 2) return new fbn_crosstabs_of<uint16_t>(layout, avx2);
+    if (count_bytes == 4) return new fbn_crosstabs_of<uint32_t>(layout, avx2);
+    return new fbn_crosstabs_of<uint64_t>(layout, avx2);
+}
+
+#endif

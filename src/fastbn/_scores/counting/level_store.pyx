@@ -1,0 +1,63 @@
+"""What is kept of one level of sets, for the next to be built on."""
+
+import numpy as np
+
+cimport cython
+
+from fastbn._runtime.buffers cimport as_array
+from fastbn._scores.parent_sets.scored_sets cimport as_arrays
+
+
+@cython.final
+cdef class Part:
+    """One task's share of a level.
+
+    `open_bounds` has, for each child, a bound on the supersets of the part's live families. `families` were
+    scored, and their blocks take `block_bytes`, even if those were not kept. Unless `is_whole`, it was cut off.
+    """
+
+    def __init__(self, int variables):
+        self.open_bounds = np.full(variables, -np.inf)
+        self.is_whole = True
+
+    @property
+    def found_sets(self):
+        return self.children.size()
+
+    def parent_sets(self):
+        """The children, scores, sizes and members of the sets that beat all their subsets."""
+        return (as_array(self.children.data(), self.children.size(), "int32"), *as_arrays(&self.found))
+
+
+@cython.final
+cdef class Level:
+    """The sets of `size` + 1 variables, for the children that have the same `required` parents."""
+
+    def __init__(self, int size, required, int columns, parts):
+        cdef Part part
+        cdef size_t i
+        self.size, self.required, self.columns, self._parts = size, tuple(required), columns, list(parts)
+        for part in self._parts:
+            self.bytes += part.block_bytes
+            with nogil:
+                for i in range(part.offsets.size()):
+                    self.bases.add(part.bases.data() + i * size, size)
+                    self._blocks.push_back(part.words.data() + part.offsets[i])
+                part.bases.clear()
+                part.bases.shrink_to_fit()
+                part.offsets.clear()
+                part.offsets.shrink_to_fit()
+
+    def __len__(self):
+        return self._blocks.size()
+
+    cdef Block block(self, int number) noexcept nogil:
+        """An empty one for -1."""
+        if number < 0:
+            return Block(0, 0, 0, NULL, NULL, NULL)
+        cdef const Word* words = self._blocks[number]
+        cdef size_t length = words[0].range.end - words[0].range.start
+        return Block(
+            words[0].range.start, words[0].range.end, words[1].rows,
+            words + 2, words + 2 + length * self.columns, words + 2 + length * (self.columns + 1),
+        )
