@@ -32,9 +32,19 @@ def complexities(
 ) -> NDArray[np.int64]:
     """The free parameters d of the best DAG, for each row of a trials x 2^n matrix of counts.
 
-    A row counts the joint states of n Boolean variables, from all 0 to all 1; rows may have different sums.
-    Of the DAGs within 1e-9 of the best score, `ties` takes the "simplest" or the "most-complex".
-    The method "subsets" costs about 3^n steps a row, and "exhaustive" scores every DAG to the same effect.
+    Args:
+        counts: each row counts the joint states of n Boolean variables, from all 0 to all 1. Rows may have
+            different sums.
+        score: any score of discrete tables.
+        ties: of the DAGs within 1e-9 of the best score, take the "simplest" or the "most-complex".
+        threads: by default, every core.
+        ess: the equivalent sample size of "bdeu".
+        method: "subsets" costs about 3^n steps a row, and "exhaustive" scores every DAG to the same effect.
+
+    Examples:
+        >>> from fastbn import experiment
+        >>> experiment.complexities([[10, 0, 0, 10], [5, 5, 5, 5]]).tolist()
+        [3, 2]
     """
     definition = Score.named(score, ess)
     ties = one_of("tie rule", ties, TIES)

@@ -47,14 +47,37 @@ def run(
 ) -> Study:
     """Find the best DAG of every trial under each score, and average its complexity d over the trials.
 
-    With no arguments this is the paper's protocol: 2, 3 and 4 Boolean nodes, 5 to 50 samples, and the
-    generator "dirichlet". The others are "scaled", "independent" and "network", which draws a fresh network
-    for each trial with at most `max_parents` (2) parents a node. `network` samples from a given one instead.
-    With a network behind the data, the KL divergence, Hamming distance and query cost are measured too.
+    With no arguments this is the paper's protocol. With a network behind the data, the KL divergence,
+    Hamming distance and query cost are measured too.
 
-    `exact` enumerates every count vector in place of random trials. `scheduler` is a Dask address.
-    Nothing is written unless `out` names a folder; then each cell is saved there as it finishes, and the
-    same call resumes a run that was cut short.
+    Args:
+        nodes: counts of Boolean variables, such as `[3, 4]` or "2-6". By default 2, 3 and 4.
+        samples: sample sizes, as numbers or as text: "5-50", "10,100" or "10-100000:log".
+        trials: how many data sets are drawn for each node count and sample size.
+        scores: any scores of discrete tables. All see the same data sets.
+        ess: the equivalent sample size of "bdeu".
+        generator: "dirichlet" (the default), "scaled", "independent", or "network", which draws a fresh
+            network for each trial.
+        max_parents: the most parents of a node in those random networks, 2 by default. The search has no cap.
+        network: a Network, or its file, to sample from instead. It sets the nodes.
+        ties: among DAGs that tie, take the "simplest" or the "most-complex".
+        seed: a cell's result depends on the seed and that cell alone.
+        exact: enumerate every count vector in place of random trials.
+        method: "subsets" is dynamic programming. "exhaustive" scores every DAG, to the same effect.
+        threads: by default, every core.
+        scheduler: the address of a Dask scheduler to send the work to.
+        out: a folder. Each cell is saved there as it finishes, and the same call resumes a run that was cut
+            short. Without it, nothing is written.
+        overwrite: start afresh, and replace the results in `out`.
+        plots: whether figures are written to `out` too.
+        progress: show a bar on standard error.
+
+    Examples:
+        >>> from fastbn import experiment
+        >>> study = experiment.run(nodes=3, samples=[20], trials=200)
+        >>> bayes, bic = study.rows
+        >>> bayes.mean > bic.mean
+        True
     """
     settings = checked_settings(
         nodes=nodes,

@@ -20,8 +20,19 @@ if TYPE_CHECKING:
 class Study:
     """What `run` returns. It prints as the command's table and verdicts.
 
-    `rows`, `differences` and `findings` are the lines of the three CSV files, as frozen dataclasses with
-    the columns as attributes, so `pandas.DataFrame(study.rows)` works.
+    Each of its tables is a tuple of frozen dataclasses with the columns as attributes, so
+    `pandas.DataFrame(study.rows)` works.
+
+    Attributes:
+        rows: the lines of results.csv: the mean complexity in each cell, under each score.
+        differences: the lines of differences.csv: one score less another, paired by trial.
+        findings: the lines of findings.csv: each claim of the paper, with its verdict.
+
+    Examples:
+        >>> from fastbn import experiment
+        >>> study = experiment.run(nodes=2, samples=[10], trials=100)
+        >>> [(row.samples, row.score) for row in study.rows]
+        [(10, 'bayes'), (10, 'bic')]
     """
 
     rows: tuple[Row, ...]
@@ -35,7 +46,16 @@ class Study:
         return self._settings.record()
 
     def plot(self, nodes: int | None = None, *, kind: str = "complexity") -> "Figure":
-        """A pyplot figure of one node count, or of them all. The kind "accuracy" needs a true network."""
+        """A pyplot figure of the results.
+
+        Args:
+            nodes: the node count to draw. By default, all of them.
+            kind: "complexity", or "accuracy", which needs a true network.
+
+        Examples:
+            >>> from fastbn import experiment
+            >>> figure = experiment.run(nodes=2, samples=[10, 20], trials=100).plot()
+        """
         if one_of("kind of plot", kind, ("complexity", "accuracy")) not in self._kinds():
             raise InputError('Accuracy needs a truth: the generator "network", or a given network.')
         if nodes is not None and nodes not in self._settings.nodes:
@@ -46,7 +66,17 @@ class Study:
         return self._draw(pyplot.figure(layout="constrained"), kind, shown)
 
     def save(self, folder: PathLike, *, plots: bool = True, overwrite: bool = False) -> None:
-        """Write the tables, settings and figures. Results with other settings go only with `overwrite`."""
+        """Write the tables, settings and figures.
+
+        Args:
+            folder: where to write them. It is made if it is absent.
+            plots: whether to write the figures.
+            overwrite: replace results with other settings, which are otherwise refused.
+
+        Examples:
+            >>> from fastbn import experiment
+            >>> experiment.run(nodes=2, samples=[10], trials=100).save("study", plots=False)
+        """
         path = Folder(folder, self._settings, overwrite).path
         tables = {"results": self.rows, "differences": self.differences, "findings": self.findings}
         for name, records in tables.items():
