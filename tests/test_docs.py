@@ -3,9 +3,11 @@
 import re
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from reference.surface import MODULES
 
 PROJECT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -41,3 +43,10 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
             status, _, errors = cli(*shlex.split(text, comments=True)[1:])
             assert status == 0, f"{text}\n{errors}"
     plt.close("all")
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r"(?m)^::: (.+)$", (PROJECT / "docs/reference.md").read_text(encoding="utf-8"))
+    assert sorted(listed) == sorted(
+        f"{module}.{name}" for module in MODULES for name in import_module(module).__all__
+    )

@@ -42,9 +42,16 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python -m pip install -e ".[test,lint]"
+      - run: python -m pip install -e ".[test,lint,docs]"
       - run: ruff check
       - run: ruff format --check
-      - run: cython-lint src/fastbn/_kernels/*.pyx src/fastbn/_kernels/*.pxd
+      - run: cython-lint $(find src -name '*.pyx' -o -name '*.pxd')
       - run: mypy
       - run: lint-imports
+      - name: Check the stubs against the kernels
+        run: >-
+          python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist .ci/cython-names.txt
+          --ignore-unused-allowlist --ignore-disjoint-bases
+          $(find src -name '*.pyx' | sed 's|^src/||; s|\.pyx$||; s|/|.|g')
+      - run: npx --yes --package typescript@5.9 tsc -p src/fastbn/_plots/page
+      - run: mkdocs build --strict
