@@ -8,6 +8,8 @@ import pytest
 
 BENCH = Path(__file__).resolve().parents[2] / "bench"
 
+pytestmark = pytest.mark.skipif(not BENCH.is_dir(), reason="the bench folder is absent")
+
 
 def passes(script, *arguments):
     run = subprocess.run([sys.executable, BENCH / script, *arguments], capture_output=True, text=True)

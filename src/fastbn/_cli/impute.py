@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fastbn._cli.read_options import file_options
+from fastbn._cli.read_options import row_options
 from fastbn._cli.row_options import output_option, sampling_options
 
 
@@ -13,7 +13,7 @@ from fastbn._cli.row_options import output_option, sampling_options
 @click.argument("data")
 @output_option
 @sampling_options
-@file_options
+@row_options
 def command(
     network: str, data: str, output: str | None, samples: int | None, seed: int, reading: dict[str, Any]
 ) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fastbn._cli.read_options import file_options
+from fastbn._cli.read_options import row_options
 from fastbn._cli.row_options import keep_option, kept_columns, output_option, sampling_options
 
 
@@ -15,7 +15,7 @@ from fastbn._cli.row_options import keep_option, kept_columns, output_option, sa
 @keep_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with the total too.")
 @sampling_options
-@file_options
+@row_options
 def command(
     network: str,
     data: str,

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fastbn._cli.read_options import file_options
+from fastbn._cli.read_options import row_options
 from fastbn._cli.row_options import keep_option, kept_columns, output_option, sampling_options
 
 
@@ -22,7 +22,7 @@ from fastbn._cli.row_options import keep_option, kept_columns, output_option, sa
 @click.option("--probabilities", is_flag=True, help="Add a column with each state's probability.")
 @keep_option
 @sampling_options
-@file_options
+@row_options
 def command(
     network: str,
     data: str,

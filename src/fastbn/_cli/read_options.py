@@ -104,6 +104,11 @@ def file_options(command: _Command) -> _Command:
     return _gathered(command, _FILE_FLAGS)
 
 
+def row_options(command: _Command) -> _Command:
+    """As `file_options`, for commands that answer for each row, which may come from an experiment."""
+    return _gathered(command, {"interventions": _TABLE_FLAGS["interventions"]} | _FILE_FLAGS)
+
+
 def _gathered(command: _Command, flags: dict[str, dict[str, Any]]) -> _Command:
     @functools.wraps(command)
     def gather(*arguments: Any, **options: Any) -> Any:

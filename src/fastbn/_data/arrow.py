@@ -18,9 +18,11 @@ def from_arrow(name: str, chunks: Any, declared: bool = False) -> Column:
     """The column of a chunked array of any flat type."""
     if not pa.types.is_dictionary(chunks.type):
         chunks = _comparable(chunks).dictionary_encode()
-    if not pa.types.is_string(chunks.type.value_type) or any(c.dictionary.null_count for c in chunks.chunks):
+    parts = chunks.chunks
+    if not pa.types.is_string(chunks.type.value_type) or any(part.dictionary.null_count for part in parts):
         return _merged(name, chunks, declared)
-    parts = chunks.unify_dictionaries().chunks
+    if len(parts) > 1:
+        parts = chunks.unify_dictionaries().chunks
     texts = [*(parts[0].dictionary.to_pylist() if parts else ()), None]
     small = np.min_scalar_type(len(texts))
     codes = [_codes(part.indices, null=len(texts) - 1).astype(small) for part in parts if len(part)]

@@ -50,7 +50,7 @@ def assemble(
         readings = _readings(cells, names, weights, rules, known)
 
     variables = _variables(readings, Coder(cells, weights, rules, report), known)
-    data = dataset_of(variables, weights)._with(left_out=reasons)
+    data = dataset_of(variables, weights)._with(left_out=reasons, missing=rules.missing)
     if keep_uncut:
         data = data._with(uncut={name: v.uncut for name, v in variables.items() if v.uncut is not None})
     if rules.missing == "em" and (blank := int(np.sum(data._codes.min(axis=0) == GAP))):
@@ -134,10 +134,11 @@ def _keeps_coding(name: str, rules: Rules, known: Known) -> bool:
     if name in known.continuous:
         return _stays_continuous(name, rules, known) and not rules.bins_for_all and not rules.bins_for
     coding = known.codings[name]
+    binned_for_gaps = coding.gap_state is not None and rules.missing == "state"
     anew = (
         rules.bins_for_all
         or rules.bins_for not in (None, name)
-        or (rules.continuous is True and coding.kind == "number")
+        or (rules.continuous is True and coding.kind == "number" and not binned_for_gaps)
     )
     return not rules.names_continuous(name) and not (anew and coding.cuts is not None)
 

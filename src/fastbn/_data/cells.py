@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastbn._data.labels import cell_text, cleaned
+from fastbn._data.limits import MOST_STATES
 from fastbn._data.numerals import decimal_mark
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted
@@ -63,6 +64,7 @@ class Column:
     declared: bool = False
     unreadable: str | None = None  # why its cells, which are then all null, cannot be read as labels
     ordered: bool = False  # whether the categories are said to rise, and not merely to be listed
+    most_states: int = MOST_STATES
 
     @classmethod
     def of_index(
@@ -86,7 +88,13 @@ class Column:
     @property
     def numbers(self) -> NDArray[np.float64] | None:
         """Each record's value, if the column was made by `of_numbers`."""
-        return self.texts.values if isinstance(self.texts, NumberTexts) else None
+        return self.texts.values if type(self.texts) is NumberTexts else None  # isinstance is slow on an ABC
+
+    def renamed(self, name: str) -> "Column":
+        """As `dataclasses.replace`, which is slow enough to show in a table of many columns."""
+        column = object.__new__(Column)
+        vars(column).update(vars(self), name=name)
+        return column
 
     def spelt(self) -> "Column":
         """The same cells as texts, with each number spelt once."""

@@ -77,6 +77,7 @@ class Dataset:
     _uncut: Mapping[str, Uncut] = _NONE
     # The columns that a rule left out, each with that rule's name.
     _left_out: Mapping[str, str] = _NONE
+    _missing = "state"  # as the option of that name
 
     def __init__(
         self,

@@ -32,9 +32,9 @@ def check_memory(origin: str, size: int) -> None:
         )
 
 
-def check_states(name: str, states: int) -> None:
-    if states > MOST_STATES:
+def check_states(name: str, states: int, most: int) -> None:
+    if states > most:
         raise LimitError(
-            f'Column "{name}" has {states:,} states, but the limit is {MOST_STATES:,}. '
+            f'Column "{name}" has {states:,} states, but the limit is {most:,}. '
             "Leave it out with drop, or group its values."
         )

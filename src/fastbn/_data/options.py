@@ -37,7 +37,13 @@ class FileOptions(TypedDict, total=False):
     names: Names | None
 
 
-class ReadOptions(FileOptions, total=False):
+class RowOptions(FileOptions, total=False):
+    """The options for new rows, which a network codes as it did its own."""
+
+    interventions: str | None
+
+
+class ReadOptions(RowOptions, total=False):
     """The keywords of `read_data`."""
 
     columns: Names | None
@@ -49,7 +55,6 @@ class ReadOptions(FileOptions, total=False):
     missing: str
     case: str
     dates: str | None
-    interventions: str | None
     lags: int | None
     time: str | None
     series: str | None

@@ -156,7 +156,7 @@ def _read(
             hint = suggestion(strangers[0], table)
             raise InputError(f"The DAG has a node {quoted(strangers[0])}, which is not a column.{hint}")
         columns = behind if columns is None else columns
-        present = {name: known.codings[node] for node, (name, _) in known.lagged.items()}
+        present = {name: known.codings[n] for n, (name, _) in known.lagged.items() if n in known.codings}
         known = replace(known, codings={**present, **known.codings})
     names = [name for name in chosen(table, columns, options.get("drop")) if name not in rules.roles.values()]
     return assemble(cells, names, columns is not None, rules, known, keep_uncut)

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.clock import Clock
-from fastbn._data.coding import GAP, Coding
+from fastbn._data.coding import GAP, Coding, Gaps
+from fastbn._data.columns.interventions import read_interventions
 from fastbn._data.columns.matching import check_finite, match
 from fastbn._data.columns.weights import read_weights
 from fastbn._data.dataset import Dataset
 from fastbn._data.labels import cleaned, folded
-from fastbn._data.options import FileOptions, checked_na_values, split_file_options
+from fastbn._data.options import FileOptions, checked_na_values, checked_names, split_file_options
 from fastbn._data.report import Report
 from fastbn._data.series.timeline import Timeline, read_timeline
 from fastbn._data.sources.tables import read_cells
@@ -49,6 +50,7 @@ class Recoded:
     numbers: _Numbers
     timeline: Timeline | None
     windowed: NDArray[np.bool_]
+    interventions: Mapping[str, NDArray[np.bool_]]
 
     def latest(self, lags: int) -> NDArray[np.intp]:
         """The last `lags` records of one series, newest first: where a forecast starts."""
@@ -75,6 +77,7 @@ def recode(
     codings: Mapping[str, Coding],
     *,
     weights: str | None = None,
+    interventions: str | None = None,
     optional: Iterable[str] = (),
     continuous: Collection[str] = (),
     lagged: Mapping[str, tuple[str, int]] | None = None,
@@ -100,6 +103,13 @@ def recode(
         used.add(cells.columns.index(column))
         if doubt:
             report.add(*doubt)
+    were_set = source._interventions if isinstance(source, Dataset) else {}
+    if interventions is not None:
+        names = cells.variable_names()
+        place = names.index(checked_names("interventions", [interventions], names)[0])
+        used.add(place)
+        others = set(names).difference(codings)
+        were_set = read_interventions(cells.columns[place], cells, codings, others, Gaps(spellings), report)
     line, windowed = None, np.ones(cells.records, np.bool_)
     if made:
         line = _timeline(cells, clock or Clock(), report)
@@ -147,7 +157,9 @@ def recode(
         report.say(f"Did not use {named(extra)}: not in the network.")
     places = {name: place for name, place in places.items() if name in codings}
     notes = tuple(report.notes())
-    return Recoded(dict(codings), codes, blank, absent, counts, notes, cells, places, numbers, line, windowed)
+    return Recoded(
+        dict(codings), codes, blank, absent, counts, notes, cells, places, numbers, line, windowed, were_set
+    )
 
 
 def write_filled(

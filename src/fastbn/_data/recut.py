@@ -1,5 +1,7 @@
 """Bins cut anew from some of a table's rows, so that held-out rows have no say in them."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,8 +10,13 @@ from fastbn._data.columns.bins import binned, classes_of
 from fastbn._data.dataset import Dataset
 
 
-def recut(data: Dataset, weights: NDArray[np.float64]) -> Dataset:
-    """The same records, with each cut that was learned chosen from these weights. A held-out record has 0."""
+def recut(
+    data: Dataset, weights: NDArray[np.float64], is_stopped: Callable[[], bool] = lambda: False
+) -> Dataset:
+    """The same records, with each cut that was learned chosen from these weights. A held-out record has 0.
+
+    Once it is stopped, the remaining variables keep their cuts, so the caller should discard the result.
+    """
     if not data._uncut:
         return data
     codings, codes = dict(data._codings), data._codes.copy()
@@ -18,6 +25,8 @@ def recut(data: Dataset, weights: NDArray[np.float64]) -> Dataset:
     for name in sorted(
         data._uncut, key=lambda v: (v in data._lagged, data._uncut[v].rule.target is not None)
     ):
+        if is_stopped():
+            break
         uncut, present = data._uncut[name], data._lagged.get(name, (name,))[0]
         if present != name and present in codings:
             coding = codings[present]

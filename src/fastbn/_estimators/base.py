@@ -104,7 +104,7 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         if reset:
             named = hasattr(self, "feature_names_in_")
             self._names = cells.variable_names() if named else [f"x{k}" for k in range(len(cells.columns))]
-        columns = tuple(replace(c, name=name) for c, name in zip(cells.columns, self._names, strict=True))
+        columns = tuple(c.renamed(name) for c, name in zip(cells.columns, self._names, strict=True))
         return replace(cells, columns=columns, notes=())
 
 

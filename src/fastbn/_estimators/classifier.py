@@ -1,6 +1,7 @@
 """The classifier of `fastbn.sklearn`."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.coding import Coding
+from fastbn._data.coding import GAP, Coding
 from fastbn._data.labels import cell_text
 from fastbn._data.options import Bins, Names
 from fastbn._estimators.base import NetworkEstimator
@@ -26,10 +27,21 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
     Args:
         score_name: the `score` of `fastbn.learn`.
         ess: as in `fastbn.learn`. It also smooths the tables.
-        penalty, method, max_parents, required, forbidden, tiers, roots, sinks: as in `fastbn.learn`.
-        bins, continuous, missing: how the features are read, as in `fastbn.read_data`.
+        penalty: as in `fastbn.learn`.
+        method: as in `fastbn.learn`.
+        max_parents: as in `fastbn.learn`.
+        required: as in `fastbn.learn`.
+        forbidden: as in `fastbn.learn`.
+        tiers: as in `fastbn.learn`.
+        roots: as in `fastbn.learn`.
+        sinks: as in `fastbn.learn`.
+        bins: as in `fastbn.read_data`, for the features.
+        continuous: as in `fastbn.read_data`, for the features.
+        missing: as in `fastbn.read_data`, for the features.
         supervised_bins: whether the cuts of binned features, and their number, are chosen to predict `y`.
-        time_limit, seed, threads: as in `fastbn.learn`.
+        time_limit: as in `fastbn.learn`.
+        seed: as in `fastbn.learn`.
+        threads: as in `fastbn.learn`.
 
     Attributes:
         network_: the fitted Network.
@@ -106,7 +118,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise InputError("classes is not the same as at the first call of partial_fit.")
         labels = self.network_.states[self.target_]
-        self._update(cells, Column.of_index(self.target_, labels, self._positions(y), True), sample_weight)
+        self._update(cells, self._column(labels, y), sample_weight)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -143,7 +155,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
         check_classification_targets(y)
         self.classes_ = np.unique(classes)
         stand_ins = {f"class {place}": place for place in range(len(self.classes_))}
-        column = Column.of_index(self.target_, list(stand_ins), self._positions(y), True)
+        column = self._column(list(stand_ins), y)
         data = self._read(cells, column, sample_weight, as_number=False)
         codes = data._codes.copy()
         codes[-1] = np.array([stand_ins[label] for label in data.states[self.target_]])[codes[-1]]
@@ -151,10 +163,11 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
         self._learn(data._with(codings={**data._codings, self.target_: coding}, codes=codes))
         return self
 
-    def _positions(self, y: NDArray[Any]) -> NDArray[np.intp]:
+    def _column(self, labels: Sequence[str], y: NDArray[Any]) -> Column:
         if len(strangers := np.setdiff1d(y, self.classes_)):
             raise InputError(
                 f"y holds {named(map(str, strangers), 5)}, which is not among the classes. "
                 "Give them all as classes at the first call of partial_fit."
             )
-        return np.searchsorted(self.classes_, y)
+        column = Column.of_index(self.target_, labels, np.searchsorted(self.classes_, y), declared=True)
+        return replace(column, most_states=GAP - 1)

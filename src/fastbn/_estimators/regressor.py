@@ -21,12 +21,22 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):  # type: ignore[misc]
     Args:
         score_name: the `score` of `fastbn.learn`.
         ess: as in `fastbn.learn`. It also smooths the tables.
-        penalty, method, max_parents, required, forbidden, tiers, roots, sinks: as in `fastbn.learn`.
-        bins, missing: how the features are read, as in `fastbn.read_data`.
+        penalty: as in `fastbn.learn`.
+        method: as in `fastbn.learn`.
+        max_parents: as in `fastbn.learn`.
+        required: as in `fastbn.learn`.
+        forbidden: as in `fastbn.learn`.
+        tiers: as in `fastbn.learn`.
+        roots: as in `fastbn.learn`.
+        sinks: as in `fastbn.learn`.
+        bins: as in `fastbn.read_data`, for the features.
+        missing: as in `fastbn.read_data`, for the features.
         continuous: which features are kept as numbers, as in `fastbn.read_data`. The target is too, unless
             this is False: then it is binned like them, and each of its bins stands for its mean.
         supervised_bins: whether the cuts of binned features, and their number, are chosen to predict `y`.
-        time_limit, seed, threads: as in `fastbn.learn`.
+        time_limit: as in `fastbn.learn`.
+        seed: as in `fastbn.learn`.
+        threads: as in `fastbn.learn`.
 
     Attributes:
         network_: the fitted Network.

@@ -39,7 +39,10 @@ def read(text: str) -> Model:
     learned = stored.get("learned", {})
     if not isinstance(learned, dict):
         raise Damage(_line(text, "learned"), '"learned" must be an object.')
-    return replace(model, learned=learned, undecided=_undecided(stored.get("undecided"), model, text))
+    if (missing := stored.get("missing", "state")) not in ("state", "drop", "em"):
+        raise Damage(_line(text, "missing"), '"missing" must be "state", "drop" or "em".')
+    undecided = _undecided(stored.get("undecided"), model, text)
+    return replace(model, learned=learned, undecided=undecided, missing=missing)
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -157,6 +160,8 @@ def lines(model: Model) -> Iterator[str]:
     if model.lagged:
         yield f'  "lagged": {_dump(dict(model.lagged))},'
         yield f'  "clock": {_dump(None if model.clock is None else model.clock.to_json())},'
+    if model.missing != "state":
+        yield f'  "missing": {_dump(model.missing)},'
     yield f'  "undecided": {_dump(model.undecided)},\n  "learned": {_dump(dict(model.learned))}\n}}'
 
 

@@ -35,7 +35,7 @@ class Batch:
         self.recoded = recode(
             data, codings, continuous=model.regressions, lagged=model.lagged, clock=model.clock, **options
         )
-        self._experiments = experiments(data) if isinstance(data, Dataset) else [((), slice(None))]
+        self._experiments = experiments(self.recoded.interventions)
         self.notes = list(self.recoded.notes)
 
     def posteriors(self, target: str) -> Floats:
@@ -69,17 +69,9 @@ class Batch:
         wanted = [node for node in wanted if model.codings[node].labels != (GAP_LABEL,)]
         cells = Rows(recoded.codes, recoded.numbers)
         found = self._possible(lambda solver, some: solver.fills(some, wanted), cells)
-        codes, numbers = recoded.codes.copy(), dict(recoded.numbers)
-        for node, states in zip(model.dag.nodes, codes, strict=True):
-            if node in found.arrays:
-                gaps, fills = states == GAP, found.arrays[node]
-                if node in numbers:
-                    numbers[node] = np.where(gaps, fills, numbers[node])
-                    fills = np.searchsorted(model.codings[node].cuts or (), fills)
-                states[gaps] = fills[gaps]
-            elif model.codings[node].labels == (GAP_LABEL,):
-                states[:] = GAP
-        return Rows(codes, numbers)
+        filled = cells.filled(model, found.arrays)
+        filled.codes[[model.codings[node].labels == (GAP_LABEL,) for node in model.dag.nodes]] = GAP
+        return filled
 
     def imputed(self) -> Dataset:
         """Every variable but the lags, filled: those with a column in the table's order, then the others."""

@@ -1,8 +1,9 @@
 """The answer to a question about a continuous variable."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, overload
 
 import numpy as np
@@ -30,6 +31,8 @@ class _Mixture:
 
     def quantile(self, share: float) -> float:
         """It lies among the same quantiles of the single curves."""
+        if len(self.shares) == 1 and 0 < share < 1 and -self.lows[0] == self.highs[0] == math.inf:
+            return NormalDist(self.centres.item(), self.scales.item()).inv_cdf(float(share))
         own = self.centres + self.scales * truncated_quantile(self.lows, self.highs, share)
         low, high = float(own.min()), float(own.max())
         if low == high or share == 0 or (share < 1 and self.cdf(low) >= share):
@@ -121,6 +124,17 @@ class Distribution:
         shares = _numbers(probability, 0, 1, "quantile takes a probability from 0 to 1")
         answers = np.reshape([self._form.quantile(each) for each in shares.flat], shares.shape)
         return answers if shares.ndim else float(answers)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Distribution) or type(self._form) is not type(other._form):
+            return NotImplemented
+        parts = zip(astuple(self._form), astuple(other._form), strict=True)
+        return (self.mean, self.sd, self.stderr) == (other.mean, other.sd, other.stderr) and all(
+            np.array_equal(*pair) for pair in parts
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.mean, self.sd))
 
     def __repr__(self) -> str:
         error = f" ± {self.stderr:.2g} (sampled)" if self.stderr else ""

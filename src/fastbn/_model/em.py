@@ -135,7 +135,7 @@ def estimate(model: Model, rows: Dataset, ess: float, workers: Workers) -> Estim
     """
     counts: dict[str, Floats] = {}
     log_likelihood = 0.0
-    for were_set, records in experiments(rows):
+    for were_set, records in experiments(rows._interventions):
         tables = {**model.tables, **{node: np.ones_like(model.tables[node]) for node in were_set}}
         weights = None if rows._weights is None else rows._weights[records]
         found, logs = Engine(replace(model, tables=tables), workers).expected_counts(

@@ -96,12 +96,14 @@ def tables_from_counts(
     return {node: Counts(cells, ess).table() for node, cells in counts.items()}
 
 
-def experiments(dataset: Dataset) -> list[tuple[tuple[str, ...], NDArray[np.intp] | slice]]:
+def experiments(
+    were_set: Mapping[str, NDArray[np.bool_]],
+) -> list[tuple[tuple[str, ...], NDArray[np.intp] | slice]]:
     """The records in groups, each with the variables that were set in all of them."""
-    if not dataset._interventions:
+    if not were_set:
         return [((), slice(None))]
-    names = sorted(dataset._interventions)
-    flags = np.array([dataset._interventions[name] for name in names])
+    names = sorted(were_set)
+    flags = np.array([were_set[name] for name in names])
     return [(tuple(compress(names, flags[:, rows[0]])), rows) for rows in equal_columns(flags)]
 
 

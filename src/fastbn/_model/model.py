@@ -39,7 +39,8 @@ class Model:
 
     `counts` holds what each family was estimated from, for the nodes where that is known. `lagged` gives the
     variable and the lag of each node such as `X[t-1]`: these have no parents, and are taken as given.
-    `clock` says how the rows of a table make such lags.
+    `clock` says how the rows of a table make such lags, and `missing` how the gaps of the counted rows were
+    read.
 
     `learned` says how the network was learned, in JSON values. `undecided` holds the edges whose direction
     neither the data nor the constraints decide; None stands for those of the DAG's equivalence class.
@@ -54,6 +55,7 @@ class Model:
     counts: Mapping[str, Counts | Moments] = field(default_factory=dict)
     lagged: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     clock: Clock | None = None
+    missing: str = "state"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Fields that a pickle is too old to hold get their defaults."""

@@ -32,6 +32,18 @@ class Rows:
     def take(self, records: Records) -> "Rows":
         return Rows(self.codes[:, records], {node: values[records] for node, values in self.numbers.items()})
 
+    def filled(self, model: Model, fills: Mapping[str, NDArray[Any]]) -> "Rows":
+        """With the unknown cells of some nodes replaced by these states, or numbers."""
+        codes, numbers = self.codes.copy(), dict(self.numbers)
+        for node, states in zip(model.dag.nodes, codes, strict=True):
+            if node in fills:
+                gaps, new = states == GAP, fills[node]
+                if node in numbers:
+                    numbers[node] = np.where(gaps, new, numbers[node])
+                    new = np.searchsorted(model.codings[node].cuts or (), new)
+                states[gaps] = new[gaps]
+        return Rows(codes, numbers)
+
     def without(self, place: int, node: str) -> "Rows":
         """With one node unknown throughout."""
         codes, numbers = self.codes.copy(), dict(self.numbers)
@@ -101,19 +113,18 @@ class Solver:
     def fills(self, rows: Rows, wanted: Sequence[str]) -> Found:
         """For each unknown cell of the `wanted` nodes, its mean or its most probable state but `(missing)`.
 
-        Where a discrete network makes those states impossible together, the row gets its most probable
-        completion instead.
+        Where those states are impossible together, the row gets its most probable completion instead; or, in
+        a mixed network, each cell is filled given those that were filled before it.
         """
         model, engine = self.model, self.engine
+        has_zeros = not all(table.all() for table in model.tables.values())
         if engine is None:
-            found = self._solved(rows, wanted)
-            for node in model.tables.keys() & wanted:
-                if (gap := model.codings[node].gap_state) is not None:
-                    found.arrays[node][:, gap] = -1
-                found.arrays[node] = found.arrays[node].argmax(axis=1)
+            found = self._best_guesses(rows, wanted)
+            if has_zeros:
+                self._mend_clashes(rows, found)
             return found
         filled, log_totals = engine.modes(rows.codes, wanted)
-        if not all(table.all() for table in model.tables.values()):
+        if has_zeros:
             unwanted = ~np.isin(np.arange(len(filled)), [engine.position[node] for node in wanted])
             filled[unwanted] = rows.codes[unwanted]
             clashing = np.flatnonzero(
@@ -141,6 +152,24 @@ class Solver:
         dag = DAG([edge for edge in model.dag.edges if edge[1] not in nodes], model.dag.nodes)
         cut = self._of(replace(model, dag=dag, tables=tables, regressions=regressions))
         return replace(cut, given=tuple(dict.fromkeys([*self.given, *nodes])))
+
+    def _best_guesses(self, rows: Rows, wanted: Sequence[str]) -> Found:
+        found = self._solved(rows, wanted)
+        for node in self.model.tables.keys() & wanted:
+            if (gap := self.model.codings[node].gap_state) is not None:
+                found.arrays[node][:, gap] = -1
+            found.arrays[node] = found.arrays[node].argmax(axis=1)
+        return found
+
+    def _mend_clashes(self, rows: Rows, found: Found) -> None:
+        totals = self.log_likelihoods(rows.filled(self.model, found.arrays)).log_totals
+        clashing = np.flatnonzero((totals == -math.inf) & (found.log_totals > -math.inf))
+        some = rows.take(clashing)
+        for node in sorted(found.arrays, key=self.model.regressions.__contains__) if len(clashing) else ():
+            guess = self._best_guesses(some, [node])
+            possible = guess.log_totals > -math.inf
+            found.arrays[node][clashing[possible]] = guess.arrays[node][possible]
+            some = some.filled(self.model, {node: found.arrays[node][clashing]})
 
     def _of(self, model: Model) -> "Solver":
         return replace(self, model=model, engine=None if self.engine is None else Engine(model))

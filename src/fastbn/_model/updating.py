@@ -70,7 +70,9 @@ def _check_codings(model: Model, rows: Dataset) -> None:
 
 
 def _kind(coding: Coding, is_continuous: bool) -> str:
-    return "continuous" if is_continuous else f"with the states {named(coding.labels, 4)}"
+    if not is_continuous:
+        return f"with the states {named(coding.labels, 4)}"
+    return f"continuous, with the bins {named(coding.labels, 4)} for its discrete children"
 
 
 def _imagined(model: Model, prior_rows: float | None) -> Families:

@@ -76,7 +76,7 @@ def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOpti
         note(message)
     # Arrows that a person gave are not in doubt.
     undecided = dag._model.undecided if isinstance(dag, Network) else getattr(dag, "undecided", ())
-    return Network(replace(model, undecided=undecided))
+    return Network(replace(model, undecided=undecided, missing=dataset._missing))
 
 
 def load(path: PathLike) -> Network:

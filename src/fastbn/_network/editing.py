@@ -73,7 +73,8 @@ class Editing(Core):
     ) -> Self:
         """A new network, fitted to these rows together with all that this one was fitted to.
 
-        The structure and the bins stay as they are. A new label becomes a new state, with a note.
+        The structure and the bins stay as they are. A new label becomes a new state, with a note. Gaps are
+        read as they were when the network was fitted, unless `missing` is given.
 
         Args:
             data: a table with a column for each node, or a Dataset.
@@ -86,6 +87,10 @@ class Editing(Core):
             {'heads': 0.75, 'tails': 0.25}
         """
         worth = None if prior_rows is None else positive_number("prior_rows", prior_rows, or_zero=True)
+        if options.get("bins_for") is not None:
+            raise InputError("update keeps the network's bins. Leave out bins_for, or fit to all the rows.")
+        if not isinstance(data, Dataset) and options.get("missing") is None:
+            options["missing"] = self._model.missing
         rows = read_nodes(data, self.dag.nodes, options, self._model.known)
         model, notes = updated(self._model, rows, worth)
         told = data.notes if isinstance(data, Dataset) else ()

@@ -58,7 +58,7 @@ class Queries(Core):
         """
         case = Case(self, evidence, likelihood, do, samples, seed)
         if isinstance(target, str) or not isinstance(target, Iterable):
-            return _told(case, posteriors.posterior(case, self.dag._known(target)))
+            return _told(case, posteriors.posterior(case, case.model.dag._known(target)))
         return _told(case, posteriors.joint(case, posteriors.target_list(self.dag, target)))
 
     def marginals(
@@ -236,6 +236,6 @@ class Queries(Core):
 
 
 def _told(case: Case, answer: _Answer) -> _Answer:
-    for message in dict.fromkeys(case.notes):
+    for message in dict.fromkeys(case.notes) if case.notes else ():
         note(message)
     return answer

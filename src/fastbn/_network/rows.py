@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.dataset import Dataset
-from fastbn._data.options import FileOptions
+from fastbn._data.options import RowOptions
 from fastbn._data.read import read_data
 from fastbn._model.batch import Batch, predictor
 from fastbn._model.gaussian.frames import predicted_from_floats
@@ -29,7 +29,7 @@ class NewRows(Core):
         answer: str = "label",
         samples: int | None = None,
         seed: int = 0,
-        **options: Unpack[FileOptions],
+        **options: Unpack[RowOptions],
     ) -> NDArray[Any]:
         """The best guess at `target` for each row, given the row's other cells.
 
@@ -67,7 +67,7 @@ class NewRows(Core):
         *,
         samples: int | None = None,
         seed: int = 0,
-        **options: Unpack[FileOptions],
+        **options: Unpack[RowOptions],
     ) -> NDArray[np.float64]:
         """The probabilities behind `predict`: rows × states, in the order of `states[target]`.
 
@@ -88,7 +88,7 @@ class NewRows(Core):
 
     @options_of(read_data)
     def impute(
-        self, data: object, *, samples: int | None = None, seed: int = 0, **options: Unpack[FileOptions]
+        self, data: object, *, samples: int | None = None, seed: int = 0, **options: Unpack[RowOptions]
     ) -> Dataset:
         """The network's variables for each row, with every unknown cell at its likeliest label or its mean.
 
@@ -115,7 +115,7 @@ class NewRows(Core):
         weights: str | None = None,
         samples: int | None = None,
         seed: int = 0,
-        **options: Unpack[FileOptions],
+        **options: Unpack[RowOptions],
     ) -> float:
         """The natural log of the probability of the rows, in total. Cells are read as by `predict`.
 
@@ -136,7 +136,7 @@ class NewRows(Core):
 
     @options_of(read_data)
     def row_log_likelihoods(
-        self, data: object, *, samples: int | None = None, seed: int = 0, **options: Unpack[FileOptions]
+        self, data: object, *, samples: int | None = None, seed: int = 0, **options: Unpack[RowOptions]
     ) -> NDArray[np.float64]:
         """Each row's term of `log_likelihood`, without its weight. The lowest are the most unusual rows.
 

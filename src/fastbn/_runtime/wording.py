@@ -6,7 +6,8 @@ _LONGEST = 60
 
 
 def quoted(text: str) -> str:
-    shown = "".join(letter if letter.isprintable() else " " for letter in text[:_LONGEST])
+    if not (shown := text[:_LONGEST]).isprintable():
+        shown = "".join(letter if letter.isprintable() else " " for letter in shown)
     return f'"{shown}{"..." if len(text) > _LONGEST else ""}"'
 
 

@@ -48,7 +48,7 @@ class Rows:
             table = self.data
             if table._uncut and not is_late():
                 weights = np.bincount(self._distinct[0], self._weights(training), table._codes.shape[1])
-                table = recut(table, weights.astype(np.float64))
+                table = recut(table, weights.astype(np.float64), is_late)
             if is_late():
                 return
             yield self._part(table, training), self._part(table, held)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.columns.identifiers import is_identifier, is_index
@@ -18,7 +17,7 @@ _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")  # as written, and as p
 def by_name(cells: Cells) -> dict[str, Column]:
     """The columns, under the names that they would have as variables."""
     pairs = zip(cells.variable_names(), cells.columns, strict=True)
-    return {name: column if name == column.name else replace(column, name=name) for name, column in pairs}
+    return {name: column if name == column.name else column.renamed(name) for name, column in pairs}
 
 
 def chosen(known: Collection[str], columns: Names | None, drop: Names | None) -> list[str]:

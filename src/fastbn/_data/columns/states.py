@@ -26,29 +26,39 @@ def states_of(survey: Survey, case: str, report: Report) -> tuple[list[str], NDA
         labels, states = _by_label(survey, case, report)
     else:
         labels, states = _by_value(survey, report)
-    check_states(survey.column.name, len(labels))
+    check_states(survey.column.name, len(labels), survey.column.most_states)
     lookup = np.full(len(survey.column.texts), GAP, np.uint16)
     lookup[survey.places] = states
     return labels, lookup.take(survey.column.index, mode="clip")
 
 
 def _by_value(survey: Survey, report: Report) -> _States:
+    meaning, order = survey.meaning, sorted(set(survey.meaning.values))
+    if len(order) > 1:
+        report.add("ordered", quoted(survey.column.name))
+    written = dict(zip(meaning.values, survey.texts, strict=True))
+    if len(order) < len(survey.texts):
+        written = _merged_spellings(survey, report)
+    is_number = meaning.kind == "number"
+    labels = [number_text(v) if is_number and not is_decorated(written[v]) else written[v] for v in order]
+    places = {value: place for place, value in enumerate(order)}
+    return labels, [places[value] for value in meaning.values]
+
+
+def _merged_spellings(survey: Survey, report: Report) -> dict[Number, str]:
+    """Each value's commonest spelling; but a plain one, if a number has any."""
     name, meaning = survey.column.name, survey.meaning
     spellings: dict[Number, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for value, text, total in zip(meaning.values, survey.texts, survey.totals.tolist(), strict=True):
         spellings[value][text] += total
-    order = sorted(spellings)
-    labels = []
-    for value in order:
-        written = _commonest(spellings[value])
-        as_written = meaning.kind != "number" or all(map(is_decorated, spellings[value]))
-        labels.append(written if as_written else number_text(value))
-    if len(order) > 1:
-        report.add("ordered", quoted(name))
-    if merged := next((spellings[value] for value in order if len(spellings[value]) > 1), None):
+    if merged := next((spellings[v] for v in sorted(spellings) if len(spellings[v]) > 1), None):
         report.add("same value", f"{quoted(name)} ({named(sorted(merged), 3)})")
-    places = {value: place for place, value in enumerate(order)}
-    return labels, [places[value] for value in meaning.values]
+    return {
+        value: _commonest(own)
+        if meaning.kind != "number" or all(map(is_decorated, own))
+        else number_text(value)
+        for value, own in spellings.items()
+    }
 
 
 def _by_label(survey: Survey, case: str, report: Report) -> _States:

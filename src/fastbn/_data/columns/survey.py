@@ -20,6 +20,7 @@ MOST_CATEGORIES = 20  # numbers with more values than this are binned, and text 
 
 _MOST_STRAYS = 5
 _FIRST_VALUES = 200
+_FEW_DIGITS = 15  # a float holds them exactly
 
 Doubt = tuple[str, str]  # a rule of `Report`, and the column as its note should show it
 
@@ -67,7 +68,7 @@ class Survey:
 
     @property
     def empty(self) -> bool:
-        return self.column.numbers is None and not self.totals.any()
+        return self.column.numbers is None and not np.count_nonzero(self.totals)
 
     @cached_property
     def distinct(self) -> int:
@@ -80,7 +81,9 @@ class Survey:
     def many(self) -> bool:
         """Whether there are too many numbers, dates or times for each to be a state."""
         return self.column.numbers is not None or (
-            self.meaning.kind != "text" and self.distinct > MOST_CATEGORIES
+            self.meaning.kind != "text"
+            and len(self.texts) > MOST_CATEGORIES
+            and self.distinct > MOST_CATEGORIES
         )
 
     @property
@@ -92,9 +95,10 @@ class Survey:
         is_gap[self.places] = False
         return is_gap.take(self.column.index)
 
-    @cached_property
+    @property
     def has_gaps(self) -> bool:
-        return bool(self.blank.any())
+        all_are_values = self.column.numbers is None and len(self.texts) == self._occurring
+        return not all_are_values and bool(self.blank.any())
 
     def filled_rows(self) -> float:
         """How many rows have a value. A whole weight repeats its row, and a fractional one does not."""
@@ -114,9 +118,10 @@ class Survey:
     def _read_texts(self) -> None:
         column = self.column = self.column.spelt()
         totals = column.totals(self._weights)
-        filled = np.fromiter((text not in self._gaps for text in column.cleaned), np.bool_, len(totals))
-        self.places = np.flatnonzero(filled & ((totals > 0) | column.declared))
-        self.texts = [column.cleaned[place] for place in self.places.tolist()]
+        texts, gaps = column.cleaned, self._gaps
+        occurring = range(len(texts)) if column.declared else totals.nonzero()[0].tolist()
+        places = [place for place in occurring if texts[place] not in gaps]
+        self.places, self.texts = np.array(places, np.intp), [texts[place] for place in places]
         self.meaning = self._meaning(self.texts)
         if self.meaning.kind == "text" and not column.declared:
             marks = sorted(set(filter(GAP_MARK.fullmatch, self.texts))) if self._gaps.usual else []
@@ -125,6 +130,7 @@ class Survey:
             if self.meaning.kind == "text":
                 self.meaning = Meaning(doubt=self._strays() or self._kept(marks))
         self.totals = totals[self.places]
+        self._occurring = len(occurring)
 
     def _meaning(self, texts: Sequence[str]) -> Meaning:
         name = self.column.name
@@ -177,6 +183,8 @@ def _count(values: NDArray[np.float64]) -> int:
 
 def numbers_of(name: str, texts: Sequence[str], cells: Cells) -> Meaning | None:
     """The meaning of texts that are all numbers. Other columns settle 1,234 where this one cannot."""
+    if len(digits := "".join(texts)) <= _FEW_DIGITS and digits.isascii() and all(map(str.isdigit, texts)):
+        return Meaning("number", list(map(float, texts)))  # codes, the usual case, and much the quickest
     if not _is_number(texts[0]):
         return None
     decimal, doubt = decimal_mark(texts), None

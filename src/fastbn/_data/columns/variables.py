@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.cells import Cells
+from fastbn._data.cells import Cells, Column
 from fastbn._data.coding import GAP, GAP_LABEL, Coding, Gaps
 from fastbn._data.columns.bins import binned, cut_texts, given_cuts
 from fastbn._data.columns.matching import Matched, check_finite
@@ -42,16 +42,17 @@ class Coder:
     def new(self, survey: Survey, classes: NDArray[np.uint16] | None = None) -> Variable:
         """A variable whose coding comes from its cells. `classes` are the states that cuts should predict."""
         name, meaning, rules = survey.column.name, survey.meaning, self.rules
-        coding = Coding((), meaning.kind, None, meaning.decimal, meaning.dates, rules.case, rules.na_values)
+        spelling = meaning.kind, None, meaning.decimal, meaning.dates, rules.case, rules.na_values
         continuous = self._is_continuous(survey)
         if (rule := self._cut_rule(survey, continuous, classes is not None)) is None:
             labels, codes = states_of(survey.spelt(), rules.case, self.report)
-            variable = Variable(replace(coding, labels=tuple(labels), ordered=survey.column.ordered), codes)
+            variable = Variable(Coding(tuple(labels), *spelling, ordered=survey.column.ordered), codes)
         else:
             values = survey.values()
             if continuous:
                 check_finite(values, survey.column, self.cells)
-            coding, codes = binned(coding, values, self.weights, rule, classes)
+            coding, codes = binned(Coding((), *spelling), values, self.weights, rule, classes)
+            check_states(name, len(coding.labels), survey.column.most_states)
             uncut = Uncut(values, rule) if isinstance(rule, CutRule) else None
             variable = Variable(coding, codes, values if continuous else None, uncut)
             self._describe_bins(survey, variable)
@@ -59,7 +60,7 @@ class Coder:
             self.report.add(*meaning.doubt)
         elif meaning.decimal == ",":
             self.report.add("decimal comma", quoted(name))
-        variable = self._with_gaps(name, variable)
+        variable = self._with_gaps(survey.column, variable) if survey.has_gaps else variable
         if len(variable.coding.labels) == 1 and not continuous:
             self.report.add("constant", quoted(name))
         return variable
@@ -90,9 +91,7 @@ class Coder:
             places = {label: place for place, label in enumerate(dict.fromkeys([*coding.labels, *labels]))}
             coding, codes = replace(coding, labels=tuple(places), ordered=False), codes.copy()
             codes[records] = np.array([places[label] for label in labels])[new]
-        variable = self._with_gaps(
-            column.name, Variable(coding, codes, matched.values if continuous else None)
-        )
+        variable = self._with_gaps(column, Variable(coding, codes, matched.values if continuous else None))
         if added := variable.coding.labels[len(matched.coding.labels) :]:
             self.report.add("new states", f"{named(added, 5)} in {quoted(column.name)}")
         return variable
@@ -162,9 +161,9 @@ class Coder:
         offer = whole and not self.rules.continuous and self._could_be_continuous(survey)
         self.report.add("binned", shown, _HOW_TO_KEEP_NUMBERS if offer else "")
 
-    def _with_gaps(self, name: str, variable: Variable) -> Variable:
-        coding, codes = variable.coding, variable.codes
-        check_states(name, len(coding.labels))
+    def _with_gaps(self, column: Column, variable: Variable) -> Variable:
+        name, coding, codes = column.name, variable.coding, variable.codes
+        check_states(name, len(coding.labels), column.most_states)
         if not (blank := codes == GAP).any():
             return variable
         total = blank.sum() if self.weights is None else self.weights[blank].sum()
@@ -173,7 +172,7 @@ class Coder:
             return variable
         if coding.gap_state is None:
             coding = replace(coding, labels=(*coding.labels, GAP_LABEL))
-            check_states(name, len(coding.labels))
+            check_states(name, len(coding.labels), column.most_states)
         return replace(
             variable, coding=coding, codes=np.where(blank, np.uint16(coding.gap_state or 0), codes)
         )

@@ -217,7 +217,7 @@ def _by_arrow(source: _Text) -> list[Column] | None:
     if source.data.startswith(codecs.BOM_UTF8, start):
         return None
     sample = [row for _, row in head[source.skip :] if source.numbers and len(row) == source.width]
-    samples = [[row[place] for row in sample] for place in range(source.width)]
+    samples = list(zip(*sample, strict=True)) or [()] * source.width
     columns = read_columns(source.data, start, source.sep, samples)
     if columns and b'"' in source.data:
         texts = "\0".join(text for c in columns if c.numbers is None for text in c.texts if text)

@@ -148,6 +148,9 @@ def read_column(name: str, values: Any, numbers: bool) -> Column:
         import pyarrow as pa
 
         return read_arrow(pa.table({name: values}).replace_schema_metadata(), _ORIGIN, numbers).columns[0]
+    is_plain = type(values) is np.ndarray or (library == "pandas" and isinstance(values.dtype, np.dtype))
+    if is_plain and values.dtype.kind in "iu" and (column := _of_codes(name, np.asarray(values))):
+        return column
     try:
         if library == "pandas" and values.dtype != object:
             return _of_pandas(name, getattr(values, "array", values), numbers)
@@ -178,7 +181,14 @@ def _of_pandas(name: str, array: Any, numbers: bool) -> Column:
     texts = _texts(distinct.to_numpy() if distinct.dtype.kind == "f" else distinct)
     index = np.where(index < 0, np.intp(len(texts)), index)
     column = Column.of_index(name, [*texts, None], index, declared or intervals)
-    return replace(column, ordered=bool(intervals or (declared and array.ordered)))
+    return replace(column, ordered=True) if intervals or (declared and array.ordered) else column
+
+
+def _of_codes(name: str, values: Any) -> Column | None:
+    """Whole numbers that lie close together are their own index, with nothing to sort or to hash."""
+    if not len(values) or (high := int(values.max())) - (low := int(values.min())) >= FEW_NUMBERS:
+        return None
+    return Column.of_index(name, list(map(str, range(low, high + 1))), values - low)
 
 
 def _of_numbers(name: str, values: Any) -> Column | None:

@@ -148,9 +148,7 @@ def renamed(cells: Cells, names: Sequence[str]) -> Cells:
             f"names has {counted(len(names), 'name')}, but {cells.origin} has "
             f"{counted(len(cells.columns), 'column')}. Give one for each, and choose among them with columns."
         )
-    return replace(
-        cells, columns=tuple(replace(c, name=name) for c, name in zip(columns, names, strict=True))
-    )
+    return replace(cells, columns=tuple(c.renamed(name) for c, name in zip(columns, names, strict=True)))
 
 
 def records_end(rows: Sequence[Row], footer_rows: int) -> int:

@@ -41,7 +41,9 @@ def read_columns(data: bytes, start: int, sep: str, samples: Sequence[Sequence[s
 
 def _are_decimals(sample: Sequence[str], sep: str) -> bool:
     """Whether these are many different numbers, in which a point cannot stand between thousands."""
-    numbers = set(filter(_DECIMAL.fullmatch, set(sample)))
+    if len(different := set(sample)) <= FEW_NUMBERS:
+        return False
+    numbers = set(filter(_DECIMAL.fullmatch, different))
     return len(numbers) > FEW_NUMBERS and (
         sep == "," or "." not in "".join(numbers) or decimal_mark(map(str.strip, numbers)) == "."
     )

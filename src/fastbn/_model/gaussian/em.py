@@ -59,7 +59,10 @@ class GaussianEM:
         kept = ~np.isnan(values).all(axis=1)
         self.data, values = data._take(kept), values[kept]
         weights = np.ones(len(values)) if self.data._weights is None else self.data._weights
-        self._groups = [(were_set, values[rows], weights[rows]) for were_set, rows in experiments(self.data)]
+        self._groups = [
+            (were_set, values[rows], weights[rows])
+            for were_set, rows in experiments(self.data._interventions)
+        ]
         counts = {}
         for name, column in zip(data.variables, values.T, strict=True):
             if not (seen := ~np.isnan(column) & (weights > 0)).any():

@@ -86,8 +86,9 @@ class Engine:
             query = self._idle.pop()
         except IndexError:
             query = Query(self._families)
-        states = {self.position[node]: state for node, state in known.items()}
-        joint = query.posterior(self._numbers(targets), states, self._numbers(forced), _QUICK_CELLS)
+        place = self.position.__getitem__  # comprehensions would be a large part of a small query
+        states = dict(zip(map(place, known), known.values(), strict=False)) if known else {}
+        joint = query.posterior([*map(place, targets)], states, [*map(place, forced)], _QUICK_CELLS)
         self._idle.append(query)
         if joint is None:
             joints, log_totals = self.posteriors(self.row(known), targets, forced)

@@ -53,7 +53,8 @@ class Case:
     ) -> None:
         self.model = model = network._model
         self.nodes = model.dag.nodes
-        self.seen, self.forced = _coded(model, "evidence", evidence), _coded(model, "do", do)
+        self.seen = {} if evidence is None else _coded(model, "evidence", evidence)
+        self.forced = {} if do is None else _coded(model, "do", do)
         self.samples = None if samples is None else whole_number("samples", samples, 2)
         self.seed = 0 if type(seed) is int and seed == 0 else whole_number("seed", seed)
         self.witnesses: dict[str, str] = {}
@@ -67,8 +68,8 @@ class Case:
         for node in model.lagged:  # they are given, so their own tables must play no part
             if node in self.seen:
                 self.forced[node] = self.seen.pop(node)
-        if weights := {node: _weights(model, node, w) for node, w in _items(model, "likelihood", likelihood)}:
-            self._add_witnesses(weights)
+        if likelihood is not None and (given := _items(model, "likelihood", likelihood)):
+            self._add_witnesses({node: _weights(model, node, weights) for node, weights in given})
 
     @property
     def engine(self) -> Engine:
@@ -174,8 +175,6 @@ def state_of(model: Model, node: str, value: object) -> int:
 
 
 def _items(model: Model, option: str, values: object) -> list[tuple[str, Any]]:
-    if values is None:
-        return []
     if not hasattr(values, "items"):
         example = '{"yes": 0.8, "no": 0.2}' if option == "likelihood" else '"yes"'
         raise InputError(
@@ -189,13 +188,13 @@ def _coded(model: Model, option: str, values: object) -> dict[str, Any]:
     coded: dict[str, Any] = {}
     for node, value in _items(model, option, values):
         coding = model.codings[node]
-        if option == "evidence" and hasattr(value, "items") and not isinstance(value, np.generic):
+        if type(value) is str and node in model.tables and value in coding.labels:  # usual, and quickest
+            coded[node] = coding.labels.index(value)
+        elif option == "evidence" and hasattr(value, "items") and not isinstance(value, np.generic):
             raise InputError(f'The evidence on "{node}" must be one value. Give weights as likelihood.')
-        if node in model.regressions:
+        elif node in model.regressions:
             if option == "do" or not coding.is_gap(value):
                 coded[node] = _number(node, coding, value)
-        elif type(value) is str and value in coding.labels:  # the usual case, and much the quickest
-            coded[node] = coding.labels.index(value)
         elif option == "do" or coding.gap_state is not None or not coding.is_gap(value):
             coded[node] = state_of(model, node, value)
     return coded

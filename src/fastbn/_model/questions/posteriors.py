@@ -23,7 +23,9 @@ def posterior(case: Case, target: str) -> Answer:
     case.check_targets([target])
     if case.model.regressions:
         return _mixed(case, [target])[target]
-    return dict(zip(case.model.codings[target].labels, _exact(case, [target]), strict=True))
+    labels, known = case.model.codings[target].labels, case.known
+    flat = None if target in known else case.engine.posterior([target], known, list(case.forced))
+    return dict(zip(labels, flat or _exact(case, [target]), strict=False))
 
 
 def joint(case: Case, targets: Sequence[str]) -> dict[tuple[str, ...], float]:
