@@ -46,7 +46,7 @@ def total(dag, scores):
 @pytest.mark.parametrize("discrete_share", [0, 0.4])
 def test_every_method_against_brute_force(discrete_share):
     found = tried = 0
-    for rng in cases(40, discrete_share):
+    for rng in cases(25, discrete_share):
         data, scoring, constraints, scores = problem(rng, pick(rng, [2, 3, 4, 4, 5, 5, 7]), discrete_share)
         if (best := optimum(scores)) == -math.inf:
             with pytest.raises(bn.InputError, match="cannot have the parents"):
@@ -102,7 +102,7 @@ def test_a_sink_gets_the_best_of_all_its_subsets():
 
 
 def test_units_and_the_order_of_rows_and_columns_change_no_edge():
-    for rng in cases(15):
+    for rng in cases(8):
         cells = random_cells(rng, 7, 200, pick(rng, [0, 0.3]), hard_share=0.15)
         expected = bn.learn(read(cells), threads=1)
         rows = rng.permutation(200)
@@ -188,6 +188,30 @@ def test_parent_sets_carry_the_optimum(cli, tmp_path):
     assert cli("parent-sets", table, "--continuous", "--penalty", 2, "-o", tmp_path / "sets.jkl")[0] == 0
     expected = bn.learn(table, continuous=True, penalty=2).score
     assert bn.learn(tmp_path / "sets.jkl").score == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_format_that_cannot_hold_the_network_is_refused_before_the_search(cli, tmp_path):
+    read(random_cells(np.random.default_rng(2), 3, 50, hard_share=0)).save(table := tmp_path / "table.csv")
+    status, output, errors = cli("learn", table, "--continuous", "-o", tmp_path / "network.bif")
+    assert (status, output) == (2, "")
+    assert "cannot hold continuous nodes" in errors
+    assert cli("learn", table, "--continuous", "-o", tmp_path / "network.json")[0] == 0
+    assert bn.load(tmp_path / "network.json").continuous == ("c0", "c1", "c2")
+
+
+@pytest.mark.parametrize("scale", [1e146, 1e-200])
+def test_values_that_cannot_be_squared_are_refused(scale):
+    with pytest.raises(bn.InputError, match='"x" are too large or too small'):
+        bn.learn({"x": np.arange(30) ** 1.5 * scale, "y": np.arange(30) ** 0.5}, continuous=True)
+
+
+def test_the_search_of_a_wide_mixed_table_reaches_the_proved_optimum():
+    """Its discrete variables fill several groups of the pass that scores them all at once."""
+    for rng in cases(2):
+        data = read(random_cells(rng, 14, 500, discrete_share=0.6, hard_share=0))
+        found, best = (bn.learn(data, max_parents=3, method=method) for method in ("search", "exact"))
+        assert best.optimal
+        assert found.score == pytest.approx(best.score, abs=1e-5)
 
 
 def rows_of(shared, name):

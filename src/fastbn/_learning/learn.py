@@ -121,7 +121,7 @@ def learn(
 def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     """`started` is when the time limit began, on the clock of time.monotonic."""
     check_width(data)
-    _check_room(data, settings.memory)
+    check_room(data, settings.memory)
     constraints = settings.constraints(data)
     if has_gaps(data):
         return learn_with_gaps(data, settings, constraints, started)
@@ -135,7 +135,7 @@ def check_width(data: Dataset) -> None:
         raise LimitError(f"The table has {len(data.variables):,} columns; the limit is {MOST_VARIABLES:,}.")
 
 
-def _check_room(data: Dataset, memory: int) -> None:
+def check_room(data: Dataset, memory: int) -> None:
     """Every pair of variables has a byte for whether it may be an edge, and continuous ones a covariance."""
     needed = len(data.variables) ** 2 + 8 * len(data.continuous) ** 2
     if needed > max(memory, _NEVER_REFUSED):
@@ -161,6 +161,8 @@ def _learn_from(
             raise Interrupted(_result(found, source, data, notes, settings, started)) from None
         found = driver.incumbent()
         if workers.stopped and not found.optimal:
+            if settings.method != "search":
+                found.notes.append("More time would buy a stronger proof, and so would a low max_parents.")
             found.notes.append(time_limit_note(settings))
     return _result(found, source, data, notes, settings, started)
 
@@ -197,4 +199,5 @@ def _result(
         (*notes, *found.notes, *option_notes(settings)),
         data,
         stored_options(settings, constraints),
+        _is_bound_loose=found.is_bound_loose,
     )

@@ -60,6 +60,7 @@ class Result:
     _data: Dataset | None = field(compare=False)
     _options: Mapping[str, Any] = field(compare=False)
     converged: bool | None = None
+    _is_bound_loose: bool = field(default=False, compare=False)
 
     @cached_property
     def network(self) -> "Network":
@@ -104,7 +105,7 @@ class Result:
             claims.append(
                 f"no network with at most {counted(self.proved_max_parents, 'parent')} a node is better"
             )
-        if not self.optimal and self.upper_bound is not None:
+        if not self.optimal and self.upper_bound is not None and not self._is_bound_loose:
             claims.append(f"none can pass {self.upper_bound:.2f}")
         if self.converged is not None:
             title = f"Observed-data {title}"
@@ -144,12 +145,16 @@ def known_of(dag: object) -> Known | None:
     from fastbn._network import Network
 
     if isinstance(dag, Network):
-        codings, continuous, lagged = dag._model.codings, dag.continuous, dag._model.lagged
+        model = dag._model
+        codings, continuous, lagged, clock = model.codings, dag.continuous, model.lagged, model.clock
     elif isinstance(dag, Result) and dag._data is not None:
-        codings, continuous, lagged = dag._data._codings, dag._data.continuous, dag._data._lagged
+        data = dag._data
+        codings, continuous, lagged, clock = data._codings, data.continuous, data._lagged, data._clock
     else:
         return None
-    return Known({name: own for name, own in codings.items() if own.cuts is not None}, continuous, lagged)
+    return Known(
+        {name: own for name, own in codings.items() if own.cuts is not None}, continuous, lagged, clock
+    )
 
 
 class Interrupted(KeyboardInterrupt):

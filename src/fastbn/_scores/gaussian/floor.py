@@ -14,10 +14,14 @@ def variance_floor(values: NDArray[np.float64], weights: NDArray[np.float64] | N
     A constant has no step and no variance, so its unit is taken as the step. Gaps, as NaN, are left out.
     """
     is_known = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
-    known = values[is_known]
-    steps = np.diff(np.unique(known))
-    if not len(steps):
+    known = values if is_known.all() else values[is_known]
+    steps = np.diff(np.sort(known))
+    if (step := steps.min(initial=np.inf, where=steps > 0)) == np.inf:
         return 1 / 12
-    own = None if weights is None else weights[is_known]
-    variance = np.average((known - np.average(known, weights=own)) ** 2, weights=own)
-    return float(max(steps.min() ** 2 / 12, LEAST_SHARE * variance))
+    if weights is None:
+        variance = known.var()
+    else:
+        variance = np.average(
+            (known - np.average(known, weights=weights[is_known])) ** 2, weights=weights[is_known]
+        )
+    return float(max(step**2 / 12, LEAST_SHARE * variance))

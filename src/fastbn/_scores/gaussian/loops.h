@@ -2,31 +2,95 @@
 #ifndef FASTBN_GAUSSIAN_LOOPS_H
 #define FASTBN_GAUSSIAN_LOOPS_H
 
+#include <math.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #if defined(__x86_64__) && defined(__GLIBC__)
 #define FBN_WIDE __attribute__((target_clones("avx2", "default")))
+#define FBN_INLINE inline __attribute__((always_inline))
 #else
 #define FBN_WIDE
+#define FBN_INLINE inline
 #endif
 
-/* Add weight * x[i] * x[j], for j <= i, to a packed triangle. */
-FBN_WIDE static void fbn_add_triangle(double *__restrict sums, const double *x, double weight, ptrdiff_t n) {
+enum { FBN_LOW = 6, FBN_BLOCK = 1 << FBN_LOW };
+
+/* Compilers do not join these four additions unasked, where the addresses come from a table. */
+static FBN_INLINE void fbn_add_four(double *sums, const double *x) {
+#if defined(__GNUC__)
+    typedef double four __attribute__((vector_size(32), aligned(8)));
+    *(four *)sums += four{x[0], x[1], x[2], x[3]};
+#else
+    for (int j = 0; j < 4; j++) sums[j] += x[j];
+#endif
+}
+
+/* Add the weighted products of four rows, of n numbers each, to a packed triangle. */
+FBN_WIDE static inline void fbn_add_triangle(double *__restrict sums, const double *rows,
+                                             const double *weights, ptrdiff_t n) {
+    const double *a = rows, *b = a + n, *c = b + n, *d = c + n;
     for (ptrdiff_t i = 0; i < n; sums += ++i) {
-        const double factor = weight * x[i];
-        for (ptrdiff_t j = 0; j <= i; j++) sums[j] += factor * x[j];
+        const double fa = weights[0] * a[i], fb = weights[1] * b[i];
+        const double fc = weights[2] * c[i], fd = weights[3] * d[i];
+        for (ptrdiff_t j = 0; j <= i; j++) sums[j] += (fa * a[j] + fb * b[j]) + (fc * c[j] + fd * d[j]);
+    }
+}
+
+/* A pass that adds each row's products to one triangle for each group of discrete variables. */
+struct fbn_group_pass {
+    const double *values, *weights; /* `values` is records x `span` */
+    const int *columns, *cells;     /* the first are `width` - 1, since the constant leads */
+    const int *states;              /* records x `groups`, numbered through all the groups */
+    ptrdiff_t records, span, width, groups, all_states, stride;
+    double *sums, *scratch; /* cells x `all_states` x `stride`; and `stride` + `width` zeros */
+};
+
+/* With a WIDTH above 0, the products stay in registers. */
+template <int WIDTH> static FBN_INLINE void fbn_add_by_groups_of(const fbn_group_pass pass) {
+    constexpr int STRIDE = (WIDTH * (WIDTH + 1) / 2 + 3) / 4 * 4;
+    const ptrdiff_t width = WIDTH ? WIDTH : pass.width, stride = WIDTH ? STRIDE : pass.stride;
+    double own[STRIDE + WIDTH + 1] = {};
+    double *__restrict products = WIDTH ? own : pass.scratch, *x = products + stride;
+    x[0] = 1;
+    for (ptrdiff_t record = 0; record < pass.records; record++) {
+        for (ptrdiff_t i = 1; i < width; i++) x[i] = pass.values[record * pass.span + pass.columns[i - 1]];
+#pragma GCC unroll 8
+        for (ptrdiff_t i = 0; i < width; i++)
+#pragma GCC unroll 8
+            for (ptrdiff_t j = 0; j <= i; j++)
+                products[i * (i + 1) / 2 + j] = pass.weights[record] * x[i] * x[j];
+        double *cell = pass.sums + pass.cells[record] * pass.all_states * stride;
+        for (ptrdiff_t group = 0; group < pass.groups; group++) {
+            double *__restrict sums = cell + pass.states[record * pass.groups + group] * stride;
+#pragma GCC unroll 8
+            for (ptrdiff_t j = 0; j < stride; j += 4) fbn_add_four(sums + j, products + j);
+        }
+    }
+}
+
+FBN_WIDE static inline void fbn_add_by_groups(const fbn_group_pass &pass) {
+    switch (pass.width) {
+    case 2: return fbn_add_by_groups_of<2>(pass);
+    case 3: return fbn_add_by_groups_of<3>(pass);
+    case 4: return fbn_add_by_groups_of<4>(pass);
+    case 5: return fbn_add_by_groups_of<5>(pass);
+    case 6: return fbn_add_by_groups_of<6>(pass);
+    case 7: return fbn_add_by_groups_of<7>(pass);
+    default: return fbn_add_by_groups_of<0>(pass);
     }
 }
 
 /* Row `count` of a Cholesky factor that has `width` columns, from the matrix's row for column `pivot`. */
-FBN_WIDE static void fbn_factor_row(double *factor, const double *source, ptrdiff_t pivot, double scale,
-                                    ptrdiff_t count, ptrdiff_t width) {
+FBN_WIDE static inline void fbn_factor_row(double *factor, const double *source, ptrdiff_t pivot,
+                                           double scale, ptrdiff_t count, ptrdiff_t width) {
     double *__restrict row = factor + count * width;
     ptrdiff_t j = 0;
     for (ptrdiff_t u = 0; u < width; u++) row[u] = source[u] * scale;
     for (; j + 4 <= count; j += 4) {
         const double *a = factor + j * width, *b = a + width, *c = b + width, *d = c + width;
-        const double fa = a[pivot] * scale, fb = b[pivot] * scale, fc = c[pivot] * scale, fd = d[pivot] * scale;
+        const double fa = a[pivot] * scale, fb = b[pivot] * scale;
+        const double fc = c[pivot] * scale, fd = d[pivot] * scale;
         for (ptrdiff_t u = 0; u < width; u++) row[u] -= (fa * a[u] + fb * b[u]) + (fc * c[u] + fd * d[u]);
     }
     for (; j < count; j++) {
@@ -36,13 +100,66 @@ FBN_WIDE static void fbn_factor_row(double *factor, const double *source, ptrdif
 }
 
 /* Take a row of the factor out of every column's sum of squares, and of its products with column `own`. */
-FBN_WIDE static void fbn_take_out_row(double *__restrict residuals, double *__restrict covariances,
+FBN_WIDE static inline void fbn_take_out_row(double *__restrict residuals, double *__restrict covariances,
                                       const double *row, ptrdiff_t own, ptrdiff_t width) {
     const double factor = row[own];
     for (ptrdiff_t u = 0; u < width; u++) {
         residuals[u] -= row[u] * row[u];
         covariances[u] -= factor * row[u];
     }
+}
+
+/* The child's residual sum of squares on each subset of rows 1 to `count` of a matrix, and each pivot.
+ *
+ * The matrices of all subsets of the rows so far lie side by side, and each row doubles them. Row `count` is
+ * bit 0 of a subset. A pivot at or below `least` adds nothing, or with `raises` is raised to it.
+ * `pivots[s]` is that of the last row that subset s takes. */
+FBN_WIDE static inline void fbn_block_residuals(const double *matrix, ptrdiff_t width, int count,
+                                                const double *least, bool raises, double *residuals,
+                                                double *pivots) {
+    double entries[FBN_LOW + 1][FBN_LOW + 1][FBN_BLOCK], inverse[FBN_BLOCK / 2], factor[FBN_BLOCK / 2];
+    for (int i = 0; i <= count; i++)
+        for (int j = 0; j <= i; j++) entries[i][j][0] = matrix[i * width + j];
+#pragma GCC unroll 6
+    for (int bit = 0; bit < FBN_LOW; bit++) {
+        const int row = count - bit, sets = 1 << bit;
+        if (row < 1) break;
+        for (int s = 0; s < sets; s++) {
+            const double pivot = entries[row][row][s];
+            pivots[sets + s] = pivot > least[row] ? pivot : raises ? least[row] : HUGE_VAL;
+        }
+        for (int s = 0; s < sets; s++) inverse[s] = 1 / pivots[sets + s];
+        for (int i = 0; i < row; i++) {
+            for (int s = 0; s < sets; s++) factor[s] = entries[row][i][s] * inverse[s];
+            for (int j = 0; j <= i; j++) {
+                double *__restrict own = entries[i][j];
+                const double *__restrict taken = entries[row][j];
+                for (int s = 0; s < sets; s++) own[sets + s] = own[s] - factor[s] * taken[s];
+            }
+        }
+    }
+    for (int s = 0; s < 1 << count; s++) residuals[s] = entries[0][0][s];
+}
+
+/* Give a block of `best` each set's greatest merit over its subsets, and `rivals` that over the proper ones.
+ * The blocks of the subsets of `high` are done. */
+FBN_WIDE static inline void fbn_block_rivals(double *best, uint64_t high, const double *merits,
+                                             double *__restrict rivals) {
+    double own[FBN_BLOCK];
+    for (int s = 0; s < FBN_BLOCK; s++) rivals[s] = -HUGE_VAL;
+    for (uint64_t rest = high; rest; rest &= rest - 1) {
+        const double *other = best + FBN_BLOCK * (high ^ (rest & (~rest + 1)));
+        for (int s = 0; s < FBN_BLOCK; s++) rivals[s] = rivals[s] > other[s] ? rivals[s] : other[s];
+    }
+    for (int s = 0; s < FBN_BLOCK; s++) own[s] = merits[s] > rivals[s] ? merits[s] : rivals[s];
+#pragma GCC unroll 6
+    for (int step = 1; step < FBN_BLOCK; step *= 2)
+        for (int start = 0; start < FBN_BLOCK; start += 2 * step)
+            for (int s = start; s < start + step; s++) {
+                rivals[s + step] = rivals[s + step] > own[s] ? rivals[s + step] : own[s];
+                own[s + step] = own[s + step] > own[s] ? own[s + step] : own[s];
+            }
+    for (int s = 0; s < FBN_BLOCK; s++) best[FBN_BLOCK * high + s] = own[s];
 }
 
 #endif

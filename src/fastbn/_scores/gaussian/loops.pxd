@@ -1,9 +1,36 @@
+from libc.stdint cimport uint64_t
+
+
 cdef extern from "fastbn/_scores/gaussian/loops.h" nogil:
-    void add_triangle "fbn_add_triangle"(double* sums, const double* x, double weight, Py_ssize_t n) noexcept
+    enum:
+        LOW "FBN_LOW"
+        BLOCK "FBN_BLOCK"
+
+    ctypedef struct GroupPass "fbn_group_pass":
+        const double* values
+        const double* weights
+        const int* columns
+        const int* cells
+        const int* states
+        Py_ssize_t records, span, width, groups, all_states, stride
+        double* sums
+        double* scratch
+
+    void add_triangle "fbn_add_triangle"(
+        double* sums, const double* rows, const double* weights, Py_ssize_t n
+    ) noexcept
+    void add_by_groups "fbn_add_by_groups"(GroupPass group_pass) noexcept
     void factor_row "fbn_factor_row"(
         double* factor, const double* source, Py_ssize_t pivot, double scale, Py_ssize_t count,
         Py_ssize_t width
     ) noexcept
     void take_out_row "fbn_take_out_row"(
         double* residuals, double* covariances, const double* row, Py_ssize_t own, Py_ssize_t width
+    ) noexcept
+    void block_residuals "fbn_block_residuals"(
+        const double* matrix, Py_ssize_t width, int count, const double* least, bint raises,
+        double* residuals, double* pivots
+    ) noexcept
+    void block_rivals "fbn_block_rivals"(
+        double* best, uint64_t high, const double* merits, double* rivals
     ) noexcept

@@ -18,9 +18,15 @@ cdef class Sample:
     cdef const double* weights
     cdef vector[const uint16_t*] codes  # NULL for a continuous variable
     cdef vector[int] arity
+    # Discrete variables are packed into groups, whose joint states are numbered one group after another.
+    cdef vector[int] group, divisor, first_state, states
 
+    cdef int _pack(self) except -1 nogil
     cdef Py_ssize_t divide(self, vector[int]& variables, vector[int]& cell) except -1 nogil
     cdef int gather(self, vector[int]& variables, vector[int]& columns, Moments* out) except -1 nogil
+    cdef bint gather_each(
+        self, vector[int]& variables, vector[int]& columns, vector[int]& further, vector[Moments]& out
+    ) except -1 nogil
 
 
 cdef inline Py_ssize_t packed(Py_ssize_t i, Py_ssize_t j) noexcept nogil:

@@ -10,7 +10,11 @@ from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address
 from fastbn._runtime.set_index cimport SetIndex
-from fastbn._scores.gaussian.loops cimport add_triangle
+from fastbn._scores.gaussian.loops cimport GroupPass, add_by_groups, add_triangle
+
+cdef enum:
+    MOST_SUMS = 2_000_000  # in one pass for many variables
+    GROUP_STATES = 32  # more would save additions in the pass, but leave the cache and slow the margins
 
 
 def add_products(
@@ -51,6 +55,29 @@ cdef class Sample:
         self.arity = arities
         for own in codes:
             self.codes.push_back(<const uint16_t*>(NULL if own is None else address(own, 2)))
+        with nogil:
+            self._pack()
+
+    cdef int _pack(self) except -1 nogil:
+        cdef Py_ssize_t record, groups
+        cdef int v, span = GROUP_STATES + 1
+        self.first_state.push_back(0)
+        for v in range(<int>self.codes.size()):
+            if self.codes[v] != NULL and span * self.arity[v] > GROUP_STATES:
+                self.first_state.push_back(self.first_state.back())
+                span = 1
+            self.group.push_back(self.first_state.size() - 2)
+            self.divisor.push_back(span)
+            if self.codes[v] != NULL:
+                span *= self.arity[v]
+                self.first_state[self.group[v] + 1] = self.first_state[self.group[v]] + span
+        groups = self.first_state.size() - 1
+        for record in range(self.records):
+            self.states.insert(self.states.end(), self.first_state.begin(), self.first_state.begin() + groups)
+        for v in range(<int>self.codes.size()):
+            for record in range(0 if self.codes[v] == NULL else self.records):
+                self.states[record * groups + self.group[v]] += self.divisor[v] * self.codes[v][record]
+        return 0
 
     cdef Py_ssize_t divide(self, vector[int]& variables, vector[int]& cell) except -1 nogil:
         """Number the configurations as they first occur, and return how many do."""
@@ -86,14 +113,14 @@ cdef class Sample:
 
     cdef int gather(self, vector[int]& variables, vector[int]& columns, Moments* out) except -1 nogil:
         """The moments of `columns`, which rise. There are no sums if a configuration has under 3 rows."""
-        cdef vector[int] cell
-        cdef vector[double] counts, origins, shifted
-        cdef Py_ssize_t record, i, j, begun = 0, width = columns.size() + 1
+        cdef vector[int] cell, seen
+        cdef vector[double] counts, origins, waiting, weights  # rows wait until four can be added at once
+        cdef Py_ssize_t record, i, own, slot, width = columns.size() + 1
         cdef Py_ssize_t count = self.divide(variables, cell)
         cdef const int* column = columns.data()
         cdef const double* row
-        cdef const double* origin
-        cdef double* sums
+        cdef double* origin
+        cdef double* x
         cdef double factor
         counts.resize(count)
         for record in range(self.records):
@@ -105,22 +132,73 @@ cdef class Sample:
             return 0
         out.sums.assign(count * out.stride, 0)
         origins.resize(count * width)
-        shifted.assign(width, 1)
-        cdef double* x = shifted.data()
+        waiting.assign(4 * count * width, 1)
+        weights.resize(4 * count)
+        seen.resize(count)
         # Each configuration is measured from its first row, so that centring it later cancels few digits.
         for record in range(self.records):
-            row, origin = self.values + record * self.columns, &origins[cell[record] * width]
-            if cell[record] == begun:
-                for i in range(1, width):
-                    origins[begun * width + i] = row[column[i - 1]]
-                begun += 1
+            own, row = cell[record], self.values + record * self.columns
+            origin, slot = &origins[own * width], 4 * own + (seen[own] & 3)
+            for i in range(1, 0 if seen[own] else width):
+                origin[i] = row[column[i - 1]]
+            x, weights[slot] = &waiting[slot * width], self.weights[record]
             for i in range(1, width):
                 x[i] = row[column[i - 1]] - origin[i]
-            add_triangle(&out.sums[cell[record] * out.stride], x, self.weights[record], width)
-        for record in range(count):
-            sums = &out.sums[record * out.stride]
-            for i in range(1, width):
-                factor = sums[packed(i, 0)] / sums[0]
-                for j in range(1, i + 1):
-                    sums[packed(i, j)] -= factor * sums[packed(j, 0)]
+            seen[own] += 1
+            if seen[own] & 3 == 0:
+                add_triangle(&out.sums[own * out.stride], &waiting[4 * own * width], &weights[4 * own], width)
+        for own in range(count):
+            for slot in range(4 * own + (seen[own] & 3), 4 * own + 4):
+                weights[slot] = 0
+            add_triangle(&out.sums[own * out.stride], &waiting[4 * own * width], &weights[4 * own], width)
+            centre(&out.sums[own * out.stride], width)
         return 0
+
+    cdef bint gather_each(
+        self, vector[int]& variables, vector[int]& columns, vector[int]& further, vector[Moments]& out
+    ) except -1 nogil:
+        """As `gather` with each of `further`, in one pass that rounds otherwise. False if too large."""
+        cdef vector[int] cell
+        cdef vector[double] sums, scratch, margins
+        cdef Py_ssize_t i, j, v, state, first, configuration, width = columns.size() + 1
+        cdef Py_ssize_t count = self.divide(variables, cell), stride = (width * (width + 1) // 2 + 3) // 4 * 4
+        cdef Py_ssize_t states = self.first_state.back()
+        cdef const double* joint
+        cdef double* own
+        if <double>count * states * stride > MOST_SUMS:
+            return False
+        sums.resize(count * states * stride + 4)
+        cdef double* aligned = sums.data() + (-<size_t>sums.data() & 31) // 8  # no store straddles two lines
+        scratch.resize(stride + width)
+        add_by_groups(GroupPass(
+            self.values, self.weights, columns.data(), cell.data(), self.states.data(), self.records,
+            self.columns, width, self.first_state.size() - 1, states, stride, aligned, scratch.data(),
+        ))
+        out.resize(further.size())
+        for i in range(<Py_ssize_t>further.size()):
+            v, first = further[i], self.first_state[self.group[further[i]]]
+            out[i].sums.clear()
+            out[i].configurations, out[i].stride, out[i].fewest_rows = 0, stride, INFINITY
+            for configuration in range(count):
+                margins.assign(self.arity[v] * stride, 0)
+                for state in range(self.first_state[self.group[v] + 1] - first):
+                    joint = aligned + (configuration * states + first + state) * stride
+                    if joint[0] > 0:
+                        own = &margins[state // self.divisor[v] % self.arity[v] * stride]
+                        for j in range(stride):
+                            own[j] += joint[j]
+                for state in range(self.arity[v]):
+                    own = &margins[state * stride]
+                    if own[0] > 0:
+                        centre(own, width)
+                        out[i].sums.insert(out[i].sums.end(), own, own + stride)
+                        out[i].configurations += 1
+                        out[i].fewest_rows = min(out[i].fewest_rows, own[0])
+        return True
+
+
+cdef inline void centre(double* sums, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t i, j
+    for i in range(1, width):
+        for j in range(1, i + 1):
+            sums[packed(i, j)] -= sums[packed(i, 0)] / sums[0] * sums[packed(j, 0)]

@@ -63,6 +63,10 @@ cdef class GaussianScorer(FamilyScorer):
     cdef int first_hopeless(self, int child, const int* parents, int size, double floor) except -1 nogil:
         return self.column.size()
 
+    cdef double least_pivot(self, int column) noexcept nogil:
+        """The threshold of `usable`, for a parent that is not split by configuration."""
+        return self.floors[column] if self.is_bge else COLLINEAR * self.diagonal[column]
+
     cdef inline double usable(self, int column, double pivot, double diagonal) noexcept nogil:
         """What is left of a parent's sum of squares, or 0 if the parent adds nothing."""
         if self.is_bge:
@@ -83,9 +87,9 @@ cdef class GaussianScorer(FamilyScorer):
             return -INFINITY
         return self._fit(column, residual, self.rows) - self.parameter_price * (size + 2)
 
-    cdef double family(self, int child, const int* parents, int size) except? -1 nogil:
-        cdef int i, j, width
-        cdef double log_det, residual
+    cdef int _sort_out(self, int child, const int* parents, int size) except -1 nogil:
+        """List the discrete parents, and the continuous members, child last. Returns how many those are."""
+        cdef int i, width
         self._discrete.clear()
         self._members.clear()
         for i in range(size):
@@ -97,8 +101,18 @@ cdef class GaussianScorer(FamilyScorer):
         width, self.was_floored = self._members.size(), False
         if <int>self._matrix.size() < width * (width + 1):
             self._matrix.resize(width * (width + 1))
+        return width
+
+    cdef double family(self, int child, const int* parents, int size) except? -1 nogil:
+        cdef int i, j, width = self._sort_out(child, parents, size)
+        cdef double log_det, residual
+        cdef bint is_whole
+        cdef Moments* moments
         if not self._discrete.empty():
-            return self._by_configuration()
+            moments = self._moments(1, &is_whole)
+            # As if a few families shared each pass. It must not depend on what this thread happens to keep.
+            self._cycles += 2 * self.sample.records
+            return self._by_configuration(moments, is_whole, 1)
         self._cycles += cycles_of(width)
         for i in range(width):
             for j in range(i + 1):
@@ -130,15 +144,13 @@ cdef class GaussianScorer(FamilyScorer):
                     matrix[i * width + j] -= factor * matrix[j * width + p]
         return matrix[width * width - 1]
 
-    cdef double _by_configuration(self) except? -1 nogil:
+    cdef double _by_configuration(self, Moments* moments, bint is_whole, double q) except? -1 nogil:
+        """From the moments of every column, or of the members. `q` is the arity of a further parent."""
         cdef int i, j, v, width = self._members.size()
         cdef Py_ssize_t configuration
-        cdef double log_det, total = 0, q = 1
-        cdef bint is_whole
+        cdef double log_det, total = 0
         cdef const double* sums
-        cdef Moments* moments = self._moments(&is_whole)
-        # As if a few families shared each pass. It must not depend on what this thread happens to keep.
-        self._cycles += self.sample.records + moments.configurations * cycles_of(width)
+        self._cycles += moments.configurations * cycles_of(width)
         if moments.fewest_rows < width + 2 - NEARLY:
             return -INFINITY
         self._places.clear()
@@ -156,8 +168,8 @@ cdef class GaussianScorer(FamilyScorer):
             q *= self.arity[v]
         return total - self.parameter_price * min(q, 1e280) * (width + 1)
 
-    cdef Moments* _moments(self, bint* is_whole) except NULL nogil:
-        """Those of the members, or of every column once passes for single families have cost as much."""
+    cdef Moments* _moments(self, int families, bint* is_whole) except NULL nogil:
+        """Those of the members, or of every column once passes for so many `families` would cost as much."""
         if self._bytes > self._most_bytes:
             self._keys.clear()
             self._kept.clear()
@@ -174,7 +186,7 @@ cdef class GaussianScorer(FamilyScorer):
         if is_whole[0]:
             return &self._kept[key]
         self.sample.gather(self._discrete, self._rising, &self._block)
-        self._rent[key] += 3 * self._block.stride + 40
+        self._rent[key] += families * (2 * self._block.stride + 60)
         cdef double stride = (self.columns + 1.0) * (self.columns + 2) / 2
         if self._block.fewest_rows < 2.5:
             self._kept[key].configurations = self._block.configurations
@@ -188,11 +200,51 @@ cdef class GaussianScorer(FamilyScorer):
         self, int child, const int* parents, int size, const uint8_t* optional, bint may_add, double* gains,
         const int32_t* flag
     ) except? -1 nogil:
-        """Where the parents are continuous and not collinear, one Cholesky factor serves every neighbour."""
-        cdef int j, u, own = self.column[child]
-        cdef double log_det, pivot, smaller
-        if not self._project(own, parents, size, &log_det):
-            return FamilyScorer.neighbours(self, child, parents, size, optional, may_add, gains, flag)
+        cdef int u
+        cdef bint is_whole
+        cdef double score, log_det
+        cdef vector[uint8_t] lines
+        cdef vector[int] further
+        for u in range(<int>self.column.size() if may_add and self.columns < <int>self.column.size() else 0):
+            lines.push_back(<bint>optional[u] & (self.column[u] >= 0))
+            if optional[u] and self.column[u] < 0 and not binary_search(parents, parents + size, u):
+                further.push_back(u)
+        if self._project(self.column[child], parents, size, &log_det):
+            score = self._by_factor(self.column[child], parents, size, optional, may_add, log_det, gains)
+        else:
+            if may_add and self._sort_out(child, parents, size) and not self._discrete.empty():
+                self._moments(self.columns, &is_whole)
+            optional = optional if lines.empty() else lines.data()
+            score = FamilyScorer.neighbours(self, child, parents, size, optional, may_add, gains, flag)
+        if not further.empty():
+            self._add_discrete(child, parents, size, further, score, gains, flag)
+        return score
+
+    cdef int _add_discrete(
+        self, int child, const int* parents, int size, vector[int]& further, double score, double* gains,
+        const int32_t* flag
+    ) except -1 nogil:
+        cdef size_t i, width = self._sort_out(child, parents, size)
+        self._rising = self._members
+        sort(self._rising.begin(), self._rising.end())
+        self._cycles += self.sample.records * (further.size() // 3 + 4) * (2 + width * (width + 3) // 8)
+        cdef bint is_gathered = self.sample.gather_each(self._discrete, self._rising, further, self._each)
+        for i in range(further.size()):
+            if is_gathered:
+                gains[further[i]] = self._by_configuration(&self._each[i], False, self.arity[further[i]])
+                gains[further[i]] -= score
+            elif not stopped(flag):
+                self.add_parent(child, parents, size, &further[i], 1, gains + further[i], flag)
+                gains[further[i]] -= score
+        return 0
+
+    cdef double _by_factor(
+        self, int own, const int* parents, int size, const uint8_t* optional, bint may_add, double log_det,
+        double* gains
+    ) except? -1 nogil:
+        """Where the parents are continuous and not collinear, one Cholesky factor serves all such."""
+        cdef int j
+        cdef double pivot, smaller
         cdef const double* residuals = self._residuals.data()
         cdef const double* covariances = self._covariances.data()
         cdef double residual = residuals[own], score = self.of_residual(own, size, residual, log_det)
@@ -210,10 +262,6 @@ cdef class GaussianScorer(FamilyScorer):
                 gains[self.variable[j]] = self.of_residual(own, size + 1, smaller, pivot) - score
                 self._cycles += 40
         self._drops(own, parents, size, log_det, score, gains)
-        for u in range(<int>self.column.size() if may_add and self.columns < <int>self.column.size() else 0):
-            if self.column[u] < 0 and optional[u] and not stopped(flag):
-                self.add_parent(child, parents, size, &u, 1, gains + u, flag)
-                gains[u] -= score
         return score
 
     cdef bint _project(self, int own, const int* parents, int size, double* log_det) except -1 nogil:

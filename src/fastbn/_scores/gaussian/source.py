@@ -16,7 +16,7 @@ from fastbn._scores.gaussian.subsets import Subsets
 from fastbn._scores.parent_sets.sets import BYTES_PER_SET, Floats, Ints, ParentSets, TooManySets
 from fastbn._scores.source import Cost, TableSource
 
-_CYCLES_PER_SUBSET, _CYCLES_PER_BGE_SUBSET = 60, 120  # measured, with the sets that are kept
+_CYCLES_PER_SUBSET, _CYCLES_PER_BGE_SUBSET = 20, 80  # measured, with the sets that are kept
 _MOST_FOR_EVERY_SUBSET = 31  # candidates, whose table then takes 17 GB
 _FEWEST_FOR_BOUNDS = 13  # candidates: with fewer, every subset is as quick
 _KEPT_BYTES = 100_000_000  # of moments by configuration, on each thread

@@ -1,7 +1,7 @@
 """What the scores of continuous children need of a table, from one pass over its rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 _BGE_PRIOR = 0.5  # the diagonal of T: alpha_mu (alpha_w - variables - 1) / (alpha_mu + 1)
 _PRODUCTS_A_TASK = 2e7  # little enough to keep Ctrl-C alive, and the threads level
 _COLUMNS_A_TASK = 16  # whose sums stay in cache
+_COLUMNS_A_BLOCK = 8  # which fill a cache line of a row
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -81,22 +82,28 @@ def statistics_of(
     is_used = weights[order] > 0
     used, weights = order[is_used], weights[order[is_used]]
     rows = float(weights.sum())
-    columns = np.empty((len(continuous), len(used)))
+    values = np.empty((len(used), len(continuous)))
     scales, floors = np.empty((2, len(continuous)))
-    with np.errstate(all="ignore"):
-        for place, v in enumerate(continuous):
-            numbers = data._numbers[names[v]][order]
-            floors[place] = variance_floor(numbers, whole)
-            centred = numbers[is_used] - np.sum(numbers[is_used] * weights) / rows
-            centred -= np.sum(centred * weights) / rows  # what rounding left of a mean that is far from 0
-            scales[place] = math.sqrt(max(np.sum(centred**2 * weights) / rows, floors[place]))
-            if not 1e-290 < floors[place] < scales[place] ** 2 * 2 < 1e290:
-                raise InputError(
-                    f'The values of "{names[v]}" are too large or too small to square. Rescale it.'
+
+    def standardise(first: int) -> None:
+        block = []
+        for place in range(first, min(first + _COLUMNS_A_BLOCK, len(continuous))):
+            name = names[continuous[place]]
+            numbers = data._numbers[name][order]
+            with np.errstate(all="ignore"):
+                floors[place] = variance_floor(numbers, whole)
+                centred = numbers if len(used) == len(order) else numbers[is_used]
+                for _ in range(2):  # the second takes what rounding left of a mean that is far from 0
+                    centred -= np.einsum("i,i", centred, weights) / rows
+                scales[place] = math.sqrt(
+                    max(np.einsum("i,i,i", centred, centred, weights) / rows, floors[place])
                 )
-            columns[place] = centred / scales[place]
-    values = np.ascontiguousarray(columns.T)
-    del columns
+            if not (floors[place] > 1e-290 and scales[place] < 1e145):
+                raise InputError(f'The values of "{name}" are too large or too small to square. Rescale it.')
+            block.append(np.divide(centred, scales[place], out=centred))
+        values[:, first : first + len(block)] = np.transpose(block)
+
+    _share_out(standardise, range(0, len(continuous), _COLUMNS_A_BLOCK), 50 * values.size, workers)
     mixture = None
     if len(continuous) < len(names):
         arities = [len(data._codings[name].labels) for name in names]
@@ -125,11 +132,17 @@ def _scatter(values: Floats, weights: Floats, workers: Workers | None) -> Floats
     def add(span: tuple[int, int]) -> None:
         add_products(values, weights, *span, scatter)
 
-    if workers is not None and records * width * width > _PRODUCTS_A_TASK:
-        workers.map(add, reversed(spans))
-    else:
-        for span in spans:
-            add(span)
+    _share_out(add, spans[::-1], records * width * width, workers)
     for row in range(width):
         scatter[:row, row] = scatter[row, :row]
     return scatter
+
+
+def _share_out(
+    work: Callable[[Any], None], tasks: Iterable[Any], products: float, workers: Workers | None
+) -> None:
+    if workers is not None and products > _PRODUCTS_A_TASK:
+        workers.map(work, tasks)
+    else:
+        for task in tasks:
+            work(task)

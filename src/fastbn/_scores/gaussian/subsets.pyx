@@ -1,7 +1,7 @@
 """A continuous child's parent sets among continuous variables, by a depth-first walk over their subsets.
 
 Each step takes one variable out of the sums of products (a Schur complement), and keeps only the rows of
-those that can still follow it. Half of the sets have none left, so a set costs a few operations on average.
+those that can still follow it. The subsets of the last few are done side by side, as one block.
 """
 
 cimport cython
@@ -12,12 +12,10 @@ from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport flag_of
-from fastbn._runtime.platform cimport lowest_bit, stopped
+from fastbn._runtime.platform cimport lowest_bit, popcount, stopped
+from fastbn._scores.gaussian.loops cimport BLOCK, LOW, block_residuals, block_rivals
 from fastbn._scores.gaussian.scorer cimport GaussianScorer
 from fastbn._scores.parent_sets.scored_sets cimport ScoredSets, as_arrays, keep
-
-cdef enum:
-    BLOCK = 64  # sets that differ only in their lowest members, whose other subsets are compared at once
 
 
 @cython.final
@@ -33,7 +31,8 @@ cdef class Subsets:
     cdef vector[vector[double]] matrices
     cdef vector[double] growth, best
     cdef double log_det, margin, leader
-    cdef double[BLOCK] above
+    cdef int low  # how many candidates make a block
+    cdef vector[double] least
     cdef size_t most_sets
     cdef ScoredSets found
 
@@ -79,67 +78,73 @@ cdef class Subsets:
 
     def undominated(self, size_t most_sets):
         """Every set that beats all its subsets. The list is cut off when it passes `most_sets`."""
-        cdef int size, candidates = self.variables[0].size() - 1
-        self.most_sets = most_sets
+        cdef int size, row, candidates = self.variables[0].size() - 1
+        cdef double step = 2 * self.scorer.parameter_price / self.scorer.rows
+        self.most_sets, self.low = most_sets, min(candidates, <int>LOW)
         for size in range(self.width + 1):
             self.matrices[size].resize(self.width * self.width)
-            self.growth.push_back(exp(min(2 * self.scorer.parameter_price * size / self.scorer.rows, 600)))
+            for row in range(BLOCK):
+                self.growth.push_back(exp(min(step * (size + popcount(row)), 600)))
+        for row in range(self.low + 1):
+            self.least.push_back(self.scorer.least_pivot(self.scorer.column[self.variables[0][row]]))
         self.margin = 2 * self.scorer.tolerance / self.scorer.rows
         with nogil:
-            self.best.resize(max(1ULL << candidates, <uint64_t>BLOCK))
-            self._judge(0, self.required.size(), self.matrices[0][0], self.log_det)
+            self.best.resize(<size_t>BLOCK << (candidates - self.low))
             self._walk(0, candidates, 0, self.log_det)
         return as_arrays(&self.found)
 
-    cdef int _walk(self, int depth, int candidates, uint64_t mask, double log_det) except -1 nogil:
-        """Masks come in rising order, so each is met after all its subsets."""
-        cdef int row, size = self.required.size() + depth + 1
-        cdef const double* old = self.matrices[depth].data()
-        cdef double* new = self.matrices[depth + 1].data()
+    cdef int _walk(self, int depth, int candidates, uint64_t high, double log_det) except -1 nogil:
+        """`high` has a bit for each candidate past the block's. It rises, so subsets come first."""
+        cdef int row
         cdef double gain
-        if size > self.most_parents:
+        self._judge(depth, high, log_det)
+        if <int>self.required.size() + depth == self.most_parents:
             return 0
-        if candidates > 5 and (stopped(self.flag) or self.found.scores.size() > self.most_sets):
-            return 0
-        for row in range(1, candidates + 1):
-            gain = self._take_out(old, new, row, self.variables[0][row])
-            self._judge(mask | 1ULL << (row - 1), size, new[0], log_det + gain)
-            if row > 1:
-                self._walk(depth + 1, row - 1, mask | 1ULL << (row - 1), log_det + gain)
+        for row in range(self.low + 1, candidates + 1):
+            if stopped(self.flag) or self.found.scores.size() > self.most_sets:
+                break
+            gain = self._take_out(
+                self.matrices[depth].data(), self.matrices[depth + 1].data(), row, self.variables[0][row]
+            )
+            self._walk(depth + 1, row - 1, high | 1ULL << (row - self.low - 1), log_det + gain)
         return 0
 
-    cdef inline int _judge(self, uint64_t mask, int size, double residual, double log_det) except -1 nogil:
-        cdef uint64_t rest = mask
-        cdef double* best = self.best.data()
-        cdef const double* other
-        cdef double merit, rival, needed
-        cdef int i
-        if mask % BLOCK == 0:
-            for i in range(BLOCK):
-                self.above[i] = -INFINITY
-            while rest:
-                other = best + (mask ^ (rest & -rest))
-                for i in range(BLOCK):
-                    self.above[i] = self.above[i] if self.above[i] > other[i] else other[i]
-                rest &= rest - 1
-        rival, rest = self.above[mask % BLOCK], mask % BLOCK
-        while rest:
-            rival = max(rival, best[mask ^ (rest & -rest)])
-            rest &= rest - 1
+    cdef int _judge(self, int depth, uint64_t high, double log_det) except -1 nogil:
+        """Keep the sets of one block that beat their subsets."""
+        cdef double[BLOCK] merits, pivots, rivals, log_dets
+        cdef const double* growth = &self.growth[depth * BLOCK]
+        cdef const int* variables = self.variables[0].data()
+        cdef int s, bit, sets = 1 << self.low, size = self.required.size() + depth
+        cdef double floor = self.scorer.floors[self.own] * self.scorer.rows, scale = 1, shift = 0
+        cdef uint64_t rest
+        for s in range(sets, BLOCK):
+            merits[s] = -INFINITY
+        block_residuals(
+            self.matrices[depth].data(), self.width, self.low, self.least.data(), self.scorer.is_bge, merits,
+            pivots,
+        )
         if self.scorer.is_bge:
-            merit = self.scorer.of_residual(self.own, size, residual, log_det)
-            needed = rival + self.scorer.tolerance
+            log_dets[0], shift = log_det, self.scorer.tolerance
+            for bit in range(self.low):
+                log_det = self.scorer.log_scales[self.scorer.column[variables[self.low - bit]]]
+                for s in range(1 << bit):
+                    log_dets[s | 1 << bit] = log_dets[s] + log(pivots[s | 1 << bit]) + log_det
+            for s in range(sets):
+                merits[s] = self.scorer.of_residual(self.own, size + popcount(s), merits[s], log_dets[s])
         else:  # this ranks the sets as their scores do, and needs no logarithm
-            merit = -max(residual, self.scorer.floors[self.own] * self.scorer.rows)
-            merit *= self.growth[size - self.required.size()]
-            needed = rival * (1 - self.margin)
-        best[mask] = merit if merit > needed else rival
-        if merit > needed:
-            self.path.assign(self.required.begin(), self.required.end())
-            while mask:
-                self.path.push_back(self.variables[0][1 + lowest_bit(mask)])
-                mask &= mask - 1
-            self._keep(self.path)
+            scale = 1 - self.margin
+            for s in range(sets):
+                merits[s] = -(merits[s] if merits[s] > floor else floor) * growth[s]
+        block_rivals(self.best.data(), high, merits, rivals)
+        for s in range(sets):
+            if merits[s] > rivals[s] * scale + shift and size + popcount(s) <= self.most_parents:
+                self.path.assign(self.required.begin(), self.required.end())
+                rest = high << LOW | s
+                while rest:
+                    bit = lowest_bit(rest)
+                    self.path.push_back(variables[self.low - bit if bit < LOW else bit + 1])
+                    rest &= rest - 1
+                self._keep(self.path)
         return 0
 
     def best_of_all(self):
@@ -166,7 +171,7 @@ cdef class Subsets:
 
     cdef int _branch(self, int depth) except -1 nogil:
         """The strongest candidate is tried first. Each later one goes without those tried before it."""
-        cdef int i, row, count = self.variables[depth].size(), size = self.path.size() + 1
+        cdef int row, count = self.variables[depth].size(), size = self.path.size() + 1
         cdef vector[double] fullest
         cdef double* new
         if size > self.most_parents or count == 1:

@@ -79,7 +79,7 @@ cdef class Stepper:
         return family
 
     cdef int fit(self, int family, const int* position, int limit) except -1 nogil:
-        """Take the best step until none gains. New parents come from the positions below `limit`."""
+        """Take the best step until none gains. New parents come from below `limit` in `position`, if any."""
         cdef Family own
         cdef const Move* moves
         cdef int j, best, target
@@ -87,8 +87,8 @@ cdef class Stepper:
         while True:
             own = self.families[family]
             moves, best, most = self.moves.data() + own.first, -1, -self.scorer.tolerance / 2
-            for j in range(own.size + own.additions):
-                if moves[j].gain > most and position[moves[j].parent] < limit:
+            for j in range(own.size + (0 if position == NULL else own.additions)):
+                if moves[j].gain > most and (j < own.size or position[moves[j].parent] < limit):
                     best, most = j, moves[j].gain
             self.steps += 60 + 3 * (own.size + own.additions)
             if best < 0:

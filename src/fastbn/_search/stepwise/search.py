@@ -9,10 +9,11 @@ import numpy as np
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Parents
 from fastbn._scores.source import TableSource
-from fastbn._scores.table import edge_cost
+from fastbn._scores.table import edge_cost, gaussian_parts
 from fastbn._search.stepwise import tuning
 from fastbn._search.stepwise.families import Stepper
 from fastbn._search.stepwise.walker import Walker
+from fastbn._search.tuning import CYCLES_PER_SECOND
 
 
 class StepwiseSearch:
@@ -30,7 +31,7 @@ class StepwiseSearch:
         workers: Workers,
         memory: int,
     ) -> None:
-        """`order` is one of `start`. It is not used if that has only the required edges."""
+        """`order` is one of `start`."""
         self._source, self._workers, self._random = source, workers, np.random.default_rng(seed)
         choices, pairs = source.choices, len(source.names) ** 2
         room = min(memory // 4, tuning.GRAPH_BYTES + tuning.GRAPH_BYTES_A_PAIR * pairs)
@@ -40,9 +41,8 @@ class StepwiseSearch:
             for own in self._random.integers(2**63, size=2)
         ]
         self._unit = edge_cost(source)
-        self._rounds, self._gain_cycles, self.score = 0, 0.0, -math.inf
-        first = None if list(start) == choices.required else order
-        workers.run(lambda: self._walkers[0].follow(source.scorer, first, start))
+        self._rounds, self._gain_cycles, self._gain_score = 0, 0.0, -math.inf
+        workers.run(lambda: self._begin(start, order))
         self._note_best()
 
     @property
@@ -63,6 +63,17 @@ class StepwiseSearch:
             self._rounds += 1
             self._note_best()
 
+    def _begin(self, start: Sequence[Parents], order: Sequence[int]) -> None:
+        """Greedy edges go wrong in dense networks, but suit a mixed table, whose families are dear."""
+        source, walker = self._source, self._walkers[0]
+        if list(start) == source.choices.required and not source.records:
+            walker.build_by_variables(source.scorer, start)
+        else:
+            walker.follow(source.scorer, order, start)
+            # Scores favour discrete variables as the parents of continuous ones, so the others wait.
+            continuous = {v for part in gaussian_parts(source) for v in part.children}
+            walker.build_by_edges(source.scorer, [int(v in continuous) for v in range(len(start))])
+
     def _explore(self, cycles: float, reach: float, job: tuple[Walker, float]) -> None:
         (walker, heat), scorer = job, self._source.scorer
         if walker is not self._walkers[0]:
@@ -74,10 +85,17 @@ class StepwiseSearch:
             self._walkers.reverse()
         leader = self._walkers[0]
         order, parents, scores = leader.order(), leader.parents(), leader.family_scores()
-        if (score := math.fsum(scores)) > self.score + tuning.LEAST_GAIN * self._unit:
-            self._gain_cycles = self.cycles
+        # The longer the search has run, the larger a gain must be to buy it more time.
+        least = tuning.LEAST_GAIN + tuning.LEAST_GAIN_A_SECOND * len(order) * max(
+            self.cycles / CYCLES_PER_SECOND - 2, 0
+        )
+        if (score := math.fsum(scores)) > self._gain_score + least * self._unit:
+            self._gain_cycles, self._gain_score = self.cycles, score
         self._order, self.parents, self.family_scores, self.score = order, parents, scores, score
 
     def _is_done(self, effort: float) -> bool:
-        patience = 2 * self._gain_cycles + tuning.PATIENCE_A_PAIR * len(self.parents) ** 2
+        patience = min(
+            2 * self._gain_cycles + tuning.PATIENCE_A_PAIR * len(self.parents) ** 2,
+            tuning.MOST_PATIENCE * CYCLES_PER_SECOND + 0.3 * self._gain_cycles,
+        )
         return self._rounds > 1 and self.cycles - self._gain_cycles > effort * patience

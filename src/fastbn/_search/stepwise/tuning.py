@@ -8,6 +8,10 @@ ROUND_CYCLES_A_VARIABLE, ROUND_SHARE = (
     0.02,
 )  # rounds grow with the run, so that they cost little to hand out
 LEAST_GAIN = 0.01  # that buys more time
-PATIENCE_A_PAIR = 2e5  # cycles without a gain
+LEAST_GAIN_A_SECOND = (
+    0.002  # more for each variable, as a long search goes on: wide tables always gain a little
+)
+PATIENCE_A_PAIR = 4e5  # cycles without a gain
+MOST_PATIENCE = 3  # seconds without one
 GRAPH_BYTES, GRAPH_BYTES_A_PAIR = 60_000_000, 100  # of a walker's families, before it forgets them
 LEAST_BYTES_A_PAIR = 50  # the three networks that a walker holds must fit, with room to work

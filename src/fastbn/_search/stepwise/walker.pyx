@@ -9,12 +9,13 @@ a kick turns one edge round with its ancestors: the tuck of Lam, Andrews and Ram
 cimport cython
 from libc.math cimport INFINITY, log
 from libc.stdint cimport uint8_t, uint64_t
+from libcpp.algorithm cimport max_element
 from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport mix, random_below
 from fastbn._runtime.platform cimport stopped
 from fastbn._scores.family_scorer cimport FamilyScorer
-from fastbn._search.stepwise.families cimport Family, Stepper, is_marked
+from fastbn._search.stepwise.families cimport Family, Move, Stepper, is_marked
 
 
 cdef cppclass Network:
@@ -38,13 +39,14 @@ cdef class Walker:
     cdef double tolerance, reach, scoring
     cdef Network now, best, before
     cdef vector[int] queue, tucked
-    cdef vector[uint8_t] is_queued, is_tucked
+    cdef vector[uint8_t] is_queued, is_tucked, is_below
     cdef vector[Change] changes[2]
 
     def __init__(self, Stepper stepper, uint64_t seed, size_t most_bytes):
         self.stepper, self.n, self.random, self.most_bytes = stepper, stepper.n, mix(seed), most_bytes
         self.is_queued.resize(self.n)
         self.is_tucked.resize(self.n)
+        self.is_below.resize(self.n)
 
     @property
     def cycles(self):
@@ -77,52 +79,81 @@ cdef class Walker:
     cdef inline double _score(self, int family) noexcept nogil:
         return self.stepper.families[family].score
 
-    def follow(self, FamilyScorer scorer, order, vector[vector[int]] parents):
-        """Stand at this network. With no `order`, one is built from its `parents`, and more are added."""
-        cdef int v
-        cdef bint has_order = order is not None
-        self.stepper.scorer, self.tolerance = scorer, scorer.tolerance
-        self.now.order = order if has_order else []
+    def build_by_variables(self, FamilyScorer scorer, vector[vector[int]] required):
+        """A first network. Next in its order comes the variable that gains most from those before it."""
+        cdef vector[double] alone
+        cdef int v, u, last
+        cdef double gain, most
+        self._load(scorer, required)
+        self.now.position.assign(self.n, self.n)
+        cdef int* position = self.now.position.data()
         with nogil:
             self.scoring -= scorer.cycles()
-            self.now.position.assign(self.n, self.n)
-            self.now.family.clear()
             for v in range(self.n):
-                self.now.family.push_back(self.stepper.find(v, parents[v].data(), parents[v].size()))
-            for v in range(self.n if has_order else 0):
-                self.now.position[self.now.order[v]] = v
-            if not has_order:
-                self._build_order(parents)
+                alone.push_back(self._score(self.now.family[v]))
+            while <int>self.now.order.size() < self.n:
+                last, most = -1, -INFINITY
+                for v in range(self.n):
+                    gain = self._score(self.now.family[v]) - alone[v] if position[v] == self.n else -INFINITY
+                    for u in required[v]:
+                        gain = gain if position[u] < self.n else -INFINITY
+                    if gain > most:
+                        last, most = v, gain
+                position[last] = self.now.order.size()
+                self.now.order.push_back(last)
+                for v in range(0 if stopped(self.stepper.flag) else self.n):
+                    if position[v] == self.n and is_marked(self.stepper, self.now.family[v], last):
+                        self.now.family[v] = self.stepper.fit(self.now.family[v], position, self.n)
+                self.stepper.steps += 10 * self.n
+                self._forget_if_full()
             self._add_up()
             self.best = self.now
             self.scoring += scorer.cycles()
 
-    cdef int _build_order(self, vector[vector[int]]& required) except -1 nogil:
-        """Next comes the variable that gains most from those already placed."""
-        cdef vector[double] alone
-        cdef int v, u, last
-        cdef double gain, most
-        cdef int* position = self.now.position.data()
-        for v in range(self.n):
-            alone.push_back(self._score(self.now.family[v]))
-        while <int>self.now.order.size() < self.n:
-            last, most = -1, -INFINITY
+    def build_by_edges(self, FamilyScorer scorer, vector[int] stages):
+        """Add the edge that gains most and closes no cycle, until there is none. It scores few families.
+
+        No edge is added from a later stage to an earlier one.
+        """
+        cdef vector[double] bounds  # on each child's gain: an edge that would close a cycle mostly still will
+        cdef int v, move
+        cdef double gain
+        self.stepper.scorer = scorer
+        with nogil:
+            self.scoring -= scorer.cycles()
+            bounds.assign(self.n, INFINITY)
+            while not stopped(self.stepper.flag):
+                v = max_element(bounds.begin(), bounds.end()) - bounds.begin()
+                if bounds[v] == 0:
+                    break
+                move = self._best_addition(v, stages.data(), &gain)
+                if gain < bounds[v]:
+                    bounds[v] = gain
+                else:
+                    bounds[v] = INFINITY if self._add(v, move, False) else 0
+                    self.now.family[v] = self.stepper.fit(self.now.family[v], NULL, 0)
+                self._forget_if_full()
+            self._add_up()
+            self.best = self.now
+            self.scoring += scorer.cycles()
+
+    def follow(self, FamilyScorer scorer, order, vector[vector[int]] parents):
+        """Stand at this network."""
+        self._load(scorer, parents)
+        self.now.order = order
+        self.now.position = sorted(range(self.n), key=order.__getitem__)
+        self._add_up()
+        self.best = self.now
+
+    cdef int _load(self, FamilyScorer scorer, vector[vector[int]]& parents) except -1:
+        cdef int v
+        self.stepper.scorer, self.tolerance = scorer, scorer.tolerance
+        with nogil:
+            self.scoring -= scorer.cycles()
+            self.now.family.clear()
             for v in range(self.n):
-                if position[v] < self.n:
-                    continue
-                gain = self._score(self.now.family[v]) - alone[v]
-                for u in required[v]:
-                    gain = gain if position[u] < self.n else -INFINITY
-                if gain > most:
-                    last, most = v, gain
-            position[last] = self.now.order.size()
-            self.now.order.push_back(last)
-            for v in range(0 if stopped(self.stepper.flag) else self.n):
-                if position[v] == self.n and is_marked(self.stepper, self.now.family[v], last):
-                    self.now.family[v] = self.stepper.fit(self.now.family[v], position, self.n)
-            self.stepper.steps += 10 * self.n
-            if self.stepper.bytes() > self.most_bytes:
-                self._forget()
+                self.now.family.push_back(self.stepper.find(v, parents[v].data(), parents[v].size()))
+            self.scoring += scorer.cycles()
         return 0
 
     cdef void _add_up(self) noexcept nogil:
@@ -171,11 +202,13 @@ cdef class Walker:
                         self.now = self.before
             self.scoring += scorer.cycles()
 
-    cdef int _forget(self) except -1 nogil:
+    cdef int _forget_if_full(self) except -1 nogil:
         """Empty the graph of families, but for those in use."""
         cdef Network* networks[3]
         cdef vector[vector[int]] kept
         cdef int i, v, count = 0
+        if self.stepper.bytes() <= self.most_bytes:
+            return 0
         networks[:] = [&self.now, &self.best, &self.before]
         for i in range(3):
             self._list_parents(networks[i], kept)
@@ -207,6 +240,7 @@ cdef class Walker:
     cdef int _descend(self) except -1 nogil:
         """The number of moves is bounded, since rounding can make a tie look like a gain for ever."""
         cdef int v, pick, left = 200 * self.n
+        cdef double gain
         while not self.queue.empty():
             pick = random_below(&self.random, self.queue.size())
             v = self.queue[pick]
@@ -216,15 +250,16 @@ cdef class Walker:
             if left > 0 and not stopped(self.stepper.flag):
                 self._reinsert(v)
                 self._exchange(v)
-                if self.stepper.bytes() > self.most_bytes:
-                    self._forget()
+                self._add(v, self._best_addition(v, NULL, &gain), True)
+                self._forget_if_full()
             self.is_queued[v] = False
         return 0
 
     cdef int _exchange(self, int v) except -1 nogil:
         """Refit v without each of its parents in turn, since another may serve better."""
-        cdef int j, u, place, other, family = self.now.family[v]
         cdef int* position = self.now.position.data()
+        cdef int j, u, place, other, family = self.stepper.fit(self.now.family[v], position, position[v])
+        self._choose(v, family, True)
         for j in range(self.stepper.families[family].size):
             u = self.stepper.moves[self.stepper.families[family].first + j].parent
             other = self.stepper.without(family, u)
@@ -234,6 +269,52 @@ cdef class Walker:
             if self._score(other) > self._score(self.now.family[v]) + self.tolerance:
                 self._choose(v, self.stepper.fit(other, position, position[v]), True)
         return 0
+
+    cdef int _best_addition(self, int v, const int* stages, double* gain) noexcept nogil:
+        """The best move that adds a parent which is no descendant of v, or -1. It marks the descendants."""
+        cdef Family own = self.stepper.families[self.now.family[v]], other
+        cdef const Move* moves = self.stepper.moves.data()
+        cdef int i, j, u, best = -1, here = self.now.position[v], last = here
+        for j in range(own.first + own.size, own.first + own.size + own.additions):
+            last = max(last, self.now.position[moves[j].parent])
+        self.is_below[v] = True
+        for i in range(here + 1, last + 1):
+            u = self.now.order[i]
+            other, self.is_below[u] = self.stepper.families[self.now.family[u]], False
+            for j in range(other.first, other.first + other.size):
+                if self.now.position[moves[j].parent] >= here and self.is_below[moves[j].parent]:
+                    self.is_below[u] = True
+                    break
+        gain[0] = 0
+        for j in range(own.size, own.size + own.additions):
+            u = moves[own.first + j].parent
+            if stages != NULL and stages[u] > stages[v]:
+                continue
+            if moves[own.first + j].gain > gain[0] and (self.now.position[u] < here or not self.is_below[u]):
+                best, gain[0] = j, moves[own.first + j].gain
+        self.stepper.steps += 50 + 20 * (last - here) + 6 * own.additions
+        return best
+
+    cdef bint _add(self, int v, int move, bint wake) except -1 nogil:
+        """Make the move of `_best_addition`. v and its descendants step back behind the new parent."""
+        cdef int i, u, old = self.now.family[v], place = self.now.position[v]
+        cdef int new = old if move < 0 else self.stepper.follow(old, move)
+        if not self._score(new) > self._score(old) + self.tolerance:
+            return False
+        self._choose(v, new, wake)
+        self.tucked.clear()
+        u = self.stepper.moves[self.stepper.families[old].first + move].parent
+        for i in range(place, self.now.position[u] + 1):
+            u = self.now.order[i]
+            if self.is_below[u]:
+                self.tucked.push_back(u)
+            else:
+                self.now.order[place], self.now.position[u] = u, place
+                place += 1
+        for u in self.tucked:
+            self.now.order[place], self.now.position[u] = u, place
+            place += 1
+        return True
 
     cdef int _reinsert(self, int v) except -1 nogil:
         """Move v to its best place, chosen at random among equals."""
