@@ -51,3 +51,10 @@ def test_help_shows_and_explains_every_argument(name):
 def test_an_unknown_option_is_refused_by_name():
     with pytest.raises(fastbn.InputError, match=r"max_parent\b.*max_parents"):
         fastbn.learn(EXAMPLES / "clinic.csv", max_parent=2)
+
+
+def test_the_refusal_offers_only_options():
+    network = fastbn.Network.from_tables({"Rain": {"yes": 0.2, "no": 0.8}})
+    with pytest.raises(fastbn.InputError, match="The choices are") as refusal:
+        network.impute(data={"Rain": ["yes"]}, xyz=1)
+    assert '"self"' not in str(refusal.value) and '"data"' not in str(refusal.value)

@@ -23,12 +23,14 @@ def options_of(source: Callable[..., Any]) -> Callable[[_Call], _Call]:
         *own, rest = signature.parameters.values()
         keys = get_args(rest.annotation)[0].__optional_keys__ - signature.parameters.keys()
         shared = [option for name, option in inspect.signature(source).parameters.items() if name in keys]
-        known = dict.fromkeys(option.name for option in (*own, *shared))
+        known = {option.name for option in (*own, *shared)}
+        offered = [option.name for option in (*own, *shared) if option.kind == option.KEYWORD_ONLY]
 
         @wraps(call)
         def checked(*arguments: Any, **options: Any) -> Any:
             for name in options:
-                one_of("option", name, known)
+                if name not in known:
+                    one_of("option", name, offered)
             return call(*arguments, **options)
 
         vars(checked)["__signature__"] = signature.replace(parameters=[*own, *shared])
