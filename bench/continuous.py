@@ -95,9 +95,7 @@ def proofs(options: Namespace) -> None:
     )
     shortfall = result.score - bn.score(dag_of(found.structure.to_numpy(), data.variables), data)
     is_met = result.optimal and shortfall > -CLOSE and theirs > 50 * ours
-    print(
-        f"  16 of chickenpox: {ours:.3f} s against {theirs:.2f} s, {theirs / ours:.0f}x: {verdict(is_met)}"
-    )
+    print(f"  16 of chickenpox: {ours:.3f} s against {theirs:.2f} s, {theirs / ours:.0f}x: {verdict(is_met)}")
     known = {row["table"]: float(row["optimum"]) for row in reference("numeric_optima.csv")}
     for table in filter(
         options.wants, ["numeric/chickenpox.csv", "numeric/random-20.csv", "numeric/random-25.csv"]

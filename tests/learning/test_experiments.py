@@ -1,8 +1,8 @@
 """Rows from experiments, and rows in time, against brute force."""
 
-from functools import partial
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -134,9 +134,7 @@ def test_proofs_of_series_with_holes_and_shuffled_rows():
         instantaneous = bool(rng.integers(2))
         barred = [(u, v) for u in data.variables for v in data.variables if v not in names]
         barred += [] if instantaneous else list(itertools.permutations(names, 2))
-        scores = every_score(
-            data.variables, {"forbidden": barred}, partial(family_score, data, score=score)
-        )
+        scores = every_score(data.variables, {"forbidden": barred}, partial(family_score, data, score=score))
         result = bn.learn(data, score=score, instantaneous=instantaneous)
         assert bn.score(result, cells, score=score) == result.score
         check_optimal(result, scores)
