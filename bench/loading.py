@@ -4,6 +4,7 @@ Usage: python bench/loading.py [NETWORK]
 """
 
 import importlib.util
+import statistics
 import sys
 import timeit
 from pathlib import Path
@@ -19,20 +20,20 @@ def main(name: str = "munin") -> None:
         print(f"{name}: skipped, for want of the data")
         return
 
-    def seconds(load, repeat: int) -> float:
-        return min(timeit.repeat(lambda: load(str(path)), setup="gc.enable()", number=1, repeat=repeat))
+    def seconds(load) -> float:
+        return statistics.median(timeit.repeat(lambda: load(str(path)), "gc.enable()", number=1, repeat=3))
 
-    ours = seconds(bn.load, 5)
+    ours = seconds(bn.load)
     print(f"{path.name}: fastbn {ours:.3f} s")
     if importlib.util.find_spec("pgmpy"):
         from pgmpy.readwrite import BIFReader
 
-        peer = seconds(lambda file: BIFReader(file).get_model(), 2)
+        peer = seconds(lambda file: BIFReader(file).get_model())
         print(f"{path.name}: pgmpy {peer:.3f} s: {peer / ours:.1f}x (target on munin: 20x)")
     if importlib.util.find_spec("pyagrum"):
         import pyagrum
 
-        peer = seconds(pyagrum.loadBN, 5)
+        peer = seconds(pyagrum.loadBN)
         print(f"{path.name}: pyAgrum {peer:.3f} s: {peer / ours:.1f}x (no target)")
 
 

@@ -1,10 +1,11 @@
 """The study against its baselines: `pytest bench/test_study.py`.
 
 Each test times fastbn with pytest-benchmark and its baseline in the same process, and prints the ratio of
-the best times beside the target. Only wrong answers fail a test.
+the median times beside the target. Only wrong answers fail a test.
 """
 
 import runpy
+import statistics
 import subprocess
 import sys
 import timeit
@@ -30,7 +31,7 @@ def one_blas_thread():
 def compare(benchmark, capsys):
     def measure(label, ours, baseline_seconds, target, rounds=15):
         answer = benchmark.pedantic(ours, rounds=rounds, warmup_rounds=1)
-        seconds = benchmark.stats.stats.min
+        seconds = benchmark.stats.stats.median
         benchmark.extra_info.update(baseline_seconds=baseline_seconds, target=target)
         with capsys.disabled():
             print(
@@ -42,8 +43,9 @@ def compare(benchmark, capsys):
     return measure
 
 
-def best_seconds(function, repeat=3):
-    return min(timeit.repeat(function, number=1, repeat=repeat))
+def median_seconds(function, repeat=3):
+    function()  # each side gets one run to warm up
+    return statistics.median(timeit.repeat(function, number=1, repeat=repeat))
 
 
 def test_complexities_against_numpy(compare):
@@ -58,11 +60,11 @@ def test_complexities_against_numpy(compare):
     def ours():
         return [complexities(counts, score=s, threads=1) for counts in matrices for s in baseline.SCORES]
 
-    assert np.array_equal(compare("complexities against NumPy", ours, best_seconds(theirs), 20), theirs())
+    assert np.array_equal(compare("complexities against NumPy", ours, median_seconds(theirs), 20), theirs())
 
 
 def test_whole_study_against_numpy(compare):
-    study = compare("whole study against NumPy", lambda: run(threads=1), best_seconds(baseline.study), 10)
+    study = compare("whole study against NumPy", lambda: run(threads=1), median_seconds(baseline.study), 10)
     for row, (mean, _) in zip(study.rows, baseline.study(), strict=True):
         assert abs(row.mean - mean) < 7 * row.stderr
 
@@ -77,7 +79,7 @@ def test_four_nodes_against_pgmpy(compare):
         table = pandas.DataFrame({name: states >> v & 1 for v, name in enumerate("ABCD")}).astype("category")
         return estimators.ExhaustiveSearch(table, scoring_method=estimators.BIC(table)).estimate()
 
-    each = np.mean([best_seconds(lambda row=row: theirs(row), 2) for row in counts[:5]])
+    each = np.mean([median_seconds(lambda row=row: theirs(row)) for row in counts[:5]])
     label = "1,000 data sets against pgmpy's time for 5, scaled"
     sizes = compare(label, lambda: complexities(counts, score="bic", threads=1), each * len(counts), 50_000)
     dag = theirs(counts[0])
@@ -91,7 +93,7 @@ def test_two_threads_at_five_nodes(compare, method, trials):
     def search(threads):
         return complexities(counts, score="bayes", method=method, threads=threads)
 
-    alone = best_seconds(lambda: search(1), 10)
+    alone = median_seconds(lambda: search(1), 10)
     assert np.array_equal(
         compare(f"two threads against one, {method}", lambda: search(2), alone, 1.6), search(1)
     )
@@ -99,7 +101,7 @@ def test_two_threads_at_five_nodes(compare, method, trials):
 
 def test_eight_nodes_against_three_numpy_studies(compare):
     label = "8 nodes on two threads against three NumPy studies"
-    study = compare(label, lambda: run(nodes=8, threads=2), 3 * best_seconds(baseline.study), 1, rounds=3)
+    study = compare(label, lambda: run(nodes=8, threads=2), 3 * median_seconds(baseline.study), 1, rounds=3)
     assert len(study.rows) == 92
 
 
