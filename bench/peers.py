@@ -70,10 +70,19 @@ def timed(data: object, repeats: int = 1, **options: object) -> tuple[float, bn.
     return min(seconds), result
 
 
-def in_child(path: Path, **options: object) -> dict:
-    """`learn` in a new process: its seconds, claims and peak bytes, the interpreter and table included."""
+def in_child(path: Path, baseline: Path | None = None, **options: object) -> dict:
+    """`learn` in a new process: its seconds, claims and peak bytes, the interpreter and table included.
+
+    With `baseline`, it is that of the built source tree there.
+    """
+    tree = {} if baseline is None else {"PYTHONPATH": str(baseline.resolve() / "src")}
     command = [sys.executable, __file__, "fastbn", str(path), json.dumps(options)]
-    return json.loads(subprocess.check_output(command, env=os.environ | _ONE_THREAD))
+    return json.loads(subprocess.check_output(command, env=os.environ | _ONE_THREAD | tree))
+
+
+def median_run(path: Path, repeats: int, baseline: Path | None = None, **options: object) -> dict:
+    runs = [in_child(path, baseline, **options) for _ in range(repeats)]
+    return sorted(runs, key=lambda run: run["seconds"])[repeats // 2]
 
 
 def is_installed(peer: str) -> bool:
@@ -134,6 +143,8 @@ def main(description: str, sections: dict[str, Callable[[argparse.Namespace], No
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default, all")
     parser.add_argument("--tables", type=lambda text: text.split(","), help="only these, such as child,alarm")
     parser.add_argument("--patience", type=float, help="the seconds after which a slow run is stopped")
+    parser.add_argument("--baseline", type=Path, help="a built source tree of the release to compare with")
+    parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median is taken")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(sections):
         parser.error(f"there is no section {min(unknown)}")
@@ -172,6 +183,10 @@ def _child(tool: str, path: str, options: str = "{}") -> None:
     if tool == "fastbn":
         import resource
 
+        import highspy  # noqa: F401 (imports are not timed)
+        import scipy.sparse.csgraph  # noqa: F401
+
+        bn.learn({"A": ["a", "b"] * 9, "B": ["a", "b"] * 9})
         seconds, result = timed(path if path.endswith(".jkl") else bn.read_data(path), **json.loads(options))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         if (status := Path("/proc/self/status")).exists():  # Linux's ru_maxrss starts at the parent's size

@@ -1,15 +1,17 @@
 """Proofs of optimality, from the table to the proof, with reading excluded.
 
-    python bench/proofs.py [SECTION...] [--tables child,alarm] [--patience 60]
+    python bench/proofs.py [SECTION...] [--tables child,alarm] [--patience 60] [--baseline TREE] [--repeats 3]
 
 A proof is given up after `--patience` seconds. GOBNILP's times are those of the reference file.
+`speed` needs a baseline and takes about 5 minutes, `small` seconds, `depth` 3 minutes and `frontier` 10.
 """
 
+import statistics
 import timeit
 from argparse import Namespace
 
 import numpy as np
-from peers import CLOSE, SHARED, in_child, main, read, reference, run_peer, stem, timed, verdict
+from peers import CLOSE, SHARED, in_child, main, median_run, read, reference, run_peer, stem, timed, verdict
 
 import fastbn as bn
 from fastbn._scores.counting.counter import Counter
@@ -121,5 +123,64 @@ def bounds(options: Namespace) -> None:
         )
 
 
+def speed(options: Namespace) -> None:
+    """BIC proofs against the baseline on one thread (3x, none slower), and on two (1.6x, if over 2 s)"""
+    if options.baseline is None:
+        print("  skipped, for want of --baseline")
+        return
+    proofs = [
+        (row["table"], int(row["max_parents"])) for row in reference("optima.csv") if row["peer_seconds"]
+    ]
+    proofs += [(f"sampled/{name}.csv", None) for name in ("child", "insurance", "alarm-5000")]
+    ratios = []
+    for table, cap in filter(lambda proof: options.wants(proof[0]), proofs):
+        path, asked = SHARED / "data" / table, {"method": "exact", "max_parents": cap}
+        new, old = (median_run(path, options.repeats, tree, **asked) for tree in (None, options.baseline))
+        ratios.append(old["seconds"] / new["seconds"])
+        print(
+            f"  {stem(table)}, max_parents={cap}: {new['seconds']:.2f} s against {old['seconds']:.2f} s, "
+            f"{ratios[-1]:.2f}x; {outcome(new['optimal'], new['score'], old['score'])}"
+        )
+        if new["seconds"] > 2:
+            gain = new["seconds"] / median_run(path, options.repeats, threads=2, **asked)["seconds"]
+            print(f"    two threads: {gain:.2f}x (target 1.6x: {verdict(gain >= 1.6)})")
+    mean = statistics.geometric_mean(ratios)
+    print(
+        f"  geometric mean {mean:.2f}x, least {min(ratios):.2f}x: {verdict(mean >= 3 and min(ratios) >= 1)}"
+    )
+
+
+def small(options: Namespace) -> None:
+    """child proved in at most twice the time of bnlearn's tabu"""
+    data = read("sampled/child.csv")
+    ours = statistics.median(timed(data, method="exact")[0] for _ in range(options.repeats))
+    runs = [run_peer.__wrapped__("bnlearn tabu", data, PATIENCE) for _ in range(options.repeats)]
+    if all(runs):
+        theirs = statistics.median(run.seconds for run in runs)
+        print(f"  {ours:.3f} s against {theirs:.3f} s: {ours / theirs:.2f}x ({verdict(ours <= 2 * theirs)})")
+
+
+def deepest(name: str, seconds: float) -> float:
+    """The cap that is proved, or infinity for a whole proof."""
+    limits = {"threads": 2, "time_limit": seconds, "memory_limit": "3GB"}
+    run = in_child(SHARED / f"data/sampled/{name}.csv", method="exact", **limits)
+    claim = "proved with no cap" if run["optimal"] else f"proved for {run['proved_max_parents']} parents"
+    print(f"  {name}: {claim}; {run['score']:.2f}, {run['seconds']:.1f} s, {run['bytes'] / 1e6:,.0f} MB")
+    return np.inf if run["optimal"] else run["proved_max_parents"] or 0
+
+
+def depth(options: Namespace) -> None:
+    """the caps that "exact" proves in 60 s, on two threads and in 3 GB"""
+    for name, target in (("alarm", 6), ("hailfinder-5000", 5), ("hepar2-500", 5)):
+        if options.wants(name):
+            print(f"    target {target}: {verdict(deepest(name, options.patience or PATIENCE) >= target)}")
+
+
+def frontier(options: Namespace) -> None:
+    """how far ten minutes get on alarm with no cap"""
+    deepest("alarm", options.patience or 600)
+
+
 if __name__ == "__main__":
-    main(__doc__, {section.__name__: section for section in (peers, rows, gobnilp, optima, bounds)})
+    sections = (peers, rows, gobnilp, optima, bounds, speed, small, depth, frontier)
+    main(__doc__, {section.__name__: section for section in sections})

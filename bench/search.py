@@ -1,9 +1,10 @@
 """The anytime search against bnlearn, pyAgrum and pgmpy: BIC, one thread each, reading excluded.
 
-    python bench/search.py [SECTION...] [--tables child,alarm] [--patience 4]
+    python bench/search.py [SECTION...] [--tables child,alarm] [--patience 4] [--baseline TREE] [--repeats 3]
 
 pyAgrum and pgmpy are stopped after `--patience` seconds; bnlearn is left to finish. The figure is saved only
 by a run on every table. `defaults` uses every core, and can take a minute for each table and seed.
+`fresh` takes about 4 minutes, and `short`, which needs a baseline, about 2.
 """
 
 import tempfile
@@ -12,7 +13,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from peers import CLOSE, PEERS, SHARED, Run, in_child, main, read, reference, run_peer, stem, timed, verdict
+from peers import (
+    CLOSE,
+    PEERS,
+    SHARED,
+    Run,
+    in_child,
+    main,
+    median_run,
+    read,
+    reference,
+    run_peer,
+    stem,
+    timed,
+    verdict,
+)
 
 import fastbn as bn
 
@@ -168,5 +183,46 @@ def promises(options: Namespace) -> None:
         )
 
 
+def fresh(options: Namespace) -> None:
+    """on 38 of 40 new samples, the search ends at the best score of any seed, `auto` or the baseline"""
+    names = ("sachs", "child", "insurance", "water", "alarm", "hailfinder", "hepar2", "win95pts")
+    is_best = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name in filter(options.wants, names):
+            network = bn.load(SHARED / f"data/networks/{name}.bif")
+            for rows in (500, 1000, 2000, 3000, 5000):
+                network.sample(rows, seed=rows).save(path := Path(folder, "sample.parquet"))
+                data = bn.read_data(path)
+                ours, *others = (search(data, seed=seed, threads=None).score for seed in SEEDS)
+                others.append(bn.learn(data, time_limit=options.patience or PATIENCE, seed=3).score)
+                if options.baseline:
+                    others.append(in_child(path, options.baseline, method="search", threads=None)["score"])
+                is_best.append(ours >= max(others) - CLOSE)
+                if not is_best[-1]:
+                    print(f"  {name}, {rows:,} rows: {ours - max(others):+.2f}")
+    print(f"  the best in {sum(is_best)} of {len(is_best)}: {verdict(sum(is_best) >= 0.95 * len(is_best))}")
+
+
+def short(options: Namespace) -> None:
+    """200 rows of 300 columns: within 200 MB, and the baseline's score in a third of its time"""
+    if options.baseline is None:
+        print("  skipped, for want of --baseline")
+        return
+    columns = np.random.default_rng(0).integers(2, size=(300, 200)).astype(str)
+    with tempfile.TemporaryDirectory() as folder:
+        bn.read_data({f"v{v}": own for v, own in enumerate(columns)}).save(
+            path := Path(folder, "short.parquet")
+        )
+        old, new = (
+            median_run(path, options.repeats, tree, method="search") for tree in (options.baseline, None)
+        )
+        third = median_run(path, options.repeats, method="search", time_limit=old["seconds"] / 3)
+    is_as_good = third["score"] >= old["score"] - CLOSE
+    for name, run in {"baseline": old, "finished": new, "in a third of the time": third}.items():
+        print(f"  {name}: {run['seconds']:.1f} s, {run['bytes'] / 1e6:,.0f} MB, {run['score']:.2f}")
+    print(f"  memory: {verdict(new['bytes'] <= 200e6)}; speed: {verdict(is_as_good)}")
+
+
 if __name__ == "__main__":
-    main(__doc__, {section.__name__: section for section in (race, long, wide, promises, defaults)})
+    sections = (race, long, wide, promises, defaults, fresh, short)
+    main(__doc__, {section.__name__: section for section in sections})

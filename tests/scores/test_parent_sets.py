@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from reference.cases import SCORES, cases, pick, random_constraints, random_table
+from reference.cases import (
+    SCORES,
+    WEIGHTS,
+    cases,
+    pick,
+    random_columns,
+    random_constraints,
+    random_table,
+    table_of,
+)
 from reference.optimum import best_of_subsets, every_score, optimum
 from reference.scores import closeness
 
@@ -118,3 +127,25 @@ def test_a_level_that_is_refused_leaves_a_valid_bound():
         if levels.is_complete:
             check_sets(levels.parent_sets(), scores, margin)
     assert refused
+
+
+@pytest.mark.parametrize("weights", WEIGHTS)
+def test_levels_and_the_lattice_agree_on_skewed_tables_with_many_states(weights):
+    """Counts of 16, 32 and 64 bits, several blocks of lanes, and a column too wide for any."""
+    for rng in cases(4, weights):
+        arities = (2, 2, 2, 3, 3, 5, 9, 17, 70)
+        data = table_of(rng, random_columns(rng, 10, pick(rng, [200, 1500]), arities), weights)
+        counter = Counter(data, Score(pick(rng, SCORES)))
+        counter.records.prepare(np.zeros(1, np.int32))
+        constraints = Constraints.checked(data.variables, **random_constraints(rng, data.variables))
+        choices = CountSource(counter, constraints).choices
+        with Workers(2) as workers:
+            levels = LevelCounter(counter, choices, workers)
+            while not levels.is_complete:
+                assert levels.propose(MEMORY)
+                assert levels.count()
+            both = levels.parent_sets(), lattice_parent_sets(counter, choices, workers, MEMORY)
+        tables = np.full((2, 10, 2**10), -np.inf)
+        for table, sets in zip(tables, both, strict=True):
+            table[sets.children, sets.masks] = sets.scores
+        np.testing.assert_allclose(*map(best_of_subsets, tables), rtol=0, atol=closeness(data))

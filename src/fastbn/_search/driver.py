@@ -194,7 +194,7 @@ class Driver:
         return levels.is_complete
 
     def _prove_cap(self, levels: Levels, budget: Budget) -> float:
-        """Prove the levels so far, and return the cycles that took. Without new sets, the last proof holds."""
+        """Prove the levels so far, and return the cycles spent. With no new sets, the last proof holds."""
         cap, before = levels.size, budget.used
         if budget.is_spent or cap == self._cap or any(len(parents) > cap for parents in self.source.start):
             return 0

@@ -1,6 +1,7 @@
 """The numbers that steer search and proof. They decide how long things take, and never what is proved.
 
 The cost of counting is modelled in `_scores/counting/forecast.py`, and kernels' numbers are in `tuning.pxd`.
+The search of dense sources has its own, in `stepwise/tuning.py`.
 """
 
 CYCLES_PER_SECOND = 2e9  # work is counted in modelled cycles, which repeat from run to run as seconds do not
@@ -26,7 +27,12 @@ EXCURSION = 20  # kicks around one place, before what they gained is recombined
 HOTTEST, MILDEST, COLDEST = 4.0, 0.1, 0.03  # temperatures, in units of the best network's gain for each edge
 COOLING = 1.5  # from one stage to the next: the pool grows between stages, so they must be close
 SHARE_FOR_PAIRS = 0.3  # of the work, on pairs of parents that pay only together: they are rare but large
-PAIRS_KEPT = 32  # for each child, from a count of all pairs: more would slow every move
+SEEDED_SIZE = 3  # parents, up to which the search may count every set
+SEEDING_ROUND = 2  # from which it may: by then greedy steps have made their large gains
+SEEDING_SHARE = 0.5  # of the work so far, which such a count may cost
+STUCK_SEEDING_SHARE = 3  # and that for pairs, once greedy steps have stopped gaining
+SEEDING_BYTES = 32_000_000  # a larger level is scored but not held
+BEST_KEPT, COMBINATIONS_KEPT = 100, 32  # for each child, from such a count: more would slow every move
 CHEAP_RECORDS = 25_000  # past this each family is dear, and greedy steps go wrong less often
 TASKS_PER_THREAD = 4  # children differ in cost, so threads need several shares to end together
 CYCLES_PER_STEP = 2  # measured: a look at one entry's mask

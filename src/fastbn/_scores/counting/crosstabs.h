@@ -184,11 +184,19 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         return next - visits;
     }
 
-    static void add_records(Row *rows, const Visit *visit, const Visit *end, const uint16_t *lanes) {
+    /* Records of one cell wait for each other's stores, so several blocks at a time cost little more than one. */
+    template <int BLOCKS>
+    void add_records(Table &table, int first, size_t visits) {
         static const Count bit[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-        for (; visit < end; visit++) {
-            Count *row = rows[visit->row].lane, bits = lanes[visit->record], weight = visit->weight;
-            FBN_EACH_LANE row[l] += (Count)(bits & bit[l]) == bit[l] ? weight : (Count)0;
+        Row *rows[BLOCKS];
+        const uint16_t *lanes[BLOCKS];
+        for (int b = 0; b < BLOCKS; b++) rows[b] = table.block(first + b), lanes[b] = layout_.lanes[first + b].data();
+        for (const Visit *next = visits_.data(), *end = next + visits; next < end; next++) {
+            const Visit visit = *next;
+            for (int b = 0; b < BLOCKS; b++) {
+                Count *row = rows[b][visit.row].lane, bits = lanes[b][visit.record];
+                FBN_EACH_LANE row[l] += visit.weight & (Count)(0 - ((Count)(bits & bit[l]) == bit[l]));
+            }
         }
     }
 
@@ -230,11 +238,13 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         size_t visits = visit(depth, y);
         at_least(table.data, (high - table.low) * table.rows);
         vectorised([&] {
-            for (int b = low; b < high; b++) {
-                memset((void *)table.block(b), 0, table.rows * sizeof(Row));
-                add_records(table.block(b), visits_.data(), visits_.data() + visits, layout_.lanes[b].data());
-                if (depth) complete(table.block(b), prefix, no_y->block(b), no_p->block(b), layout_.arity[p], arity);
-            }
+            memset((void *)table.block(low), 0, (high - low) * table.rows * sizeof(Row));
+            int b = low;
+            for (; b + 3 <= high; b += 3) add_records<3>(table, b, visits);
+            if (high - b == 2) add_records<2>(table, b, visits);
+            if (high - b == 1) add_records<1>(table, b, visits);
+            for (b = low; depth && b < high; b++)
+                complete(table.block(b), prefix, no_y->block(b), no_p->block(b), layout_.arity[p], arity);
         });
         table.high = high;
         return table;

@@ -238,7 +238,7 @@ cdef class Extender:
         return 0
 
     cdef int _fetch_parents(self, int row) except -1 nogil:
-        """Fill `given` with the sums of the row's parents: from the last level, or else if live by counting."""
+        """Fill `given` with the sums of the row's parents: from the last level, or else by counting."""
         cdef bint is_last = row == self.k, is_live = self.rows >> row & 1
         cdef Block* block = &self.without[row - is_last]
         cdef int x, column, place, columns = self.columns
@@ -263,7 +263,7 @@ cdef class Extender:
         return 0
 
     cdef void _limit(self, int row) noexcept nogil:
-        """As a parent, the row's variable gains at most its entropy given the others, less what none explain."""
+        """As a parent, a variable gains at most its entropy given the others, less what none explain."""
         cdef bint is_last = row == self.k
         cdef Block* block = &self.without[row - is_last]
         cdef int x, member, place

@@ -13,7 +13,7 @@ cdef class Part:
     """One task's share of a level.
 
     `open_bounds` has, for each child, a bound on the supersets of the part's live families. `families` were
-    scored, and their blocks take `block_bytes`, even if those were not kept. Unless `is_whole`, it was cut off.
+    scored, and their blocks take `block_bytes`, kept or not. Unless `is_whole`, it was cut off.
     """
 
     def __init__(self, int variables):

@@ -8,7 +8,6 @@ from fastbn._runtime.buffers cimport flag_of
 from fastbn._runtime.platform cimport stopped
 from fastbn._scores.counting.records cimport MOST_LANES_OF_VARIABLE, Records
 from fastbn._scores.counting.scorer cimport Scorer
-from fastbn._scores.terms cimport BDEU
 
 cdef enum:
     MOST_CELLS = 32768  # of a base, whose cells are numbered in 16 bits
@@ -32,14 +31,12 @@ cdef class Layout:
                 if records.arity[v] > MOST_LANES_OF_VARIABLE + 1 or stopped(stop):
                     break
                 self.columns.add(records.column[v], records.arity[v])
-            if self.count_bytes == 2 and scorer.columns == 1 and scorer.formula.terms != BDEU and table_bytes > 0:
+            if self.count_bytes == 2 and scorer.columns == 1 and table_bytes > 0:
                 for count in range(total + 1):
                     self.terms.push_back(scorer.total(0, 1, &count, 1))
         # Each variable has a table for half the lanes, and at most half the cells of a base.
-        self.most_cells = min(
-            <double>MOST_CELLS,
-            4 * table_bytes / (1.0 + records.variables) / (16 + self.columns.first_lane.back()) / self.count_bytes,
-        )
+        cdef double lanes = (1.0 + records.variables) * (16 + self.columns.first_lane.back()) / 2
+        self.most_cells = min(<double>MOST_CELLS, 2 * table_bytes / lanes / self.count_bytes)
 
 
 @cython.final
@@ -62,7 +59,8 @@ cdef class SetSums:
     cdef int begin(self, const int* base, int size, vector[int]& wanted, int readings) except -1 nogil:
         """`wanted` rise, and come after the base. `readings` is about how many sets of sums will be read."""
         self._base, self._size = base, size
-        self._cells = self.scorer.cells_of(base, size) * self.scorer.cells_of(self._root.data(), self._root.size())
+        self._cells = self.scorer.cells_of(base, size)
+        self._cells *= self.scorer.cells_of(self._root.data(), self._root.size())
         self._is_tabled = self._prefers_tables(wanted, readings)
         if self._is_tabled:
             if not self._has_root:
@@ -72,7 +70,7 @@ cdef class SetSums:
         return 0
 
     cdef bint _prefers_tables(self, vector[int]& wanted, int readings) noexcept nogil:
-        """Tables read few records, but with many rows and even states the tally's bytes and bits are quicker."""
+        """Tables read few records, but with many rows and even states the tally is quicker."""
         cdef Columns* columns = &self._layout.columns
         cdef int last = max(wanted.back(), 0 if self._root.empty() else self._root.back())
         if self._size < 2 or self._cells > self._layout.most_cells or last >= <int>columns.arity.size():
@@ -101,15 +99,17 @@ cdef class SetSums:
     cdef int with_each(self, int dropped, vector[int]& wanted, int64_t* out) except -1 nogil:
         """The base, less its member at `dropped` unless that is -1, with each of some that were wanted."""
         cdef int columns = self.scorer.columns
-        cdef double cells = self._cells / (1 if dropped < 0 else self.scorer.records.arity[self._base[dropped]])
+        cdef double cells = self._cells
         cdef size_t i
         if not self._is_tabled:
             self._list_members(dropped)
             return self.scorer.extend(
-                self._members.data(), self._members.size(), wanted.data(), wanted.size(), columns, out, self.flag
+                self._members.data(), self._members.size(), wanted.data(), wanted.size(), columns, out,
+                self.flag,
             )
         if dropped >= 0:
             self._tables.sum_out(dropped)
+            cells /= self.scorer.records.arity[self._base[dropped]]
         for i in range(wanted.size()):
             if self._layout.terms.empty():
                 self._tables.gather(wanted[i], self._counts)

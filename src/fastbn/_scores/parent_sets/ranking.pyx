@@ -29,7 +29,13 @@ cdef inline double band(double score, double tolerance) noexcept nogil:
     return floor(score / (64 * tolerance) + 0.3183098861837907)
 
 
-def ranked(own, arities, double tolerance, ranked_scores, ranked_configurations, ranked_sizes, ranked_members):
+cdef inline double power_of_two(int exponent) noexcept nogil:
+    return <double>(1ULL << exponent) if exponent < 63 else ldexp(1, min(exponent, 1000))
+
+
+def ranked(
+    own, arities, double tolerance, ranked_scores, ranked_configurations, ranked_sizes, ranked_members
+):
     """Copy one child's (scores, sizes, members) by falling score, with the simplest first among ties."""
     cdef const double* scores = <const double*>address(own[0], 8)
     cdef const int* sizes = <const int*>address(own[1], 4)
@@ -55,7 +61,7 @@ def ranked(own, arities, double tolerance, ranked_scores, ranked_configurations,
             tied = Tied(by_score[i].second, Size(1, sizes[by_score[i].second], 0))
             for j in range(starts[tied.index], starts[tied.index + 1]):
                 tied.size.parameters = min(tied.size.parameters * arity[members[j]], 1e300)
-                tied.size.names += <double>(1ULL << members[j]) if members[j] < 63 else ldexp(1, min(members[j], 1000))
+                tied.size.names += power_of_two(members[j])
             ties.push_back(tied)
             if i + 1 < count:
                 score, following = -by_score[i].first, -by_score[i + 1].first

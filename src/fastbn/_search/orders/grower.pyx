@@ -71,11 +71,10 @@ cdef class Grower:
                 self._add_two(child, number, turn, near)
         return self.scorer.cycles() - before
 
-    cdef vector[int] _parents(self, int child, int number) except * nogil:
+    cdef int _fetch(self, int child, int number, vector[int]& parents) except -1 nogil:
         cdef const int* members = self.pool.candidates[child].sets.members(number)
-        cdef vector[int] parents
         parents.assign(members, members + self.pool.candidates[child].sets.length(number))
-        return parents
+        return 0
 
     cdef int _score_additions(self, int child, vector[int]& parents, double floor) except -1 nogil:
         """Fill `wanted` and `scores`, with all but those that cannot pass `floor`."""
@@ -103,7 +102,8 @@ cdef class Grower:
         if known.marks[number] & GROWN or stopped(self.flag):
             return 0
         known.marks[number] |= GROWN
-        cdef vector[int] parents = self._parents(child, number), wider
+        cdef vector[int] parents, wider
+        self._fetch(child, number, parents)
         cdef vector[pair[double, int]] better
         cdef double floor = known.scores[number] + self.pool.tolerance
         cdef int j, size = parents.size()
@@ -123,7 +123,9 @@ cdef class Grower:
 
     cdef int _drop_one(self, int child, int number, bint swaps) except -1 nogil:
         cdef Candidates* known = &self.pool.candidates[child]
-        cdef vector[int] parents = self._parents(child, number), smaller = parents
+        cdef vector[int] parents
+        self._fetch(child, number, parents)
+        cdef vector[int] smaller = parents
         cdef int j, subset, size = parents.size()
         for j in range(size):
             if not self.optional[<size_t>child * self.pool.variables + parents[j]] or stopped(self.flag):
@@ -142,7 +144,8 @@ cdef class Grower:
         return 0
 
     cdef int _add_two(self, int child, int number, int turn, vector[int]& near) except -1 nogil:
-        cdef vector[int] parents = self._parents(child, number), one_more, two_more
+        cdef vector[int] parents, one_more, two_more
+        self._fetch(child, number, parents)
         cdef int j, x, best, size = parents.size()
         cdef double top, floor = self.pool.candidates[child].scores[number] + self.pool.tolerance
         cdef vector[pair[double, int]] poor

@@ -12,7 +12,7 @@ from fastbn._scores.parent_sets.sets import ParentSets
 from fastbn._scores.source import TableSource
 from fastbn._search.orders.grower import Grower
 from fastbn._search.orders.pool import Pool
-from fastbn._search.tuning import CHEAP_RECORDS, PAIRS_KEPT, TASKS_PER_THREAD
+from fastbn._search.tuning import BEST_KEPT, CHEAP_RECORDS, COMBINATIONS_KEPT, TASKS_PER_THREAD
 
 
 class Growth:
@@ -62,26 +62,30 @@ class Growth:
         self.pair_cycles += cycles
         return cycles
 
-    def add_pairs(self, sets: ParentSets) -> None:
-        """From all the useful sets of up to two optional parents, take those that gain most by pairing."""
+    def add_counted(self, sets: ParentSets) -> None:
+        """From all the useful small sets, take each child's best, and those that gain most by combining."""
         sizes = sets.sizes - np.array([len(own) for own in self._choices.required])[sets.children]
         gains = sets.scores - sets.scores[sizes == 0][sets.children]
         children = sets.children[sets.owners]
+        edges = children.astype(np.int64) * sets.variables + sets.members
         is_single = (sizes[sets.owners] == 1) & self._choices.optional[children, sets.members]
-        alone = np.zeros((sets.variables, sets.variables))
-        alone[children[is_single], sets.members[is_single]] = gains[sets.owners[is_single]]
-        synergy = gains - np.bincount(sets.owners, alone[children, sets.members], len(sets))
-        found = np.flatnonzero((sizes == 2) & (synergy > 0))
+        singles, places = np.unique(np.append(edges[is_single], sets.variables**2), return_index=True)
+        at = np.searchsorted(singles, edges)
+        alone = np.append(gains[sets.owners[is_single]], 0)[places][at] * (singles[at] == edges)
+        synergy = gains - np.bincount(sets.owners, alone, len(sets))
+        found = np.flatnonzero((sizes > 1) & (synergy > 0))
         found = found[np.lexsort((-synergy[found], sets.children[found]))]
         rank = np.arange(len(found)) - np.searchsorted(sets.children[found], sets.children[found])
-        pairs = sets.take(found[rank < PAIRS_KEPT])
+        is_kept = np.arange(len(sets)) - sets.first[sets.children] < BEST_KEPT
+        is_kept[found[rank < COMBINATIONS_KEPT]] = True
+        kept = sets.take(np.flatnonzero(is_kept))
         if not self.is_full:
-            self.pool.load(pairs.children, pairs.scores, pairs.starts, pairs.members)
+            self.pool.load(kept.children, kept.scores, kept.starts, kept.members)
 
     def _turned(self, child: int, parents: Parents) -> list[tuple[int, Parents]]:
         """The same family with each parent as the child, where the choices allow it."""
         choices, found = self._choices, []
-        for other in parents if len(parents) > 1 else ():
+        for other in parents:
             others = {child, *parents} - {other} - set(choices.required[other])
             family = tuple(sorted((*others, *choices.required[other])))
             if len(family) <= choices.max_parents and all(choices.optional[other, v] for v in others):

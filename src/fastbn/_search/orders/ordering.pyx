@@ -43,7 +43,7 @@ cdef class Ordering:
         return self.order
 
     def numbers(self):
-        """Of the sets in use, each among its child's candidates; -1 for a child that the order leaves no set."""
+        """Of the sets in use, each among its child's candidates; -1 where the order leaves none."""
         return [self.pool.entries[index].number for index in self.chosen]
 
     def family_scores(self):

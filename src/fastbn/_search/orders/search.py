@@ -89,9 +89,9 @@ class OrderSearch:
                 absorb(self._best, chain.current)
             self._note_best()
 
-    def renew(self) -> None:
-        """Allow more work, since the pool has been given new sets."""
-        self._gain = (self._rounds, max(self._gain[1], 0.6 * self.cycles), self._gain[2])
+    def renew(self, is_large: bool) -> None:
+        """Allow more rounds, since the pool has been given new sets; and more work, after a large gift."""
+        self._gain = (self._rounds, max(self._gain[1], 0.6 * self.cycles * is_large), self._gain[2])
 
     def _scores_of(self, parents: list[Parents]) -> list[float]:
         return self._best.family_scores()

@@ -13,11 +13,18 @@ from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Parents
 from fastbn._scores.listed import ListedSource
 from fastbn._scores.parent_sets.sets import TooManySets
-from fastbn._scores.source import Source, TableSource
+from fastbn._scores.source import Levels, Source, TableSource
 from fastbn._search.orders.growth import Growth
 from fastbn._search.orders.search import OrderSearch, order_of, pool_of
 from fastbn._search.stepwise.search import StepwiseSearch
-from fastbn._search.tuning import FULL
+from fastbn._search.tuning import (
+    FULL,
+    SEEDED_SIZE,
+    SEEDING_BYTES,
+    SEEDING_ROUND,
+    SEEDING_SHARE,
+    STUCK_SEEDING_SHARE,
+)
 
 _LEAST_REACH = 1e4  # a smaller loss is never shrunk
 
@@ -46,28 +53,44 @@ class _GrowingSearch(OrderSearch):
         self, source: TableSource, start: Sequence[Parents], seed: int, workers: Workers, memory: int
     ) -> None:
         self._source, self._memory = source, memory
-        self._has_pairs = source.choices.max_parents < 2
+        self._levels: Levels | None = None
+        self._seeded = 1  # the size up to which every set has been counted, or will not be
+        self._seeds = False
+        options = source.choices.optional.sum(axis=1).tolist()
+        self._seed_cycles = {
+            size: source.level_cycles(sum(math.comb(count, size) for count in options), size)
+            for size in range(2, min(source.choices.max_parents, SEEDED_SIZE) + 1)
+        }
         growth = Growth(source, workers, memory, start)
         super().__init__(growth.pool, order_of(start), seed, workers, growth)
 
     def run(self, effort: float = FULL) -> None:
-        for share in (0.05, 1) if effort == FULL else ():
-            super().run(share * FULL)
-            self._seed_pairs()
+        self._seeds = effort == FULL
         super().run(effort)
 
-    def _seed_pairs(self) -> None:
-        """Count every pair of parents, if that is cheap: no greedy step finds a pair that acts like XOR."""
-        source = self._source
-        families = sum(math.comb(int(count), 2) for count in source.choices.optional.sum(axis=1))
-        if self._has_pairs or source.level_cycles(families, 2) > 3 * self.cycles * self._cheapness:
-            return
-        self._has_pairs = True
-        levels = source.levels(self._workers, has_bounds=False)
-        if self._growth and all(levels.propose(self._memory) and levels.count() for _ in range(2)):
+    def _grow_pool(self, growth: Growth) -> None:
+        """Count every small set once that is cheap: no greedy step finds parents that act like XOR."""
+        cycles = self._seed_cycles.get(self._seeded + 1, math.inf)
+        is_stuck = self._seeded == 1 and self._rounds - self._gain[0] >= 2
+        share = STUCK_SEEDING_SHARE if is_stuck else SEEDING_SHARE
+        if self._seeds and self._rounds >= SEEDING_ROUND and cycles <= share * self.cycles * self._cheapness:
+            self._seed(growth)
+        super()._grow_pool(growth)
+
+    def _seed(self, growth: Growth) -> None:
+        self._seeded += 1
+        levels = self._levels or self._source.levels(self._workers, has_bounds=False)
+        memory = min(self._memory, max(SEEDING_BYTES, 100 * len(self.parents) ** 2))
+        while levels.size < self._seeded and not levels.is_complete:
+            if not (levels.propose(memory) and (levels.is_complete or levels.count())):
+                break
+        has_next = levels.size == self._seeded and not levels.is_complete
+        if levels.size == self._seeded or levels.is_complete:
             with suppress(TooManySets):
-                self._growth.add_pairs(levels.parent_sets(self._memory))
-            self.renew()
+                growth.add_counted(levels.parent_sets(memory))
+            self.renew(self._seeded == 2)
+        self._levels = levels if has_next and self._seeded < SEEDED_SIZE else None
+        self._seeded = self._seeded if has_next else SEEDED_SIZE
 
 
 class _ListSearch(OrderSearch):

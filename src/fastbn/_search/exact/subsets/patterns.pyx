@@ -28,7 +28,9 @@ cdef extern from "fastbn/_search/exact/subsets/blocks.h" nogil:
         double score
         uint32_t mask
 
-    void scatter "fbn_scatter"(bint avx2, Table table, const Entry* start, const Entry* end, double floor) noexcept
+    void scatter "fbn_scatter"(
+        bint avx2, Table table, const Entry* start, const Entry* end, double floor
+    ) noexcept
     void spread "fbn_spread"(bint avx2, Table table) noexcept
     void combine "fbn_combine"(
         bint avx2, double* best, const double* rest, Table table, size_t offset, size_t size
@@ -154,7 +156,8 @@ cdef class Pattern:
             block[0] = 0
         for bit in range(self.levels - 1):
             if high >> bit & 1:
-                combine(self.avx2, block, block - (size << bit), self._table(self.low + bit, high, room), 0, size)
+                tables[0] = self._table(self.low + bit, high, room)
+                combine(self.avx2, block, block - (size << bit), tables[0], 0, size)
         for bit in range(self.low):
             tables[bit] = self._table(bit, high, room)
             room += tables[bit].size
