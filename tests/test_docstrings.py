@@ -1,5 +1,6 @@
 """Every public name explains itself: `help()` shows each option, and each example runs."""
 
+import dataclasses
 import doctest
 import inspect
 import re
@@ -46,6 +47,13 @@ def test_help_shows_and_explains_every_argument(name):
     assert not [argument for argument in arguments.values() if argument.kind == argument.VAR_KEYWORD]
     explained = re.findall(r"(?m)^    (\w+): ", inspect.getdoc(NAMES[name]))
     assert not arguments.keys() - {"self", *explained}
+
+
+@pytest.mark.parametrize("name", [name for name, thing in NAMES.items() if dataclasses.is_dataclass(thing)])
+def test_every_field_of_a_result_is_explained(name):
+    entries = re.findall(r"(?m)^    ([\w, ]+): ", inspect.getdoc(NAMES[name]))
+    fields = {field.name for field in dataclasses.fields(NAMES[name]) if not field.name.startswith("_")}
+    assert not fields - set(", ".join(entries).split(", "))
 
 
 def test_an_unknown_option_is_refused_by_name():

@@ -19,15 +19,39 @@ class FastBNError(Exception):
 
 
 class InputError(FastBNError, ValueError):
-    """An argument, or the content of a table or a network, is wrong."""
+    """An argument, or the content of a table or a network, is wrong.
+
+    Examples:
+        >>> try:
+        ...     bn.learn("examples/clinic.csv", score="bik")
+        ... except bn.InputError as error:
+        ...     print(error)
+        There is no score "bik". Did you mean "bic"?
+    """
 
 
 class LimitError(InputError):
-    """The request is past a stated limit of size or memory."""
+    """The request is past a stated limit of size or memory.
+
+    Examples:
+        >>> try:
+        ...     bn.learn("examples/clinic.csv", method="exhaustive")
+        ... except bn.LimitError as error:
+        ...     print(error)
+        The exhaustive method takes up to 6 variables, but there are 8. ...
+    """
 
 
 class FileError(FastBNError, OSError):
-    """A file cannot be read or written."""
+    """A file cannot be read or written.
+
+    Examples:
+        >>> try:
+        ...     bn.load("absent.json")
+        ... except bn.FileError as error:
+        ...     print(error)
+        Cannot read absent.json: No such file or directory.
+    """
 
 
 class Note(UserWarning):

@@ -29,9 +29,12 @@ class ComparedScore:
     """One score's best network, and what it costs and buys.
 
     Attributes:
+        score_name: the score.
+        parameters: the free parameters of its network.
         result: what `learn` gives for the whole table.
         held_out_log_likelihood: per row, over the folds that were finished, or NaN if the time limit left
-            none. `by_fold` has each one's own.
+            none.
+        by_fold: the same for each of those folds.
         query_cost: the total size of the tables that exact inference builds, for the discrete variables.
 
     Examples:
@@ -65,6 +68,12 @@ class ComparedScore:
 @dataclass(frozen=True, repr=False)
 class Comparison(Tabular):
     """Scores side by side on one table. `comparison["bic"]` is that score's entry in `scores`.
+
+    Attributes:
+        scores: a `ComparedScore` for each.
+        folds: the number of folds.
+        seconds: how long it took.
+        notes: what was done to the table, and what to beware of.
 
     Examples:
         >>> comparison = bn.compare_scores("examples/clinic.csv", folds=2, columns=["Flu", "Cough"])

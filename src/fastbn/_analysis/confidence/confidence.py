@@ -41,7 +41,12 @@ class Confidence(Tabular):
 
     Attributes:
         edges: (parent, child, probability) for each ordered pair above 0, the likeliest first.
+        variables: the names of the nodes.
+        method: "bootstrap" or "posterior".
+        score_name: the score that was used.
         replicates: how many were used; None for the posterior.
+        seconds: how long it took.
+        notes: what was done to the table, and what to beware of.
 
     Examples:
         >>> confidence = bn.edge_confidence("examples/clinic.csv", method="posterior")

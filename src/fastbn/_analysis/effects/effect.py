@@ -41,14 +41,19 @@ class Effect(Tabular):
     """The change in an outcome when its cause is set to one value in place of another. See `effect`.
 
     Attributes:
+        cause: the variable that is set.
+        outcome: the variable that changes.
         values: the two settings of the cause, as labels or numbers. The first is the baseline.
         label: the state of the outcome whose probability changes; None where it is the mean that does.
         estimate: from the given DAG, or else the mean of the replicates.
         interval: (low, high), the percentiles of the replicates that hold the middle `level` of them.
+        level: the share of the replicates that the interval holds.
         no_path: the share of the replicates with no directed path from cause to outcome. They count as 0.
         undecided: the share of them in which the answer hung on an edge whose direction is not decided.
         replicates: how many were used.
         samples: each one's effect.
+        seconds: how long it took.
+        notes: what was done to the table, and what to beware of.
 
     Examples:
         >>> dag = "[Flu][Cough|Flu]"

@@ -50,6 +50,8 @@ class Strength(Tabular):
     Attributes:
         edges: a row for each edge, with `.parent`, `.child`, `.score_loss`, `.information` and `.sign`. The
             largest loss is first.
+        score_name: the score whose loss is given.
+        notes: what was done to the table.
 
     Examples:
         >>> bn.edge_strength("[Flu][Cough|Flu]", "examples/clinic.csv")
