@@ -143,3 +143,8 @@ def test_an_old_study_is_saved(tmp_path):
     study = stored("study.pickle")
     study.save(tmp_path, plots=False)
     assert list(pd.read_csv(tmp_path / "results.csv")["mean"]) == pytest.approx([r.mean for r in study.rows])
+
+
+def test_a_seed_deals_the_same_folds():
+    old, new = stored("comparison.pickle"), bn.compare_scores(TABLE, scores=["k2", "bic"], folds=2)
+    assert new["bic"].by_fold == pytest.approx(old["bic"].by_fold)

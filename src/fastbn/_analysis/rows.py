@@ -46,8 +46,9 @@ def distinct_rows(
     by_name = sorted(range(len(data.variables)), key=data.variables.__getitem__)
     columns = [data._codes[v] for v in by_name]
     columns += [data._interventions[name] for name in sorted(data._interventions)]
-    if numbers := {**(values or {}), **data._numbers}:
-        columns.append(_ranks_by_hash([numbers[name] for name in sorted(numbers)]))
+    columns += [np.unique(own, return_inverse=True)[1] for _, own in sorted((values or {}).items())]
+    if data._numbers:
+        columns.append(_ranks_by_hash([data._numbers[name] for name in sorted(data._numbers)]))
     ranks = row_numbers(columns, records)
     firsts = np.empty(ranks.max() + 1, dtype=np.intp)
     firsts[ranks] = np.arange(records)
