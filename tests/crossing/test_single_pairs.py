@@ -1,5 +1,6 @@
 """Pairs of features whose right answer needs a table of its own."""
 
+import io
 import json
 import pickle
 
@@ -60,3 +61,9 @@ def test_codes_at_the_ends_of_their_type_keep_their_values(dtype):
         read = bn.read_data({"a": np.array(values, dtype)})
         assert read.states["a"] == tuple(map(str, sorted(set(values))))
         assert read.to_arrow().to_pydict()["a"] == list(map(str, values))
+
+
+def test_a_title_of_one_word_above_spaced_words_is_not_misread_in_silence():
+    text = "Survey\ncolour size\n" + "red small\nblue big\nred big\n" * 5
+    assert "sep" in bn.read_data(io.StringIO(text)).notes[0]
+    assert bn.read_data(io.StringIO(text), sep=" ").variables == ("colour", "size")

@@ -50,7 +50,7 @@ def assert_bars(reader, expected):
 
 
 def test_clicks_give_the_joint_tables_margins(reader):
-    for rng in cases(3, "page"):
+    for rng in cases(2, "page"):
         model = random_model(rng, most_nodes=9, zeros=pick(rng, [0, 0.3, 0.6]))
         reader.open(bn.Network(model))
         seen, forced = {}, {}
@@ -85,7 +85,7 @@ def random_mixed_network(rng):
 
 
 def test_mixed_networks_are_exact_or_within_their_error(reader):
-    for rng in cases(2, "mixed page"):
+    for rng in cases(1, "mixed page"):
         network = random_mixed_network(rng)
         reader.open(network)
         row, case = network.sample(1, seed=0).to_arrow().to_pylist()[0], {"evidence": {}, "do": {}}

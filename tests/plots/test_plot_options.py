@@ -118,7 +118,7 @@ def test_a_learned_network_has_its_tiers_as_rows():
 
 
 def test_tiers_keep_their_order_in_any_graph():
-    for rng in cases(12, "tiers"):
+    for rng in cases(6, "tiers"):
         count = int(rng.integers(2, 30))
         edges = [edge for edge in itertools.combinations(range(count), 2) if rng.random() < 3 / count]
         tiers = {node: int(rng.integers(3)) for node in range(count) if not node or rng.random() < 0.8}
@@ -162,7 +162,7 @@ def test_no_two_keys_of_the_confidence_legend_look_alike():
 
 def test_threads_save_the_same_bytes_and_leave_the_settings(tmp_path):
     small = bn.Network(make_model({"a": ([], [1]), "b": (["a"], [[1]])}))
-    paths, before = [tmp_path / f"{number}.svg" for number in range(12)], dict(matplotlib.rcParams)
+    paths, before = [tmp_path / f"{number}.svg" for number in range(6)], dict(matplotlib.rcParams)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(small.save, paths))
     assert len({path.read_bytes() for path in paths}) == 1

@@ -9,7 +9,7 @@ from fastbn._data.options import ReadOptions
 from fastbn._formats.jkl import is_score_file
 from fastbn._graph.constraints import Constraints
 from fastbn._learning.em.learn import check_for_em
-from fastbn._learning.learn import check_width
+from fastbn._learning.learn import check_room, check_width
 from fastbn._learning.settings import SearchOptions, Settings
 from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import InputError
@@ -31,6 +31,7 @@ def split_options(data: object, options: Mapping[str, object]) -> tuple[dict[str
 def learnable(data: Dataset, settings: Settings) -> Constraints:
     """The constraints for every part of the table. What `learn` would refuse is refused before the work."""
     check_width(data)
+    check_room(data, settings.memory)
     if has_gaps(data):
         check_for_em(data, settings)
     constraints = settings.constraints(data)

@@ -21,6 +21,7 @@ from fastbn._data.labels import cell_text
 from fastbn._data.options import Bins, Names
 from fastbn._data.read import read_cells, read_data
 from fastbn._learning.learn import learn
+from fastbn._model.em import has_gaps
 from fastbn._network import fit
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted
@@ -68,7 +69,7 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         options["continuous"] = self.continuous
         first = read_data(table, **options)
         numbers = list(first.continuous)
-        if as_number and self.continuous is True and self.missing == "em":
+        if as_number and self.continuous is True and has_gaps(first):
             # EM needs variables of one kind, so numbers with few values are continuous too.
             numbers = [name for name, coding in first._codings.items() if coding.kind == "number"]
         is_kept = {target.name, *numbers} <= set(first.continuous if as_number else first.variables)

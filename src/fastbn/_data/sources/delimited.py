@@ -23,6 +23,7 @@ _ARROW_FROM_BYTES = 1 << 18  # a smaller file is parsed in less time than pyarro
 _CELLS_AT_ONCE = 200_000
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])')
+_FEW_PHRASES = 3  # these may have the same length by chance
 
 
 def read_delimited(data: bytes, origin: str, sep: str | None, parts: Parts, numbers: bool) -> Cells:
@@ -44,15 +45,20 @@ def read_delimited(data: bytes, origin: str, sep: str | None, parts: Parts, numb
         if sep is None and choice in (SPACES, GUTTERS):
             note = 'Took spaces to separate the columns. If they are part of the cells, set sep to ",".'
             return replace(cells, doubts=(note, *cells.doubts))
-        if sep is None and len(cells.columns) == 1 and re.search(r"\S[\s;|:]+\S", _first_line(cells)):
+        if sep is None and len(cells.columns) == 1 and _may_hold_more(cells):
             note = "Only one column was found. If there are more, name their separator with sep."
             return replace(cells, doubts=(note, *cells.doubts))
         return cells
     raise refusals[0]
 
 
-def _first_line(cells: Cells) -> str:
-    return "" if cells.names[0] == "column 1" else cells.names[0]
+def _may_hold_more(cells: Cells) -> bool:
+    """Whether a lone column has several words in its name, or as many in each cell, as below a title."""
+    column = cells.columns[0]
+    if column.name != "column 1" and re.search(r"\S[\s;|:]+\S", column.name):
+        return True
+    words = set() if column.numbers is not None else {len(text.split()) for text in column.cleaned if text}
+    return len(words) == 1 and words != {1} and len(column.texts) > _FEW_PHRASES
 
 
 @dataclass(frozen=True)
