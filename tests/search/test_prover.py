@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from reference.cases import cases, pick
 from reference.optimum import optimum
-from reference.score_sets import parent_sets, random_scores, score_of, sets_of
+from reference.score_sets import knitted_scores, parent_sets, random_scores, score_of, sets_of
 from reference.study import is_acyclic
 
 from fastbn._runtime.workers import Workers
@@ -112,9 +112,21 @@ def test_a_narrow_sweep_owns_up_to_what_it_dropped():
         ]
         assert all(sum(pattern.whole for pattern in patterns) >= best - 1e-6 for patterns in partitions)
         sweep = Sweep(parents, partitions)
-        chosen = sweep.run(best - pick(rng, [1e-5, 3, math.inf]), pick(rng, [1, 2, 5, 2**n]), GO)
+        chosen = sweep.run(best - pick(rng, [1e-5, 3, math.inf]), pick(rng, [1, 2, 5, 2**n]), Workers(1))
         found = -math.inf if chosen is None else score_of([sets.parents(index) for index in chosen], scores)
         assert max(found, sweep.dropped) >= best - 1e-6
+
+
+def test_a_wide_sweep_is_the_same_on_any_number_of_threads():
+    for rng in cases(2):
+        scores, _ = knitted_scores(rng, 16)
+        sets, outcomes = parent_sets(scores), []
+        sweep = Sweep(BestParents(sets), [patterns_of(sets, np.arange(16).reshape(8, 2))])
+        for threads in (1, 3):
+            with Workers(threads) as workers:
+                outcomes.append((sweep.run(-math.inf, 3000, workers), sweep.dropped))
+        assert outcomes[0] == outcomes[1]
+        assert max(sets.scores[outcomes[0][0]].sum(), sweep.dropped) >= optimum(scores) - 1e-6
 
 
 def test_components_add_up_to_the_whole(monkeypatch):
@@ -141,6 +153,6 @@ def test_the_subset_search_uses_all_64_bits():
     sets = ParentSets.of_families(families, [2] * 64, 1e-9)
     parents = BestParents(sets)
     sweep = Sweep(parents, [patterns_of(sets, np.arange(64).reshape(8, 8))])
-    chosen = sweep.run(-math.inf, 20, GO)
+    chosen = sweep.run(-math.inf, 20, Workers(1))
     assert is_acyclic([sum(1 << u for u in sets.parents(index)) for index in chosen])
     assert sets.scores[chosen].sum() == pytest.approx(sum(optimum(own) for own, _ in blocks), abs=1e-6, rel=0)

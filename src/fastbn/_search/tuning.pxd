@@ -9,3 +9,4 @@ cdef enum:
     LARGEST_COEFFICIENT = 12  # steeper cuts make the LP hard and gain little
     GROUPING_STARTS = 8  # random starts for each partition into groups
     PATTERN_RIVALS = 64  # of a child's best sets, against which its others are checked for a database
+    SWEEP_SHARE = 1024  # subsets for a thread to expand at a time: about a millisecond of work

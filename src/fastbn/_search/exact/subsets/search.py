@@ -71,7 +71,7 @@ class SubsetSearch:
 
         def shortfall(room: int) -> float:
             floor = (max(bound, proof.target) if step.is_exact else proof.target) - proof.slack / 2
-            chosen = workers.run(partial(sweep.run, floor, min(room, widest), workers.flag))
+            chosen = workers.run(partial(sweep.run, floor, min(room, widest), workers))
             if chosen is not None:
                 proof.offer(self._origin[chosen].tolist(), wins_ties=True)
             proof.tighten(max(min(bound, max(sweep.dropped, floor)), proof.target))

@@ -1,9 +1,7 @@
 from collections.abc import Sequence
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fastbn._runtime.workers import Workers
 from fastbn._scores.parent_sets.sets import ParentSets
 from fastbn._search.exact.subsets.patterns import Pattern
 
@@ -16,4 +14,4 @@ class Sweep:
     def __init__(self, parents: BestParents, partitions: Sequence[Sequence[Pattern]]) -> None: ...
     @property
     def dropped(self) -> float: ...
-    def run(self, floor: float, width: int, flag: NDArray[np.int32]) -> list[int] | None: ...
+    def run(self, floor: float, width: int, workers: Workers) -> list[int] | None: ...

@@ -6,6 +6,8 @@ relaxed completion falls short (Malone, Yuan, Hansen and Bridges, UAI 2011). The
 pattern database (Yuan and Malone, UAI 2012): cycles are ruled out only within each group of variables.
 """
 
+from functools import partial
+
 cimport cython
 from libc.math cimport INFINITY, ldexp
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
@@ -15,6 +17,7 @@ from libcpp.vector cimport vector
 from fastbn._graph.ties cimport Size, is_simpler
 from fastbn._runtime.buffers cimport address, flag_of, mix
 from fastbn._runtime.platform cimport lowest_bit, prefetch, stopped
+from fastbn._search.tuning cimport SWEEP_SHARE
 
 
 @cython.final
@@ -109,6 +112,7 @@ cdef class Sweep:
     cdef vector[uint32_t] spreads
     cdef int partitions, bytes
     cdef vector[State] layer, following
+    cdef vector[vector[State]] moves  # from each share of a batch of the layer
     cdef vector[int] slots
     cdef vector[vector[Step]] history
     cdef double floor
@@ -128,14 +132,16 @@ cdef class Sweep:
                         spread[v // 8 * 256 + value] |= (value >> v % 8 & 1) << bit
                 self.tables.push_back(Table(<const double*>address(pattern.best, 8), spread, number))
 
-    def run(self, double floor, size_t width, flag):
+    def run(self, double floor, size_t width, workers):
         """The best network's sets, if it reaches `floor`, keeping at most `width` subsets of each size.
 
-        It is the best of all if nothing was `dropped` with as high a bound.
+        It is the best of all if nothing was `dropped` with as high a bound. Threads only list the moves,
+        which are then taken in order, so their number changes nothing.
         """
-        cdef const int32_t* stop = flag_of(flag)
+        cdef const int32_t* stop = flag_of(workers.flag)
         cdef int size
-        cdef size_t i
+        cdef size_t i, first, end, shares, threads = workers.threads
+        self.moves.resize(1 if threads == 1 else 4 * min(threads, 16))
         self.dropped = -INFINITY
         with nogil:
             self.history.clear()
@@ -145,14 +151,21 @@ cdef class Sweep:
                 self.floor = floor
                 self.following.clear()
                 self._index(self.layer.size())
-                for i in range(self.layer.size()):
+                end = 0
+                while end < self.layer.size():
+                    first, end = end, min(end + SWEEP_SHARE * self.moves.size(), self.layer.size())
+                    shares = (end - first + SWEEP_SHARE - 1) // SWEEP_SHARE
                     if stopped(stop):
                         self.dropped = INFINITY
                         self.following.clear()
                         break
-                    self._expand(i)
-                    if self.following.size() >= 2 * width:
-                        self._narrow(width)
+                    if shares == 1:
+                        self._list_moves(first, 0)
+                    else:
+                        with gil:
+                            workers.map(partial(self._list_share, first), range(shares))
+                    for i in range(shares):
+                        self._take(self.moves[i], width)
                 if self.following.size() > width:
                     self._narrow(width)
                 self.layer.swap(self.following)
@@ -167,14 +180,40 @@ cdef class Sweep:
             i = self.history[size][i].previous
         return sorted(chosen)
 
-    cdef int _expand(self, int index) except -1 nogil:
+    def _list_share(self, size_t first, int share):
+        with nogil:
+            self._list_moves(first, share)
+
+    cdef int _list_moves(self, size_t first, int share) except -1 nogil:
+        cdef vector[State] moves  # its own, since neighbours in `self.moves` share a cache line
+        cdef size_t i, start = first + share * SWEEP_SHARE
+        moves.swap(self.moves[share])
+        moves.clear()
+        for i in range(start, min(start + SWEEP_SHARE, self.layer.size())):
+            self._expand(i, moves)
+        moves.swap(self.moves[share])
+        return 0
+
+    cdef int _take(self, vector[State]& moves, size_t width) except -1 nogil:
+        cdef size_t i
+        for i in range(moves.size()):
+            if i + 8 < moves.size():
+                prefetch(&self.slots[mix(moves[i + 8].placed) & (self.slots.size() - 1)])
+            if moves[i].bound >= self.floor:
+                self._offer(&moves[i])
+                if self.following.size() >= 2 * width:
+                    self._narrow(width)
+        return 0
+
+    cdef int _expand(self, int index, vector[State]& listed) except -1 nogil:
         cdef State state = self.layer[index], new
         cdef uint64_t left = ~state.placed & (~0ULL >> (64 - self.parents.n)), moves = left, rest = left
         cdef uint32_t[64] subset
         cdef double[16] sums
         cdef int v, t, byte, tables = self.tables.size()
         cdef int64_t found
-        cdef double ahead
+        # Rounding must not hide a move that `_take` would accept, or the threads could change the result.
+        cdef double ahead, margin = 100 * self.parents.tolerance
         # A variable that can have its very best parents now loses nothing by going next.
         while rest:
             if not self.parents.masks[self.parents.first[lowest_bit(rest)]] & left:
@@ -201,7 +240,7 @@ cdef class Sweep:
             ahead = sums[0]
             for t in range(1, self.partitions):
                 ahead = min(ahead, sums[t])
-            found = self.parents.avoiding(v, left, self.floor - state.score - ahead)
+            found = self.parents.avoiding(v, left, self.floor - state.score - ahead - margin)
             if found < 0:
                 continue
             new.score = state.score + self.parents.scores[found]
@@ -214,7 +253,7 @@ cdef class Sweep:
             new.size.names = ldexp(<double>self.parents.masks[found], -min(self.parents.n * v, 1000))
             new.size.names += state.size.names
             new.previous, new.chosen = index, found
-            self._offer(&new)
+            listed.push_back(new)
         return 0
 
     cdef inline size_t _slot_of(self, uint64_t placed) noexcept nogil:
