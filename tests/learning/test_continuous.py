@@ -131,6 +131,12 @@ def test_the_search_recovers_a_wide_network():
     assert bn.shd(result, truth) <= 5
 
 
+def test_the_search_ends_on_noise_with_more_columns_than_rows():
+    data = read({f"x{v}": column for v, column in enumerate(np.random.default_rng(0).random((16, 9)))})
+    result = bn.learn(data, method="search")
+    assert max(len(result.dag.parents(node)) for node in data.variables) == 6
+
+
 def test_hard_columns_get_a_finite_score_and_a_note():
     a, b, noise = np.random.default_rng(0).normal(size=(3, 200))
     group = np.repeat(["p", "q"], 100)

@@ -10,7 +10,6 @@ from fastbn._data.dataset import Dataset
 from fastbn._data.options import Names
 from fastbn._data.read import ReadOptions, as_dataset, read_data
 from fastbn._formats.jkl import is_score_file
-from fastbn._learning.em.learn import learn_with_gaps
 from fastbn._learning.outcome import (
     INTERRUPTED_NOTE,
     network_notes,
@@ -124,6 +123,8 @@ def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     check_room(data, settings.memory)
     constraints = settings.constraints(data)
     if has_gaps(data):
+        from fastbn._learning.em.learn import learn_with_gaps
+
         return learn_with_gaps(data, settings, constraints, started)
     with Workers(settings.threads) as workers:
         source = source_of(data, settings.score, constraints, workers=workers)

@@ -90,6 +90,8 @@ def score(
     for node in filter(structure.parents, dataset._lagged):
         raise InputError(f'"{node}" is lagged, so it is given and can have no parents.')
     if has_gaps(dataset):
+        from fastbn._learning.em.observed import score_with_gaps
+
         return score_with_gaps(structure, dataset, definition, by_node)
     source = source_of(dataset, definition, Constraints.checked(dataset.variables))
     shares, parents = family_scores(source, structure), source.parents_in(structure)

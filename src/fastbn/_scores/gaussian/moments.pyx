@@ -72,7 +72,7 @@ cdef class Sample:
                 span *= self.arity[v]
                 self.first_state[self.group[v] + 1] = self.first_state[self.group[v]] + span
         groups = self.first_state.size() - 1
-        for record in range(self.records):
+        for _ in range(self.records):
             self.states.insert(self.states.end(), self.first_state.begin(), self.first_state.begin() + groups)
         for v in range(<int>self.codes.size()):
             for record in range(0 if self.codes[v] == NULL else self.records):

@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
@@ -16,6 +17,7 @@ cdef struct Family:
     int first, size, additions  # its moves: one for each parent, and then the additions that gain
 
 
+@cython.final
 cdef class Stepper:
     cdef int n, words, max_parents
     cdef object _optional, _flag
@@ -36,6 +38,9 @@ cdef class Stepper:
     cdef int fit(self, int family, const int* position, int limit) except -1 nogil
     cdef size_t bytes(self) noexcept nogil
     cdef int clear(self) except -1 nogil
+
+    cdef inline double score(self, int family) noexcept nogil:
+        return self.families[family].score
 
 
 cdef inline bint is_marked(Stepper stepper, int family, int v) noexcept nogil:

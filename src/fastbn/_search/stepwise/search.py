@@ -94,8 +94,14 @@ class StepwiseSearch:
         self._order, self.parents, self.family_scores, self.score = order, parents, scores, score
 
     def _is_done(self, effort: float) -> bool:
-        patience = min(
-            2 * self._gain_cycles + tuning.PATIENCE_A_PAIR * len(self.parents) ** 2,
-            tuning.MOST_PATIENCE * CYCLES_PER_SECOND + 0.3 * self._gain_cycles,
+        # On a table of noise, with about as many columns as rows, the gains never end.
+        ample = (
+            tuning.PATIENCE_A_PAIR
+            * len(self.parents) ** 2
+            * (1 + self._source.records / tuning.CHEAP_RECORDS)
         )
-        return self._rounds > 1 and self.cycles - self._gain_cycles > effort * patience
+        patience = min(
+            2 * self._gain_cycles + ample, tuning.MOST_PATIENCE * CYCLES_PER_SECOND + 0.3 * self._gain_cycles
+        )
+        is_idle = self.cycles - self._gain_cycles > effort * patience
+        return self._rounds > 1 and (is_idle or self.cycles > effort * tuning.MOST_PATIENCES * ample)

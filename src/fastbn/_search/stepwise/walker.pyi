@@ -3,9 +3,10 @@ from typing import final
 
 from fastbn._scores.family_scorer import FamilyScorer
 from fastbn._search.stepwise.families import Stepper
+from fastbn._search.stepwise.moves import Mover
 
 @final
-class Walker:
+class Walker(Mover):
     def __init__(self, stepper: Stepper, seed: int, most_bytes: int) -> None: ...
     @property
     def cycles(self) -> float: ...
