@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 import fastbn as bn
 from fastbn._graph.orientation import representative
 
+_TAIL = 1  # andrey's mark at the start of an edge
 _TABU = """
 suppressMessages(library(bnlearn))
 given <- commandArgs(TRUE)
@@ -72,7 +73,9 @@ def tabu(data: bn.Dataset, penalty: float) -> tuple[float, bn.DAG]:
     with tempfile.TemporaryDirectory() as folder:
         data.save(table := Path(folder, "table.csv"))
         (script := Path(folder, "learn.R")).write_text(_TABU)
-        output = subprocess.check_output(["Rscript", script, table, str(penalty)], text=True)
+        output = subprocess.check_output(
+            ["Rscript", script, table, str(penalty)], text=True, stderr=subprocess.DEVNULL
+        )
     seconds, *ends = output.split()
     return float(seconds), bn.DAG(zip(ends[::2], ends[1::2], strict=True), data.variables)
 
@@ -93,7 +96,7 @@ def proofs(options: Namespace) -> None:
     theirs, (found, *_) = runs(
         lambda _: andrey.exact_search(values, score_func="local_score_BIC_from_cov"), 3
     )
-    shortfall = result.score - bn.score(dag_of(found.structure.to_numpy(), data.variables), data)
+    shortfall = result.score - bn.score(dag_of(found.structure.to_numpy() == _TAIL, data.variables), data)
     is_met = result.optimal and shortfall > -CLOSE and theirs > 50 * ours
     print(f"  16 of chickenpox: {ours:.3f} s against {theirs:.2f} s, {theirs / ours:.0f}x: {verdict(is_met)}")
     known = {row["table"]: float(row["optimum"]) for row in reference("numeric_optima.csv")}
@@ -160,7 +163,7 @@ def distances(options: Namespace) -> None:
         print(
             f"{stem(row['table'])}: {gain:+.3f} from the best known: {verdict(gain > -CLOSE)}; SHD "
             f"{bn.shd(result, true)}, BOSS "
-            f"{bn.shd(dag_of(boss.structure.to_numpy(), data.variables), true)}, bnlearn tabu "
+            f"{bn.shd(dag_of(boss.structure.to_numpy() == _TAIL, data.variables), true)}, bnlearn tabu "
             f"{bn.shd(tabu(data, 2)[1], true)}"
         )
 

@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from fastbn._analysis.rows import natural_weights, row_numbers
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.learn import quick_dag_with_gaps
 from fastbn._learning.settings import Settings
-from fastbn._model.em import has_gaps
 from fastbn._model.regression import SPARE_ROWS
 from fastbn._runtime.workers import Workers
 from fastbn._scores.table import source_of

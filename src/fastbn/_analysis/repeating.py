@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.options import ReadOptions
 from fastbn._formats.jkl import is_score_file
 from fastbn._graph.constraints import Constraints
 from fastbn._learning.em.learn import check_for_em
 from fastbn._learning.learn import check_room, check_width
 from fastbn._learning.settings import SearchOptions, Settings
-from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import InputError
 from fastbn._scores.table import source_of
 

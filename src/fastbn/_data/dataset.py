@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastbn._data.cells import Column
 from fastbn._data.clock import Clock
-from fastbn._data.coding import Coding
+from fastbn._data.coding import GAP, Coding
 from fastbn._data.write import write_columns
 from fastbn._runtime.errors import note, suggestion
 from fastbn._runtime.files import PathLike
@@ -244,3 +244,8 @@ class Dataset:
         while name in self._codings:
             name += "_"
         return None if self._weights is None else (name, self._weights)
+
+
+def has_gaps(data: Dataset) -> bool:
+    """Whether any cell was kept as unknown, for EM."""
+    return bool(data._codes.max() == GAP)

@@ -16,12 +16,11 @@ from sklearn.utils.validation import (
 )
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.labels import cell_text
 from fastbn._data.options import Bins, Names
 from fastbn._data.read import read_cells, read_data
 from fastbn._learning.learn import learn
-from fastbn._model.em import has_gaps
 from fastbn._network import fit
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted

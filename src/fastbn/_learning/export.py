@@ -2,11 +2,10 @@
 
 import time
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._formats.jkl import MOST_SETS, write_scores
 from fastbn._learning.learn import check_width
 from fastbn._learning.settings import Settings
-from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.guard import guarded

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import starmap
 from typing import Unpack
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.options import Names
 from fastbn._data.read import ReadOptions, as_dataset, read_data
 from fastbn._formats.jkl import is_score_file
@@ -22,7 +22,6 @@ from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.score_file import read_source
 from fastbn._learning.scoring import family_scores
 from fastbn._learning.settings import Edges, Settings, Tiers
-from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.guard import guarded
 from fastbn._runtime.memory import size_text

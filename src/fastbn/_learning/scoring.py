@@ -3,15 +3,11 @@
 import math
 from typing import Literal, Unpack, overload
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.read import ReadOptions, read_data, read_nodes
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
-from fastbn._learning.em.observed import (
-    score_with_gaps,
-)
 from fastbn._learning.result import known_of
-from fastbn._model.em import has_gaps
 from fastbn._runtime.errors import InputError, LimitError, note
 from fastbn._runtime.guard import guarded
 from fastbn._runtime.options import options_of

@@ -51,10 +51,6 @@ class Estimate:
     converged: bool = False
 
 
-def has_gaps(data: Dataset) -> bool:
-    return bool(data._codes.max() == GAP)
-
-
 def distinct_rows(data: Dataset, nodes: tuple[str, ...]) -> Dataset:
     """These columns by name, with equal rows merged into weights and wholly unknown rows left out.
 

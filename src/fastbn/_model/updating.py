@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from fastbn._data.coding import Coding
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._graph.dag import DAG
-from fastbn._model.em import MOST_ROUNDS, TOLERANCE, UNSETTLED_NOTE, distinct_rows, estimate, has_gaps
+from fastbn._model.em import MOST_ROUNDS, TOLERANCE, UNSETTLED_NOTE, distinct_rows, estimate
 from fastbn._model.fitting import count_families, count_family, fallback_notes, model_from_counts
 from fastbn._model.gaussian.em import GaussianEM
 from fastbn._model.gaussian.queries import SAMPLES, draws

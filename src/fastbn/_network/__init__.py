@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Unpack
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.options import Known, ReadOptions
 from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import checked_dag
-from fastbn._model.em import UNSETTLED_NOTE, fit_by_em, has_gaps
+from fastbn._model.em import UNSETTLED_NOTE, fit_by_em
 from fastbn._model.fitting import fallback_notes, fit_model
 from fastbn._model.model import Model
 from fastbn._network.editing import Editing

@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from fastbn._analysis.rows import Weights, natural_weights, row_numbers
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.observed import fitted_with_gaps, observed_log_likelihood
-from fastbn._model.em import has_gaps
 from fastbn._model.fitting import fit_model
 from fastbn._runtime.workers import Workers
 

@@ -12,7 +12,7 @@ from fastbn._analysis.confidence.frequencies import edge_frequencies
 from fastbn._analysis.confidence.posterior import posterior_probabilities
 from fastbn._analysis.repeating import LearnOptions, learnable, split_options
 from fastbn._analysis.tabular import Tabular
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.read import as_dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
@@ -20,7 +20,6 @@ from fastbn._graph.dag import DAG
 from fastbn._learning.learn import learn
 from fastbn._learning.outcome import option_notes
 from fastbn._learning.settings import Settings
-from fastbn._model.em import has_gaps
 from fastbn._runtime.checks import one_of
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.guard import guarded

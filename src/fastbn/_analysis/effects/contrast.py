@@ -8,14 +8,13 @@ import numpy as np
 
 from fastbn._analysis.rows import natural_weights
 from fastbn._data.coding import Coding
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.labels import cell_text
 from fastbn._data.numerals import parse_either
 from fastbn._graph.dag import DAG
 from fastbn._graph.separation import reached
 from fastbn._learning.em.observed import fitted_with_gaps
 from fastbn._model.distribution import Distribution
-from fastbn._model.em import has_gaps
 from fastbn._model.fitting import fit_model
 from fastbn._model.gaussian.queries import posteriors
 from fastbn._model.inference.engine import Engine

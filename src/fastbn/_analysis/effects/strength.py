@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from fastbn._analysis.rows import natural_weights
 from fastbn._analysis.tabular import Tabular
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.read import ReadOptions, read_data, read_nodes
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG, checked_dag
@@ -14,7 +14,6 @@ from fastbn._learning.outcome import option_notes
 from fastbn._learning.result import known_of
 from fastbn._learning.scoring import family_scores
 from fastbn._learning.settings import Settings
-from fastbn._model.em import has_gaps
 from fastbn._model.fitting import fit_model
 from fastbn._model.signs import edge_sign
 from fastbn._runtime.errors import InputError
