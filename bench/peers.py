@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -183,8 +184,10 @@ def _child(tool: str, path: str, options: str = "{}") -> None:
     if tool == "fastbn":
         import resource
 
-        import highspy  # noqa: F401 (imports are not timed)
-        import scipy.sparse.csgraph  # noqa: F401
+        # Imports are not timed. The last two are for a baseline.
+        for module in ("fastbn._search.exact.cuts.search", "scipy.sparse.csgraph", "highspy"):
+            with suppress(ImportError):
+                importlib.import_module(module)
 
         bn.learn({"A": ["a", "b"] * 9, "B": ["a", "b"] * 9})
         seconds, result = timed(path if path.endswith(".jkl") else bn.read_data(path), **json.loads(options))

@@ -12,6 +12,8 @@ from reference.study import is_acyclic
 from fastbn._runtime.workers import Workers
 from fastbn._scores.parent_sets.sets import ParentSets
 from fastbn._search.exact.components import components
+from fastbn._search.exact.cuts.search import BranchAndCut
+from fastbn._search.exact.improver import Improver
 from fastbn._search.exact.proof import Budget, Proof
 from fastbn._search.exact.prover import Prover
 from fastbn._search.exact.subsets.patterns import Pattern
@@ -100,6 +102,31 @@ def test_a_pattern_database_follows_its_recurrence(avx2):
         assert pattern.best[: len(best)] == pytest.approx(best, abs=1e-6, rel=1e-12)
 
 
+def test_prices_prune_a_sweep_and_never_its_best_network(monkeypatch):
+    monkeypatch.setattr(Improver, "start_from", lambda *_: None)
+    expanded = np.zeros(2)
+    for rng in cases(40):
+        n = int(rng.integers(3, 10))
+        scores, order = pick(rng, [random_scores, knitted_scores])(rng, n)
+        sets, floor = parent_sets(scores), optimum(scores) - pick(rng, [1e-5, 1e-5, 0.5])
+        proof = Proof(sets, sets.best_under(order), floor)
+        with Workers(1) as workers:
+            search = BranchAndCut(proof, Budget(workers, MEMORY))
+            for _ in range(rng.integers(12)):
+                if not proof.is_closed and search.nodes < 2:
+                    search.step()
+            prices, found = search.prices(), []
+            kept = sets.take(prices.kept)
+            for i, own in enumerate((None, prices)):
+                sweep = Sweep(BestParents(kept), [patterns_of(kept, np.arange(n)[:, None])], own)
+                chosen = sweep.run(proof.target - 1e-7, 2**n, workers, True)
+                found.append([kept.scores[chosen].sum(), kept.parameters[chosen].sum()])
+                expanded[i] += sweep.expanded
+        assert found[1] == pytest.approx(found[0], abs=1e-6, rel=0)
+        assert found[1][0] == pytest.approx(optimum(scores), abs=1e-6, rel=0)
+    assert expanded[1] < 0.8 * expanded[0]
+
+
 def test_a_narrow_sweep_owns_up_to_what_it_dropped():
     for rng in cases(150):
         n = int(rng.integers(2, 11))
@@ -112,7 +139,9 @@ def test_a_narrow_sweep_owns_up_to_what_it_dropped():
         ]
         assert all(sum(pattern.whole for pattern in patterns) >= best - 1e-6 for patterns in partitions)
         sweep = Sweep(parents, partitions)
-        chosen = sweep.run(best - pick(rng, [1e-5, 3, math.inf]), pick(rng, [1, 2, 5, 2**n]), Workers(1))
+        chosen = sweep.run(
+            best - pick(rng, [1e-5, 3, math.inf]), pick(rng, [1, 2, 5, 2**n]), Workers(1), rng.random() < 0.3
+        )
         found = -math.inf if chosen is None else score_of([sets.parents(index) for index in chosen], scores)
         assert max(found, sweep.dropped) >= best - 1e-6
 

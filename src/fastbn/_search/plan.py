@@ -65,18 +65,16 @@ def plan_proof(outlook: Outlook, is_auto: bool, seconds: float, memory: float) -
     return Plan(searches, False, whole, True, aside / 4)
 
 
-def subset_favour(variables: int, sets: int, is_at_root: bool) -> float:
-    """The subset search's cycles for each one of branch and cut. A root pays: it rules out sets."""
-    if variables > tuning.LARGE_VARIABLES:
-        return 0.02
-    if is_at_root and sets < 300 * variables:
-        return 0.2
-    return 8.0 if variables <= tuning.SURE_VARIABLES else 2.0
+def subset_favour(variables: int) -> float:
+    """The subset search's cycles for each one of branch and cut."""
+    return 0.02 if variables > tuning.LARGE_VARIABLES else 1.0
 
 
-def head_start(sets: int) -> float:
+def head_start(variables: int, sets: int) -> float:
     """The cycles that the subset search gets before branch and cut begins."""
-    return tuning.HEAD_START + tuning.CYCLES_TO_START_A_SET * sets
+    return (
+        0 if variables > tuning.LARGE_VARIABLES else tuning.HEAD_START + tuning.CYCLES_TO_START_A_SET * sets
+    )
 
 
 @dataclass(frozen=True)
@@ -106,7 +104,7 @@ class SubsetStep:
 
     @property
     def width(self) -> int:
-        return (1 << self.group) // (1 if self.is_exact else tuning.ENTRIES_PER_WIDTH)
+        return 1 << self.group
 
     @property
     def low_bits(self) -> int:
@@ -116,12 +114,20 @@ class SubsetStep:
 
     @property
     def cycles(self) -> float:
+        sweeps = 0 if self.is_exact else self.width * self.variables / tuning.FILL * self.cycles_per_subset
+        return self.table_cycles + sweeps
+
+    @property
+    def cycles_per_subset(self) -> float:
+        return self.variables / 4 * (tuning.CYCLES_PER_EXPANSION + self.sets / self.variables / 50)
+
+    @property
+    def table_cycles(self) -> float:
         n, each = self.variables, self.sets / self.variables
         # About a tenth of a child's sets avoid the high bits of a block.
         block = 2**self.low_bits * tuning.CYCLES_PER_LOOKUP + each / 10 * tuning.CYCLES_PER_SCATTER
         table = 2 ** (self.group - self.low_bits) * self.group / 2 * block
-        sweep = 0 if self.is_exact else self.width * n * n / 8 * (tuning.CYCLES_PER_EXPANSION + each / 50)
-        return float(self.partitions * (n // self.group * table + self.sets * tuning.CYCLES_PER_LOAD) + sweep)
+        return float(self.partitions * (n // self.group * table + self.sets * tuning.CYCLES_PER_LOAD))
 
     @property
     def table_bytes(self) -> int:
@@ -135,4 +141,5 @@ class SubsetStep:
 
     @property
     def bytes(self) -> int:
-        return self.table_bytes + (1 if self.is_exact else self.width) * self.bytes_per_width
+        """With the narrowest sweep that is worth such tables."""
+        return self.table_bytes + (1 if self.is_exact else self.width // 16) * self.bytes_per_width

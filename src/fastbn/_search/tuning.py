@@ -41,8 +41,9 @@ CYCLES_PER_ROUND, CYCLES_PER_ENTRY = 1e6, 150  # measured: to hand out a round, 
 # Turns between the two exact engines
 NEVER_SPLIT = 12  # variables, whose proof takes less time than a split does
 SPLITS = 20  # rounds of splitting into components: each is a pass over the sets, and few find anything
-HEAD_START = 0.1 * CYCLES_PER_SECOND  # for the subset search, which needs no solver to be loaded
-CYCLES_TO_START_A_SET = 10_000  # measured: about the least that the root of branch and cut spends on each
+HEAD_START = 0.02 * CYCLES_PER_SECOND  # for the subset search, which soon ends the easy proofs
+TURN_CYCLES = 0.05 * CYCLES_PER_SECOND  # of branch and cut, after which its prices are looked at again
+CYCLES_TO_START_A_SET = 3000  # measured: about the least that the root of branch and cut spends on each
 LARGE_VARIABLES = 45  # past which the subset search seldom finishes
 TRIAL_SHARE = 0.08  # of its budget that a proof gets before it must be on course
 IMPROVER_KICKS = 20  # after each rounding of an LP: enough to mend it, and cheaper than the LP
@@ -51,7 +52,8 @@ IMPROVER_KICKS = 20  # after each rounding of an LP: enough to mend it, and chea
 FIRST_GROUP, LARGEST_GROUP = 14, 30  # variables in a pattern database: from instant to 8 GB
 ALWAYS_WHOLE = 16  # variables, for which one exact table is the cheapest way
 PARTITIONS = 4  # into groups: each tightens the bound, and costs a look-up in every step
-ENTRIES_PER_WIDTH = 16  # of a database, for each subset that a sweep keeps: they then cost about the same
+ENTRIES_PER_BEAM = 512  # of a database, for each subset kept by the sweep that looks for a better network
+FILL = 64  # measured: a sweep has room for about this many times the subsets that it meets
 SHARED_GROUP = 19  # variables, from which one database is worth sharing among threads
 FEWEST_LOW_BITS, MOST_LOW_BITS = (
     10,
@@ -59,13 +61,19 @@ FEWEST_LOW_BITS, MOST_LOW_BITS = (
 )  # of a block of a database: from the first cache's size to the second's
 WHOLE_TABLE_FAVOUR = 4  # the exact table ends the proof, so it may cost this many times the step that may not
 CYCLES_PER_LOOKUP, CYCLES_PER_SCATTER, CYCLES_PER_LOAD = 3, 3, 60  # measured, in building a database
-CYCLES_PER_EXPANSION = 100  # measured: one move of a sweep, before the search for its parent set
+CYCLES_PER_EXPANSION = 180  # measured: one move of a sweep, before the search for its parent set
 
 # Branch and cut
 ROUNDINGS = ((2, 0), (3, 0), (5, 0), (2, 0.1), (3, 0.1), (7, 0), (2, 0.2), (2, 0.3))  # (prime, light weight)
-ROWS_REMEMBERED = 10_000  # every stored cut is checked in every round
+CUTS = 40  # in one round, or one for each variable
+ROWS_CHECKED = 16  # times as many of the stored cuts, those last used, are checked in every round
+PEELS = 16  # searches for a broken cluster that start from all the variables
 # Cutting stops when so many rounds have closed less than this share of the gap.
 TAILING_AT_ROOT, TAILING_BELOW = (12, 0.03), (2, 0.1)
-IDLE_ROW, IDLE_COLUMN = 4, 40  # solves before it leaves the LP: rows cost far more than columns
-ENTERING = 15  # sets for each variable at one time, which keeps the LP small
-TRIALS, TRIAL_ITERATIONS = 5, 40  # of untried branchings at a node: a few pivots rank them well enough
+IDLE_ROW, IDLE_COLUMN = 2, 15  # solves before it leaves the LP
+COLUMNS = 32  # of each variable's sets, those with the least reduced costs are in the LP
+NOISE = 1e-3  # on the costs, as a share of the gap: it breaks ties, and the bound loses at most that much
+TRIALS, TRIAL_CYCLES = 5, 2e6  # of untried branchings at a node: a few pivots rank them well enough
+NODES_AT_ONCE = 4  # fixed, so that results do not depend on the threads
+ROUND_CYCLES = 4e7  # for each of them, before they share their cuts
+CYCLES_PER_SOLVE = 5e5  # measured: the Python around one

@@ -15,12 +15,6 @@
 
 #include "fastbn/_scores/counting/loops.h"
 
-#if defined(__GNUC__) && !defined(__clang__) /* GCC would unroll the loop first, and then not vectorise it */
-#define FBN_EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (int l = 0; l < 16; l++)
-#else
-#define FBN_EACH_LANE for (int l = 0; l < 16; l++)
-#endif
-
 /* The records, laid out once for all threads. */
 struct fbn_layout {
     size_t records = 0;

@@ -10,10 +10,20 @@
 #include <immintrin.h>
 #define FBN_AVX2 __attribute__((target("avx2,popcnt")))
 #define FBN_CHOOSE(avx2, function, ...) ((avx2) ? function##_avx2(__VA_ARGS__) : function##_plain(__VA_ARGS__))
+/* Make name_avx2 from name_plain, by compiling it again. */
+#define FBN_VECTORISED(name)      \
+    template <class... Arguments> \
+    FBN_AVX2 __attribute__((flatten)) static inline void name##_avx2(Arguments... all) { name##_plain(all...); }
 static inline int fbn_has_avx2(void) { return __builtin_cpu_supports("avx2") != 0; }
 #else
 #define FBN_CHOOSE(avx2, function, ...) function##_plain(__VA_ARGS__)
 static inline int fbn_has_avx2(void) { return 0; }
+#endif
+
+#if defined(__GNUC__) && !defined(__clang__) /* GCC would unroll the loop first, and then not vectorise it */
+#define FBN_EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (int l = 0; l < 16; l++)
+#else
+#define FBN_EACH_LANE for (int l = 0; l < 16; l++)
 #endif
 
 /* One group of lanes: 32 bytes for each record, with lane l in bit l / 32 of byte l % 32. */

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from fastbn._runtime.workers import Workers
-from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._scores.parent_sets.sets import Floats, Indices, ParentSets
 
 
 def slack(tolerance: float) -> float:
@@ -28,6 +28,20 @@ class Budget:
     @property
     def is_spent(self) -> bool:
         return self.cycles <= 0 or self.workers.stopped
+
+
+@dataclass(frozen=True)
+class Prices:
+    """What a linear programme shows of the DAGs that reach a proof's target.
+
+    They use only the sets `kept`. Each scores at most `bound`, less the `extra` of each of its sets, less a
+    cluster's price for each member past the first k that has fewer than k parents in that cluster.
+    """
+
+    kept: Indices
+    bound: float
+    extra: Floats  # beside `kept`
+    clusters: list[tuple[list[int], int, float]]  # the members, k and price
 
 
 @dataclass

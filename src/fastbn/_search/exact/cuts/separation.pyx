@@ -3,11 +3,14 @@
 In any DAG, the first k members of a cluster C have fewer than k parents inside it. So at most |C| - k
 members have k or more (Cussens, UAI 2011). With k = 1 this is the cluster constraint of Jaakkola, Sontag,
 Globerson and Meila (AISTATS 2010), and with k = |C| - 1 the set-packing cut of Bartlett and Cussens (2017).
-Incumbent the worst is NP-hard, so clusters are grown or peeled greedily and then polished.
+Finding the worst is NP-hard, so clusters are grown greedily from families and from the shortest cycles, or
+peeled from all the variables.
 """
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libcpp.queue cimport priority_queue
+from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address, flag_of, random_below
@@ -16,6 +19,7 @@ from fastbn._runtime.set_index cimport SetIndex
 from fastbn._search.tuning cimport PATIENCE
 
 cdef double LEAST_EXCESS = 0.005
+cdef double LONGEST_CYCLE = 1.5  # one under 1 is broken, and a longer one can be by its chords
 
 
 cdef struct Family:
@@ -44,8 +48,8 @@ cdef class Separator:
     cdef SetIndex found
     cdef vector[double] excesses
 
-    def __init__(self, sets):
-        self._sets, self.n = sets, sets.variables
+    def __init__(self, sets, uint64_t seed=0):
+        self._sets, self.n, self.random = sets, sets.variables, seed
         self.children = <const int*>address(sets.children, 4)
         self.starts = <const int64_t*>address(sets.starts, 8)
         self.members = <const int*>address(sets.members, 4)
@@ -68,6 +72,8 @@ cdef class Separator:
                         break
                     if self.families[i].weight < 0.999 or k == 1:
                         self._grow(i)
+                if k == 1:
+                    self._grow_cycles(stop)
                 for i in range(peels if k == 1 else peels // 4):
                     if not stopped(stop):
                         self._peel(random_below(&self.random, self.n) if i else -1)
@@ -155,11 +161,60 @@ cdef class Separator:
     cdef int _grow(self, int seed) except -1 nogil:
         """From a family's child and k of its parents."""
         cdef Family* family = &self.families[seed]
-        cdef int j, v, idle = 0, first = random_below(&self.random, family.size)
-        cdef double best = -1e300
+        cdef int j, first = random_below(&self.random, family.size)
         self._toggle(family.child)
         for j in range(self.k):
             self._toggle(family.parents[(first + j) % family.size])
+        return self._polish()
+
+    cdef int _grow_cycles(self, const int32_t* stop) except -1 nogil:
+        """From the shortest cycle with each lowest variable. An edge's length is 1 less its weight."""
+        cdef vector[vector[pair[int, double]]] edges  # by child: the parents and their lengths
+        cdef vector[double] distances
+        cdef vector[int] previous
+        cdef priority_queue[pair[double, int]] queue
+        cdef pair[int, double] edge
+        cdef double distance
+        cdef int i, j, v, start
+        edges.resize(self.n)
+        previous.resize(self.n)
+        distances.assign(self.n, 1)
+        for v in range(self.n):
+            for i in self.touching[v]:
+                for j in range(self.families[i].size if self.families[i].child == v else 0):
+                    distances[self.families[i].parents[j]] -= self.families[i].weight
+            for j in range(self.n):
+                if distances[j] < 1:
+                    edges[v].push_back(pair[int, double](j, max(distances[j], 0) + 1e-4))
+                    distances[j] = 1
+        for start in range(self.n):
+            if stopped(stop):
+                break
+            distances.assign(self.n, LONGEST_CYCLE)
+            queue.push(pair[double, int](0, start))
+            while not queue.empty():
+                distance, v = -queue.top().first, queue.top().second
+                queue.pop()
+                if distance > distances[v] or distance >= distances[start]:
+                    continue
+                self.steps += 5 + edges[v].size()
+                for edge in edges[v]:
+                    if edge.first >= start and distance + edge.second < distances[edge.first]:
+                        distances[edge.first], previous[edge.first] = distance + edge.second, v
+                        queue.push(pair[double, int](-distances[edge.first], edge.first))
+            v = start
+            while distances[start] < LONGEST_CYCLE and not self.is_member[v]:
+                self._toggle(v)
+                v = previous[v]
+            if self.cluster.size() > 2:
+                self._polish()
+            self._empty()
+        return 0
+
+    cdef int _polish(self) except -1 nogil:
+        """Add and drop variables while that pays, record the best clusters on the way, and end empty."""
+        cdef int v, idle = 0
+        cdef double best = -1e300
         while idle < PATIENCE and self._excess() > -1.2:
             idle += 1
             if self._excess() > best + 1e-6:

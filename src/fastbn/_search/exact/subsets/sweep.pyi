@@ -3,6 +3,7 @@ from typing import final
 
 from fastbn._runtime.workers import Workers
 from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._search.exact.proof import Prices
 from fastbn._search.exact.subsets.patterns import Pattern
 
 @final
@@ -11,7 +12,11 @@ class BestParents:
 
 @final
 class Sweep:
-    def __init__(self, parents: BestParents, partitions: Sequence[Sequence[Pattern]]) -> None: ...
+    def __init__(
+        self, parents: BestParents, partitions: Sequence[Sequence[Pattern]], prices: Prices | None = None
+    ) -> None: ...
     @property
     def dropped(self) -> float: ...
-    def run(self, floor: float, width: int, workers: Workers) -> list[int] | None: ...
+    @property
+    def expanded(self) -> float: ...
+    def run(self, floor: float, width: int, workers: Workers, gives_up: bool = False) -> list[int] | None: ...

@@ -4,19 +4,23 @@ The best network on a set U that comes first in the order is, for some v in U, t
 best parents there (Silander and Myllymaki, UAI 2006). Subsets are visited by size, and dropped when even a
 relaxed completion falls short (Malone, Yuan, Hansen and Bridges, UAI 2011). The relaxation is a static
 pattern database (Yuan and Malone, UAI 2012): cycles are ruled out only within each group of variables.
+
+The prices of a linear programme give a second bound, which is often far tighter. Each move pays its part at
+once, since an order says which members of a cluster come first.
 """
 
 from functools import partial
+from operator import itemgetter
 
 cimport cython
 from libc.math cimport INFINITY, ldexp
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport SIZE_MAX, int32_t, int64_t, uint32_t, uint64_t
 from libcpp.algorithm cimport nth_element
 from libcpp.vector cimport vector
 
 from fastbn._graph.ties cimport Size, is_simpler
 from fastbn._runtime.buffers cimport address, flag_of, mix
-from fastbn._runtime.platform cimport lowest_bit, prefetch, stopped
+from fastbn._runtime.platform cimport lowest_bit, popcount, prefetch, stopped
 from fastbn._search.tuning cimport SWEEP_SHARE
 
 
@@ -94,8 +98,15 @@ cdef struct Table:
 cdef struct State:
     uint64_t placed
     double score, bound  # of the placed variables; and with the bound on the others
+    double priced  # the bound from the prices alone
     Size size
     int previous, chosen
+
+
+cdef struct Cluster:
+    uint64_t members
+    int k
+    double price
 
 
 cdef struct Step:
@@ -115,10 +126,15 @@ cdef class Sweep:
     cdef vector[vector[State]] moves  # from each share of a batch of the layer
     cdef vector[int] slots
     cdef vector[vector[Step]] history
-    cdef double floor
+    cdef object _extra
+    cdef const double* extra
+    cdef vector[vector[Cluster]] clusters  # by member, the dearest first
+    cdef double floor, start
     cdef readonly double dropped  # the best bound among the subsets that there was no room for
+    cdef readonly double expanded  # subsets, in all runs
 
-    def __init__(self, BestParents parents, partitions):
+    def __init__(self, BestParents parents, partitions, prices=None):
+        """With `prices`, the sets of `parents` are those that it keeps."""
         cdef uint32_t* spread
         cdef int bit, v, value
         self.parents, self._partitions, self.partitions = parents, partitions, len(partitions)
@@ -131,31 +147,44 @@ cdef class Sweep:
                     for value in range(256):
                         spread[v // 8 * 256 + value] |= (value >> v % 8 & 1) << bit
                 self.tables.push_back(Table(<const double*>address(pattern.best, 8), spread, number))
+        self.start = INFINITY
+        if prices is not None:
+            self.start, self._extra = prices.bound, prices.extra
+            self.extra = <const double*>address(prices.extra, 8)
+            self.clusters.resize(parents.n)
+            for members, k, price in sorted(prices.clusters, key=itemgetter(2), reverse=True):
+                mask = 0
+                for v in members:
+                    mask |= 1ULL << v
+                for v in members:
+                    self.clusters[v].push_back(Cluster(mask, k, price))
 
-    def run(self, double floor, size_t width, workers):
+    def run(self, double floor, size_t width, workers, bint gives_up=False):
         """The best network's sets, if it reaches `floor`, keeping at most `width` subsets of each size.
 
         It is the best of all if nothing was `dropped` with as high a bound. Threads only list the moves,
-        which are then taken in order, so their number changes nothing.
+        which are then taken in order, so their number changes nothing. With `gives_up`, it ends as soon
+        as it is short of room.
         """
         cdef const int32_t* stop = flag_of(workers.flag)
         cdef int size
         cdef size_t i, first, end, shares, threads = workers.threads
-        self.moves.resize(1 if threads == 1 else 4 * min(threads, 16))
+        self.moves.resize(1 if threads == 1 else 4 * min(threads, <size_t>16))
         self.dropped = -INFINITY
         with nogil:
             self.history.clear()
             self.history.resize(self.parents.n)
-            self.layer.assign(1, State(0, 0, INFINITY, Size(0, 0, 0), -1, -1))
+            self.layer.assign(1, State(0, 0, INFINITY, self.start, Size(0, 0, 0), -1, -1))
             for size in range(self.parents.n):
                 self.floor = floor
                 self.following.clear()
                 self._index(self.layer.size())
                 end = 0
+                self.expanded += self.layer.size()
                 while end < self.layer.size():
                     first, end = end, min(end + SWEEP_SHARE * self.moves.size(), self.layer.size())
                     shares = (end - first + SWEEP_SHARE - 1) // SWEEP_SHARE
-                    if stopped(stop):
+                    if stopped(stop) or (gives_up and self.following.size() > width):
                         self.dropped = INFINITY
                         self.following.clear()
                         break
@@ -165,8 +194,11 @@ cdef class Sweep:
                         with gil:
                             workers.map(partial(self._list_share, first), range(shares))
                     for i in range(shares):
-                        self._take(self.moves[i], width)
-                if self.following.size() > width:
+                        self._take(self.moves[i], SIZE_MAX // 2 if gives_up else width)
+                if self.following.size() > width and gives_up:
+                    self.dropped = INFINITY
+                    self.following.clear()
+                elif self.following.size() > width:
                     self._narrow(width)
                 self.layer.swap(self.following)
                 self.history[size].reserve(self.layer.size())
@@ -247,6 +279,10 @@ cdef class Sweep:
             new.bound = new.score + ahead
             if new.bound < self.floor or new.bound == -INFINITY:
                 continue
+            new.priced = self._priced(&state, v, found) if self.extra else INFINITY
+            new.bound = min(new.bound, new.priced)
+            if new.bound < self.floor or new.bound == -INFINITY:
+                continue
             new.placed = state.placed | 1ULL << v
             new.size.parameters = state.size.parameters + self.parents.parameters[found]
             new.size.edges = state.size.edges + self.parents.edges[found]
@@ -255,6 +291,19 @@ cdef class Sweep:
             new.previous, new.chosen = index, found
             listed.push_back(new)
         return 0
+
+    cdef inline double _priced(self, State* state, int v, int64_t found) noexcept nogil:
+        """The priced bound after a move, or some number under the floor."""
+        cdef double bound = state.priced - self.extra[found]
+        cdef uint64_t parents = self.parents.masks[found]
+        cdef Cluster* own = self.clusters[v].data()
+        cdef Cluster* end = own + self.clusters[v].size()
+        while own < end and bound >= self.floor:
+            bound -= own.price * (
+                (popcount(own.members & parents) < own.k) & (popcount(own.members & state.placed) >= own.k)
+            )
+            own += 1
+        return bound
 
     cdef inline size_t _slot_of(self, uint64_t placed) noexcept nogil:
         cdef size_t slot = mix(placed) & (self.slots.size() - 1)
