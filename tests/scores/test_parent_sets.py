@@ -17,13 +17,19 @@ from reference.scores import closeness
 
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.workers import Workers
+from fastbn._scores.counting import reordering
 from fastbn._scores.counting.counter import Counter
 from fastbn._scores.counting.lattice import lattice_parent_sets
-from fastbn._scores.counting.levels import LevelCounter
+from fastbn._scores.counting.reordering import open_levels
 from fastbn._scores.counting.source import CountSource
 from fastbn._scores.definitions import Score
 
 MEMORY = 10**9
+
+
+@pytest.fixture(autouse=True)
+def reorder_half_of_the_tables(monkeypatch):
+    monkeypatch.setattr(reordering, "RECORDS", range(0, 10**6, 2))
 
 
 def problem(rng, score, variables):
@@ -74,7 +80,7 @@ def test_levels_lose_nothing_and_bound_what_is_left(score):
             [[len(own)] for own in choices.required]
         )
         with Workers(pick(rng, [1, 3])) as workers:
-            levels = LevelCounter(counter, choices, workers)
+            levels = open_levels(counter, choices, workers, True)
             while not levels.is_complete:
                 assert levels.upper_bound() >= best - margin
                 check_sets(levels.parent_sets(), np.where(sizes <= levels.size, scores, -np.inf), margin)
@@ -101,7 +107,7 @@ def test_levels_and_the_lattice_agree_on_wider_tables():
         constraints = Constraints.checked(data.variables, **random_constraints(rng, data.variables))
         choices = CountSource(counter, constraints).choices
         with Workers(2) as workers:
-            levels = LevelCounter(counter, choices, workers)
+            levels = open_levels(counter, choices, workers, True)
             while not levels.is_complete and levels.propose(MEMORY) and not levels.is_complete:
                 levels.count()
             both = levels.parent_sets(), lattice_parent_sets(counter, choices, workers, MEMORY)
@@ -119,7 +125,7 @@ def test_a_level_that_is_refused_leaves_a_valid_bound():
         counter, choices, scores, margin = problem(rng, pick(rng, SCORES), 7)
         limits = pick(rng, [(int(rng.integers(20_000)),), (MEMORY, int(rng.integers(100)))])
         with Workers(1) as workers:
-            levels = LevelCounter(counter, choices, workers)
+            levels = open_levels(counter, choices, workers, True)
             while levels.propose(*limits) and not levels.is_complete:
                 levels.count()
         refused += not levels.is_complete
@@ -140,7 +146,7 @@ def test_levels_and_the_lattice_agree_on_skewed_tables_with_many_states(weights)
         constraints = Constraints.checked(data.variables, **random_constraints(rng, data.variables))
         choices = CountSource(counter, constraints).choices
         with Workers(2) as workers:
-            levels = LevelCounter(counter, choices, workers)
+            levels = open_levels(counter, choices, workers, True)
             while not levels.is_complete:
                 assert levels.propose(MEMORY)
                 assert levels.count()

@@ -2,7 +2,8 @@
 
 import math
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,15 @@ class Counter:
                 f"The weights add up to {self.records.rows:g}. They count rows, so need 1 or more."
             )
         self._local = threading.local()
+
+    def reordered(self, order: Sequence[int]) -> "Counter":
+        """One whose variable i is `order[i]` here, for counting by levels: a search needs arities to rise."""
+        other = copy(self)
+        other.names = tuple(self.names[v] for v in order)
+        other.number = {name: v for v, name in enumerate(other.names)}
+        other.arities = [self.arities[v] for v in order]
+        other.records, other._local = self.records.reordered(order), threading.local()
+        return other
 
     @property
     def scorer(self) -> Scorer:

@@ -99,6 +99,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
     uint64_t stamps_ = 0;
     Table last_, margin_, *shown_ = &last_;
     std::vector<Visit> visits_;
+    std::vector<Count> weights_;
     std::vector<Row> packed_; /* the rows of one block of `shown_` that are not all 0 */
     size_t packed_rows_ = 0;
     std::vector<uint16_t> slots_, slot_of_ = std::vector<uint16_t>(1 << 16);
@@ -164,7 +165,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         Visit *visits = at_least(visits_, layout_.records), *next = visits;
         const uint16_t *number = prefix.number.data(), *index = prefix.index.data();
         const uint8_t *codes = layout_.codes[y].data();
-        const int64_t *weights = layout_.weights;
+        const Count *weights = weights_.data();
         const uint64_t *a = layout_.is_rare[y].data(), *b = layout_.is_rare[depth ? prefix.variable : y].data();
         uint32_t arity = layout_.arity[y];
         size_t records = layout_.records;
@@ -172,7 +173,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
             uint64_t all = 64 * w + 64 > records ? (1ULL << records % 64) - 1 : ~0ULL;
             for (uint64_t word = depth ? a[w] & b[w] : all; word; word &= word - 1) {
                 uint32_t i = (uint32_t)(64 * w + fbn_lowest_bit(word));
-                *next++ = {i, number[index[i]] * arity + codes[i], (Count)weights[i]};
+                *next++ = {i, number[index[i]] * arity + codes[i], weights[i]};
             }
         }
         return next - visits;
@@ -267,6 +268,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
     void set_root(const int *variables, int size) override {
         Prefix &root = path_[0];
         root.index.assign(layout_.records, 0);
+        if (weights_.empty()) weights_.assign(layout_.weights, layout_.weights + layout_.records);
         root.span = 1, root.stamp = ++stamps_, depth_ = 0;
         for (int j = 0; j < size; j++) index_by(root, root, variables[j]);
         root.cells.clear(), root.number.clear();

@@ -34,7 +34,7 @@ def families_by_size(counter: Counter, choices: Choices, headroom: Sequence[floa
         for size in range(1, min(choices.room(v), _MOST_SIZE) + 1):
             deviation = spread * math.sqrt(size * (1 - size / len(own))) + 1e-9
             share = math.erfc((size * mean - reach) / deviation / math.sqrt(2)) / 2
-            if size * logs[choices.optional[v].argmax()] > reach:
+            if size * own.min() > reach:
                 break
             counts[size - 1] += share * math.comb(len(own), size)
     return counts

@@ -18,8 +18,10 @@ from fastbn._scores.counting.level_store import Level, Part
 from fastbn._scores.counting.scorer import Scorer
 from fastbn._scores.counting.set_sums import Layout, SetSums
 from fastbn._scores.definitions import Score, Terms
-from fastbn._scores.parent_sets.sets import BYTES_PER_SET, Floats, ParentSets, TooManySets
+from fastbn._scores.parent_sets.sets import BYTES_PER_SET, Floats, Ints, ParentSets, TooManySets
 from fastbn._scores.source import Levels
+
+Found = tuple[Ints, Floats, Ints, Ints]  # the children, scores, sizes and members of some sets
 
 _SAMPLE = 256  # bases, from which the size of the next level is estimated
 _FAMILIES_PER_TASK, _MOST_TASKS = 2000, 512  # bases differ widely in cost, and a task's blocks are held whole
@@ -125,7 +127,7 @@ class LevelCounter(Levels):
     def parent_sets(self, memory: float = math.inf) -> ParentSets:
         if (count := sum(len(own[0]) for own in self._found)) * BYTES_PER_SET > memory:
             raise TooManySets(count)
-        children, scores, sizes, members = (np.concatenate(part) for part in zip(*self._found, strict=True))
+        (children, scores, sizes, members), arities = self._all_found()
         by_child = np.argsort(children, kind="stable")
         starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
         sets = ParentSets(self._variables, children, scores, scores, sizes, starts, members, 0).take(by_child)
@@ -137,11 +139,16 @@ class LevelCounter(Levels):
             )
             for first, end in pairwise(sets.first.tolist())
         ]
-        return ParentSets.of_families(families, self.counter.arities, self.counter.scorer.tolerance)
+        return ParentSets.of_families(families, arities, self.counter.scorer.tolerance)
 
     def upper_bound(self) -> float:
         best = math.fsum(np.maximum(self._best, self._open_bounds).tolist())
         return min(best, self.joint_bound) + self._variables * self.counter.scorer.tolerance
+
+    def _all_found(self) -> tuple[Found, list[int]]:
+        """And the arities, all by the caller's numbers for the variables."""
+        children, scores, sizes, members = (np.concatenate(part) for part in zip(*self._found, strict=True))
+        return (children, scores, sizes, members), self.counter.arities
 
     @property
     def _extender(self) -> Extender:

@@ -34,6 +34,27 @@ cdef class Records:
         for row in order:
             self.column.push_back(cells + row * self.size)
 
+    def reordered(self, order):
+        """The same records, unprepared, whose variable i is `order[i]` here. The columns are shared."""
+        cdef Records other = Records.__new__(Records)
+        cdef int v
+        other._codes, other.variables, other.size, other.weight = self, self.variables, self.size, self.weight
+        other.unit, other.rows, other.most_cells, other.avx2 = self.unit, self.rows, self.most_cells, self.avx2
+        other.first_lane.assign(self.variables, -1)
+        for v in order:
+            other.arity.push_back(self.arity[v])
+            other.column.push_back(self.column[v])
+        return other
+
+    def commonest(self, int v):
+        """How many records have the variable's commonest state."""
+        cdef vector[Py_ssize_t] seen
+        cdef Py_ssize_t i
+        seen.resize(self.arity[v])
+        for i in range(self.size):
+            seen[self.column[v][i]] += 1
+        return max(seen)
+
     def prepare(self, flag, bint lanes=True, bint planes=True):
         """Merge equal rows and lay out the bits. Stopped early, it still counts correctly, only slower."""
         cdef const int32_t* stop = flag_of(flag)

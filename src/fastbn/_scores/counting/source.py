@@ -10,6 +10,7 @@ from fastbn._scores.counting import forecast
 from fastbn._scores.counting.counter import Counter
 from fastbn._scores.counting.lattice import lattice_parent_sets
 from fastbn._scores.counting.levels import LevelCounter
+from fastbn._scores.counting.reordering import open_levels
 from fastbn._scores.counting.scorer import Scorer
 from fastbn._scores.parent_sets.sets import ParentSets
 from fastbn._scores.source import Cost, TableSource
@@ -34,7 +35,7 @@ class CountSource(TableSource):
         return family_parameters(arities[child], math.prod(arities[parent] for parent in parents))
 
     def levels(self, workers: Workers, has_bounds: bool = True) -> LevelCounter:
-        return LevelCounter(self.counter, self.choices, workers, has_bounds)
+        return open_levels(self.counter, self.choices, workers, has_bounds)
 
     def level_cycles(self, families: float, size: int) -> float:
         return forecast.level_cycles(self.counter, families, size)
