@@ -34,22 +34,27 @@ def against_pandas() -> None:
     import pandas as pd
 
     codings = read_data(HAILFINDER)._codings
-    peer, ours, again = (
-        min(timeit.repeat(call, number=1, repeat=7))
-        for call in (
-            lambda: pd.read_csv(HAILFINDER, dtype="category"),
-            lambda: read_data(HAILFINDER),
-            lambda: recode(HAILFINDER, codings),
+    with pd.option_context("mode.max_threads", 1):
+        peer, ours, again = (
+            statistics.median(timeit.repeat(call, number=1, repeat=7))
+            for call in (
+                lambda: pd.read_csv(HAILFINDER, dtype="category"),
+                lambda: read_data(HAILFINDER),
+                lambda: recode(HAILFINDER, codings),
+            )
         )
-    )
     print(f"hailfinder: pandas {peer:.3f} s, read_data {ours:.3f} s: {peer / ours:.2f}x (target: over 1x)")
     print(f"hailfinder as new rows: {again:.3f} s: {peer / again:.2f}x")
 
 
 def decimals(rows: int) -> None:
-    """Thirty columns with six decimals, against pandas with its defaults. Ours includes the bins."""
+    """Thirty columns with six decimals, against pandas on one thread and on all. Ours includes the bins."""
     import pandas as pd
     import pyarrow.csv
+
+    def with_threads(threads: int | None, path: Path) -> None:
+        with pd.option_context("mode.max_threads", threads):
+            pd.read_csv(path)
 
     random = np.random.default_rng(0)
     table = pa.table({f"x{column}": random.normal(size=rows).round(6) for column in range(30)})
@@ -57,12 +62,18 @@ def decimals(rows: int) -> None:
         pyarrow.csv.write_csv(table, path := Path(folder) / "decimals.csv")
         assert np.array_equal(read_data(path, continuous=True)._numbers["x29"], table["x29"].to_numpy())
         del table
-        calls = (lambda: pd.read_csv(path), lambda: read_data(path, continuous=True), lambda: read_data(path))
-        rounds = [[timeit.timeit(call, "gc.enable()", number=1) for call in calls] for _ in range(3)]
-    peer, *ours = map(statistics.median, zip(*rounds, strict=True))
-    print(f"{rows:,} x 30 decimals: pandas.read_csv {peer:.2f} s")
+        calls = (
+            lambda: with_threads(1, path),
+            lambda: with_threads(None, path),
+            lambda: read_data(path, continuous=True),
+            lambda: read_data(path),
+        )
+        rounds = [[timeit.timeit(call, "gc.enable()", number=1) for call in calls] for _ in range(5)]
+    one, every, *ours = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{rows:,} x 30 decimals: pandas.read_csv {one:.2f} s on one thread, {every:.2f} s on all")
     for name, seconds in zip(("continuous", "binned"), ours, strict=True):
-        print(f"  {name}: {seconds:.2f} s, {seconds / peer:.2f} times that (target: at most 2)")
+        ratios = f"{seconds / one:.2f} and {seconds / every:.2f} times those"
+        print(f"  {name}, on one thread: {seconds:.2f} s, {ratios} (target: at most 2)")
 
 
 def write_table(path: Path, rows: int, mixed: bool) -> None:

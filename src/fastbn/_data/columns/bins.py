@@ -62,9 +62,10 @@ def bin_codes(values: Floats, cuts: Sequence[float]) -> Codes:
     if len(cuts) > _FEW_CUTS:
         codes = np.searchsorted(cuts, values).astype(np.uint16)
     else:
-        codes = np.zeros(len(values), np.uint16)
+        passed = np.zeros(len(values), np.uint8)
         for cut in cuts:
-            codes += values > cut
+            passed += (values > cut).view(np.uint8)
+        codes = passed.astype(np.uint16)
     codes[np.isnan(values)] = GAP
     return codes
 

@@ -35,7 +35,7 @@ def read_decimals(bytes data, Py_ssize_t start, char sep, int[::1] slots, double
     cdef const char *first
     cdef const char *last
     cdef Py_ssize_t record = 0, column, spelt, unchecked = 0, width = slots.shape[0]
-    cdef bint filled
+    cdef bint filled, sep_ends_numbers = not (is_digit(sep) or sep == b"." or sep == b"-")
     cdef double *value
     cdef Cell cell
     while at < end:
@@ -46,16 +46,21 @@ def read_decimals(bytes data, Py_ssize_t start, char sep, int[::1] slots, double
             return -1
         filled, spelt = False, -1
         for column in range(width):
+            if slots[column] >= 0 and sep_ends_numbers:
+                last = parse_plain(at, &values[slots[column], record])
+                if last != NULL and (last[0] == sep if column < width - 1 else ends_line(last[0])):
+                    at, filled = last + 1, True
+                    continue
             first = at
             at = last = cell_end(at, end, sep)
             if (at < end and at[0] == sep) != (column < width - 1):
                 return -1
             at += at < end
-            if last - first > 1 and first[0] == last[-1] == b'"':
+            if last - first > 1 and first[0] == (last - 1)[0] == b'"':
                 first, last = first + 1, last - 1
             while first < last and first[0] == b" ":
                 first += 1
-            while first < last and last[-1] == b" ":
+            while first < last and (last - 1)[0] == b" ":
                 last -= 1
             if slots[column] >= 0:
                 value = &values[slots[column], record]
@@ -98,6 +103,30 @@ cdef inline const char *cell_end(const char *at, const char *end, char sep) noex
         at += at < end
     while at < end and at[0] != sep and not ends_line(at[0]):
         at += 1
+    return at
+
+
+cdef inline const char *parse_plain(const char *at, double *value) noexcept:
+    """The end of a number like -12.345, or NULL. Most cells are such, and need no pass to find their end.
+
+    The zero that follows every `bytes` ends the loops.
+    """
+    cdef bint negative = at[0] == b"-"
+    cdef const char *first = at + negative
+    cdef const char *point = first
+    cdef uint64_t whole = 0
+    while is_digit(point[0]):
+        whole = 10 * whole + <uint64_t>(point[0] - c"0")
+        point += 1
+    if point[0] != b".":
+        return NULL
+    at = point + 1
+    while is_digit(at[0]):
+        whole = 10 * whole + <uint64_t>(at[0] - c"0")
+        at += 1
+    if not 0 < at - first - 1 <= MOST_DIGITS or not scale(whole, point + 1 - at, value):
+        return NULL
+    value[0] = value[0] * (1 - 2 * negative) + 0.0  # so that -0 is 0
     return at
 
 

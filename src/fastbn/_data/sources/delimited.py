@@ -86,9 +86,9 @@ class _Text:
     def cells(self, skip: int, footer_rows: int, width: int) -> Cells:
         source = replace(self, data=self._without(footer_rows), skip=skip, width=width)
         data = source.data
-        lines = (data.count(b"\n") or data.count(b"\r")) if len(data) > SMALL_BYTES else 0
-        check_shape(self.origin, lines, width)
-        columns = _by_arrow(source) if len(data) >= _ARROW_FROM_BYTES else None
+        lines = _count(data, "\n") or _count(data, "\r")
+        check_shape(self.origin, lines if len(data) > SMALL_BYTES else 0, width)
+        columns = _by_arrow(source, lines) if len(data) >= _ARROW_FROM_BYTES else None
         if columns is None:
             source.check_quotes()
             columns = _by_rows(source)
@@ -168,6 +168,12 @@ class _Text:
             )
 
 
+def _count(data: bytes, letter: str) -> int:
+    """Several times faster than `bytes.count`, in pieces that stay in the cache."""
+    pieces = np.array_split(np.frombuffer(data, np.uint8), 1 + (len(data) >> 18))
+    return sum(int(np.count_nonzero(piece == ord(letter))) for piece in pieces)
+
+
 def _pads_quotes(data: bytes, sep: str) -> bool:
     if sep == " " or b'"' not in data or b" " not in data or b' "' not in data:  # one byte is found fastest
         return False
@@ -211,7 +217,7 @@ def _not_text(origin: str) -> InputError:
     )
 
 
-def _by_arrow(source: _Text) -> list[Column] | None:
+def _by_arrow(source: _Text, lines: int) -> list[Column] | None:
     """The columns of a regular file, quickly. None leaves the file to `_by_rows`, to mend or to refuse."""
     from fastbn._data.sources.long_text import read_columns
 
@@ -224,7 +230,7 @@ def _by_arrow(source: _Text) -> list[Column] | None:
         return None
     sample = [row for _, row in head[source.skip :] if source.numbers and len(row) == source.width]
     samples = list(zip(*sample, strict=True)) or [()] * source.width
-    columns = read_columns(source.data, start, source.sep, samples)
+    columns = read_columns(source.data, start, lines, source.sep, samples)
     if columns and b'"' in source.data:
         texts = "\0".join(text for c in columns if c.numbers is None for text in c.texts if text)
         if re.search(r'(?:\A|\0) +"', texts):  # pyarrow takes a quote after a space as a letter

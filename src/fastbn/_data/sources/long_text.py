@@ -19,9 +19,11 @@ _DECIMAL = re.compile(r" *[-+]?[\d.]+(?:[eE][-+]?\d+)? *")
 _GAPS = frozenset(spelling.encode() for spelling in GAP_SPELLINGS)
 
 
-def read_columns(data: bytes, start: int, sep: str, samples: Sequence[Sequence[str]]) -> list[Column] | None:
+def read_columns(
+    data: bytes, start: int, lines: int, sep: str, samples: Sequence[Sequence[str]]
+) -> list[Column] | None:
     """None if the records are irregular. A column whose sample is of numbers keeps them as such if it can."""
-    columns = _decimals(data, start, sep, [_are_decimals(sample, sep) for sample in samples])
+    columns = _decimals(data, start, lines, sep, [_are_decimals(sample, sep) for sample in samples])
     names = [str(place) for place in range(len(samples))]
     if rest := [name for place, name in enumerate(names) if place not in columns]:
         block = max(_BLOCK_BYTES, 2048 * len(names))
@@ -49,13 +51,12 @@ def _are_decimals(sample: Sequence[str], sep: str) -> bool:
     )
 
 
-def _decimals(data: bytes, start: int, sep: str, wanted: Sequence[bool]) -> dict[int, Column]:
+def _decimals(data: bytes, start: int, lines: int, sep: str, wanted: Sequence[bool]) -> dict[int, Column]:
     """By place, those of the wanted columns that are numbers and gaps throughout."""
     if not any(wanted):
         return {}
     slots = np.where(wanted, np.cumsum(wanted) - 1, -1).astype(np.intc)
-    lines = 1 + (data.count(b"\n") or data.count(b"\r"))
-    values = np.empty((sum(wanted), min(lines, len(data) // len(wanted) + 1)))
+    values = np.empty((sum(wanted), 1 + min(lines, len(data) // len(wanted))))
     if (records := read_decimals(data, start, ord(sep), slots, values, _GAPS)) < 0:
         return {}
     return {p: Column.of_numbers("", values[slot, :records]) for p, slot in enumerate(slots) if slot >= 0}

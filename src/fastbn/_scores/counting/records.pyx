@@ -39,7 +39,8 @@ cdef class Records:
         cdef Records other = Records.__new__(Records)
         cdef int v
         other._codes, other.variables, other.size, other.weight = self, self.variables, self.size, self.weight
-        other.unit, other.rows, other.most_cells, other.avx2 = self.unit, self.rows, self.most_cells, self.avx2
+        other.unit, other.rows, other.most_cells = self.unit, self.rows, self.most_cells
+        other.avx2 = self.avx2
         other.first_lane.assign(self.variables, -1)
         for v in order:
             other.arity.push_back(self.arity[v])
