@@ -23,15 +23,23 @@ BNLEARN = """
 suppressMessages(library(bnlearn))
 given <- commandArgs(TRUE)
 table <- read.csv(given[1], colClasses = "factor", check.names = FALSE)
-set.seed(0)
-clock <- system.time(found <- boot.strength(table, R = as.integer(given[2]), algorithm = "hc"))
+seconds <- c()
+for (run in 1:3) {
+  set.seed(0)
+  clock <- system.time(found <- boot.strength(table, R = as.integer(given[2]), algorithm = "hc"))
+  seconds <- c(seconds, clock[["elapsed"]])
+}
 networks <- list(model2network(given[4]), averaged.network(found, 0.5), averaged.network(found))
-cat(clock[["elapsed"]], sapply(networks, shd, true = model2network(given[3])))
+cat(median(seconds), sapply(networks, shd, true = model2network(given[3])))
 """
 
 
 def verdict(is_met):
     return "met" if is_met else "MISSED"
+
+
+def median_of_three(data, **options):
+    return sorted((bn.edge_confidence(data, **options) for _ in range(3)), key=lambda run: run.seconds)[1]
 
 
 def against_bnlearn(path, ours, truth):
@@ -53,7 +61,7 @@ def against_bnlearn(path, ours, truth):
 
 
 def repeat(title, data, first, **options):
-    again = bn.edge_confidence(data, replicates=first.replicates, **options)
+    again = median_of_three(data, replicates=first.replicates, **options)
     print(f"{title}: {again.seconds:.1f} s; the same numbers: {verdict(again.edges == first.edges)}")
 
 
@@ -65,7 +73,7 @@ def main():
     path = DATA / "sampled" / f"{given.table}.csv"
     data, truth = bn.read_data(path), bn.load(DATA / "networks" / f"{given.table}.bif").dag
 
-    ours = bn.edge_confidence(data, replicates=given.replicates, threads=1)
+    ours = median_of_three(data, replicates=given.replicates, threads=1)
     distance = bn.shd(ours.consensus(), truth)
     print(
         f"{given.table}, {given.replicates} replicates, one thread: {ours.seconds:.1f} s; distance {distance}"
@@ -84,7 +92,7 @@ def main():
     else:
         print("the cluster is skipped: Dask is not installed")
     nltcs = bn.read_data(DATA / "real" / "nltcs.train.csv")
-    seconds = bn.edge_confidence(nltcs, method="posterior", threads=1).seconds
+    seconds = median_of_three(nltcs, method="posterior", threads=1).seconds
     print(f"exact posterior of nltcs, {len(nltcs.variables)} variables, one thread: {seconds:.2f} s")
 
 

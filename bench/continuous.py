@@ -125,6 +125,10 @@ def soonest(data: bn.Dataset, score: float, allowed: float, **options: object) -
     return best, least
 
 
+def level(best: float, target: float, seconds: float, theirs: float) -> str:
+    return f"level by {seconds:.3f} s ({theirs / seconds:.1f}x)" if best > target - CLOSE else "still behind"
+
+
 def search(options: Namespace) -> None:
     """penalty=2 on one thread (targets: FLOP's score in half its time; the best known by default)"""
     import flopsearch
@@ -140,7 +144,7 @@ def search(options: Namespace) -> None:
         best, seconds = soonest(data, target, 0.48 * theirs, penalty=2)
         print(
             f"{stem(row['table'])}: FLOP {target:.3f} in {theirs:.2f} s; ours {best - target:+.3f} in half "
-            f"of that, and level by {seconds:.3f} s ({theirs / seconds:.1f}x): "
+            f"of that, and {level(best, target, seconds, theirs)}: "
             f"{verdict(best > target - CLOSE and 2 * seconds <= theirs)}; FLOP's SHD "
             f"{bn.shd(dags[2], truth(row, data))}"
         )
@@ -194,8 +198,8 @@ def mixed(options: Namespace) -> None:
     target = bn.score(dag, data)
     best, seconds = soonest(data, target, 0.09 * theirs)
     print(
-        f"tabu {target:.1f} in {theirs:.1f} s; ours {best - target:+.1f} in a tenth of that, and level by "
-        f"{seconds:.2f} s ({theirs / seconds:.0f}x): "
+        f"tabu {target:.1f} in {theirs:.1f} s; ours {best - target:+.1f} in a tenth of that, and "
+        f"{level(best, target, seconds, theirs)}: "
         f"{verdict(best > target - CLOSE and 10 * seconds <= theirs)}"
     )
 

@@ -58,7 +58,8 @@ def stored(name, seeds, with_peer):
     seconds, distances = zip(*(ours(path, truth, seed) for seed in range(seeds)), strict=True)
     print(f"{path.name}: distances {list(distances)} (target: at most {complete} + 5)")
     print(f"  fastbn {statistics.median(seconds):.1f} s, the median of {seeds} seeds", flush=True)
-    if with_peer and (peer := bnlearn(path)) is not None:
+    if with_peer and all(runs := [bnlearn(path) for _ in range(seeds)]):
+        peer = sorted(runs, key=lambda run: run[0])[seeds // 2]
         ratio = peer[0] / statistics.median(seconds)
         print(f"  bnlearn {peer[0]:.1f} s, distance {bn.shd(peer[1], truth)}: {ratio:.1f}x (target: 10x)")
 

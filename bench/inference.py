@@ -1,6 +1,6 @@
 """Exact queries and batch prediction on one thread, against pyAgrum and pgmpy.
 
-    python bench/inference.py [--networks alarm,pigs] [--queries 30] [--rows 20000]
+    python bench/inference.py [--networks alarm,pigs] [--queries 30] [--rows 1000]
 
 Every tool answers the same seeded questions, and the answers are compared. A peer's engine is built outside
 the clock, and reused where that is its faster way.
@@ -32,6 +32,10 @@ def timed(function, *arguments):
     start = time.perf_counter()
     answer = function(*arguments)
     return time.perf_counter() - start, answer
+
+
+def median_of_three(function, *arguments):
+    return sorted((timed(function, *arguments) for _ in range(3)), key=lambda run: run[0])[1]
 
 
 def questions(network, count):
@@ -109,11 +113,11 @@ def bench_prediction(rows):
     network = bn.load(path)
     frame = network.sample(rows, seed=0).to_pandas().astype(str).drop(columns=target)
     network.predict(frame.head(), target)
-    seconds, ours = timed(network.predict, frame, target)
+    seconds, ours = median_of_three(network.predict, frame, target)
     print(f"predicting {rows:,} rows of alarm from a frame of text: {seconds * 1e3:.1f} ms")
     if importlib.util.find_spec("pgmpy"):
         model = pgmpy_model(path)
-        theirs, answer = timed(lambda: model.predict(frame, n_jobs=1))
+        theirs, answer = median_of_three(lambda: model.predict(frame, n_jobs=1))
         agreement = np.mean(answer[target].sort_index().to_numpy() == ours)
         print(f"  pgmpy: {theirs / seconds:.0f}x ours (target 100x); {agreement:.2%} of the labels agree")
 
@@ -122,7 +126,7 @@ def bench_gaps(rows):
     network = bn.load(NETWORKS / "insurance.bif")
     frame = network.sample(rows, seed=0).to_pandas()
     gappy = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.2)
-    seconds, _ = timed(network.impute, gappy)
+    seconds, _ = median_of_three(network.impute, gappy)
     print(f"imputing a fifth of the cells in {rows:,} rows of insurance: {seconds * 1e3:.1f} ms")
 
 
@@ -141,7 +145,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--networks", default="alarm,hepar2,andes,pigs,munin,link")
     parser.add_argument("--queries", type=int, default=30)
-    parser.add_argument("--rows", type=int, default=20_000)
+    parser.add_argument("--rows", type=int, default=1000)
     options = parser.parse_args()
     warnings.simplefilter("ignore", FutureWarning)
     bench_prediction(options.rows)

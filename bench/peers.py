@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 import fastbn as bn
@@ -62,13 +63,13 @@ def verdict(is_met: bool) -> str:
 
 
 def timed(data: object, repeats: int = 1, **options: object) -> tuple[float, bn.Result]:
-    """The least wall time of `learn`, on one thread unless told otherwise. Only quick runs are repeated."""
-    seconds: list[float] = []
-    while len(seconds) < repeats and sum(seconds) < 1:
+    """The run of `learn` with the median wall time, on one thread unless told otherwise."""
+    runs = []
+    for _ in range(repeats):
         start = time.perf_counter()
         result = bn.learn(data, **{"threads": 1, **options})
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), result
+        runs.append((time.perf_counter() - start, result))
+    return sorted(runs, key=itemgetter(0))[repeats // 2]
 
 
 def in_child(path: Path, baseline: Path | None = None, **options: object) -> dict:
@@ -81,11 +82,13 @@ def in_child(path: Path, baseline: Path | None = None, **options: object) -> dic
     return json.loads(subprocess.check_output(command, env=os.environ | _ONE_THREAD | tree))
 
 
-def median_run(path: Path, repeats: int, baseline: Path | None = None, **options: object) -> dict:
-    runs = [in_child(path, baseline, **options) for _ in range(repeats)]
-    return sorted(runs, key=lambda run: run["seconds"])[repeats // 2]
+def median_runs(path: Path, repeats: int, *sides: dict) -> list[dict]:
+    """The median run of each side, given as arguments of `in_child`. The sides take turns."""
+    rounds = [[in_child(path, **side) for side in sides] for _ in range(repeats)]
+    return [sorted(runs, key=itemgetter("seconds"))[repeats // 2] for runs in zip(*rounds, strict=True)]
 
 
+@cache
 def is_installed(peer: str) -> bool:
     package = peer.split()[0]
     if package != "bnlearn":
@@ -94,9 +97,17 @@ def is_installed(peer: str) -> bool:
     return bool(shutil.which("Rscript")) and subprocess.run(probe, capture_output=True).returncode == 0
 
 
-@cache
-def run_peer(peer: str, data: bn.Dataset, patience: float) -> Run | None:
-    """The peer's network, scored by `bn.score`. None if it is absent or takes over `patience` seconds."""
+def run_peer(peer: str, data: bn.Dataset, patience: float, repeats: int) -> Run | None:
+    """The peer's median run, scored by `bn.score`. None if it is absent or takes over `patience` seconds."""
+    runs = []
+    for _ in range(repeats):
+        if (run := _run_peer_once(peer, data, patience)) is None:
+            return None
+        runs.append(run)
+    return sorted(runs, key=attrgetter("seconds"))[repeats // 2]
+
+
+def _run_peer_once(peer: str, data: bn.Dataset, patience: float) -> Run | None:
     import numpy as np
     import pyarrow as pa
     import pyarrow.csv

@@ -3,7 +3,7 @@
     python bench/proofs.py [SECTION...] [--tables child,alarm] [--patience 60] [--baseline TREE] [--repeats 3]
 
 A proof is given up after `--patience` seconds. GOBNILP's times are those of the reference file.
-`speed` needs a baseline and takes about 5 minutes, `small` seconds, `depth` 3 minutes and `frontier` 10.
+`speed` needs a baseline. It and `depth` take a few minutes each.
 """
 
 import statistics
@@ -11,7 +11,7 @@ import timeit
 from argparse import Namespace
 
 import numpy as np
-from peers import CLOSE, SHARED, in_child, main, median_run, read, reference, run_peer, stem, timed, verdict
+from peers import CLOSE, SHARED, in_child, main, median_runs, read, reference, run_peer, stem, timed, verdict
 
 import fastbn as bn
 from fastbn._scores.counting.counter import Counter
@@ -36,11 +36,13 @@ def peers(options: Namespace) -> None:
     """a proof of BIC with no cap, against the peers' unproved searches, on one thread"""
     known = {row["table"]: float(row["best_known_bic"]) for row in reference("best_known.csv")}
     for table, peer, target in filter(lambda race: options.wants(race[0]), RACES):
-        seconds, result = timed(read(table), 5, method="exact", time_limit=options.patience or PATIENCE)
+        seconds, result = timed(
+            read(table), options.repeats, method="exact", time_limit=options.patience or PATIENCE
+        )
         gain = result.score - known[table]
         is_met = result.optimal and gain >= -CLOSE
         print(f"  {stem(table)}: {seconds:.3f} s, {gain:+.4f} from the best known; proved: {verdict(is_met)}")
-        if peer and (theirs := run_peer(peer, read(table), PATIENCE)):
+        if peer and (theirs := run_peer(peer, read(table), PATIENCE, options.repeats)):
             ratio = theirs.seconds / seconds
             aim = f"target {target}x: {verdict(is_met and ratio > target)}" if target else "no target"
             print(
@@ -56,7 +58,8 @@ def gobnilp(options: Namespace) -> None:
             continue
         for threads in (1, 2):
             limits = {"max_parents": int(row["max_parents"]), "time_limit": options.patience or PATIENCE}
-            run = in_child(SHARED / "data" / row["table"], method="exact", threads=threads, **limits)
+            asked = {"method": "exact", "threads": threads, **limits}
+            (run,) = median_runs(SHARED / "data" / row["table"], options.repeats, asked)
             ratio = float(row["peer_seconds"]) / run["seconds"]
             print(
                 f"  {stem(row['table'])}, threads={threads}: {run['seconds']:.2f} s, "
@@ -76,7 +79,12 @@ def optima(options: Namespace) -> None:
         if row["score"]:
             data, scoring = read(row["table"]), {"score": row["score"]}
         seconds, result = timed(
-            data, method="exact", threads=None, time_limit=options.patience or PATIENCE, **scoring
+            data,
+            options.repeats,
+            method="exact",
+            threads=None,
+            time_limit=options.patience or PATIENCE,
+            **scoring,
         )
         name = f"{stem(row['table'])} {row['score']}".strip()
         print(f"  {name}: {seconds:.2f} s, {outcome(result.optimal, result.score, float(row['optimum']))}")
@@ -96,7 +104,7 @@ def rows(options: Namespace) -> None:
 
     for size in (2_000, 20_000, 200_000):
         data = network.sample(size, seed=0)
-        times.append(min(timeit.repeat(lambda data=data: count(data), number=1, repeat=3)))
+        times.append(statistics.median(timeit.repeat(lambda data=data: count(data), number=1, repeat=3)))
         ratio = times[-1] / times[-2] if times[1:] else None
         print(
             f"  {size:,} rows: {times[-1]:.3f} s"
@@ -135,15 +143,16 @@ def speed(options: Namespace) -> None:
     ratios = []
     for table, cap in filter(lambda proof: options.wants(proof[0]), proofs):
         path, asked = SHARED / "data" / table, {"method": "exact", "max_parents": cap}
-        new, old = (median_run(path, options.repeats, tree, **asked) for tree in (None, options.baseline))
+        sides = asked, asked | {"baseline": options.baseline}, asked | {"threads": 2}
+        new, old, two = median_runs(path, options.repeats, *sides)
         ratios.append(old["seconds"] / new["seconds"])
         print(
             f"  {stem(table)}, max_parents={cap}: {new['seconds']:.2f} s against {old['seconds']:.2f} s, "
             f"{ratios[-1]:.2f}x; {outcome(new['optimal'], new['score'], old['score'])}"
         )
-        if new["seconds"] > 2:
-            gain = new["seconds"] / median_run(path, options.repeats, threads=2, **asked)["seconds"]
-            print(f"    two threads: {gain:.2f}x (target 1.6x: {verdict(gain >= 1.6)})")
+        gain = new["seconds"] / two["seconds"]
+        aim = f"target 1.6x: {verdict(gain >= 1.6)}" if new["seconds"] > 2 else "no target"
+        print(f"    {new['bytes'] / 1e6:,.0f} MB; two threads: {two['seconds']:.2f} s, {gain:.2f}x ({aim})")
     mean = statistics.geometric_mean(ratios)
     print(
         f"  geometric mean {mean:.2f}x, least {min(ratios):.2f}x: {verdict(mean >= 3 and min(ratios) >= 1)}"
@@ -153,17 +162,20 @@ def speed(options: Namespace) -> None:
 def small(options: Namespace) -> None:
     """child proved in at most twice the time of bnlearn's tabu"""
     data = read("sampled/child.csv")
-    ours = statistics.median(timed(data, method="exact")[0] for _ in range(options.repeats))
-    runs = [run_peer.__wrapped__("bnlearn tabu", data, PATIENCE) for _ in range(options.repeats)]
+    turns = [
+        (timed(data, method="exact")[0], run_peer("bnlearn tabu", data, PATIENCE, 1))
+        for _ in range(options.repeats)
+    ]
+    seconds, runs = zip(*turns, strict=True)
     if all(runs):
-        theirs = statistics.median(run.seconds for run in runs)
+        ours, theirs = statistics.median(seconds), statistics.median(run.seconds for run in runs)
         print(f"  {ours:.3f} s against {theirs:.3f} s: {ours / theirs:.2f}x ({verdict(ours <= 2 * theirs)})")
 
 
-def deepest(name: str, seconds: float) -> float:
+def deepest(name: str, seconds: float, repeats: int) -> float:
     """The cap that is proved, or infinity for a whole proof."""
-    limits = {"threads": 2, "time_limit": seconds, "memory_limit": "3GB"}
-    run = in_child(SHARED / f"data/sampled/{name}.csv", method="exact", **limits)
+    asked = {"method": "exact", "threads": 2, "time_limit": seconds, "memory_limit": "3GB"}
+    (run,) = median_runs(SHARED / f"data/sampled/{name}.csv", repeats, asked)
     claim = "proved with no cap" if run["optimal"] else f"proved for {run['proved_max_parents']} parents"
     print(f"  {name}: {claim}; {run['score']:.2f}, {run['seconds']:.1f} s, {run['bytes'] / 1e6:,.0f} MB")
     return np.inf if run["optimal"] else run["proved_max_parents"] or 0
@@ -173,12 +185,13 @@ def depth(options: Namespace) -> None:
     """the caps that "exact" proves in 60 s, on two threads and in 3 GB"""
     for name, target in (("alarm", 6), ("hailfinder-5000", 5), ("hepar2-500", 5)):
         if options.wants(name):
-            print(f"    target {target}: {verdict(deepest(name, options.patience or PATIENCE) >= target)}")
+            cap = deepest(name, options.patience or PATIENCE, options.repeats)
+            print(f"    target {target}: {verdict(cap >= target)}")
 
 
 def frontier(options: Namespace) -> None:
     """how far ten minutes get on alarm with no cap"""
-    deepest("alarm", options.patience or 600)
+    deepest("alarm", options.patience or 600, options.repeats)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from peers import (
     Run,
     in_child,
     main,
-    median_run,
+    median_runs,
     read,
     reference,
     run_peer,
@@ -49,9 +49,9 @@ def tables(options: Namespace) -> list[dict[str, str]]:
     return [row for row in reference("best_known.csv") if options.wants(row["table"])]
 
 
-def search(data: bn.Dataset, time_limit: float | None = None, **options: object) -> Run:
+def search(data: bn.Dataset, time_limit: float | None = None, repeats: int = 1, **options: object) -> Run:
     """Every run is also held to its time limit and to a fresh score."""
-    seconds, result = timed(data, **{"method": "search", "time_limit": time_limit, **options})
+    seconds, result = timed(data, repeats, **{"method": "search", "time_limit": time_limit, **options})
     if result.score != bn.score(result.dag, data):
         print(f"    MISSED: the reported score {result.score} is not that of the network")
     if time_limit is not None and seconds > max(1.1 * time_limit, time_limit + 0.1):
@@ -66,14 +66,17 @@ def race(options: Namespace) -> None:
         name, data, best = stem(row["table"]), read(row["table"]), float(row["best_known_bic"])
         print(f"  {name}, {len(data.variables)} variables; scores are from the best known, {best:.2f}")
         slow = options.patience or PATIENCE
-        runs = {peer: run_peer(peer, data, BNLEARN_PATIENCE if "bnlearn" in peer else slow) for peer in PEERS}
+        runs = {
+            peer: run_peer(peer, data, BNLEARN_PATIENCE if "bnlearn" in peer else slow, options.repeats)
+            for peer in PEERS
+        }
         theirs = {peer: run for peer, run in runs.items() if run is not None}
         tabu = theirs.get("bnlearn tabu") or Run(
             float(row["bnlearn_tabu_seconds"]), float(row["bnlearn_tabu_bic"]), bn.DAG()
         )
         # The limit leaves room to finish, so that the whole call fits in the tenth.
-        tenth = search(data, 0.085 * tabu.seconds)
-        ours = [tenth, *(search(data, limit) for limit in TIME_LIMITS), finished := search(data)]
+        ours = [search(data, limit, options.repeats) for limit in (0.085 * tabu.seconds, *TIME_LIMITS, None)]
+        tenth, finished = ours[0], ours[-1]
         source = SHARED / f"data/networks/{name}.bif"
         truth = bn.load(source).dag if source.exists() else None
         for tool, run in {**theirs, "fastbn, a tenth": tenth, "fastbn, finished": finished}.items():
@@ -136,7 +139,7 @@ def wide(options: Namespace) -> None:
     network = bn.load(SHARED / "data/networks/munin.bif")
     with tempfile.TemporaryDirectory() as folder:
         (data := network.sample(5000, seed=0)).save(path := Path(folder, "munin.parquet"))
-        run = in_child(path, method="search", time_limit=options.patience)
+        (run,) = median_runs(path, options.repeats, {"method": "search", "time_limit": options.patience})
         truth = bn.score(network.dag, bn.read_data(path))
     is_finished = not any("time limit" in note for note in run["notes"])
     print(
@@ -150,15 +153,15 @@ def long(options: Namespace) -> None:
     """alarm: 200,000 rows 20x faster than bnlearn's hc, and 2 million in at most ten times that"""
     network = bn.load(SHARED / "data/networks/alarm.bif")
     data = network.sample(200_000, seed=0)
-    ours = search(data)
+    ours = search(data, repeats=options.repeats)
     print(f"  200,000 rows: {ours.seconds:.2f} s, SHD {bn.shd(ours.dag, network.dag)}")
-    if theirs := run_peer("bnlearn hc", data, options.patience or BNLEARN_PATIENCE):
+    if theirs := run_peer("bnlearn hc", data, options.patience or BNLEARN_PATIENCE, options.repeats):
         ratio, gain = theirs.seconds / ours.seconds, theirs.score - ours.score
         print(
             f"    bnlearn hc: {theirs.seconds:.2f} s, {gain:+.1f}: {ratio:.1f}x "
             f"({verdict(ratio >= 20 and gain <= CLOSE)})"
         )
-    more = search(network.sample(2_000_000, seed=0))
+    more = search(network.sample(2_000_000, seed=0), repeats=options.repeats)
     ratio = more.seconds / ours.seconds
     print(
         f"  2,000,000 rows: {more.seconds:.2f} s, SHD {bn.shd(more.dag, network.dag)}, "
@@ -213,10 +216,9 @@ def short(options: Namespace) -> None:
         bn.read_data({f"v{v}": own for v, own in enumerate(columns)}).save(
             path := Path(folder, "short.parquet")
         )
-        old, new = (
-            median_run(path, options.repeats, tree, method="search") for tree in (options.baseline, None)
-        )
-        third = median_run(path, options.repeats, method="search", time_limit=old["seconds"] / 3)
+        asked = {"method": "search"}
+        old, new = median_runs(path, options.repeats, asked | {"baseline": options.baseline}, asked)
+        (third,) = median_runs(path, options.repeats, asked | {"time_limit": old["seconds"] / 3})
     is_as_good = third["score"] >= old["score"] - CLOSE
     for name, run in {"baseline": old, "finished": new, "in a third of the time": third}.items():
         print(f"  {name}: {run['seconds']:.1f} s, {run['bytes'] / 1e6:,.0f} MB, {run['score']:.2f}")
