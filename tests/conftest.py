@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,18 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def forced_threads(monkeypatch):
+    """FASTBN_THREADS=2 gives every pool two threads, whatever its test asks for."""
+    if threads := int(os.environ.get("FASTBN_THREADS", 0)):
+        from fastbn._runtime.workers import Workers
+
+        start = Workers.__init__
+        monkeypatch.setattr(
+            Workers, "__init__", lambda self, _=None, *rest, **named: start(self, threads, *rest, **named)
+        )
 
 
 @pytest.fixture(scope="session")
