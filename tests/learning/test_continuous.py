@@ -15,7 +15,8 @@ import fastbn as bn
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
-from fastbn._scores.table import source_of
+from fastbn._scores.gaussian.scorer import GaussianScorer
+from fastbn._scores.table import gaussian_parts, source_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
@@ -86,6 +87,35 @@ def test_levels_lose_nothing_and_bound_what_is_left(discrete_share):
         np.testing.assert_allclose(sets.scores, scores[place[sets.children], masks], rtol=0, atol=1e-4)
         for cap in (1, 2, None):
             assert optimum(kept, cap) == pytest.approx(optimum(scores, cap), abs=1e-4)
+
+
+@pytest.mark.parametrize("discrete_share", [0, 0.5])
+def test_the_gains_of_neighbours_whatever_sums_are_kept(discrete_share):
+    checked = 0
+    for rng in cases(6, discrete_share):
+        cells = random_cells(rng, 9, 300, discrete_share, hard_share=0)
+        data = read(cells | {"count": rng.choice([0.5, 1, 3], 300)}, weights="count")
+        source = source_of(data, Score.named("bic", 1, 0.2), Constraints.checked(data.variables))
+        for part in gaussian_parts(source):
+            keeping, forgetting = (GaussianScorer(part.statistics, room) for room in (1e8, 0))
+
+            def exact(child, parents, data=data, names=source.names):
+                return family_score(data, names[child], [names[v] for v in parents], score="bic", penalty=0.2)
+
+            for child in rng.choice(part.children, 8).tolist():
+                others = [v for v in range(9) if v != child]
+                parents = sorted(rng.choice(others, rng.integers(4), replace=False).tolist())
+                if (own := exact(child, parents)) == -math.inf:
+                    continue
+                asked = child, parents, [v != child for v in range(9)]
+                gains = keeping.neighbour_gains(*asked)
+                assert gains == forgetting.neighbour_gains(*asked)
+                for v in others:
+                    least = -math.inf if v in parents else 0  # an addition that loses may be left out
+                    expected = exact(child, sorted({*parents} ^ {v})) - own
+                    assert max(gains[v], least) == pytest.approx(max(expected, least), abs=1e-4)
+                    checked += expected > 0
+    assert checked > 20
 
 
 def test_a_sink_gets_the_best_of_all_its_subsets():

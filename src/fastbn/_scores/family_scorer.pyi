@@ -7,3 +7,6 @@ class FamilyScorer:
     def scores_with_one_more(
         self, child: int, parents: Sequence[int], candidates: Sequence[int]
     ) -> list[float]: ...
+    def neighbour_gains(
+        self, child: int, parents: Sequence[int], optional: Sequence[bool]
+    ) -> list[float]: ...

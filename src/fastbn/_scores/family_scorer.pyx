@@ -26,6 +26,14 @@ cdef class FamilyScorer:
         )
         return scores
 
+    def neighbour_gains(self, int child, parents, optional):
+        cdef vector[int] members = parents
+        cdef vector[uint8_t] allowed = optional
+        cdef vector[double] gains = [0] * len(optional)
+        cdef int32_t never = 0
+        self.neighbours(child, members.data(), members.size(), allowed.data(), True, gains.data(), &never)
+        return gains
+
     cdef double cycles(self) noexcept nogil:
         """The modelled cost of all scoring so far. Unlike a clock, it repeats."""
         return 0

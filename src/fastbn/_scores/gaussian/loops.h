@@ -37,47 +37,19 @@ FBN_WIDE static inline void fbn_add_triangle(double *__restrict sums, const doub
     }
 }
 
-/* A pass that adds each row's products to one triangle for each group of discrete variables. */
-struct fbn_group_pass {
-    const double *values, *weights; /* `values` is records x `span` */
-    const int *columns, *cells;     /* the first are `width` - 1, since the constant leads */
-    const int *states;              /* records x `groups`, numbered through all the groups */
-    ptrdiff_t records, span, width, groups, all_states, stride;
-    double *sums, *scratch; /* cells x `all_states` x `stride`; and `stride` + `width` zeros */
-};
-
-/* With a WIDTH above 0, the products stay in registers. */
-template <int WIDTH> static FBN_INLINE void fbn_add_by_groups_of(const fbn_group_pass pass) {
-    constexpr int STRIDE = (WIDTH * (WIDTH + 1) / 2 + 3) / 4 * 4;
-    const ptrdiff_t width = WIDTH ? WIDTH : pass.width, stride = WIDTH ? STRIDE : pass.stride;
-    double own[STRIDE + WIDTH + 1] = {};
-    double *__restrict products = WIDTH ? own : pass.scratch, *x = products + stride;
-    x[0] = 1;
-    for (ptrdiff_t record = 0; record < pass.records; record++) {
-        for (ptrdiff_t i = 1; i < width; i++) x[i] = pass.values[record * pass.span + pass.columns[i - 1]];
-#pragma GCC unroll 8
-        for (ptrdiff_t i = 0; i < width; i++)
-#pragma GCC unroll 8
-            for (ptrdiff_t j = 0; j <= i; j++)
-                products[i * (i + 1) / 2 + j] = pass.weights[record] * x[i] * x[j];
-        double *cell = pass.sums + pass.cells[record] * pass.all_states * stride;
-        for (ptrdiff_t group = 0; group < pass.groups; group++) {
-            double *__restrict sums = cell + pass.states[record * pass.groups + group] * stride;
-#pragma GCC unroll 8
-            for (ptrdiff_t j = 0; j < stride; j += 4) fbn_add_four(sums + j, products + j);
-        }
-    }
-}
-
-FBN_WIDE static inline void fbn_add_by_groups(const fbn_group_pass &pass) {
-    switch (pass.width) {
-    case 2: return fbn_add_by_groups_of<2>(pass);
-    case 3: return fbn_add_by_groups_of<3>(pass);
-    case 4: return fbn_add_by_groups_of<4>(pass);
-    case 5: return fbn_add_by_groups_of<5>(pass);
-    case 6: return fbn_add_by_groups_of<6>(pass);
-    case 7: return fbn_add_by_groups_of<7>(pass);
-    default: return fbn_add_by_groups_of<0>(pass);
+/* Add four weighted products of each row, of `factors` 0 and 1, 2 and 3..., to the sums of its joint state in
+ * each group. `states` is records x `groups`, and `sums` is cells x `all_states` x 4. */
+FBN_WIDE static inline void fbn_add_by_groups(double *__restrict sums, const double *const *factors,
+                                              const double *weights, const int *cells, const int *states,
+                                              ptrdiff_t records, ptrdiff_t groups, ptrdiff_t all_states) {
+    for (ptrdiff_t record = 0; record < records; record++, states += groups) {
+        double products[4], *cell = sums + 4 * all_states * cells[record];
+#pragma GCC unroll 4
+        for (int j = 0; j < 4; j++)
+            products[j] = weights[record] * factors[2 * j][record] * factors[2 * j + 1][record];
+#pragma GCC unroll 4
+        for (ptrdiff_t group = 0; group < groups; group++)
+            fbn_add_four(cell + 4 * (ptrdiff_t)states[group], products);
     }
 }
 

@@ -6,20 +6,13 @@ cdef extern from "fastbn/_scores/gaussian/loops.h" nogil:
         LOW "FBN_LOW"
         BLOCK "FBN_BLOCK"
 
-    ctypedef struct GroupPass "fbn_group_pass":
-        const double* values
-        const double* weights
-        const int* columns
-        const int* cells
-        const int* states
-        Py_ssize_t records, span, width, groups, all_states, stride
-        double* sums
-        double* scratch
-
     void add_triangle "fbn_add_triangle"(
         double* sums, const double* rows, const double* weights, Py_ssize_t n
     ) noexcept
-    void add_by_groups "fbn_add_by_groups"(GroupPass group_pass) noexcept
+    void add_by_groups "fbn_add_by_groups"(
+        double* sums, const double** factors, const double* weights, const int* cells, const int* states,
+        Py_ssize_t records, Py_ssize_t groups, Py_ssize_t all_states
+    ) noexcept
     void factor_row "fbn_factor_row"(
         double* factor, const double* source, Py_ssize_t pivot, double scale, Py_ssize_t count,
         Py_ssize_t width

@@ -24,10 +24,14 @@ cdef class Sample:
     cdef int _pack(self) except -1 nogil
     cdef Py_ssize_t divide(self, vector[int]& variables, vector[int]& cell) except -1 nogil
     cdef int gather(self, vector[int]& variables, vector[int]& columns, Moments* out) except -1 nogil
-    cdef bint gather_each(
-        self, vector[int]& variables, vector[int]& columns, vector[int]& further, vector[Moments]& out
-    ) except -1 nogil
 
 
 cdef inline Py_ssize_t packed(Py_ssize_t i, Py_ssize_t j) noexcept nogil:
     return i * (i + 1) // 2 + j if i >= j else j * (j + 1) // 2 + i
+
+
+cdef inline void centre(double* sums, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t i, j
+    for i in range(1, width):
+        for j in range(1, i + 1):
+            sums[packed(i, j)] -= sums[packed(i, 0)] / sums[0] * sums[packed(j, 0)]

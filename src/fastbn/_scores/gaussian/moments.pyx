@@ -10,10 +10,9 @@ from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address
 from fastbn._runtime.set_index cimport SetIndex
-from fastbn._scores.gaussian.loops cimport GroupPass, add_by_groups, add_triangle
+from fastbn._scores.gaussian.loops cimport add_triangle
 
 cdef enum:
-    MOST_SUMS = 2_000_000  # in one pass for many variables
     GROUP_STATES = 32  # more would save additions in the pass, but leave the cache and slow the margins
 
 
@@ -48,9 +47,9 @@ cdef class Sample:
     """The rows of a mixed table. It is read-only, and threads share it."""
 
     def __init__(self, values, weights, codes, arities):
-        """`values` is records x continuous columns. `codes` has each variable's states, or None."""
+        """`values` is continuous columns x records. `codes` has each variable's states, or None."""
         self._arrays = values, weights, codes
-        self.records, self.columns = values.shape
+        self.columns, self.records = values.shape
         self.values, self.weights = <const double*>address(values, 8), <const double*>address(weights, 8)
         self.arity = arities
         for own in codes:
@@ -137,13 +136,13 @@ cdef class Sample:
         seen.resize(count)
         # Each configuration is measured from its first row, so that centring it later cancels few digits.
         for record in range(self.records):
-            own, row = cell[record], self.values + record * self.columns
+            own, row = cell[record], self.values + record
             origin, slot = &origins[own * width], 4 * own + (seen[own] & 3)
             for i in range(1, 0 if seen[own] else width):
-                origin[i] = row[column[i - 1]]
+                origin[i] = row[column[i - 1] * self.records]
             x, weights[slot] = &waiting[slot * width], self.weights[record]
             for i in range(1, width):
-                x[i] = row[column[i - 1]] - origin[i]
+                x[i] = row[column[i - 1] * self.records] - origin[i]
             seen[own] += 1
             if seen[own] & 3 == 0:
                 add_triangle(&out.sums[own * out.stride], &waiting[4 * own * width], &weights[4 * own], width)
@@ -153,52 +152,3 @@ cdef class Sample:
             add_triangle(&out.sums[own * out.stride], &waiting[4 * own * width], &weights[4 * own], width)
             centre(&out.sums[own * out.stride], width)
         return 0
-
-    cdef bint gather_each(
-        self, vector[int]& variables, vector[int]& columns, vector[int]& further, vector[Moments]& out
-    ) except -1 nogil:
-        """As `gather` with each of `further`, in one pass that rounds otherwise. False if too large."""
-        cdef vector[int] cell
-        cdef vector[double] sums, scratch, margins
-        cdef Py_ssize_t i, j, v, state, first, configuration, width = columns.size() + 1
-        cdef Py_ssize_t count = self.divide(variables, cell), stride = (width * (width + 1) // 2 + 3) // 4 * 4
-        cdef Py_ssize_t states = self.first_state.back()
-        cdef const double* joint
-        cdef double* own
-        if <double>count * states * stride > MOST_SUMS:
-            return False
-        sums.resize(count * states * stride + 4)
-        cdef double* aligned = sums.data() + (-<size_t>sums.data() & 31) // 8  # no store straddles two lines
-        scratch.resize(stride + width)
-        add_by_groups(GroupPass(
-            self.values, self.weights, columns.data(), cell.data(), self.states.data(), self.records,
-            self.columns, width, self.first_state.size() - 1, states, stride, aligned, scratch.data(),
-        ))
-        out.resize(further.size())
-        for i in range(<Py_ssize_t>further.size()):
-            v, first = further[i], self.first_state[self.group[further[i]]]
-            out[i].sums.clear()
-            out[i].configurations, out[i].stride, out[i].fewest_rows = 0, stride, INFINITY
-            for configuration in range(count):
-                margins.assign(self.arity[v] * stride, 0)
-                for state in range(self.first_state[self.group[v] + 1] - first):
-                    joint = aligned + (configuration * states + first + state) * stride
-                    if joint[0] > 0:
-                        own = &margins[state // self.divisor[v] % self.arity[v] * stride]
-                        for j in range(stride):
-                            own[j] += joint[j]
-                for state in range(self.arity[v]):
-                    own = &margins[state * stride]
-                    if own[0] > 0:
-                        centre(own, width)
-                        out[i].sums.insert(out[i].sums.end(), own, own + stride)
-                        out[i].configurations += 1
-                        out[i].fewest_rows = min(out[i].fewest_rows, own[0])
-        return True
-
-
-cdef inline void centre(double* sums, Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t i, j
-    for i in range(1, width):
-        for j in range(1, i + 1):
-            sums[packed(i, j)] -= sums[packed(i, 0)] / sums[0] * sums[packed(j, 0)]

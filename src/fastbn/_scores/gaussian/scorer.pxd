@@ -3,6 +3,7 @@ from libcpp.vector cimport vector
 
 from fastbn._runtime.set_index cimport SetIndex
 from fastbn._scores.family_scorer cimport FamilyScorer
+from fastbn._scores.gaussian.additions cimport Additions
 from fastbn._scores.gaussian.moments cimport Moments, Sample
 
 
@@ -22,6 +23,7 @@ cdef class GaussianScorer(FamilyScorer):
 
     cdef vector[int] _discrete, _members, _rising, _places, _factored, _every_column
     cdef vector[double] _matrix, _factor, _residuals, _covariances, _inverse, _bge_constants
+    cdef Additions _additions
     cdef Moments _block
     cdef SetIndex _keys
     cdef vector[Moments] _kept, _each

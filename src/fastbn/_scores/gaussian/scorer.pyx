@@ -34,7 +34,9 @@ cdef class GaussianScorer(FamilyScorer):
     """One thread's scratch space. It keeps the moments of the discrete parents that it meets most."""
 
     def __init__(self, statistics, double most_bytes):
-        self._statistics, self.sample, self._most_bytes = statistics, statistics.sample, most_bytes
+        self._statistics, self.sample, self._most_bytes = statistics, statistics.sample, 0.75 * most_bytes
+        if self.sample is not None:
+            self._additions = Additions(self.sample, 0.25 * most_bytes)
         self.arity, self.variable = statistics.arities, statistics.continuous
         self.columns = self.variable.size()
         self.column.assign(self.arity.size(), -1)
@@ -228,7 +230,7 @@ cdef class GaussianScorer(FamilyScorer):
         self._rising = self._members
         sort(self._rising.begin(), self._rising.end())
         self._cycles += self.sample.records * (further.size() // 3 + 4) * (2 + width * (width + 3) // 8)
-        cdef bint is_gathered = self.sample.gather_each(self._discrete, self._rising, further, self._each)
+        cdef bint is_gathered = self._additions.gather(self._discrete, self._rising, further, self._each)
         for i in range(further.size()):
             if is_gathered:
                 gains[further[i]] = self._by_configuration(&self._each[i], False, self.arity[further[i]])

@@ -108,7 +108,7 @@ def statistics_of(
     if len(continuous) < len(names):
         arities = [len(data._codings[name].labels) for name in names]
         own = [None if name in data._numbers else codes[name][used] for name in names]
-        mixture = continuous, arities, Sample(values, weights, own, arities)
+        mixture = continuous, arities, Sample(np.ascontiguousarray(values.T), weights, own, arities)
     return Statistics.of_scatter(_scatter(values, weights, workers), scales, floors, rows, score, mixture)
 
 
