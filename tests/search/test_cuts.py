@@ -125,7 +125,7 @@ def test_the_simplex_method_equals_scipy_as_rows_and_columns_come_and_go(avx2):
             for size in rng.integers(2, n + 1, 8):
                 rows.append(maker.cluster(rng.integers(1, size), sorted(rng.choice(n, size, replace=False))))
             columns = np.union1d(basic, np.flatnonzero(rng.random(len(sets)) < 0.8)).astype(np.int32)
-            is_allowed = rng.random(len(columns)) < 0.9
+            is_allowed = rng.random(len(columns)) < pick(rng, [0.9, 0.9, 0.6, 0.3])
             simplex.load(held + rows, len(held), columns, costs[columns], is_allowed)
             if rng.random() < 0.3:
                 simplex.start_from(columns[::3].copy(), rng.random(len(held + rows)) < 0.5)
