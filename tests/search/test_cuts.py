@@ -200,6 +200,14 @@ def test_the_separator_reports_true_excesses_and_finds_every_whole_cycle():
                 assert len(bn.DAG(edges).edges) == len(edges)
 
 
+def test_the_separator_finds_a_cycle_of_two_from_any_seed():
+    scores = np.full((6, 64), -np.inf)
+    scores[range(6), [0b011110, 0b100001, 0, 0, 0, 0]] = 0
+    sets = parent_sets(scores)
+    for seed in range(20):
+        assert Separator(sets, seed).broken(np.arange(6, dtype=np.int32), np.ones(6), 1, 0, GO)
+
+
 def test_it_equals_the_subset_search_on_tables_with_constraints(monkeypatch):
     for rng in cases(25):
         n, rows = int(rng.integers(3, 10)), int(rng.integers(5, 300))

@@ -168,7 +168,10 @@ cdef class Separator:
         return self._polish()
 
     cdef int _grow_cycles(self, const int32_t* stop) except -1 nogil:
-        """From the shortest cycle with each lowest variable. An edge's length is 1 less its weight."""
+        """From the shortest cycle with each lowest variable. An edge's length is 1 less its weight.
+
+        So a cycle is found wherever weights are whole. Pairs are a last resort, as `_grow` finds most.
+        """
         cdef vector[vector[pair[int, double]]] edges  # by child: the parents and their lengths
         cdef vector[double] distances
         cdef vector[int] previous
@@ -206,7 +209,7 @@ cdef class Separator:
             while distances[start] < LONGEST_CYCLE and not self.is_member[v]:
                 self._toggle(v)
                 v = previous[v]
-            if self.cluster.size() > 2:
+            if self.cluster.size() > 2 or (self.cluster.size() == 2 and self.excesses.empty()):
                 self._polish()
             self._empty()
         return 0
@@ -230,7 +233,7 @@ cdef class Separator:
         return self._empty()
 
     cdef int _peel(self, int spared) except -1 nogil:
-        """From all variables, drop the least worth in turn. This finds a cycle wherever weights are whole."""
+        """From all variables, drop the least worth in turn."""
         cdef vector[int] best
         cdef double most = LEAST_EXCESS
         cdef int v
