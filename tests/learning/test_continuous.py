@@ -139,8 +139,15 @@ def test_units_and_the_order_of_rows_and_columns_change_no_edge():
         shuffled = bn.learn(read({name: cells[name][rows] for name in reversed(cells)}), threads=2)
         assert (shuffled.dag, shuffled.score) == (expected.dag, expected.score)
         name = pick(rng, expected._data.continuous)
-        for changed in (cells[name] * 1e-9, cells[name] * 1e9, cells[name] + 1e6):
+        shifted = cells[name] + 1e6
+        # The shift rounds the column, which is then no exact copy of another, and may no longer tie with it.
+        is_copy = sum(np.array_equal(cells[name], own) for own in cells.values()) > 1
+        for changed in (cells[name] * 1e-9, cells[name] * 1e9, shifted):
             result = bn.learn(read({**cells, name: changed}))
+            if is_copy and changed is shifted:
+                rounded = read({**cells, name: shifted - 1e6})
+                assert result.dag == bn.learn(rounded).dag
+                continue
             assert (result.optimal, result.dag) == (True, expected.dag)
 
 
