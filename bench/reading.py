@@ -33,7 +33,7 @@ def against_pandas() -> None:
         return
     import pandas as pd
 
-    codings = read_data(HAILFINDER)._codings
+    codings = read_data(HAILFINDER)._table.codings
     with pd.option_context("mode.max_threads", 1):
         peer, ours, again = (
             statistics.median(timeit.repeat(call, number=1, repeat=7))
@@ -60,7 +60,7 @@ def decimals(rows: int) -> None:
     table = pa.table({f"x{column}": random.normal(size=rows).round(6) for column in range(30)})
     with tempfile.TemporaryDirectory() as folder:
         pyarrow.csv.write_csv(table, path := Path(folder) / "decimals.csv")
-        assert np.array_equal(read_data(path, continuous=True)._numbers["x29"], table["x29"].to_numpy())
+        assert np.array_equal(read_data(path, continuous=True)._table.numbers["x29"], table["x29"].to_numpy())
         del table
         calls = (
             lambda: with_threads(1, path),

@@ -58,17 +58,17 @@ def test_bins_are_those_of_the_training_rows_alone(tmp_path, options):
     rows, cuts = rows_of(path, options), set()
     for training, held in rows.folds(3, rng):
         for part in (training, held):
-            names = [part.states["id"][code] for code in part._codes[0]]
+            names = [part.states["id"][code] for code in part.codes[0]]
             path.write_text("\n".join(["id,x,y,n", *(lines[name] for name in names)]))
-            given = {"bins": {name: training._codings[name].cuts for name in "xy"}} if part is held else {}
+            given = {"bins": {name: training.codings[name].cuts for name in "xy"}} if part is held else {}
             assert content(bn.read_data(path, **options | given))[1] == content(part)[1]
-        cuts.add(training._codings["x"].cuts)
+        cuts.add(training.codings["x"].cuts)
     assert len(cuts) == 3
 
 
 def test_given_cut_points_stay():
     rows = rows_of({"x": np.arange(50) / 7}, {"bins": {"x": [2, 3]}})
-    assert {training._codings["x"].cuts for training, _ in rows.folds(3, stream(0))} == {(2, 3)}
+    assert {training.codings["x"].cuts for training, _ in rows.folds(3, stream(0))} == {(2, 3)}
 
 
 def test_the_likelihood_is_that_of_the_fitted_network():
@@ -112,7 +112,7 @@ def test_with_lags_each_fold_is_tested_on_later_rows():
     table = {"day": day // 2, "who": day % 2, "x": day // 2 + 0.5}
     options = {"lags": 1, "time": "day", "series": "who", "continuous": ["x"]}
     spans = [
-        (training._numbers["x"].max(), held._numbers["x"].min(), held.rows)
+        (training.numbers["x"].max(), held.numbers["x"].min(), held.rows)
         for training, held in rows_of(table, options).folds(2, stream(0))
     ]
     assert spans == [(10.5, 11.5, 20), (20.5, 21.5, 20)]
@@ -123,4 +123,4 @@ def test_with_lags_each_fold_is_tested_on_later_rows():
 def test_cuts_for_a_target_are_not_told_the_held_out_labels():
     x = np.arange(200.0) ** 1.5
     rows = rows_of({"x": x, "y": x > 600}, {"bins_for": "y"})
-    assert len({training._codings["x"].cuts for training, _ in rows.folds(10, stream(0))}) > 1
+    assert len({training.codings["x"].cuts for training, _ in rows.folds(10, stream(0))}) > 1

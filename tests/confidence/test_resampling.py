@@ -8,6 +8,7 @@ from reference.study import all_dags, members
 
 import fastbn as bn
 from fastbn._analysis.resampling import Resampler
+from fastbn._data.read import as_dataset
 
 
 def collider(rows):
@@ -21,8 +22,8 @@ def test_numbers_are_resampled_as_numbers_whatever_their_order():
     assert found.consensus() == bn.DAG([("A", "C"), ("B", "C")])
     shuffled = {name: table[name][order] for name in reversed(table)}
     assert bn.edge_confidence(shuffled, continuous=True, replicates=30, penalty=2).edges == found.edges
-    drawn = Resampler(bn.read_data(table, continuous=True)).draw(np.random.default_rng(0))
-    assert 30 < len(set(drawn._numbers["A"])) < drawn.rows == 60
+    drawn = Resampler(as_dataset(table, continuous=True)).draw(np.random.default_rng(0))
+    assert 30 < len(set(drawn.numbers["A"])) < drawn.rows == 60
 
 
 def test_a_required_line_survives_a_resample_that_has_few_rows_of_a_rare_state():
@@ -33,7 +34,7 @@ def test_a_required_line_survives_a_resample_that_has_few_rows_of_a_rare_state()
 
 
 def test_the_posterior_of_numbers_sums_bge_over_all_dags():
-    data, names = bn.read_data(collider(8), continuous=list("ABC")), list("ABC")
+    data, names = as_dataset(collider(8), continuous=list("ABC")), list("ABC")
     dags = [
         bn.DAG([(names[u], names[v]) for v in range(3) for u in members(masks[v])], names)
         for masks in all_dags(3)
@@ -50,7 +51,7 @@ def test_the_posterior_of_numbers_sums_bge_over_all_dags():
 
 def test_the_posterior_knows_which_cells_were_set():
     table = {"A": list("0011" * 3), "B": list("001100010110"), "set": [""] * 8 + ["B"] * 4}
-    data = bn.read_data(table, interventions="set")
+    data = as_dataset(table, interventions="set")
     weights = np.exp([bn.score(dag, data, score="bdeu") for dag in ("[A][B|A]", "[B][A|B]", "[A][B]")])
     found = bn.edge_confidence(data, method="posterior")
     assert [found.probability("A", "B"), found.probability("B", "A")] == pytest.approx(
@@ -73,8 +74,8 @@ def test_one_series_is_drawn_in_blocks_and_many_as_wholes():
     steps = {"x": np.arange(1001.0), "who": np.arange(1001) // 11}
 
     def runs(**options):
-        drawn = Resampler(bn.read_data(steps, continuous=["x"], lags=1, **options)).draw(rng)
-        counts = np.bincount(drawn._numbers["x"].astype(int), drawn._weights, 1001)
+        drawn = Resampler(as_dataset(steps, continuous=["x"], lags=1, **options)).draw(rng)
+        counts = np.bincount(drawn.numbers["x"].astype(int), drawn.weights, 1001)
         return counts, drawn.rows
 
     counts, rows = runs(drop="who")
@@ -97,7 +98,7 @@ def test_the_edges_as_a_table(cli, tmp_path):
     found = bn.edge_confidence(collider(40), replicates=10)
     frame = found.to_pandas()
     assert list(zip(frame.parent, frame.child, frame.probability, strict=True)) == list(found.edges)
-    bn.read_data(collider(40)).save(path := tmp_path / "t.csv")
+    as_dataset(collider(40)).save(path := tmp_path / "t.csv")
     assert cli("confidence", path, "--replicates", 3, "-o", "-")[1].startswith(
         "parent,child,probability,pair\n"
     )

@@ -46,7 +46,7 @@ def test_cuts_for_a_target_equal_the_slow_recursion(seed):
     table = stepped(seed)
     cuts = slow_cuts(sorted(zip(table["x"], table["y"], strict=True)))
     data = bn.read_data(table, bins_for="y")
-    assert data._codes[0].tolist() == np.searchsorted(cuts, table["x"]).tolist()
+    assert data._table.codes[0].tolist() == np.searchsorted(cuts, table["x"]).tolist()
     counts = Counter(zip(table["x"], table["y"], strict=True))
     rows = [{"x": x, "y": y, "n": n} for (x, y), n in counts.items()]
     assert bn.read_data(rows, bins_for="y", weights="n").states == data.states
@@ -62,8 +62,11 @@ def test_a_rare_decisive_tail_gets_a_bin_and_noise_gets_none():
         "y": (amount > 9_500) | (random.random(20_000) < 0.2),
     }
     data = bn.read_data(table, bins_for="y")
-    assert data._codings["amount"].cuts == pytest.approx([9_500], abs=50) and len(data.states["noise"]) == 1
-    assert len(bn.read_data(table, bins_for="y", continuous=["noise"])._codings["noise"].labels) == 4
+    assert (
+        data._table.codings["amount"].cuts == pytest.approx([9_500], abs=50)
+        and len(data.states["noise"]) == 1
+    )
+    assert len(bn.read_data(table, bins_for="y", continuous=["noise"])._table.codings["noise"].labels) == 4
     with pytest.raises(bn.FastBNError, match="left out"):
         bn.read_data(table, bins_for="y", drop="y")
 
@@ -78,7 +81,7 @@ def test_cuts_that_are_barely_better_than_the_quantiles_are_not_taken():
 
 def test_a_count_that_is_asked_for_is_reached():
     table = {"x": [0] * 920 + list(range(1, 81))}
-    sizes = np.bincount(bn.read_data(table, bins={"x": 10})._codes[0])
+    sizes = np.bincount(bn.read_data(table, bins={"x": 10})._table.codes[0])
     assert sizes[0] == 920 and sorted(sizes[1:]) == [8] + [9] * 8
     assert len(bn.read_data(table).states["x"]) == 2
 
@@ -102,7 +105,7 @@ def test_no_bin_that_was_asked_for_is_lost_or_empty(counts, bins):
     ],
 )
 def test_labels_as_values(values, options, expected):
-    assert bn.read_data({"x": values}, **options)._codings["x"].values() == expected
+    assert bn.read_data({"x": values}, **options)._table.codings["x"].values() == expected
 
 
 @pytest.mark.parametrize(
@@ -112,21 +115,21 @@ def test_cutting_anew_equals_reading_the_training_rows(options):
     table = stepped(0)
     table["z"] = np.where(np.arange(300) % 7, table["x"] + np.random.default_rng(1).random(300), np.nan)
     training = np.arange(300) < 200
-    again = recut(read_for_folds(table, options), training * 1.0)._take(training)
+    again = recut(read_for_folds(table, options), training * 1.0).take(training)
     alone = bn.read_data({name: values[training] for name, values in table.items()}, **options)
-    assert again._codings == alone._codings and np.array_equal(again._codes, alone._codes)
-    assert again._codings["x"].means == alone._codings["x"].means
+    assert again.codings == alone._table.codings and np.array_equal(again.codes, alone._table.codes)
+    assert again.codings["x"].means == alone._table.codings["x"].means
 
 
 def test_lagged_copies_share_the_new_cuts():
     data = recut(read_for_folds(stepped(0), {"lags": 1}), np.arange(299.0) // 250)
-    assert data._codings["x[t-1]"] == data._codings["x"]
+    assert data.codings["x[t-1]"] == data.codings["x"]
     assert column(data, "x[t-1]")[1:] == column(data, "x")[:-1]
 
 
 def test_a_networks_bins_and_states_are_kept():
     old = bn.read_data({"x": [1, 9], "c": [1, 9], "w": ["Yes", "no"]}, bins={"x": [5]}, continuous=["c"])
-    known = Known(old._codings, old.continuous)
+    known = Known(old._table.codings, old.continuous)
     table = {
         "x": [2, 4, None, 7],
         "c": [3, 3, 3, 3],
@@ -136,12 +139,12 @@ def test_a_networks_bins_and_states_are_kept():
     for source in (table, bn.read_data(table)):
         new = read_nodes(source, ["w", "x", "c"], {}, known)
         assert new.states == {"w": ("Yes", "no", "maybe"), "x": ("(-inf, 5]", "(5, inf)", "(missing)")}
-        assert new._codes[:2].tolist() == [[2, 0, 2, 2], [0, 0, 2, 1]] and new.continuous == ("c",)
+        assert new.codes[:2].tolist() == [[2, 0, 2, 2], [0, 0, 2, 1]] and new.continuous == ("c",)
         assert noted(new, "Added", '"maybe" in "w"', '"(missing)" in "x"')
-        assert new._codings["x"].merged(old._codings["x"], [1, 1], [2, 1, 1]).means == pytest.approx(
+        assert new.codings["x"].merged(old._table.codings["x"], [1, 1], [2, 1, 1]).means == pytest.approx(
             (7 / 3, 8)
         )
-    assert read_nodes(table, ["x"], {"bins": {"x": [3]}}, known)._codings["x"].cuts == (3,)
+    assert read_nodes(table, ["x"], {"bins": {"x": [3]}}, known).codings["x"].cuts == (3,)
     assert noted(read_nodes(bn.read_data(table, bins={"x": [3]}), ["x"], {}, known), "own bins")
     with pytest.raises(bn.FastBNError, match='"old" at row 2'):
         read_nodes({"x": [1, "old"]}, ["x"], {}, known)

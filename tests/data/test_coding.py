@@ -15,7 +15,7 @@ DAYS = [date(2024, 1, 1) + timedelta(7 * week) for week in range(40)]
 
 
 def coding(values, **options):
-    return bn.read_data({"x": values}, **options)._codings["x"]
+    return bn.read_data({"x": values}, **options)._table.codings["x"]
 
 
 CASES = [
@@ -70,9 +70,9 @@ def test_the_training_rows_recode_to_their_own_states(patients):
     table = {name: values for name, *values in zip(*patients, strict=True)}
     data = bn.read_data(table, missing="em")
     for source in (table, data, data.to_arrow()):
-        recoded = recode(source, data._codings)
-        assert np.array_equal(recoded.codes, data._codes)
-        assert np.array_equal(recoded.blank, data._codes == GAP)
+        recoded = recode(source, data._table.codings)
+        assert np.array_equal(recoded.codes, data._table.codes)
+        assert np.array_equal(recoded.blank, data._table.codes == GAP)
 
 
 def test_blank_unseen_absent_and_extra(file):
@@ -100,7 +100,7 @@ def test_a_label_wins_over_a_gap_spelling_unless_na_values_names_it():
 def test_weights_come_with_new_rows():
     table = {"x": ["a", "b"], "n": [2, 0.5]}
     data = bn.read_data(table, weights="n")
-    for recoded in (recode(data, data._codings), recode(table, data._codings, weights="n")):
+    for recoded in (recode(data, data._table.codings), recode(table, data._table.codings, weights="n")):
         assert recoded.weights.tolist() == [2, 0.5] and recoded.notes == ()
 
 

@@ -25,8 +25,10 @@ def test_columns_that_would_be_binned_are_continuous(file, parser):
     path = file(csv(TABLE))
     data, usual = bn.read_data(path, continuous=True, bins={"y": 2}), bn.read_data(path, bins={"y": 2})
     assert data.continuous == ("x",) and list(data.states) == ["y", "few", "word"]
-    assert data._numbers["x"].tolist() == X.tolist()
-    assert data._codings == usual._codings and np.array_equal(data._codes, usual._codes)
+    assert data._table.numbers["x"].tolist() == X.tolist()
+    assert data._table.codings == usual._table.codings and np.array_equal(
+        data._table.codes, usual._table.codes
+    )
     assert noted(usual, "Binned", "continuous=True") and not noted(data, "continuous=True")
     assert not noted(bn.read_data({"x": GAPPY}), "continuous=True")
 
@@ -46,8 +48,8 @@ def test_the_three_ways_with_gaps():
     table = {"x": GAPPY, "y": X}
     state, drop, em = (bn.read_data(table, continuous=True, missing=way) for way in ("state", "drop", "em"))
     assert state.continuous == ("y",) and noted(state, '"x"', "no state for gaps")
-    assert drop._numbers["x"].tolist() == drop._numbers["y"].tolist() == np.delete(X, 3).tolist()
-    assert np.array_equal(em._numbers["x"], GAPPY, equal_nan=True) and em._codes[0, 3] == GAP
+    assert drop._table.numbers["x"].tolist() == drop._table.numbers["y"].tolist() == np.delete(X, 3).tolist()
+    assert np.array_equal(em._table.numbers["x"], GAPPY, equal_nan=True) and em._table.codes[0, 3] == GAP
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_saving_keeps_every_digit(name, tmp_path):
     data = bn.read_data({"x": GAPPY, "word": TABLE["word"]}, continuous=True, missing="em")
     data.save(tmp_path / name)
     again = bn.read_data(tmp_path / name, continuous=True, missing="em")
-    for values in (again._numbers["x"], data.to_pandas()["x"].to_numpy()):
+    for values in (again._table.numbers["x"], data.to_pandas()["x"].to_numpy()):
         assert np.array_equal(values, GAPPY, equal_nan=True)
     assert repr(data) == "<Dataset of 40 rows, 2 variables: x (continuous) and word (2)>"
 
@@ -95,24 +97,24 @@ def test_plain_numbers_read_as_their_texts_do(values, options, missing, weighted
         bn.read_data(Cells(tuple(columns)), missing=missing, weights="n" if weighted else None, **options)
         for columns in (plain, [column.spelt() for column in plain])
     )
-    assert one._codings == other._codings and np.array_equal(one._codes, other._codes)
+    assert one._table.codings == other._table.codings and np.array_equal(one._table.codes, other._table.codes)
     assert one.notes == other.notes and one.to_arrow().to_pydict() == other.to_arrow().to_pydict()
 
 
 def test_parts_of_a_dataset_carry_their_numbers():
     data = bn.read_data({**TABLE, "n": range(1, 41)}, continuous=True, weights="n")
-    part = bn.read_data(data._take([5, 2]), columns=["word", "x"])
+    part = bn.read_data(data._table.take([5, 2]), columns=["word", "x"])
     assert part.to_arrow().to_pydict() == {"word": ["b", "a"], "x": [X[5], X[2]], "count": [6, 3]}
-    assert content(part._select(["word"])._take([0], None))[1] == {("b",): 1}
+    assert content(part._table.select(["word"]).take([0], None))[1] == {("b",): 1}
 
 
 def test_new_rows_give_numbers_and_are_filled_with_them(file, capsys):
     data = bn.read_data({"x": X, "y": X}, continuous=True)
     path = file("x,memo\n1.50,a\n*,b\nhigh,c\n")
-    recoded = recode(path, data._codings, continuous=data.continuous, verbatim=True)
+    recoded = recode(path, data._table.codings, continuous=data.continuous, verbatim=True)
     assert np.array_equal(recoded.numbers["x"], [1.5, np.nan, np.nan], equal_nan=True)
     assert recoded.codes[0].tolist() == [3, GAP, GAP] and noted(recoded, '"high"')
     write_filled(recoded, recoded.codes, numbers={"x": np.full(3, 0.25), "y": np.arange(3.0)})
     assert capsys.readouterr().out == "x,memo,y\n1.50,a,0\n0.25,b,1\nhigh,c,2\n"
     with pytest.raises(bn.FastBNError, match="row 2"):
-        recode({"x": [1, np.inf]}, data._codings, continuous=data.continuous)
+        recode({"x": [1, np.inf]}, data._table.codings, continuous=data.continuous)

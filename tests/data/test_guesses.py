@@ -37,8 +37,8 @@ def test_a_mark_among_decimals_is_a_gap(mark, file, parser):
     path = file("x,y\n" + "".join(f"{text},a\n" for text in [*DECIMALS[:9], mark, *DECIMALS[9:]]))
     data = bn.read_data(path)
     assert len(data.states["x"]) == 5 and column(data, "x")[9] == "(missing)"
-    assert noted(data, "as a gap", f'"{mark}"', "na_values") and data._codings["x"].code(mark) == 4
-    assert bn.read_data(path, missing="drop", continuous=True)._numbers["x"].tolist() == list(
+    assert noted(data, "as a gap", f'"{mark}"', "na_values") and data._table.codings["x"].code(mark) == 4
+    assert bn.read_data(path, missing="drop", continuous=True)._table.numbers["x"].tolist() == list(
         map(float, DECIMALS)
     )
     assert mark in bn.read_data(path, na_values=[], columns="x").states["x"]
@@ -86,6 +86,6 @@ def test_edges_that_only_say_blank_together():
     answers = {"a": a, "like_a": a % 2, "b": random.integers(3, size=500)}
     table = {name: np.where(skipped, np.nan, values) for name, values in answers.items()}
     data = bn.read_data({**table, "c": np.where(random.random(500) < 0.4, np.nan, a)})
-    note = blank_together(data, [("a", "like_a"), ("a", "b"), ("b", "like_a"), ("b", "c")])
+    note = blank_together(data._table, [("a", "like_a"), ("a", "b"), ("b", "like_a"), ("b", "c")])
     assert note.startswith("2 of 4 edges") and 'missing="em"' in note
-    assert blank_together(data, [("a", "like_a")]) is None
+    assert blank_together(data._table, [("a", "like_a")]) is None

@@ -64,7 +64,7 @@ def test_bins_start_above_20_values():
 @given(st.lists(st.floats(-1e6, 1e6), min_size=21, max_size=60, unique=True), st.sampled_from([2, 4, 8]))
 def test_bins_split_rows_as_quantiles_do(values, bins):
     cuts = np.quantile(values, np.arange(1, bins) / bins, method="lower")
-    assert one(values, bins={"x": bins})._codes[0].tolist() == np.searchsorted(cuts, values).tolist()
+    assert one(values, bins={"x": bins})._table.codes[0].tolist() == np.searchsorted(cuts, values).tolist()
 
 
 @pytest.mark.parametrize("common", [0, 10_000])
@@ -74,7 +74,7 @@ def test_a_dominant_value_leaves_two_bins_and_no_empty_one(common):
 
 
 def test_infinities_fall_in_the_outer_bins():
-    assert one([-np.inf, *SQUARES, np.inf])._codes[0, [0, -1]].tolist() == [0, 3]
+    assert one([-np.inf, *SQUARES, np.inf])._table.codes[0, [0, -1]].tolist() == [0, 3]
 
 
 def test_bins_by_column():
@@ -95,7 +95,7 @@ def test_bins_by_column():
 )
 def test_dates_and_times_are_binned_in_any_one_spelling(spelling):
     data = one([moment.strftime(spelling) for moment in MOMENTS])
-    assert data._codes[0].tolist() == [step // 10 for step in range(40)]
+    assert data._table.codes[0].tolist() == [step // 10 for step in range(40)]
     assert not noted(data, "told apart")
 
 
@@ -108,7 +108,9 @@ def test_day_and_month_that_cannot_be_told_apart():
     values = [f"{month:02}/{day:02}/2024" for month in range(1, 5) for day in range(1, 11)]
     assert noted(one(values), '"x"', "day and month cannot be told apart")
     settled = one(values, dates="mdy")
-    assert settled._codes[0].tolist() == [step // 10 for step in range(40)] and not noted(settled, "apart")
+    assert settled._table.codes[0].tolist() == [step // 10 for step in range(40)] and not noted(
+        settled, "apart"
+    )
     with pytest.raises(ValueError, match="31/01/2024"):
         one([*values, "31/01/2024"], dates="mdy")
 

@@ -41,7 +41,7 @@ def pairs(times, **options):
     rows = random.Random(0).sample(list(enumerate(times)), len(times))
     table = {"x": [place for place, _ in rows], "t": [time for _, time in rows]}
     data = bn.read_data(table, lags=1, time="t", continuous=["x"], **options)
-    return list(zip(data._numbers["x[t-1]"], data._numbers["x"], strict=True)), data
+    return list(zip(data._table.numbers["x[t-1]"], data._table.numbers["x"], strict=True)), data
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -56,11 +56,11 @@ def test_windows_equal_a_look_up_of_earlier_times(seed, missing):
     windows = [window for window in windows if all(window)]
     assert data.variables[:4] == ("x", "s", "x[t-1]", "s[t-1]") and len(data.variables) == 2 * lags + 2
     for lag, suffix in enumerate(["", "[t-1]", "[t-2]"][: lags + 1]):
-        assert data._numbers[f"x{suffix}"].tolist() == [window[lag]["x"] for window in windows]
+        assert data._table.numbers[f"x{suffix}"].tolist() == [window[lag]["x"] for window in windows]
         assert column(data, f"s{suffix}") == [window[lag]["s"] or "(missing)" for window in windows]
-        assert data._codings[f"x{suffix}"] == data._codings["x"]
-    assert data._weights.tolist() == [window[0]["n"] for window in windows]
-    assert data._times.tolist() == [window[0]["t"] for window in windows]
+        assert data._table.codings[f"x{suffix}"] == data._table.codings["x"]
+    assert data._table.weights.tolist() == [window[0]["n"] for window in windows]
+    assert data._table.times.tolist() == [window[0]["t"] for window in windows]
     assert noted(data, f"Used {len(windows)} of {len(usable)} rows")
 
 
@@ -94,7 +94,7 @@ def test_regular_times_have_a_hole_only_where_one_is_missing(times):
     found, data = pairs(times[:6] + times[7:])
     assert found == [(place, place + 1) for place in range(len(times) - 2) if place != 5]
     assert noted(data, "1 hole") and not noted(data, "not regular") and not noted(data, "told apart")
-    assert Clock.from_json(data._clock.to_json()) == data._clock
+    assert Clock.from_json(data._table.clock.to_json()) == data._table.clock
 
 
 def test_irregular_times_only_order_the_rows():
@@ -105,7 +105,7 @@ def test_irregular_times_only_order_the_rows():
 def test_without_a_time_each_series_is_in_the_order_of_the_table():
     data = bn.read_data({"x": list("abcdef"), "who": [2, 1] * 3}, lags=1, series="who")
     assert column(data, "x") == list("dfce") and column(data, "x[t-1]") == list("bdac")
-    assert data._series.tolist() == [0, 0, 1, 1] and data._lagged == {"x[t-1]": ("x", 1)}
+    assert data._table.series.tolist() == [0, 0, 1, 1] and data._table.lagged == {"x[t-1]": ("x", 1)}
 
 
 @pytest.mark.parametrize(
@@ -139,16 +139,18 @@ def test_lags_go_with_their_variable():
 def test_new_rows_get_their_lags_from_the_networks_clock():
     rows = panel(0)
     data = bn.read_data(rows, lags=2, time="t", series="who", drop="n", continuous=True)
-    known = {"continuous": data.continuous, "lagged": data._lagged, "clock": data._clock}
-    recoded = recode(rows, data._codings, **known)
+    known = {"continuous": data.continuous, "lagged": data._table.lagged, "clock": data._table.clock}
+    recoded = recode(rows, data._table.codings, **known)
     order = [record for record in recoded.timeline.order if recoded.windowed[record]]
-    assert all(np.array_equal(recoded.numbers[name][order], data._numbers[name]) for name in data.continuous)
-    again = read_nodes(rows, data.variables, {}, Known(data._codings, **known))
-    assert np.array_equal(again._codes, data._codes) and again._lagged == data._lagged
+    assert all(
+        np.array_equal(recoded.numbers[name][order], data._table.numbers[name]) for name in data.continuous
+    )
+    again = read_nodes(rows, data.variables, {}, Known(data._table.codings, **known))
+    assert np.array_equal(again.codes, data._table.codes) and again.lagged == data._table.lagged
     with pytest.raises(bn.FastBNError, match="one series"):
         recoded.latest(2)
 
-    history = recode({"t": [30, 5, 25], "x": [1, 2, 3], "s": list("aba")}, data._codings, **known)
+    history = recode({"t": [30, 5, 25], "x": [1, 2, 3], "s": list("aba")}, data._table.codings, **known)
     assert history.latest(2).tolist() == [0, 2] and history.codes[3].tolist() == [0, GAP, GAP]
     with pytest.raises(bn.FastBNError, match="has 2 after its last hole"):
         history.latest(3)
@@ -175,12 +177,12 @@ def test_interventions():
     }
     data = bn.read_data(table, interventions="do", missing="drop")
     assert data.variables == ("a", "b", "c") and data.rows == 4
-    assert {name: rows.tolist() for name, rows in data._interventions.items()} == {
+    assert {name: rows.tolist() for name, rows in data._table.interventions.items()} == {
         "a": [0, 1, 0, 0],
         "b": [0, 1, 0, 0],
     }
     assert noted(bn.read_data(table, interventions="do", drop="b"), 'Some rows set "b"')
     lagged = bn.read_data(table, interventions="do", lags=2)
-    assert {name: rows.tolist() for name, rows in lagged._interventions.items()} == {"b": [0, 1, 0]}
+    assert {name: rows.tolist() for name, rows in lagged._table.interventions.items()} == {"b": [0, 1, 0]}
     with pytest.raises(bn.FastBNError, match=r'"A" was set, at row 2.*Did you mean "a"'):
         bn.read_data({"a": [1, 2], "do": ["", "A"]}, interventions="do")

@@ -200,7 +200,7 @@ def test_errors(source, message):
 def test_options_are_never_ignored():
     table = {"a": [1, 2], "b": [3, 4]}
     data = bn.read_data(table)
-    assert as_dataset(data) is data
+    assert as_dataset(data) is data._table
     assert content(as_dataset(data, drop="a")) == content(bn.read_data(table, columns=["b"]))
     for source, options in [(data, {"bins": 3}), (data, {"missing": "drop"}), (table, {"sep": ";"})]:
         with pytest.raises(ValueError, match="does not apply"):

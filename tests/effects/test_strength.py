@@ -12,8 +12,8 @@ CLINIC = Path(__file__).resolve().parents[2] / "examples" / "clinic.csv"
 
 
 def entropy(data, names):
-    rows = np.unique(data._select(names)._codes, axis=1, return_inverse=True)[1].ravel() if names else None
-    shares = np.bincount(rows, data._weights) / data.rows if names else np.ones(1)
+    rows = np.unique(data.select(names).codes, axis=1, return_inverse=True)[1].ravel() if names else None
+    shares = np.bincount(rows, data.weights) / data.rows if names else np.ones(1)
     return -np.sum(shares[shares > 0] * np.log(shares[shares > 0]))
 
 

@@ -3,8 +3,8 @@ import pytest
 from reference.enumeration import make_model
 
 import fastbn as bn
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._data.dataset import Dataset
 
 
 @pytest.fixture(scope="session")
@@ -23,8 +23,8 @@ def truth():
 @pytest.fixture(scope="session")
 def blanked():
     def blank(network, rows=1500, share=0.25, seed=0):
-        data = network.sample(rows, seed=seed)
-        is_gap = np.random.default_rng([seed, 1]).random(data._codes.shape) < share
-        return Dataset(data._codings, np.where(is_gap, GAP, data._codes))
+        data = network.sample(rows, seed=seed)._table
+        is_gap = np.random.default_rng([seed, 1]).random(data.codes.shape) < share
+        return CodedTable(data.codings, np.where(is_gap, GAP, data.codes))
 
     return blank

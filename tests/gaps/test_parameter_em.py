@@ -6,8 +6,8 @@ from reference.cases import SCORES
 from reference.enumeration import joint, margin, observed, random_model
 
 import fastbn as bn
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._data.dataset import Dataset
 from fastbn._learning.em.completion import completed
 from fastbn._learning.em.observed import observed_score
 from fastbn._model import em
@@ -19,8 +19,8 @@ from fastbn._scores.definitions import Score
 
 def posteriors(model, data):
     """By enumeration: the expected count of every complete row, and the log-likelihood."""
-    weights = np.ones(data._codes.shape[1]) if data._weights is None else data._weights
-    tables = [joint(model, observed(model, column)) for column in data._codes.T]
+    weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
+    tables = [joint(model, observed(model, column)) for column in data.codes.T]
     counts = sum(weight * table / table.sum() for weight, table in zip(weights, tables, strict=True))
     return counts, weights @ np.log([table.sum() for table in tables])
 
@@ -43,7 +43,7 @@ def test_the_objective_never_falls_and_is_the_true_one(blanked, seed):
 def test_the_fit_is_a_fixed_point_of_textbook_em(truth, blanked, ess):
     data = blanked(truth, 300, 0.4)
     model = bn.fit(truth.dag, data, ess=ess)._model
-    counts = posteriors(model, Dataset(data._codings, data._codes[:, data._codes.min(axis=0) != GAP]))[0]
+    counts = posteriors(model, CodedTable(data.codings, data.codes[:, data.codes.min(axis=0) != GAP]))[0]
     for node, table in model.tables.items():
         family = margin(model, counts, [*model.dag.parents(node), node]) + ess / table.size
         assert table == pytest.approx(family / family.sum(axis=-1, keepdims=True), abs=1e-4)
@@ -66,14 +66,14 @@ def test_a_fit_that_has_not_converged_says_so(truth, blanked, monkeypatch):
 
 def test_bic_is_the_observed_log_likelihood_less_the_penalty(truth, blanked):
     data = blanked(truth, 200)
-    rows = np.sum(data._codes.min(axis=0) != GAP)
+    rows = np.sum(data.codes.min(axis=0) != GAP)
     log_likelihood = posteriors(bn.fit(truth.dag, data, ess=0)._model, data)[1]
     assert bn.score(truth.dag, data) == pytest.approx(log_likelihood - np.log(rows) / 2 * 14, abs=1e-3)
 
 
 @pytest.mark.parametrize("score", SCORES)
 def test_without_gaps_the_observed_score_is_the_plain_one(truth, blanked, score):
-    rows = em.distinct_rows(data := truth.sample(60, seed=1), truth.dag.nodes)
+    rows = em.distinct_rows(data := truth.sample(60, seed=1)._table, truth.dag.nodes)
     with Workers(1) as workers:
         fitted = em.fit_with_gaps(truth.dag, rows, 0, workers, 1e-10)
     assert observed_score(fitted, rows, Score(score)) == pytest.approx(bn.score(truth.dag, data, score=score))
@@ -84,11 +84,11 @@ def test_without_gaps_the_observed_score_is_the_plain_one(truth, blanked, score)
 @pytest.mark.parametrize(("weight", "wanted"), [(0.3, 10), (1, 10), (3, 500), (1e9, 500)])
 def test_completed_counts_average_to_the_expected_ones(truth, blanked, weight, wanted):
     data = blanked(truth, 100, 0.5)
-    rows = em.distinct_rows(Dataset(data._codings, data._codes, np.full(100, weight)), data.variables)
+    rows = em.distinct_rows(CodedTable(data.codings, data.codes, np.full(100, weight)), data.variables)
     expected = posteriors(truth._model, rows)[0]
     total, random = np.zeros_like(expected), np.random.default_rng(0)
     for _ in range(200):
         with Workers(1) as workers:
             completion = completed(rows, truth._model, wanted, random, workers, 10**9)
-        np.add.at(total, tuple(completion.table._codes), completion.counts * completion.unit / 200)
+        np.add.at(total, tuple(completion.table.codes), completion.counts * completion.unit / 200)
     assert np.all(np.abs(total - expected) < 4 * np.sqrt(expected * completion.unit / 200) + 0.02)

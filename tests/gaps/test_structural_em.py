@@ -6,6 +6,7 @@ from reference.cases import SCORES
 from reference.enumeration import make_model
 
 import fastbn as bn
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
 from fastbn._learning.em import structural
@@ -29,9 +30,9 @@ def test_every_score_is_reported_as_score_gives_it(truth, blanked, score):
 
 def test_threads_order_and_weights_change_nothing(truth, blanked):
     data = blanked(truth, 400, 0.5)
-    turned = Dataset(dict(reversed(data._codings.items())), data._codes[::-1, ::-1])
-    distinct, counts = np.unique(data._codes, axis=1, return_counts=True)
-    weighted = Dataset(data._codings, distinct, counts.astype(float))
+    turned = CodedTable(dict(reversed(data.codings.items())), data.codes[::-1, ::-1])
+    distinct, counts = np.unique(data.codes, axis=1, return_counts=True)
+    weighted = CodedTable(data.codings, distinct, counts.astype(float))
     results = [bn.learn(table, threads=threads) for table, threads in ((data, 1), (turned, 2), (weighted, 3))]
     assert len({(result.dag, result.score) for result in results}) == 1
 
@@ -39,7 +40,7 @@ def test_threads_order_and_weights_change_nothing(truth, blanked):
 @pytest.mark.parametrize("weight", [0.7, 1e7])
 def test_fractional_and_huge_weights_count_as_rows(truth, blanked, weight):
     data = blanked(truth)
-    data = Dataset(data._codings, data._codes, np.full(1500, weight))
+    data = CodedTable(data.codings, data.codes, np.full(1500, weight))
     assert bn.learn(data).score >= bn.score(truth.dag, data) - 1e-3
 
 
@@ -59,7 +60,7 @@ def test_heavy_gaps_do_not_breed_edges(blanked):
 
 def test_an_edge_that_only_completed_cells_support_is_pruned(truth, blanked):
     data = blanked(truth)
-    data._codes[0, ::2] = data._codes[4, 1::2] = GAP  # A and E are never seen together
+    data.codes[0, ::2] = data.codes[4, 1::2] = GAP  # A and E are never seen together
     rows, settings = scored_rows(data), Settings.checked()
     with Workers(1) as workers:
         search = structural.StructuralEM(rows, settings, settings.constraints(rows), workers, 0)
@@ -83,7 +84,7 @@ def test_without_gaps_it_is_the_plain_network(truth):
 
 
 def test_blank_rows_and_columns_get_notes_and_change_nothing(truth, blanked):
-    table = blanked(truth, 300).to_arrow().to_pydict()
+    table = Dataset(blanked(truth, 300)).to_arrow().to_pydict()
     padded = {name: [*cells, "NA", "NA"] for name, cells in table.items()} | {"F": ["NA"] * 302}
     plain, result = bn.learn(table, missing="em"), bn.learn(padded, missing="em")
     assert (result.dag, result.score) == (plain.dag, plain.score)
@@ -134,7 +135,7 @@ def test_a_stop_at_any_moment_gives_the_best_so_far(truth, blanked, monkeypatch)
 
 
 def test_the_command_reports_convergence_and_answers_ctrl_c(truth, blanked, cli, tmp_path, monkeypatch):
-    blanked(truth).save(path := tmp_path / "gaps.csv")
+    Dataset(blanked(truth)).save(path := tmp_path / "gaps.csv")
     facts = json.loads(cli("learn", path, "--missing", "em", "--json", "-o", tmp_path / "net.json")[1])
     assert (facts["converged"], facts["optimal"]) == (True, False)
     scored = json.loads(cli("score", path, tmp_path / "net.json", "--missing", "em", "--json")[1])

@@ -12,6 +12,7 @@ from reference.optimum import every_score, obeys, optimum
 from reference.regression import family_score, random_cells, sparse_gaussian
 
 import fastbn as bn
+from fastbn._data.read import as_dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
 def read(cells, **options):
     names = [name for name in cells if name != "count"]
-    return bn.read_data(cells, columns=names, continuous=[n for n in names if n[0] != "d"], **options)
+    return as_dataset(cells, columns=names, continuous=[n for n in names if n[0] != "d"], **options)
 
 
 def problem(rng, variables, discrete_share):
@@ -265,12 +266,12 @@ def rows_of(shared, name):
 def whole_table(shared, table, continuous="every column"):
     path = shared / "data" / table
     names = path.read_text().partition("\n")[0].replace('"', "").split(",")
-    return bn.read_data(path, continuous=names if continuous == "every column" else True)
+    return as_dataset(path, continuous=names if continuous == "every column" else True)
 
 
 def test_family_scores_of_the_reference(shared):
     rows = rows_of(shared, "numeric_family_scores.csv")
-    table = cache(lambda name: bn.read_data(shared / "data" / name, continuous=True))
+    table = cache(lambda name: as_dataset(shared / "data" / name, continuous=True))
     assert len(rows) == 119
     for row in rows:
         dag = bn.DAG(

@@ -11,6 +11,7 @@ from reference.optimum import every_score, obeys, optimum
 from reference.regression import family_score, random_cells
 
 import fastbn as bn
+from fastbn._data.read import as_dataset
 from fastbn._graph.table import dag_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
@@ -48,8 +49,8 @@ def colliders(edges):
 
 def disagreements(dag, data, constraints):
     """Among the allowed DAGs that have the same skeleton and colliders, also with each target cut loose."""
-    nodes, masks = dag.nodes, data._interventions
-    targets = {frozenset(v for v in masks if masks[v][row]) for row in range(data._codes.shape[1])}
+    nodes, masks = dag.nodes, data.interventions
+    targets = {frozenset(v for v in masks if masks[v][row]) for row in range(data.codes.shape[1])}
 
     def signature(edges):
         left = [edges, *({edge for edge in edges if edge[1] not in target} for target in targets)]
@@ -73,9 +74,9 @@ def test_proofs_and_undecided_edges_under_interventions():
     undecided = 0
     for rng in cases(40):
         cells, continuous, score = random_kinds(rng, pick(rng, [2, 3, 4, 4]), 120)
-        data = bn.read_data(with_targets(rng, cells), continuous=continuous, interventions="target")
+        data = as_dataset(with_targets(rng, cells), continuous=continuous, interventions="target")
         constraints = random_constraints(rng, data.variables)
-        always = [name for name, is_set in data._interventions.items() if is_set.all()]
+        always = [name for name, is_set in data.interventions.items() if is_set.all()]
         scores = every_score(data.variables, constraints, partial(family_score, data, score=score))
         if (
             any(child in always for _, child in constraints.get("required", ()))
@@ -97,7 +98,7 @@ def test_wider_tables_under_interventions():
     """These are counted by levels, and searched first."""
     for rng in cases(3):
         cells, continuous, score = random_kinds(rng, 8, 100)
-        data = bn.read_data(with_targets(rng, cells), continuous=continuous, interventions="target")
+        data = as_dataset(with_targets(rng, cells), continuous=continuous, interventions="target")
         limits = {"max_parents": 2}
         scores = every_score(data.variables, limits, partial(family_score, data, score=score))
         check_optimal(bn.learn(data, score=score, **limits), scores)
@@ -124,10 +125,10 @@ def test_proofs_of_series_with_holes_and_shuffled_rows():
         cells |= {"who": np.repeat(list("abc"), 50), "when": np.tile(np.arange(50), 3)}
         kept = rng.permutation(150)[:135]
         cells = {name: column[kept] for name, column in cells.items()}
-        data = bn.read_data(cells, continuous=continuous, lags=lags, time="when", series="who")
+        data = as_dataset(cells, continuous=continuous, lags=lags, time="when", series="who")
         rows = windows(cells, lags)
         for name, lag in itertools.product(continuous, range(lags + 1)):
-            column = data._numbers[f"{name}[t-{lag}]" if lag else name]
+            column = data.numbers[f"{name}[t-{lag}]" if lag else name]
             assert sorted(column) == sorted(cells[name][rows[lag]])
         assert data.rows == rows.shape[1]
 
@@ -174,7 +175,7 @@ def test_one_tier_is_noted():
 
 
 def test_too_many_columns_for_the_memory_are_refused_at_once():
-    data = bn.read_data(np.random.default_rng(0).integers(2, size=(8, 1500)))
+    data = as_dataset(np.random.default_rng(0).integers(2, size=(8, 1500)))
     with pytest.raises(bn.LimitError, match=r"1,500 columns need at least 2\.25 MB"):
         bn.learn(data, memory_limit="1MB")
 

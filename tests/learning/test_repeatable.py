@@ -10,15 +10,18 @@ import pytest
 from reference.cases import cases, random_columns, random_constraints, random_score, random_table, table_of
 
 import fastbn as bn
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
+from fastbn._data.read import as_dataset
 
 
 def shuffled(rng, data):
-    rows = rng.permutation(data._codes.shape[1])
-    mixed = Dataset(
-        data._codings, data._codes[:, rows], None if data._weights is None else data._weights[rows]
+    rows = rng.permutation(data.codes.shape[1])
+    mixed = CodedTable(
+        data.codings,
+        data.codes[:, rows],
+        None if data.weights is None else data.weights[rows],
     )
-    return bn.read_data(mixed, columns=rng.permutation(data.variables).tolist())
+    return as_dataset(mixed, columns=rng.permutation(data.variables).tolist())
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_samples_follow_the_joint_distribution(seed):
     model = random_model(np.random.default_rng(seed), most_nodes=5, zeros=0.3)
     rows = 70_000
     expected = rows * joint(model)
-    codes = bn.Network(model).sample(rows, seed=seed)._codes
+    codes = bn.Network(model).sample(rows, seed=seed)._table.codes
     counts = np.bincount(np.ravel_multi_index(codes, expected.shape), minlength=expected.size)
     assert not counts[expected.ravel() == 0].any()
     assert (np.abs(counts - expected.ravel()) < 5 * np.sqrt(expected.ravel()) + 5).all()

@@ -146,7 +146,7 @@ def test_conditional_rows_follow_the_posterior():
         model, evidence, points, masses = binned_case(rng, 2)
         masses /= masses.sum()
         drawn = queries.draws(model, 4000, evidence, {}, rng)
-        columns = {**dict(zip(drawn.variables, drawn._codes, strict=True)), **drawn._numbers}
+        columns = {**dict(zip(drawn.variables, drawn.codes, strict=True)), **drawn.numbers}
         for first, second in zip(model.dag.nodes, model.dag.nodes[::-1], strict=True):
             products = points[first] * (1.0 + points[second])
             mean = np.sum(masses * products)

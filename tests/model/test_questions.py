@@ -240,8 +240,10 @@ def test_samples_follow_the_posterior():
         assert drawn.variables == asked.network.dag.nodes
         expected = asked.posterior(nodes)
         counts = np.zeros(expected.shape)
-        np.add.at(counts, tuple(drawn._codes[: len(nodes)]), 1)
+        np.add.at(counts, tuple(drawn._table.codes[: len(nodes)]), 1)
         assert not counts[expected == 0].any()
         assert np.all(abs(counts - rows * expected) <= 5.5 * np.sqrt(rows * expected) + 5)
-        assert np.array_equal(drawn._codes, asked.network.sample(rows, seed=1, **asked.options)._codes)
+        assert np.array_equal(
+            drawn._table.codes, asked.network.sample(rows, seed=1, **asked.options)._table.codes
+        )
     assert asked.network.sample(0, **asked.options).rows == 0

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-import fastbn as bn
+from fastbn._data.read import as_dataset
 from fastbn._scores.definitions import DEFINITIONS
 
 SCORES = tuple(name for name, definition in DEFINITIONS.items() if "discrete" in definition.takes)
@@ -52,10 +52,10 @@ def table_of(rng, columns, weights="none"):
     """A Dataset with the variables v000, v001... and one of the kinds of `WEIGHTS`."""
     cells = {f"v{v:03}": [f"s{code}" for code in column.tolist()] for v, column in enumerate(columns)}
     if WEIGHTS[weights] is None:
-        return bn.read_data(cells, columns=list(cells))
+        return as_dataset(cells, columns=list(cells))
     counts = WEIGHTS[weights](rng, len(columns[0]))
     counts[0] += 1
-    return bn.read_data({**cells, "count": counts}, columns=list(cells), weights="count")
+    return as_dataset({**cells, "count": counts}, columns=list(cells), weights="count")
 
 
 def random_table(rng, variables, rows=(1, 2, 3, 8, 30, 100, 400)):

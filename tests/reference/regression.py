@@ -8,20 +8,20 @@ from reference import scores
 from reference.cases import pick
 from scipy.special import multigammaln
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 
 
 def family_score(data, child, parents, score="bic", ess=1, penalty=1):
     """Of any Dataset without gaps. -inf for a family that is excluded."""
-    weights = np.ones(data._codes.shape[1]) if data._weights is None else data._weights
-    counted = weights * ~data._interventions.get(child, np.zeros(len(weights), bool))
-    if child in data._lagged or not counted.any():
+    weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
+    counted = weights * ~data.interventions.get(child, np.zeros(len(weights), bool))
+    if child in data.lagged or not counted.any():
         return 0.0
     if score == "bge":
         return _bge(data, [*parents, child], counted) - _bge(data, list(parents), counted)
-    arity = {name: len(coding.labels) for name, coding in data._codings.items()}
+    arity = {name: len(coding.labels) for name, coding in data.codings.items()}
     if child not in data.continuous:
-        bins = Dataset(data._codings, data._codes, counted)
+        bins = CodedTable(data.codings, data.codes, counted)
         if score not in ("bic", "aic", "hqc"):
             return scores.family_score(bins, child, parents, score, ess)
         parameters = (arity[child] - 1) * math.prod(arity[parent] for parent in parents)
@@ -34,10 +34,10 @@ def family_score(data, child, parents, score="bic", ess=1, penalty=1):
 
 
 def _regressions(data, child, parents, weights, counted):
-    values = data._numbers[child]
+    values = data.numbers[child]
     floor = max(np.diff(np.unique(values)).min() ** 2 / 12, 1e-9 * np.cov(values, aweights=weights, ddof=0))
-    lines = [data._numbers[parent] for parent in parents if parent in data.continuous]
-    codes = data._codes[[data.variables.index(parent) for parent in parents if parent not in data.continuous]]
+    lines = [data.numbers[parent] for parent in parents if parent in data.continuous]
+    codes = data.codes[[data.variables.index(parent) for parent in parents if parent not in data.continuous]]
     groups, total = defaultdict(list), 0.0
     for row in np.flatnonzero(counted):
         groups[codes[:, row].tobytes()].append(row)
@@ -56,7 +56,7 @@ def _bge(data, names, weights):
     """The marginal likelihood of these columns, with alpha_mu = 1 and alpha_w = variables + 2."""
     if not (size := len(names)):
         return 0.0
-    n, columns = weights.sum(), np.array([data._numbers[name] for name in names])
+    n, columns = weights.sum(), np.array([data.numbers[name] for name in names])
     centred = columns - np.average(columns, axis=1, weights=weights)[:, None]
     posterior = np.eye(size) / 2 + (centred * weights) @ centred.T
     return (

@@ -20,8 +20,8 @@ def regret(n, r):
 
 
 def family_score(data, child, parents, score="bic", ess=1):
-    rows = [data._codes[data.variables.index(name)].tolist() for name in (*parents, child)]
-    weights = [1] * len(rows[0]) if data._weights is None else data._weights.tolist()
+    rows = [data.codes[data.variables.index(name)].tolist() for name in (*parents, child)]
+    weights = [1] * len(rows[0]) if data.weights is None else data.weights.tolist()
     cells, given = Counter(), Counter()
     for row, weight in zip(zip(*rows, strict=True), weights, strict=True):
         if weight:

@@ -3,19 +3,22 @@
 from collections import Counter
 
 from fastbn._data.coding import GAP
+from fastbn._data.read import as_dataset
 
 
 def column(data, name):
     """One variable's label in each record; None where it is unknown."""
+    data = as_dataset(data)
     labels = data.states[name]
-    return [None if code == GAP else labels[code] for code in data._codes[data.variables.index(name)]]
+    return [None if code == GAP else labels[code] for code in data.codes[data.variables.index(name)]]
 
 
 def content(data):
     """All that learning can see of a table: its states, and the weight of each different row."""
+    data = as_dataset(data)
     rows = list(zip(*(column(data, name) for name in data.variables), strict=True))
     counts = Counter()
-    for row, weight in zip(rows, [1] * len(rows) if data._weights is None else data._weights, strict=True):
+    for row, weight in zip(rows, [1] * len(rows) if data.weights is None else data.weights, strict=True):
         counts[row] += weight
     return list(data.states.items()), counts
 

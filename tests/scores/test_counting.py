@@ -29,7 +29,7 @@ def counters(data, score, ess):
         for avx2 in (False, True):
             counter = Counter(data, Score.named(score, ess))
             order = [data.variables.index(name) for name in counter.names]
-            counter.records = Records(data._codes, order, counter.arities, *_whole_counts(data), avx2=avx2)
+            counter.records = Records(data.codes, order, counter.arities, *_whole_counts(data), avx2=avx2)
             if layout is not None:
                 counter.records.prepare(*layout)
             yield counter

@@ -26,7 +26,7 @@ def blocks_of(rng, count, size):
     data = table_of(rng, [column for _ in range(count) for column in random_columns(rng, size, rows)])
     names = data.variables
     between = [(a, b) for i, a in enumerate(names) for j, b in enumerate(names) if i // size != j // size]
-    blocks = [data._select(names[first : first + size]) for first in range(0, len(names), size)]
+    blocks = [data.select(names[first : first + size]) for first in range(0, len(names), size)]
     return data, between, [scores_by_kernel(block, BIC, {}) for block in blocks]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from fastbn._analysis.repeating import counting
 from fastbn._analysis.resampling import Resampler
 from fastbn._analysis.rows import stream
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._learning.settings import Settings
 from fastbn._runtime.checks import whole_number
 from fastbn._runtime.errors import LimitError
@@ -22,7 +22,7 @@ REPLICATES = 200
 
 _Answer = TypeVar("_Answer")
 # It runs on one thread, within the settings' memory. For a cluster, it and its answer must pickle.
-Measure = Callable[[Dataset, Settings, Workers, np.random.Generator], _Answer]
+Measure = Callable[[CodedTable, Settings, Workers, np.random.Generator], _Answer]
 
 _MOST_REPLICATES = 1_000_000
 # Ample for a short search. It does not depend on the threads, so that results cannot.
@@ -60,7 +60,7 @@ class Bootstrap:
     has_given_threads: bool
 
     def run(
-        self, data: Dataset, measure: Measure[_Answer], on_answer: Callable[[_Answer], object]
+        self, data: CodedTable, measure: Measure[_Answer], on_answer: Callable[[_Answer], object]
     ) -> tuple[int, list[str]]:
         """How many answers were passed on, in order: the first ones, if time runs out. And notes."""
         settings, done = self.settings, 0
@@ -101,9 +101,9 @@ class Bootstrap:
         return done, notes
 
 
-def _ample_bytes(data: Dataset) -> int:
-    cells = sum(_BYTES_A_CELL + min(len(coding.labels), 64) for coding in data._codings.values())
-    records = min(data._codes.shape[1], max(round(data.rows), 1))
+def _ample_bytes(data: CodedTable) -> int:
+    cells = sum(_BYTES_A_CELL + min(len(coding.labels), 64) for coding in data.codings.values())
+    records = min(data.codes.shape[1], max(round(data.rows), 1))
     record = _BYTES_A_RECORD + cells + 3 * _BYTES_A_CELL * len(data.continuous)
     return _LEAST_BYTES + _BYTES_A_VARIABLE * len(data.variables) + records * record
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fastbn._analysis.rows import natural_weights, row_numbers
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.learn import quick_dag_with_gaps
@@ -17,7 +17,7 @@ from fastbn._search.driver import Driver
 
 
 def relearn(
-    data: Dataset,
+    data: CodedTable,
     settings: Settings,
     constraints: Constraints,
     workers: Workers,
@@ -46,14 +46,14 @@ def relearn(
     return source.dag_of(driver.quick(), data.variables)
 
 
-def _without_tiny_groups(data: Dataset, required: DAG) -> Dataset:
+def _without_tiny_groups(data: CodedTable, required: DAG) -> CodedTable:
     """A part may hold too few rows of a rare state to fit a line that is required. Those are left out."""
     for child in filter(required.parents, data.continuous):
-        discrete = [parent for parent in required.parents(child) if parent not in data._numbers]
-        groups = row_numbers(data._select(discrete)._codes, data._codes.shape[1])
+        discrete = [parent for parent in required.parents(child) if parent not in data.numbers]
+        groups = row_numbers(data.select(discrete).codes, data.codes.shape[1])
         rows = np.bincount(groups, natural_weights(data, child))[groups]
         is_tiny = (rows > 0) & (rows < len(required.parents(child)) - len(discrete) + SPARE_ROWS)
         if is_tiny.any():
-            data = data._take(~is_tiny)
+            data = data.take(~is_tiny)
             return data if is_tiny.all() else _without_tiny_groups(data, required)
     return data

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.options import ReadOptions
 from fastbn._formats.jkl import is_score_file
 from fastbn._graph.constraints import Constraints
@@ -27,14 +27,14 @@ def split_options(data: object, options: Mapping[str, object]) -> tuple[dict[str
     return {k: v for k, v in options.items() if k not in reading and v is not None}, reading
 
 
-def learnable(data: Dataset, settings: Settings) -> Constraints:
+def learnable(data: CodedTable, settings: Settings) -> Constraints:
     """The constraints for every part of the table. What `learn` would refuse is refused before the work."""
     check_width(data)
     check_room(data, settings.memory)
     if has_gaps(data):
         check_for_em(data, settings)
     constraints = settings.constraints(data)
-    if not has_gaps(data) and any(child in data._numbers for _, child in constraints.required.edges):
+    if not has_gaps(data) and any(child in data.numbers for _, child in constraints.required.edges):
         source_of(data, settings.score, constraints)  # refuses a required family with too few rows
     return constraints
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 
 Counts = NDArray[np.int64]
 Weights = NDArray[np.float64]
@@ -39,33 +39,33 @@ def row_numbers(columns: Iterable[NDArray[Any]], records: int, most: int = 0) ->
 
 
 def distinct_rows(
-    data: Dataset, values: Mapping[str, NDArray[Any]] | None = None
+    data: CodedTable, values: Mapping[str, NDArray[Any]] | None = None
 ) -> tuple[NDArray[np.intp], Weights]:
     """One record of each different row, and the row's weight. `values` are further numbers to tell apart."""
-    records = data._codes.shape[1]
+    records = data.codes.shape[1]
     by_name = sorted(range(len(data.variables)), key=data.variables.__getitem__)
-    columns = [data._codes[v] for v in by_name]
-    columns += [data._interventions[name] for name in sorted(data._interventions)]
+    columns = [data.codes[v] for v in by_name]
+    columns += [data.interventions[name] for name in sorted(data.interventions)]
     columns += [np.unique(own, return_inverse=True)[1] for _, own in sorted((values or {}).items())]
-    if data._numbers:
-        columns.append(_ranks_by_hash([data._numbers[name] for name in sorted(data._numbers)]))
+    if data.numbers:
+        columns.append(_ranks_by_hash([data.numbers[name] for name in sorted(data.numbers)]))
     ranks = row_numbers(columns, records)
     firsts = np.empty(ranks.max() + 1, dtype=np.intp)
     firsts[ranks] = np.arange(records)
-    if data._weights is None:
+    if data.weights is None:
         return firsts, np.bincount(ranks).astype(np.float64)
-    order = np.argsort(data._weights)  # a sum of fractions depends on its order
-    weights = np.bincount(ranks[order], data._weights[order]).astype(np.float64)
+    order = np.argsort(data.weights)  # a sum of fractions depends on its order
+    weights = np.bincount(ranks[order], data.weights[order]).astype(np.float64)
     return firsts[weights > 0], weights[weights > 0]
 
 
-def weights_of(data: Dataset) -> Weights:
-    return np.ones(data._codes.shape[1]) if data._weights is None else data._weights
+def weights_of(data: CodedTable) -> Weights:
+    return np.ones(data.codes.shape[1]) if data.weights is None else data.weights
 
 
-def natural_weights(data: Dataset, name: str) -> Weights:
+def natural_weights(data: CodedTable, name: str) -> Weights:
     """With 0 for the records in which an experiment set the variable."""
-    return weights_of(data) * ~data._interventions.get(name, np.False_)
+    return weights_of(data) * ~data.interventions.get(name, np.False_)
 
 
 def draw(counts: Counts, size: int, random: np.random.Generator) -> Counts:

@@ -79,12 +79,12 @@ def _check_outputs(data: str, output: str | None, plot: str | None) -> None:
 
 
 def _read_to_save(output: str, data: str, reading: dict[str, Any]) -> object:
-    from fastbn._data.read import read_data
+    from fastbn._data.read import as_dataset
     from fastbn._formats.files import OUTPUT_SUFFIXES, check_model_output, model_suffix
 
-    table = read_data(data, **reading)
+    table = as_dataset(data, **reading)
     if model_suffix(output) in OUTPUT_SUFFIXES:
-        check_model_output(output, table.continuous, table._lagged)
+        check_model_output(output, table.continuous, table.lagged)
     return table
 
 

@@ -1,1 +1,1 @@
-"""From a table as people bring it to a coded Dataset."""
+"""From a table as people bring it to a coded table."""

@@ -1,4 +1,4 @@
-"""From cells to a Dataset: which rows and columns are kept, and in what order the rules act."""
+"""From cells to a coded table: which rows and columns are kept, and in what order the rules act."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells
 from fastbn._data.clock import Clock
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP, Gaps
 from fastbn._data.columns.bins import classes_of
 from fastbn._data.columns.interventions import describe_interventions, read_interventions
@@ -16,7 +17,6 @@ from fastbn._data.columns.selection import by_name, left_out
 from fastbn._data.columns.survey import Survey
 from fastbn._data.columns.variables import Coder, Variable
 from fastbn._data.columns.weights import read_weights
-from fastbn._data.dataset import Dataset
 from fastbn._data.options import Known, Rules
 from fastbn._data.report import Report
 from fastbn._data.series.hint import suggest_lags
@@ -32,7 +32,7 @@ _Readings = dict[str, Survey | Matched]
 
 def assemble(
     cells: Cells, names: list[str], listed: bool, rules: Rules, known: Known, keep_uncut: bool
-) -> Dataset:
+) -> CodedTable:
     """The Dataset of these columns. Unless the user `listed` them, some may be left out."""
     report, whole = Report(cells.doubts, cells.notes), cells
     kept, weights = _records(cells, rules, report)
@@ -50,15 +50,15 @@ def assemble(
         readings = _readings(cells, names, weights, rules, known)
 
     variables = _variables(readings, Coder(cells, weights, rules, report), known)
-    data = dataset_of(variables, weights)._with(left_out=reasons, missing=rules.missing)
+    data = dataset_of(variables, weights).replace(left_out=reasons, missing=rules.missing)
     if keep_uncut:
-        data = data._with(uncut={name: v.uncut for name, v in variables.items() if v.uncut is not None})
-    if rules.missing == "em" and (blank := int(np.sum(data._codes.min(axis=0) == GAP))):
+        data = data.replace(uncut={name: v.uncut for name, v in variables.items() if v.uncut is not None})
+    if rules.missing == "em" and (blank := int(np.sum(data.codes.min(axis=0) == GAP))):
         report.say(f"Nothing can be learned from {counted(blank, 'row')} with only gaps.")
     if column := rules.roles.get("interventions"):
         gaps = Gaps(rules.na_values)
         experiments = read_interventions(by_name(cells)[column], cells, variables, unwanted, gaps, report)
-        data = data._with(interventions=experiments)
+        data = data.replace(interventions=experiments)
 
     if rules.lags:
         clock = Clock(rules.roles.get("time"), rules.roles.get("series"))
@@ -70,12 +70,12 @@ def assemble(
     elif weights is None and (hint := suggest_lags(surveys, kept[present], data)):
         report.doubt(hint)
     if column:
-        report.say(describe_interventions(column, data._interventions, data._weights))
-    return data._with(notes=tuple(report.notes()))
+        report.say(describe_interventions(column, data.interventions, data.weights))
+    return data.replace(notes=tuple(report.notes()))
 
 
-def dataset_of(variables: Mapping[str, Variable], weights: _Weights) -> Dataset:
-    return Dataset(
+def dataset_of(variables: Mapping[str, Variable], weights: _Weights) -> CodedTable:
+    return CodedTable(
         {name: variable.coding for name, variable in variables.items()},
         np.stack([variable.codes for variable in variables.values()]),
         weights,

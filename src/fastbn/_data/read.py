@@ -6,10 +6,11 @@ from typing import Any, Unpack
 
 from fastbn._data.assemble import assemble, dataset_of
 from fastbn._data.cells import Cells
+from fastbn._data.coded import CodedTable
 from fastbn._data.columns.matching import match
 from fastbn._data.columns.selection import chosen
 from fastbn._data.columns.variables import Coder, Variable
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import Dataset, coded_in
 from fastbn._data.options import (
     Bins,
     Known,
@@ -95,22 +96,22 @@ def read_data(
         ('smoker', 'age', 'smoker[t-1]', 'age[t-1]')
     """
     options = dict(locals())
-    return _read(options.pop("source"), options)
+    return Dataset(_read(options.pop("source"), options))
 
 
-def as_dataset(data: Any, **options: Unpack[ReadOptions]) -> Dataset:
+def as_dataset(data: Any, **options: Unpack[ReadOptions]) -> CodedTable:
     """A Dataset as it is, or any other source read with these options."""
     return _read(data, options)
 
 
-def read_for_folds(source: Any, options: Mapping[str, Any]) -> Dataset:
+def read_for_folds(source: Any, options: Mapping[str, Any]) -> CodedTable:
     """As `as_dataset`, but with the values that `recut` needs. A Dataset keeps the bins that it has."""
     return _read(source, options, keep_uncut=True)
 
 
 def read_nodes(
     data: Any, nodes: Sequence[str], options: Mapping[str, Any], known: Known | None = None
-) -> Dataset:
+) -> CodedTable:
     """Just the variables that are nodes, even if they look like identifiers. No other column has any effect.
 
     What is `known` of a network holds, unless an option says otherwise: its bins, states, kinds and lags.
@@ -118,13 +119,13 @@ def read_nodes(
     dataset = _read(data, options, nodes, known)
     if strangers := sorted(set(nodes).difference(dataset.variables)):
         raise InputError(
-            f"The DAG has a node {quoted(strangers[0])}, which {dataset._why_absent(strangers[0])}"
+            f"The DAG has a node {quoted(strangers[0])}, which {dataset.why_absent(strangers[0])}"
         )
-    dataset = dataset._select(nodes)
-    if known is not None and isinstance(data, Dataset):
+    dataset = dataset.select(nodes)
+    if known is not None and coded_in(data):
         dataset = _conformed(dataset, known)
-    if known is not None and known.lagged and not dataset._lagged:  # the lags came as columns
-        dataset = dataset._with(lagged=dict(known.lagged), clock=known.clock)
+    if known is not None and known.lagged and not dataset.lagged:  # the lags came as columns
+        dataset = dataset.replace(lagged=dict(known.lagged), clock=known.clock)
     return dataset
 
 
@@ -134,10 +135,10 @@ def _read(
     nodes: Sequence[str] | None = None,
     known: Known | None = None,
     keep_uncut: bool = False,
-) -> Dataset:
+) -> CodedTable:
     check_choices(options)
-    if isinstance(source, Dataset):
-        return _narrowed(source, options)
+    if coded := coded_in(source):
+        return _narrowed(coded, options)
     known = known or Known()
     of_file, options = split_file_options(options)
     # Plain numbers may be parsed as such, where that loses no gap that is spelt in the user's own way.
@@ -169,37 +170,37 @@ def _timing(known: Known, columns: Mapping[str, None]) -> dict[str, Any]:
     return {"lags": lags} | {role: name for role, name in roles.items() if name in columns}
 
 
-def _narrowed(data: Dataset, options: Mapping[str, Any]) -> Dataset:
+def _narrowed(data: CodedTable, options: Mapping[str, Any]) -> CodedTable:
     given = {name: value for name, value in options.items() if not _is_default(name, value)}
     advice = "a Dataset, which is already coded. Give it to read_data with the raw table"
     refuse_options(given, advice, but=("columns", "drop"))
     if not given:
         return data
     # A variable's lagged copies go with it.
-    names = chosen(data._codings, given.get("columns"), None)
-    names += [name for name, (present, _) in data._lagged.items() if present in names and name not in names]
-    dropped = set(checked_names("drop", given.get("drop"), data._codings))
-    if not (names := [name for name in names if not dropped & {name, data._lagged.get(name, (name,))[0]}]):
+    names = chosen(data.codings, given.get("columns"), None)
+    names += [name for name, (present, _) in data.lagged.items() if present in names and name not in names]
+    dropped = set(checked_names("drop", given.get("drop"), data.codings))
+    if not (names := [name for name in names if not dropped & {name, data.lagged.get(name, (name,))[0]}]):
         raise InputError("No column of the Dataset is left to learn from.")
-    return data._select(names)
+    return data.select(names)
 
 
 def _is_default(name: str, value: object) -> bool:
     return value is None or (isinstance(value, str | bool) and value == _DEFAULTS.get(name))
 
 
-def _conformed(data: Dataset, known: Known) -> Dataset:
+def _conformed(data: CodedTable, known: Known) -> CodedTable:
     """With a network's states and bins, wherever the Dataset's labels and numbers can be put into them."""
-    cells, report = Cells(tuple(data._columns()), "the Dataset"), Report()
+    cells, report = Cells(tuple(data.columns()), "the Dataset"), Report()
     coders = {
-        way: Coder(cells, data._weights, checked_rules({"missing": way}, ()), report)
+        way: Coder(cells, data.weights, checked_rules({"missing": way}, ()), report)
         for way in ("state", "em")
     }
     variables = {}
-    for column, codes in zip(cells.columns, data._codes, strict=True):
-        name, own = column.name, data._codings[column.name]
-        variables[name], theirs = Variable(own, codes, data._numbers.get(name)), known.codings.get(name)
-        if theirs is None or (name in data._numbers and name not in known.continuous):
+    for column, codes in zip(cells.columns, data.codes, strict=True):
+        name, own = column.name, data.codings[column.name]
+        variables[name], theirs = Variable(own, codes, data.numbers.get(name)), known.codings.get(name)
+        if theirs is None or (name in data.numbers and name not in known.continuous):
             continue
         continuous = name in known.continuous
         matched = match(column, theirs, cells, (), continuous)
@@ -213,4 +214,4 @@ def _conformed(data: Dataset, known: Known) -> Dataset:
             variables[name] = replace(variable, coding=replace(variable.coding, means=own.means))
     coded = dataset_of(variables, None)
     notes = (*report.doubts(), *data.notes)
-    return data._with(codings=coded._codings, codes=coded._codes, numbers=coded._numbers, notes=notes)
+    return data.replace(codings=coded.codings, codes=coded.codes, numbers=coded.numbers, notes=notes)

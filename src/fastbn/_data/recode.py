@@ -13,7 +13,7 @@ from fastbn._data.coding import GAP, Coding, Gaps
 from fastbn._data.columns.interventions import read_interventions
 from fastbn._data.columns.matching import check_finite, match
 from fastbn._data.columns.weights import read_weights
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import coded_in
 from fastbn._data.labels import cleaned, folded
 from fastbn._data.options import FileOptions, checked_na_values, checked_names, split_file_options
 from fastbn._data.report import Report
@@ -93,7 +93,8 @@ def recode(
     usual_gaps = spellings is None and all(coding.na_values is None for coding in codings.values())
     cells = read_cells(source, numbers=usual_gaps and not verbatim, **split_file_options(options)[0])
     report = Report(cells.doubts, cells.notes)
-    counts = source._weights if isinstance(source, Dataset) else None
+    coded = coded_in(source)
+    counts = coded.weights if coded else None
     lagged = lagged or {}
     places = _places(cells, [*codings, *(name for name, _ in lagged.values() if name not in codings)])
     made = {name: lagged[name] for name in lagged if name not in places and lagged[name][0] in places}
@@ -103,7 +104,7 @@ def recode(
         used.add(cells.columns.index(column))
         if doubt:
             report.add(*doubt)
-    were_set = source._interventions if isinstance(source, Dataset) else {}
+    were_set = coded.interventions if coded else {}
     if interventions is not None:
         names = cells.variable_names()
         place = names.index(checked_names("interventions", [interventions], names)[0])

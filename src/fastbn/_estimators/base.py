@@ -16,10 +16,10 @@ from sklearn.utils.validation import (
 )
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.labels import cell_text
 from fastbn._data.options import Bins, Names
-from fastbn._data.read import read_cells, read_data
+from fastbn._data.read import as_dataset, read_cells
 from fastbn._learning.learn import learn
 from fastbn._network import fit
 from fastbn._runtime.errors import InputError
@@ -61,27 +61,27 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         check_consistent_length(np.empty(cells.records), y)
         return cells, y
 
-    def _read(self, cells: Cells, target: Column, sample_weight: Any, *, as_number: bool) -> Dataset:
+    def _read(self, cells: Cells, target: Column, sample_weight: Any, *, as_number: bool) -> CodedTable:
         """The features that the rules for columns keep, and last the target, whatever it looks like."""
         table, weights = _joined(cells, target, sample_weight)
         options: dict[str, Any] = {"weights": weights, "bins": self.bins, "missing": self.missing}
         options["continuous"] = self.continuous
-        first = read_data(table, **options)
+        first = as_dataset(table, **options)
         numbers = list(first.continuous)
         if as_number and self.continuous is True and has_gaps(first):
             # EM needs variables of one kind, so numbers with few values are continuous too.
-            numbers = [name for name, coding in first._codings.items() if coding.kind == "number"]
+            numbers = [name for name, coding in first.codings.items() if coding.kind == "number"]
         is_kept = {target.name, *numbers} <= set(first.continuous if as_number else first.variables)
         if is_kept and not self.supervised_bins:
             return first
         if as_number:
             options["continuous"] = [*numbers, target.name]
         options["bins_for"] = target.name if self.supervised_bins else None
-        data = read_data(table, columns=[*first.variables, target.name], **options)
-        left_out = [note for note in first.notes if any(quoted(name) in note for name in first._left_out)]
-        return data._with(notes=(*left_out, *data.notes))
+        data = as_dataset(table, columns=[*first.variables, target.name], **options)
+        left_out = [note for note in first.notes if any(quoted(name) in note for name in first.left_out)]
+        return data.replace(notes=(*left_out, *data.notes))
 
-    def _learn(self, data: Dataset) -> None:
+    def _learn(self, data: CodedTable) -> None:
         options = {name: value for name, value in self.get_params().items() if name not in _NOT_OF_LEARN}
         self.result_ = learn(data, score=self.score_name, **options)
         self.network_ = fit(self.result_, data, ess=self.ess)

@@ -157,10 +157,10 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
         stand_ins = {f"class {place}": place for place in range(len(self.classes_))}
         column = self._column(list(stand_ins), y)
         data = self._read(cells, column, sample_weight, as_number=False)
-        codes = data._codes.copy()
+        codes = data.codes.copy()
         codes[-1] = np.array([stand_ins[label] for label in data.states[self.target_]])[codes[-1]]
         coding = Coding.of_labels(cell_text(label) or "" for label in self.classes_)
-        self._learn(data._with(codings={**data._codings, self.target_: coding}, codes=codes))
+        self._learn(data.replace(codings={**data.codings, self.target_: coding}, codes=codes))
         return self
 
     def _column(self, labels: Sequence[str], y: NDArray[Any]) -> Column:

@@ -2,7 +2,7 @@
 
 import time
 
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._formats.jkl import MOST_SETS, write_scores
 from fastbn._learning.learn import check_width
 from fastbn._learning.settings import Settings
@@ -17,7 +17,7 @@ from fastbn._search.driver import Driver
 
 
 @guarded
-def export_parent_sets(data: Dataset, settings: Settings, path: PathLike) -> int:
+def export_parent_sets(data: CodedTable, settings: Settings, path: PathLike) -> int:
     """Write every allowed set that beats its allowed subsets, or else nothing. Returns how many there are."""
     check_width(data)
     if has_gaps(data):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import starmap
 from typing import Unpack
 
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.options import Names
 from fastbn._data.read import ReadOptions, as_dataset, read_data
 from fastbn._formats.jkl import is_score_file
@@ -116,7 +116,7 @@ def learn(
     return learn_dataset(as_dataset(data, **options), settings, started)
 
 
-def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
+def learn_dataset(data: CodedTable, settings: Settings, started: float) -> Result:
     """`started` is when the time limit began, on the clock of time.monotonic."""
     check_width(data)
     check_room(data, settings.memory)
@@ -130,12 +130,12 @@ def learn_dataset(data: Dataset, settings: Settings, started: float) -> Result:
     return _learn_from(source, data, data.notes, settings, started)
 
 
-def check_width(data: Dataset) -> None:
+def check_width(data: CodedTable) -> None:
     if len(data.variables) > MOST_VARIABLES:
         raise LimitError(f"The table has {len(data.variables):,} columns; the limit is {MOST_VARIABLES:,}.")
 
 
-def check_room(data: Dataset, memory: int) -> None:
+def check_room(data: CodedTable, memory: int) -> None:
     """Every pair of variables has a byte for whether it may be an edge, and continuous ones a covariance."""
     needed = len(data.variables) ** 2 + 8 * len(data.continuous) ** 2
     if needed > max(memory, _NEVER_REFUSED):
@@ -146,7 +146,7 @@ def check_room(data: Dataset, memory: int) -> None:
 
 
 def _learn_from(
-    source: Source, data: Dataset | None, notes: Sequence[str], settings: Settings, started: float
+    source: Source, data: CodedTable | None, notes: Sequence[str], settings: Settings, started: float
 ) -> Result:
     to_finish = len(source.names) * (4 * source.records + 100_000) / CYCLES_PER_SECOND
     deadline = started + settings.seconds - min(to_finish, settings.seconds / 2)
@@ -170,7 +170,7 @@ def _learn_from(
 def _result(
     found: Incumbent,
     source: Source,
-    data: Dataset | None,
+    data: CodedTable | None,
     notes: Sequence[str],
     settings: Settings,
     started: float,

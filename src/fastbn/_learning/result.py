@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
+from fastbn._data.dataset import coded_in
 from fastbn._data.options import Known
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
@@ -57,10 +58,13 @@ class Result:
     method: str
     seconds: float
     notes: tuple[str, ...]
-    _data: Dataset | None = field(compare=False)
+    _data: CodedTable | None = field(compare=False)
     _options: Mapping[str, Any] = field(compare=False)
     converged: bool | None = None
     _is_bound_loose: bool = field(default=False, compare=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _data=coded_in(state["_data"]))
 
     @cached_property
     def network(self) -> "Network":
@@ -119,7 +123,7 @@ class Result:
     def _picture(self) -> "Picture":
         from fastbn._plots.picture import Picture, stored_tiers
 
-        if self._data is not None and self._data._lagged:
+        if self._data is not None and self._data.lagged:
             return self.network._picture()
         continuous = () if self._data is None else self._data.continuous
         return Picture(self.dag, self.undecided, continuous=continuous, tiers=stored_tiers(self._options))
@@ -149,7 +153,7 @@ def known_of(dag: object) -> Known | None:
         codings, continuous, lagged, clock = model.codings, dag.continuous, model.lagged, model.clock
     elif isinstance(dag, Result) and dag._data is not None:
         data = dag._data
-        codings, continuous, lagged, clock = data._codings, data.continuous, data._lagged, data._clock
+        codings, continuous, lagged, clock = data.codings, data.continuous, data.lagged, data.clock
     else:
         return None
     return Known(

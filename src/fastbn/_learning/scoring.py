@@ -3,7 +3,8 @@
 import math
 from typing import Literal, Unpack, overload
 
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import has_gaps
+from fastbn._data.dataset import coded_in
 from fastbn._data.read import ReadOptions, read_data, read_nodes
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
@@ -81,9 +82,9 @@ def score(
     if known is not None and not (known.continuous or known.lagged):
         known = None
     dataset = read_nodes(data, structure.nodes, options, known)
-    for message in () if isinstance(data, Dataset) else dataset.notes:
+    for message in () if coded_in(data) else dataset.notes:
         note(message)
-    for node in filter(structure.parents, dataset._lagged):
+    for node in filter(structure.parents, dataset.lagged):
         raise InputError(f'"{node}" is lagged, so it is given and can have no parents.')
     if has_gaps(dataset):
         from fastbn._learning.em.observed import score_with_gaps

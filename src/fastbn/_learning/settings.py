@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypedDict
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._data.options import Names
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.checks import one_of, positive_number, whole_number
@@ -101,10 +101,10 @@ class Settings:
             instantaneous=bool(instantaneous),
         )
 
-    def constraints(self, table: Dataset | Sequence[str]) -> Constraints:
+    def constraints(self, table: CodedTable | Sequence[str]) -> Constraints:
         """On these variables. A Dataset adds what its lags and its experiments imply."""
-        variables = table.variables if isinstance(table, Dataset) else table
-        explain = table._why_absent if isinstance(table, Dataset) else None
+        variables = table.variables if isinstance(table, CodedTable) else table
+        explain = table.why_absent if isinstance(table, CodedTable) else None
         asked = Constraints.checked(
             variables,
             self.required,
@@ -115,19 +115,19 @@ class Settings:
             self.sinks,
             explain,
         )
-        return _implied(asked, table, self.instantaneous) if isinstance(table, Dataset) else asked
+        return _implied(asked, table, self.instantaneous) if isinstance(table, CodedTable) else asked
 
 
-def _implied(asked: Constraints, data: Dataset, instantaneous: bool) -> Constraints:
-    if not instantaneous and not data._lagged:
+def _implied(asked: Constraints, data: CodedTable, instantaneous: bool) -> Constraints:
+    if not instantaneous and not data.lagged:
         raise InputError(
             "instantaneous=False would leave no edge, since the table has no lags. Set lags too."
         )
     given = given_variables(data)
-    present = set() if instantaneous else set(data.variables).difference(data._lagged)
+    present = set() if instantaneous else set(data.variables).difference(data.lagged)
     for parent, child in asked.required.edges:
         if child in given or parent in present:
-            reason = "is lagged" if child in data._lagged else "was set in every row"
+            reason = "is lagged" if child in data.lagged else "was set in every row"
             cause = (
                 f'"{child}" {reason}, so it has no parents' if child in given else "instantaneous is False"
             )

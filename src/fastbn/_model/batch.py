@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
-from fastbn._data.dataset import Dataset
 from fastbn._data.recode import recode
 from fastbn._model.fitting import experiments
 from fastbn._model.gaussian.weighting import FEW_SAMPLES
@@ -73,7 +73,7 @@ class Batch:
         filled.codes[[model.codings[node].labels == (GAP_LABEL,) for node in model.dag.nodes]] = GAP
         return filled
 
-    def imputed(self) -> Dataset:
+    def imputed(self) -> CodedTable:
         """Every variable but the lags, filled: those with a column in the table's order, then the others."""
         recoded = self.recoded
         order = [*sorted(recoded.places, key=recoded.places.__getitem__), *recoded.absent]
@@ -84,7 +84,7 @@ class Batch:
         notes = [*self.notes, self.summary((recoded.codes == GAP) & (filled.codes != GAP))]
         codings = {node: coding for node, (coding, _) in columns.items()}
         codes = np.array([states for _, states in columns.values()])
-        return Dataset(codings, codes, recoded.weights, notes, numbers=filled.numbers)
+        return CodedTable(codings, codes, recoded.weights, notes, numbers=filled.numbers)
 
     def summary(self, changed: NDArray[np.bool_]) -> str:
         """A note on the cells that were filled. `changed` is shaped like the codes."""

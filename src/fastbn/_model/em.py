@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
 from fastbn._model.fitting import (
     check_columns,
@@ -51,38 +51,38 @@ class Estimate:
     converged: bool = False
 
 
-def distinct_rows(data: Dataset, nodes: tuple[str, ...]) -> Dataset:
+def distinct_rows(data: CodedTable, nodes: tuple[str, ...]) -> CodedTable:
     """These columns by name, with equal rows merged into weights and wholly unknown rows left out.
 
     The order of the table's rows and columns is forgotten. Rows with the same gaps are neighbours, so that
     they share a plan of inference.
     """
-    data = data._select(sorted(nodes))
-    hashes = np.zeros((2, data._codes.shape[1]), dtype=np.uint64)
+    data = data.select(sorted(nodes))
+    hashes = np.zeros((2, data.codes.shape[1]), dtype=np.uint64)
     for start in range(0, hashes.shape[1], _ROWS_AT_ONCE):
         block = hashes[:, start : start + _ROWS_AT_ONCE]
-        for column in data._codes[:, start : start + _ROWS_AT_ONCE]:
+        for column in data.codes[:, start : start + _ROWS_AT_ONCE]:
             block[0] += column
             block[1] += column == GAP
             block *= _MULTIPLIER
             block ^= block >> np.uint64(29)
-    order = np.lexsort([*hashes, *data._interventions.values()])
-    order = order[data._codes.min(axis=0)[order] != GAP]
+    order = np.lexsort([*hashes, *data.interventions.values()])
+    order = order[data.codes.min(axis=0)[order] != GAP]
     if not len(order):
         raise InputError("Every cell of these columns is a gap, so there is nothing to estimate from.")
-    table = data._take(order)
+    table = data.take(order)
     is_first = np.arange(len(order)) == 0
-    for column in (*table._codes, *table._interventions.values()):
+    for column in (*table.codes, *table.interventions.values()):
         is_first[1:] |= column[1:] != column[:-1]
     firsts = np.flatnonzero(is_first)
-    weights = np.add.reduceat(np.ones(len(order)) if table._weights is None else table._weights, firsts)
-    return table._with(weights=weights) if is_first.all() else table._take(firsts, weights)
+    weights = np.add.reduceat(np.ones(len(order)) if table.weights is None else table.weights, firsts)
+    return table.replace(weights=weights) if is_first.all() else table.take(firsts, weights)
 
 
-def fit_by_em(dag: DAG, data: Dataset, ess: float) -> tuple[Model, bool]:
+def fit_by_em(dag: DAG, data: CodedTable, ess: float) -> tuple[Model, bool]:
     """`fit_model` for a table with gaps, and whether EM converged."""
     check_columns(dag, data.variables)
-    data = data._select(dag.nodes)
+    data = data.select(dag.nodes)
     if data.continuous:
         expected = GaussianEM(data).fit(dag)
         return expected.model, expected.converged
@@ -92,14 +92,16 @@ def fit_by_em(dag: DAG, data: Dataset, ess: float) -> tuple[Model, bool]:
     return model_from_counts(dag, data, counts), fitted.converged
 
 
-def fit_with_gaps(dag: DAG, rows: Dataset, ess: float, workers: Workers, tolerance: float) -> Estimate:
+def fit_with_gaps(dag: DAG, rows: CodedTable, ess: float, workers: Workers, tolerance: float) -> Estimate:
     """EM on `distinct_rows`, from each family's complete cases. Stopped, its result means nothing."""
     start = fit_model(DAG(dag.edges, rows.variables), rows, max(ess, 1))
     last = deque(rounds(start, rows, ess, workers, tolerance), maxlen=1)
     return last[0] if last else Estimate(start, {}, -math.inf, -math.inf)
 
 
-def rounds(model: Model, rows: Dataset, ess: float, workers: Workers, tolerance: float) -> Iterator[Estimate]:
+def rounds(
+    model: Model, rows: CodedTable, ess: float, workers: Workers, tolerance: float
+) -> Iterator[Estimate]:
     """Estimates whose objective never falls, until it settles or the workers are stopped.
 
     The first is of `model` itself, whose nodes are the variables of `rows` in the same order.
@@ -123,7 +125,7 @@ def rounds(model: Model, rows: Dataset, ess: float, workers: Workers, tolerance:
         latest = best
 
 
-def estimate(model: Model, rows: Dataset, ess: float, workers: Workers) -> Estimate:
+def estimate(model: Model, rows: CodedTable, ess: float, workers: Workers) -> Estimate:
     """The E-step. It means nothing once the workers are stopped.
 
     Where a variable was set, its table gives way to ones, and the row does not count for its family. One that
@@ -131,18 +133,18 @@ def estimate(model: Model, rows: Dataset, ess: float, workers: Workers) -> Estim
     """
     counts: dict[str, Floats] = {}
     log_likelihood = 0.0
-    for were_set, records in experiments(rows._interventions):
+    for were_set, records in experiments(rows.interventions):
         tables = {**model.tables, **{node: np.ones_like(model.tables[node]) for node in were_set}}
-        weights = None if rows._weights is None else rows._weights[records]
+        weights = None if rows.weights is None else rows.weights[records]
         found, logs = Engine(replace(model, tables=tables), workers).expected_counts(
-            rows._codes[:, records], weights
+            rows.codes[:, records], weights
         )
         log_likelihood += float(np.sum(logs if weights is None else logs * weights))
         counts |= {node: counts.get(node, 0) + found[node] for node in found if node not in were_set}
-    columns = dict(zip(rows.variables, rows._codes, strict=True))
+    columns = dict(zip(rows.variables, rows.codes, strict=True))
     for node in model.tables.keys() - counts.keys():
         family = [columns[member] for member in (*model.dag.parents(node), node)]
-        counts[node] = count_family(family, model.tables[node].shape, rows._weights)
+        counts[node] = count_family(family, model.tables[node].shape, rows.weights)
     prior = math.fsum(ess * np.log(table).mean() for table in model.tables.values()) if ess else 0.0
     return Estimate(model, counts, log_likelihood, log_likelihood + prior)
 

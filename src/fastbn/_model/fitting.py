@@ -1,4 +1,4 @@
-"""Tables and regressions from the rows of a Dataset."""
+"""Tables and regressions from the rows of a coded table."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -8,8 +8,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP, Coding
-from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
 from fastbn._model.model import Counts, Model
 from fastbn._model.regression import Moments
@@ -22,24 +22,24 @@ MOST_ENTRIES = 100_000_000  # in all the tables of a network
 MOST_PARENTS = 63  # a NumPy array has at most 64 axes
 
 
-def fit_model(dag: DAG, dataset: Dataset, ess: float) -> Model:
+def fit_model(dag: DAG, dataset: CodedTable, ess: float) -> Model:
     """The DAG's tables and regressions, estimated from the rows as `count_families` counts them."""
     return model_from_counts(dag, dataset, count_families(dag, dataset, ess))
 
 
 def count_families(
-    dag: DAG, dataset: Dataset, ess: float, *, assigned: bool = True
+    dag: DAG, dataset: CodedTable, ess: float, *, assigned: bool = True
 ) -> dict[str, Counts | Moments]:
     """A family leaves out the rows where it has a `GAP`, and those where its child was set.
 
     With `assigned`, a child that was set in every row keeps them all, to be fitted to its assigned values.
     """
     check_columns(dag, dataset.variables)
-    columns = dict(zip(dataset.variables, dataset._codes, strict=True))
-    numbers, counts = dataset._numbers, dict[str, Counts | Moments]()
-    for node, shape in table_shapes(dag, dataset._codings, numbers).items():
-        parents, weights = dag.parents(node), dataset._weights
-        if (was_set := dataset._interventions.get(node)) is not None:
+    columns = dict(zip(dataset.variables, dataset.codes, strict=True))
+    numbers, counts = dataset.numbers, dict[str, Counts | Moments]()
+    for node, shape in table_shapes(dag, dataset.codings, numbers).items():
+        parents, weights = dag.parents(node), dataset.weights
+        if (was_set := dataset.interventions.get(node)) is not None:
             natural = np.where(was_set, 0.0, 1.0 if weights is None else weights)
             weights = natural if natural.any() or not assigned else weights
         if node not in numbers:
@@ -52,13 +52,13 @@ def count_families(
         for values in members:
             is_whole &= ~np.isnan(values)
         kept = slice(None) if is_whole.all() else is_whole
-        floor = variance_floor(numbers[node], dataset._weights)
+        floor = variance_floor(numbers[node], dataset.weights)
         shares = None if weights is None else weights[kept]
         counts[node] = Moments.of([values[kept] for values in members], cells[kept], shape, shares, floor)
     return counts
 
 
-def model_from_counts(dag: DAG, dataset: Dataset, counts: Mapping[str, Counts | Moments]) -> Model:
+def model_from_counts(dag: DAG, dataset: CodedTable, counts: Mapping[str, Counts | Moments]) -> Model:
     """The Dataset gives the variables' codings and lags."""
     tables, regressions = {}, {}
     for node in dag.nodes:
@@ -66,17 +66,17 @@ def model_from_counts(dag: DAG, dataset: Dataset, counts: Mapping[str, Counts | 
             tables[node] = family.table()
         else:
             parents = dag.parents(node)
-            continuous = [parent for parent in parents if parent in dataset._numbers]
+            continuous = [parent for parent in parents if parent in dataset.numbers]
             regressions[node] = family.regression([p for p in parents if p not in continuous], continuous)
-    codings = {node: dataset._codings[node] for node in dag.nodes}
-    lagged = {node: lag for node, lag in dataset._lagged.items() if node in codings}
+    codings = {node: dataset.codings[node] for node in dag.nodes}
+    lagged = {node: lag for node, lag in dataset.lagged.items() if node in codings}
     for node in filter(dag.parents, lagged):
         raise InputError(
             f'"{node}" is a lagged variable, which is given, so it cannot have the parent '
             f'"{dag.parents(node)[0]}". Leave that edge out.'
         )
     model = Model(dag, codings, tables, regressions=regressions, counts=dict(counts))
-    return replace(model, lagged=lagged, clock=dataset._clock) if lagged else model
+    return replace(model, lagged=lagged, clock=dataset.clock) if lagged else model
 
 
 def fallback_notes(model: Model) -> list[str]:

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.coding import Coding
-from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._graph.dag import DAG
 from fastbn._model.em import MOST_ROUNDS, TOLERANCE, UNSETTLED_NOTE, distinct_rows, estimate
 from fastbn._model.fitting import count_families, count_family, fallback_notes, model_from_counts
@@ -30,7 +30,7 @@ Families = Mapping[str, Counts | Moments]
 _NEXT_TO_NOTHING = 1e-30  # rows: keeps what was written for a configuration that was never to occur
 
 
-def updated(model: Model, rows: Dataset, prior_rows: float | None) -> tuple[Model, list[str]]:
+def updated(model: Model, rows: CodedTable, prior_rows: float | None) -> tuple[Model, list[str]]:
     """`rows` has the model's nodes in order, in its codings, with any new labels last. Also gives notes."""
     _check_codings(model, rows)
     notes = []
@@ -50,16 +50,16 @@ def updated(model: Model, rows: Dataset, prior_rows: float | None) -> tuple[Mode
     for node in model.tables:
         old, new = before[node], added[node]
         assert isinstance(old, Counts) and isinstance(new, Counts)
-        codings[node] = rows._codings[node].merged(model.codings[node], _totals(old), _totals(new))
+        codings[node] = rows.codings[node].merged(model.codings[node], _totals(old), _totals(new))
     codings |= {node: codings.get(variable, codings[node]) for node, (variable, _) in model.lagged.items()}
     return replace(
         model, codings=codings, tables=pooled.tables, regressions=pooled.regressions, counts=pooled.counts
     ), notes
 
 
-def _check_codings(model: Model, rows: Dataset) -> None:
+def _check_codings(model: Model, rows: CodedTable) -> None:
     for node in model.dag.nodes:
-        old, new = model.codings[node], rows._codings[node]
+        old, new = model.codings[node], rows.codings[node]
         is_same_kind = (node in model.regressions) == (node in rows.continuous)
         if not is_same_kind or old.cuts != new.cuts or old.labels != new.labels[: len(old.labels)]:
             raise InputError(
@@ -100,7 +100,7 @@ def _configuration_shares(model: Model) -> Callable[[str], Floats]:
             engine.posterior(model.dag.parents(node), {}, ()), model.tables[node].shape[:-1]
         )
     codes = dict(
-        zip(model.dag.nodes, draws(model, SAMPLES, {}, {}, np.random.default_rng(0))._codes, strict=True)
+        zip(model.dag.nodes, draws(model, SAMPLES, {}, {}, np.random.default_rng(0)).codes, strict=True)
     )
 
     def sampled(node: str) -> Floats:
@@ -110,7 +110,7 @@ def _configuration_shares(model: Model) -> Callable[[str], Floats]:
     return sampled
 
 
-def _expected(dag: DAG, rows: Dataset, before: Families, complete: Families) -> tuple[Families, bool]:
+def _expected(dag: DAG, rows: CodedTable, before: Families, complete: Families) -> tuple[Families, bool]:
     """The counts of rows with gaps, by EM with those `before` held fixed; and whether it converged."""
     with Workers() as workers:
         if rows.continuous:
@@ -142,7 +142,7 @@ def _expected(dag: DAG, rows: Dataset, before: Families, complete: Families) -> 
     return added, False
 
 
-def _pooled(dag: DAG, rows: Dataset, before: Families, added: Families) -> Model:
+def _pooled(dag: DAG, rows: CodedTable, before: Families, added: Families) -> Model:
     counts: dict[str, Counts | Moments] = {}
     for node in dag.nodes:
         old, new = before[node], added[node]

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Unpack
 
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import CodedTable, has_gaps
+from fastbn._data.dataset import coded_in
 from fastbn._data.options import Known, ReadOptions
 from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import checked_dag
@@ -64,9 +65,8 @@ def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOpti
     structure = checked_dag(dag, "fit")
     ess = positive_number("ess", ess, or_zero=True)
     dataset = read_nodes(data, structure.nodes, options, _known(dag, data))
-    notes = [
-        message for message in dataset.notes if not isinstance(data, Dataset) or message not in data.notes
-    ]
+    told = coded.notes if (coded := coded_in(data)) else ()
+    notes = [message for message in dataset.notes if message not in told]
     if has_gaps(dataset):
         model, converged = fit_by_em(structure, dataset, ess)
         notes += [] if converged else [UNSETTLED_NOTE]
@@ -76,7 +76,7 @@ def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOpti
         note(message)
     # Arrows that a person gave are not in doubt.
     undecided = dag._model.undecided if isinstance(dag, Network) else getattr(dag, "undecided", ())
-    return Network(replace(model, undecided=undecided, missing=dataset._missing))
+    return Network(replace(model, undecided=undecided, missing=dataset.missing))
 
 
 def load(path: PathLike) -> Network:
@@ -100,6 +100,6 @@ def _known(source: object, data: object) -> Known | None:
     if isinstance(source, Network):
         return source._model.known
     learned = getattr(source, "_data", None)
-    if not isinstance(learned, Dataset) or learned is data:
+    if not isinstance(learned, CodedTable) or learned is coded_in(data):
         return None
-    return Known(learned._codings, learned.continuous, learned._lagged, learned._clock)
+    return Known(learned.codings, learned.continuous, learned.lagged, learned.clock)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Self, Unpack
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import coded_in
 from fastbn._data.options import ReadOptions
 from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import DAG
@@ -89,11 +89,11 @@ class Editing(Core):
         worth = None if prior_rows is None else positive_number("prior_rows", prior_rows, or_zero=True)
         if options.get("bins_for") is not None:
             raise InputError("update keeps the network's bins. Leave out bins_for, or fit to all the rows.")
-        if not isinstance(data, Dataset) and options.get("missing") is None:
+        if not (coded := coded_in(data)) and options.get("missing") is None:
             options["missing"] = self._model.missing
         rows = read_nodes(data, self.dag.nodes, options, self._model.known)
         model, notes = updated(self._model, rows, worth)
-        told = data.notes if isinstance(data, Dataset) else ()
+        told = coded.notes if coded else ()
         for message in (*rows.notes, *notes):
             if message not in told:
                 note(message)

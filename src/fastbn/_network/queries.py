@@ -228,7 +228,7 @@ class Queries(Core):
         """
         rng = np.random.default_rng(None if seed is None else whole_number("seed", seed))
         case = Case(self, evidence, likelihood, do)
-        return _told(case, draws.sample(case, whole_number("rows", rows), rng))
+        return Dataset(_told(case, draws.sample(case, whole_number("rows", rows), rng)))
 
     @cached_property
     def _directions(self) -> Directions:

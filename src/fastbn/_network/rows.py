@@ -105,7 +105,7 @@ class NewRows(Core):
             {'a': ['x', 'y'], 'b': ['u', 'v']}
         """
         batch = self._batch(data, samples=samples, seed=seed, **options)
-        return _noted(batch, batch.imputed())
+        return Dataset(_noted(batch, batch.imputed()))
 
     @options_of(read_data)
     def log_likelihood(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._runtime.wording import amount, counted, listed, named, quoted
 from fastbn._scores.choices import Parents
 from fastbn._scores.gaussian.source import GaussianSource
@@ -30,22 +30,22 @@ def floor_notes(source: Source, parents: Sequence[Parents]) -> list[str]:
     ]
 
 
-def hard_table_notes(source: Source, data: Dataset, parents: Sequence[Parents]) -> list[str]:
+def hard_table_notes(source: Source, data: CodedTable, parents: Sequence[Parents]) -> list[str]:
     """On a learned network, and on the parents that its continuous variables could not have."""
     children = [v for part in _regressions(source) for v in part.children]
     if not children:
         return []
     notes = floor_notes(source, parents)
-    most_lines = max(sum(source.names[u] in data._numbers for u in parents[v]) for v in children)
+    most_lines = max(sum(source.names[u] in data.numbers for u in parents[v]) for v in children)
     if rare := _rare_states(data, most_lines + 3):
         notes.append(
             "A line needs 3 rows more than it has continuous parents, so a rare state keeps "
             f"{listed(rare, 8)} from being a parent of some or all continuous variables. Merge rare states, "
             "or leave out their rows."
         )
-    if len(data._numbers) + 2 > data.rows:
+    if len(data.numbers) + 2 > data.rows:
         notes.append(
-            f"There are {counted(len(data._numbers), 'continuous column')}, {named(data.continuous, 4)}, but "
+            f"There are {counted(len(data.numbers), 'continuous column')}, {named(data.continuous, 4)}, but "
             f"only {counted(data.rows, 'row')}. None can have more than "
             f"{counted(int(data.rows - 3), 'parent')}, and many edges will be chance: raise penalty, or set "
             "max_parents."
@@ -57,11 +57,11 @@ def _regressions(source: Source) -> list[GaussianSource]:
     return [part for part in gaussian_parts(source) if not part.statistics.is_bge]
 
 
-def _rare_states(data: Dataset, needed: int) -> list[str]:
+def _rare_states(data: CodedTable, needed: int) -> list[str]:
     found = []
-    for (name, coding), codes in zip(data._codings.items(), data._codes, strict=True):
-        if name not in data._numbers:
-            counts = np.bincount(codes, data._weights).astype(float)
+    for (name, coding), codes in zip(data.codings.items(), data.codes, strict=True):
+        if name not in data.numbers:
+            counts = np.bincount(codes, data.weights).astype(float)
             state = int(np.where(counts > 0, counts, np.inf).argmin())
             if counts[state] < needed:
                 found.append(f"{quoted(name)} ({quoted(coding.labels[state])}, {amount(counts[state])})")

@@ -1,4 +1,4 @@
-"""From a Dataset to its source of family scores."""
+"""From a coded table to its source of family scores."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import named, quoted
@@ -23,7 +23,7 @@ from fastbn._scores.source import Source, TableSource
 
 
 def source_of(
-    data: Dataset,
+    data: CodedTable,
     score: Score,
     constraints: Constraints,
     counts: NDArray[np.int64] | None = None,
@@ -39,23 +39,23 @@ def source_of(
     A row in which a variable was set counts for every family but that variable's own: Cooper and Yoo, "Causal
     discovery from a mixture of experimental and observational data" (UAI 1999).
     """
-    if not (data._numbers or data._interventions or data._lagged):
+    if not (data.numbers or data.interventions or data.lagged):
         return CountSource(Counter(data, score, counts, unit, aliases), constraints)
-    score.check_takes("discrete" if not data._numbers else "mixed" if data.states else "continuous")
+    score.check_takes("discrete" if not data.numbers else "mixed" if data.states else "continuous")
     if counts is None:
         counts, unit = _whole_counts(data)
     score = replace(score, rows=max(int(counts.sum()) * unit, 1))
     # Counter's own order. Where nothing is counted the bins play no part, so their number must not either.
-    arities = {name: len(coding.labels) if data.states else 0 for name, coding in data._codings.items()}
+    arities = {name: len(coding.labels) if data.states else 0 for name, coding in data.codings.items()}
     names = tuple(sorted(data.variables, key=lambda name: (arities[name], (aliases or {}).get(name, name))))
     given, regimes = given_variables(data), {name: own[0] for own in set_together(data) for name in own}
     groups: dict[tuple[str | None, bool], list[int]] = {}
     for v, name in enumerate(names):
         if name not in given:
-            groups.setdefault((regimes.get(name), name in data._numbers), []).append(v)
+            groups.setdefault((regimes.get(name), name in data.numbers), []).append(v)
     parts = []
     for (regime, is_continuous), children in groups.items():
-        own = counts if regime is None else counts * ~data._interventions[regime]
+        own = counts if regime is None else counts * ~data.interventions[regime]
         if not own.any():  # a resample may hold no row in which these were left alone
             continue
         source: TableSource
@@ -88,15 +88,15 @@ def excluded_family(source: Source, child: int, parents: Parents) -> InputError:
     )
 
 
-def given_variables(data: Dataset) -> set[str]:
+def given_variables(data: CodedTable) -> set[str]:
     """Those that no row can explain, being lagged or always set. They have no parents, and score 0."""
-    return {*data._lagged, *(name for name, is_set in data._interventions.items() if is_set.all())}
+    return {*data.lagged, *(name for name, is_set in data.interventions.items() if is_set.all())}
 
 
-def set_together(data: Dataset) -> list[list[str]]:
+def set_together(data: CodedTable) -> list[list[str]]:
     """The variables that experiments set, in groups that were set in the same rows."""
     groups: dict[bytes, list[str]] = {}
-    for name, is_set in sorted(data._interventions.items()):
+    for name, is_set in sorted(data.interventions.items()):
         if is_set.any():
             groups.setdefault(is_set.tobytes(), []).append(name)
     return list(groups.values())

@@ -37,13 +37,15 @@ def measure_from_rows(
     truth: Truth, scores: Iterable[Score], samples: int, rng: np.random.Generator, threads: int | None
 ) -> list[Floats]:
     """One trial with no joint table: for each score, a column of d and the three measures."""
-    from fastbn._data.dataset import Dataset
+    from fastbn._data.coded import CodedTable
     from fastbn._learning.learn import learn
     from fastbn._model.fitting import fit_model
     from fastbn._model.sampling import sample_codes
 
     model = truth.model
-    data = Dataset({node: model.codings[node] for node in model.dag.nodes}, sample_codes(model, samples, rng))
+    data = CodedTable(
+        {node: model.codings[node] for node in model.dag.nodes}, sample_codes(model, samples, rng)
+    )
     negentropy = _expected_log(model, model)
     columns = []
     for score in scores:

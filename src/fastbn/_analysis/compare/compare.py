@@ -14,8 +14,9 @@ from fastbn._analysis.compare.held_out import held_out_log_likelihood
 from fastbn._analysis.compare.refits import Refits
 from fastbn._analysis.repeating import LearnOptions, counting, learnable, split_options
 from fastbn._analysis.rows import stream
-from fastbn._data.dataset import Dataset
-from fastbn._data.read import read_for_folds
+from fastbn._data.coded import CodedTable
+from fastbn._data.dataset import coded_in
+from fastbn._data.read import as_dataset, read_for_folds
 from fastbn._graph.dag import DAG
 from fastbn._graph.parameters import dag_parameters
 from fastbn._learning.learn import learn
@@ -79,10 +80,10 @@ def compare_scores(
 
     with counting(len(definitions) * (folds + 1), "fit", settings.progress) as advance:
         refits = Refits(definitions, settings, learnable(table, settings), started + limit, advance)
-        results, is_cut_short = refits.whole(table._with(uncut={}), 0.5)
+        results, is_cut_short = refits.whole(table.replace(uncut={}), 0.5)
         totals, sizes = _cross_validate(table, folds, refits)
 
-    notes = _notes(table, results, isinstance(data, Dataset))
+    notes = _notes(table, results, coded_in(data) is not None)
     if lost := folds - len(sizes):
         notes.append(
             f"The time limit cut short {lost * len(results):,} of the {folds * len(results):,} fits to "
@@ -137,7 +138,7 @@ def _checked_scores(given: object, options: Score) -> list[Score]:
     ]
 
 
-def _cross_validate(data: Dataset, folds: int, refits: Refits) -> tuple[list[list[float]], list[float]]:
+def _cross_validate(data: CodedTable, folds: int, refits: Refits) -> tuple[list[list[float]], list[float]]:
     """Each score's log-likelihood on each fold that was finished, and the rows of those folds."""
     totals: list[list[float]] = [[] for _ in refits.scores]
     sizes: list[float] = []
@@ -150,17 +151,17 @@ def _cross_validate(data: Dataset, folds: int, refits: Refits) -> tuple[list[lis
     return totals, sizes
 
 
-def _notes(data: Dataset, results: Sequence[Result], came_coded: bool) -> list[str]:
+def _notes(data: CodedTable, results: Sequence[Result], came_coded: bool) -> list[str]:
     titles: dict[str, list[str]] = {}
     for result in results:
         for message in result.notes:
             titles.setdefault(message, []).append(Score(str(result.score_name)).title)
     notes = [text if text in data.notes else f"{', '.join(own)}: {text}" for text, own in titles.items()]
-    if came_coded and (binned := [name for name in data.states if data._codings[name].cuts is not None]):
+    if came_coded and (binned := [name for name in data.states if data.codings[name].cuts is not None]):
         notes.append(
             f"Every fold has the Dataset's bins of {named(binned)}. Give the raw table to cut them anew."
         )
-    if data._times is not None:
+    if data.times is not None:
         notes.append("Each fold is tested on later rows than it was trained on.")
     return notes
 
@@ -168,6 +169,7 @@ def _notes(data: Dataset, results: Sequence[Result], came_coded: bool) -> list[s
 @guarded
 def _curve(rows: Rows, whole: Mapping[Score, int], settings: Settings, seconds: float) -> Curve:
     """Every score sees the same subsamples, and ends at its fit to the whole table."""
+    rows.data = as_dataset(rows.data)  # in a released pickle, it is a Dataset
     deadline, total = time.monotonic() + seconds, rows.data.rows
     steps = np.geomspace(min(_FEWEST_CURVE_ROWS, total / 2), total, _CURVE_SIZES + 1)[:-1]
     sizes = sorted({size for step in steps if 2 <= (size := round(float(f"{step:.2g}"))) < total})
@@ -187,7 +189,7 @@ def _curve(rows: Rows, whole: Mapping[Score, int], settings: Settings, seconds: 
     return curve
 
 
-def _parameters(data: Dataset, dag: DAG, _: Workers) -> int:
+def _parameters(data: CodedTable, dag: DAG, _: Workers) -> int:
     return dag_parameters(
-        dag, {name: coding.labels for name, coding in data._codings.items()}, data.continuous
+        dag, {name: coding.labels for name, coding in data.codings.items()}, data.continuous
     )

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from fastbn._analysis.relearning import relearn
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.learn import learn_dataset
@@ -33,7 +33,7 @@ class Refits:
     deadline: float
     on_fit: Callable[[], object]
 
-    def whole(self, data: Dataset, share: float) -> tuple[list[Result], bool]:
+    def whole(self, data: CodedTable, share: float) -> tuple[list[Result], bool]:
         """What `learn` gives for each score, in this share of the time left; and if one was cut short."""
         results, is_cut_short = [], False
         end = time.monotonic() + share * (self.deadline - time.monotonic())
@@ -47,7 +47,7 @@ class Refits:
             self.on_fit()
         return results, is_cut_short
 
-    def part(self, data: Dataset, measure: Callable[[DAG, Workers], _Measure]) -> list[_Measure] | None:
+    def part(self, data: CodedTable, measure: Callable[[DAG, Workers], _Measure]) -> list[_Measure] | None:
         """A measure of each score's network. None if one was cut short: it would say nothing of its score."""
         measures = []
         for score in self.scores:
@@ -64,7 +64,11 @@ class Refits:
         return time.monotonic() >= self.deadline
 
     def _fit(
-        self, data: Dataset, settings: Settings, workers: Workers, measure: Callable[[DAG, Workers], _Measure]
+        self,
+        data: CodedTable,
+        settings: Settings,
+        workers: Workers,
+        measure: Callable[[DAG, Workers], _Measure],
     ) -> list[_Measure]:
         dag = relearn(data, settings, self.constraints, workers)
         return [] if workers.stopped else [measure(oriented(dag, settings, self.constraints)[0], workers)]

@@ -12,7 +12,7 @@ from fastbn._analysis.confidence.frequencies import edge_frequencies
 from fastbn._analysis.confidence.posterior import posterior_probabilities
 from fastbn._analysis.repeating import LearnOptions, learnable, split_options
 from fastbn._analysis.tabular import Tabular
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.read import as_dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
@@ -229,7 +229,7 @@ def _check_for_posterior(score: Score, **bootstrap_options: object) -> None:
             )
 
 
-def _check_table_for_posterior(data: Dataset) -> None:
+def _check_table_for_posterior(data: CodedTable) -> None:
     if has_gaps(data):
         raise InputError(
             'The posterior needs every cell, so it cannot use missing="em". Use "state" or "drop", or the '
@@ -242,7 +242,7 @@ def _check_table_for_posterior(data: Dataset) -> None:
         )
 
 
-def _posterior_notes(data: Dataset, settings: Settings) -> list[str]:
+def _posterior_notes(data: CodedTable, settings: Settings) -> list[str]:
     notes = ["seed has no effect on the posterior, which is exact."] if settings.seed else []
     if constants := [name for name, states in data.states.items() if len(states) == 1]:
         notes.append(

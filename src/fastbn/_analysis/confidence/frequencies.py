@@ -12,7 +12,7 @@ import numpy as np
 
 from fastbn._analysis.bootstrap import Bootstrap
 from fastbn._analysis.relearning import relearn
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import CPDAG, Edge, equivalence_class
 from fastbn._learning.settings import Settings
@@ -20,7 +20,7 @@ from fastbn._runtime.workers import Workers
 
 
 def edge_frequencies(
-    data: Dataset, constraints: Constraints, bootstrap: Bootstrap
+    data: CodedTable, constraints: Constraints, bootstrap: Bootstrap
 ) -> tuple[dict[Edge, float], int, list[str]]:
     """Each edge's share of the replicates, how many those are, and notes."""
     halves: Counter[Edge] = Counter()
@@ -33,6 +33,10 @@ def edge_frequencies(
 
 
 def _pattern(
-    constraints: Constraints, rows: Dataset, settings: Settings, workers: Workers, random: np.random.Generator
+    constraints: Constraints,
+    rows: CodedTable,
+    settings: Settings,
+    workers: Workers,
+    random: np.random.Generator,
 ) -> CPDAG:
     return equivalence_class(relearn(rows, settings, constraints, workers, random), constraints.fixes)

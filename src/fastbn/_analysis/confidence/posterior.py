@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from fastbn._analysis.confidence.dag_sums import Posterior, score_families
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
 from fastbn._learning.settings import Settings
@@ -29,7 +29,7 @@ _CYCLES_PER_CELL = 8
 
 
 def posterior_probabilities(
-    data: Dataset, settings: Settings, constraints: Constraints, started: float
+    data: CodedTable, settings: Settings, constraints: Constraints, started: float
 ) -> dict[Edge, float]:
     """Each edge whose probability is above 0."""
     n = len(data.variables)

@@ -7,8 +7,8 @@ from numbers import Real
 import numpy as np
 
 from fastbn._analysis.rows import natural_weights
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.coding import Coding
-from fastbn._data.dataset import Dataset, has_gaps
 from fastbn._data.labels import cell_text
 from fastbn._data.numerals import parse_either
 from fastbn._graph.dag import DAG
@@ -39,7 +39,7 @@ class Contrast:
 
     @classmethod
     def checked(
-        cls, data: Dataset, cause: object, outcome: object, values: object, label: object
+        cls, data: CodedTable, cause: object, outcome: object, values: object, label: object
     ) -> "Contrast":
         cause, outcome = _variable(data, "cause", cause), _variable(data, "outcome", outcome)
         if cause == outcome:
@@ -49,27 +49,29 @@ class Contrast:
     def has_path(self, dag: DAG) -> bool:
         return self.outcome in reached(dag._children, [self.cause])
 
-    def size(self, dag: DAG, data: Dataset, workers: Workers, seed: int, samples: int | None = None) -> float:
+    def size(
+        self, dag: DAG, data: CodedTable, workers: Workers, seed: int, samples: int | None = None
+    ) -> float:
         """What `fit` and two queries with `do` give. It means nothing once the workers are stopped."""
         if has_gaps(data):  # any column may then tell of the gaps that matter
             return self._difference(fitted_with_gaps(dag, data, workers), workers, seed, samples)
         nodes = reached(dag._parents, [self.outcome], barred=[self.cause])
         moved = (nodes & reached(dag._children, [self.cause])) - {self.cause}
-        if all(name in data._numbers for node in moved for name in (node, *dag.parents(node))):
+        if all(name in data.numbers for node in moved for name in (node, *dag.parents(node))):
             return self._along_paths(dag, moved, data)
         edges = [(parent, child) for parent, child in dag.edges if child in nodes and child != self.cause]
         return self._difference(fit_model(DAG(edges, sorted(nodes)), data, 1), workers, seed, samples)
 
-    def _along_paths(self, dag: DAG, moved: set[str], data: Dataset) -> float:
+    def _along_paths(self, dag: DAG, moved: set[str], data: CodedTable) -> float:
         """Where each node on the way is one line, the change passes along by its slopes (Wright 1921)."""
         changes = {self.cause: self.settings[1] - self.settings[0]}
-        together = np.zeros(data._codes.shape[1], dtype=np.intp)
+        together = np.zeros(data.codes.shape[1], dtype=np.intp)
         for node in filter(moved.__contains__, dag._order):
             parents = dag.parents(node)
-            columns = [data._numbers[name] for name in (*parents, node)]
+            columns = [data.numbers[name] for name in (*parents, node)]
             weights = natural_weights(data, node)  # as in `fit`, one that was always set keeps all its rows
             line = Moments.of(
-                columns, together, (), weights if weights.any() else data._weights, 0
+                columns, together, (), weights if weights.any() else data.weights, 0
             ).regression((), parents)
             changes[node] = float(line.weights @ [changes.get(parent, 0) for parent in parents])
         return changes[self.outcome]
@@ -92,14 +94,14 @@ class Contrast:
         return outcome(self.settings[1]) - outcome(self.settings[0])
 
 
-def _variable(data: Dataset, role: str, name: object) -> str:
-    if str(name) not in data._codings:
+def _variable(data: CodedTable, role: str, name: object) -> str:
+    if str(name) not in data.codings:
         raise InputError(f'The {role} "{name}" is not a variable.{suggestion(name, data.variables)}')
     return str(name)
 
 
-def _settings(data: Dataset, cause: str, values: object) -> tuple[float, float]:
-    coding, is_continuous = data._codings[cause], cause in data.continuous
+def _settings(data: CodedTable, cause: str, values: object) -> tuple[float, float]:
+    coding, is_continuous = data.codings[cause], cause in data.continuous
     is_ordered = hasattr(values, "__iter__") and not isinstance(values, str | set | frozenset | dict)
     if len(pair := list(values) if is_ordered else []) != 2:  # type: ignore[call-overload]
         choices = "numbers" if is_continuous else f"of {named(coding.labels)}"
@@ -115,8 +117,8 @@ def _settings(data: Dataset, cause: str, values: object) -> tuple[float, float]:
     return first, second
 
 
-def _state(data: Dataset, outcome: str, label: object) -> int | None:
-    coding = data._codings[outcome]
+def _state(data: CodedTable, outcome: str, label: object) -> int | None:
+    coding = data.codings[outcome]
     if outcome in data.continuous:
         if label is not None:
             raise InputError(f'"{outcome}" is continuous, so the effect is on its mean. Leave out label.')

@@ -15,7 +15,7 @@ from fastbn._analysis.effects.contrast import Contrast
 from fastbn._analysis.relearning import relearn
 from fastbn._analysis.repeating import LearnOptions, learnable, split_options
 from fastbn._analysis.tabular import Tabular
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._data.read import as_dataset, read_nodes
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge, equivalence_class
@@ -204,7 +204,7 @@ def effect(
 def _learned(
     contrast: Contrast,
     constraints: Constraints,
-    rows: Dataset,
+    rows: CodedTable,
     settings: Settings,
     workers: Workers,
     random: np.random.Generator,
@@ -219,7 +219,7 @@ def _given(
     contrast: Contrast,
     dag: DAG,
     deciding: Sequence[Edge],
-    rows: Dataset,
+    rows: CodedTable,
     settings: Settings,
     workers: Workers,
     random: np.random.Generator,
@@ -236,8 +236,8 @@ def _undecided(given: object) -> Sequence[Edge]:
     return getattr(getattr(given, "_model", given), "undecided", None) or ()
 
 
-def _without_lags(data: Dataset) -> Dataset:
-    if data._lagged:
+def _without_lags(data: CodedTable) -> CodedTable:
+    if data.lagged:
         raise InputError(
             "effect does not take lags: the network of one step leaves out how earlier steps are related. "
             "Learn the network, then use network.unroll(steps).query(..., do=...), or network.forecast."
@@ -245,7 +245,7 @@ def _without_lags(data: Dataset) -> Dataset:
     return data
 
 
-def _doubts(contrast: Contrast, found: Sequence[_Replicate], data: Dataset, is_learned: bool) -> list[str]:
+def _doubts(contrast: Contrast, found: Sequence[_Replicate], data: CodedTable, is_learned: bool) -> list[str]:
     def where(count: int) -> str:
         return f"In {count:,} of {counted(len(found), 'replicate')}" if is_learned else "In this DAG"
 
@@ -262,7 +262,7 @@ def _doubts(contrast: Contrast, found: Sequence[_Replicate], data: Dataset, is_l
             "Decide them with tiers, required edges or interventions."
         )
     if contrast.state is not None and cause in data.continuous:
-        cuts = data._codings[cause].cuts or ()
+        cuts = data.codings[cause].cuts or ()
         if len(set(np.searchsorted(cuts, contrast.settings).tolist())) == 1:
             notes.append(
                 f"Both values lie in one bin of {cause}, and a discrete child sees only its bins, so any "

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from fastbn._analysis.rows import natural_weights
 from fastbn._analysis.tabular import Tabular
-from fastbn._data.dataset import Dataset, has_gaps
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.read import ReadOptions, read_data, read_nodes
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG, checked_dag
@@ -118,7 +118,7 @@ def edge_strength(
     return Strength(tuple(edges), settings.score.name, (*dataset.notes, *option_notes(settings)))
 
 
-def _losses(dag: DAG, data: Dataset, settings: Settings) -> dict[Edge, float]:
+def _losses(dag: DAG, data: CodedTable, settings: Settings) -> dict[Edge, float]:
     source = source_of(data, settings.score, settings.constraints(data))
     whole, names = family_scores(source, dag), source.names
     return {

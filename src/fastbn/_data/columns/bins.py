@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data.coded import CutRule
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
 from fastbn._data.columns.supervised import entropy_splits, is_worth_moving
-from fastbn._data.dataset import CutRule
 from fastbn._data.limits import MOST_STATES
 from fastbn._data.moments import date_text, parse_date, parse_time, time_text
 from fastbn._data.numerals import number_text, parse_either

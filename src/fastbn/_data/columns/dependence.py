@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._runtime.wording import counted, quoted
 
 Counts = NDArray[np.float64]
@@ -31,12 +31,12 @@ def dependence(counts: Counts) -> float:
     return fit - float((np.count_nonzero(rows) - 1) * (np.count_nonzero(columns) - 1)) * math.log(total) / 2
 
 
-def blank_together(data: Dataset, edges: Iterable[tuple[str, str]]) -> str | None:
+def blank_together(data: CodedTable, edges: Iterable[tuple[str, str]]) -> str | None:
     """A note on the edges whose ends have their gaps in the same rows, and are independent elsewhere."""
-    edges, codes = list(edges), dict(zip(data.variables, data._codes, strict=True))
+    edges, codes = list(edges), dict(zip(data.variables, data.codes, strict=True))
     found = []
     for parent, child in edges:
-        one, other = data._codings[parent], data._codings[child]
+        one, other = data.codings[parent], data.codings[child]
         sizes = len(one.labels), len(other.labels)
         # In a column with one label, such as a tick, a blank is the other answer.
         if (
@@ -47,13 +47,13 @@ def blank_together(data: Dataset, edges: Iterable[tuple[str, str]]) -> str | Non
         ):
             continue
         blank = codes[parent] == one.gap_state, codes[child] == other.gap_state
-        gaps, filled = joint_counts(*blank, data._weights), ~(blank[0] | blank[1])
+        gaps, filled = joint_counts(*blank, data.weights), ~(blank[0] | blank[1])
         if (
             gaps.shape == (2, 2)
             and gaps[0, 0] * gaps[1, 1] > gaps[0, 1] * gaps[1, 0]
             and dependence(gaps) > 0
         ):
-            weights = None if data._weights is None else data._weights[filled]
+            weights = None if data.weights is None else data.weights[filled]
             if dependence(joint_counts(codes[parent][filled], codes[child][filled], weights)) <= 0:
                 found.append((parent, child))
     if not found:

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
+from fastbn._data.coded import CutRule, Uncut
 from fastbn._data.coding import GAP, GAP_LABEL, Coding, Gaps
 from fastbn._data.columns.bins import binned, cut_texts, given_cuts
 from fastbn._data.columns.matching import Matched, check_finite
 from fastbn._data.columns.states import states_of
 from fastbn._data.columns.survey import Survey
-from fastbn._data.dataset import CutRule, Uncut
 from fastbn._data.limits import check_states
 from fastbn._data.numerals import parse_either
 from fastbn._data.options import DEFAULT_BINS, Rules

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.clock import Clock
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._data.columns.dependence import dependence, joint_counts
 from fastbn._data.columns.identifiers import words_of
 from fastbn._data.columns.survey import Survey
-from fastbn._data.dataset import Dataset
 from fastbn._data.series.timeline import Timeline, ordered, repeats, series_numbers
 from fastbn._data.series.times import readings
 from fastbn._runtime.wording import named, quoted
@@ -28,7 +28,7 @@ _PLAIN = 5.0  # nats past BIC's penalty
 _LEAST_INFORMATION = 0.02  # nats a row
 
 
-def suggest_lags(surveys: Sequence[Survey], kept: NDArray[np.bool_], data: Dataset) -> str | None:
+def suggest_lags(surveys: Sequence[Survey], kept: NDArray[np.bool_], data: CodedTable) -> str | None:
     """A note, if there are regular times and rows depend on the ones before. `data` has those `kept`."""
     if kept.sum() < _LEAST_ROWS:
         return None
@@ -37,7 +37,7 @@ def suggest_lags(surveys: Sequence[Survey], kept: NDArray[np.bool_], data: Datas
     others = [name for name in data.variables if name not in of_time]
     for survey in clocks[:_MOST_TRIED]:
         for line in _timelines(survey, surveys, np.flatnonzero(kept)):
-            if led := _led_by_their_past(data._select(others[:_MOST_VARIABLES]), line.among(kept)):
+            if led := _led_by_their_past(data.select(others[:_MOST_VARIABLES]), line.among(kept)):
                 series = "" if line.clock.series is None else f", and series to {quoted(line.clock.series)}"
                 return (
                     f"In order of {quoted(survey.column.name)}, rows depend on the ones before, as in "
@@ -77,10 +77,10 @@ def _timelines(time: Survey, surveys: Sequence[Survey], records: NDArray[np.intp
                 yield line
 
 
-def _led_by_their_past(data: Dataset, line: Timeline) -> list[str]:
+def _led_by_their_past(data: CodedTable, line: Timeline) -> list[str]:
     places = np.flatnonzero(line.linked)[:_MOST_PAIRS]
     led = []
-    for (name, coding), codes in zip(data._codings.items(), data._codes, strict=True):
+    for (name, coding), codes in zip(data.codings.items(), data.codes, strict=True):
         before, after = codes[line.order[places - 1]], codes[line.order[places]]
         known = (before != GAP) & (after != GAP)
         # What never changes belongs to the subject, and says nothing of time.

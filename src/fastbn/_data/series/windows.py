@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._data.limits import check_shape
 from fastbn._data.report import Report
 from fastbn._data.series.timeline import Timeline
@@ -32,7 +32,7 @@ def columns_behind(names: Iterable[str], lags: int, columns: Collection[str]) ->
     return list(dict.fromkeys(map(column, names)))
 
 
-def with_lags(data: Dataset, line: Timeline, lags: int, report: Report) -> Dataset:
+def with_lags(data: CodedTable, line: Timeline, lags: int, report: Report) -> CodedTable:
     """One record for each row that has `lags` rows just before it. It has that row's weight and targets."""
     ends = np.flatnonzero(line.depth >= lags)
     if not len(ends):
@@ -42,22 +42,22 @@ def with_lags(data: Dataset, line: Timeline, lags: int, report: Report) -> Datas
         )
     check_shape("The table with its lags", len(ends), len(data.variables) * (lags + 1))
     lagged = {lagged_name(name, lag): (name, lag) for lag in range(1, lags + 1) for name in data.variables}
-    if taken := sorted(lagged.keys() & data._codings.keys()):
+    if taken := sorted(lagged.keys() & data.codings.keys()):
         raise InputError(
             f"lags makes the variable {quoted(taken[0])}, but that is a column. Drop or rename it."
         )
-    steps = [data._take(line.order[ends - lag]) for lag in range(lags + 1)]
-    codings, numbers, uncut = dict(data._codings), dict(steps[0]._numbers), dict(steps[0]._uncut)
+    steps = [data.take(line.order[ends - lag]) for lag in range(lags + 1)]
+    codings, numbers, uncut = dict(data.codings), dict(steps[0].numbers), dict(steps[0].uncut)
     for name, (present, lag) in lagged.items():
         codings[name] = codings[present]
         if present in numbers:
-            numbers[name] = steps[lag]._numbers[present]
+            numbers[name] = steps[lag].numbers[present]
         if present in uncut:
-            uncut[name] = replace(uncut[present], values=steps[lag]._uncut[present].values)
+            uncut[name] = replace(uncut[present], values=steps[lag].uncut[present].values)
     _describe(line, lags, len(ends), report)
-    return steps[0]._with(
+    return steps[0].replace(
         codings=codings,
-        codes=np.concatenate([step._codes for step in steps]),
+        codes=np.concatenate([step.codes for step in steps]),
         numbers=numbers,
         uncut=uncut,
         lagged=lagged,

@@ -8,12 +8,12 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from fastbn._data.cells import Cells
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import coded_in
 from fastbn._data.labels import cleaned
 from fastbn._data.limits import SMALL_BYTES, check_memory, check_shape
 from fastbn._data.sources.arff import is_arff, read_arff
@@ -51,11 +51,11 @@ def read_cells(
     parts = Parts.checked(header_rows, footer_rows, names)
     if isinstance(source, str | os.PathLike) or hasattr(type(source), "read"):
         cells = _read_file(source, options, parts, numbers)
-    elif isinstance(source, Cells | Dataset):
+    elif isinstance(source, Cells) or coded_in(source):
         refuse_options(options | {"names": names}, "a table that is already read")
-        if isinstance(source, Cells):
-            return source
-        cells = Cells(tuple(source._columns()))
+        if not (coded := coded_in(source)):
+            return cast(Cells, source)
+        cells = Cells(tuple(coded.columns()))
     else:
         # The first row of an array is always data, so to say so changes nothing.
         bare = isinstance(source, np.ndarray | list | tuple) and header_rows == 0

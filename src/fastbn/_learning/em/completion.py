@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._data.dataset import Dataset
 from fastbn._model.inference.engine import Codes, Engine, Floats
 from fastbn._model.model import Model
 from fastbn._runtime.workers import Workers
@@ -20,32 +20,32 @@ _MOST_RECORDS = 200_000  # unless the table itself has nearly as many
 class Completion:
     """Record i of `table` stands for `counts[i] * unit` rows. Counts are unbiased for the expected ones."""
 
-    table: Dataset
+    table: CodedTable
     counts: NDArray[np.int64]
     unit: float
 
 
 def completed(
-    rows: Dataset, model: Model, wanted: int, random: np.random.Generator, workers: Workers, memory: int
+    rows: CodedTable, model: Model, wanted: int, random: np.random.Generator, workers: Workers, memory: int
 ) -> Completion | None:
     """A row with few completions gets them all, each with its exact probability. Others get exact draws.
 
     There are about `wanted` draws in all, within the limits for a row. None if the work was stopped.
     """
-    assert rows._weights is not None
+    assert rows.weights is not None
     engine = Engine(model, workers)
     each = int(np.clip(wanted / rows.rows, _LEAST_DRAWS_A_ROW, _MOST_DRAWS_A_ROW))
-    shares = rows._weights * each
+    shares = rows.weights * each
     most = max(min(max(_MOST_RECORDS, 2 * len(shares)), memory // _record_bytes(rows)) // len(shares), 1)
     draws = np.minimum(np.ceil(shares), most).astype(np.intp)
     arities = [len(labels) for labels in rows.states.values()]
     sizes = np.ones(len(shares))
-    for column, arity in zip(rows._codes, arities, strict=True):
+    for column, arity in zip(rows.codes, arities, strict=True):
         sizes = np.minimum(sizes * np.where(column == GAP, arity, 1), most + 1)
     is_listed = sizes <= draws
     if workers.stopped:
         return None
-    few, many = (rows._codes.compress(chosen, axis=1) for chosen in (is_listed, ~is_listed))
+    few, many = (rows.codes.compress(chosen, axis=1) for chosen in (is_listed, ~is_listed))
     listed, chances = _listed(few, sizes[is_listed].astype(np.intp), arities, engine)
     if workers.stopped:
         return None
@@ -62,11 +62,11 @@ def completed(
     counts = np.diff(np.floor(np.cumsum(exact) + random.random()), prepend=0).astype(np.int64)
     codes = np.concatenate([listed, drawn], axis=1).compress(counts > 0, axis=1)
     return Completion(
-        Dataset(rows._codings, codes), counts[counts > 0], rows.rows / max(int(counts.sum()), 1)
+        CodedTable(rows.codings, codes), counts[counts > 0], rows.rows / max(int(counts.sum()), 1)
     )
 
 
-def _record_bytes(rows: Dataset) -> int:
+def _record_bytes(rows: CodedTable) -> int:
     """About what one completed record takes, copies included."""
     return 8 * len(rows.variables) + 80
 

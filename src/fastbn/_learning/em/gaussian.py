@@ -22,11 +22,9 @@ class GaussianSearch(SearchWithGaps):
     best: Scored[Expected]
 
     def start(self) -> bool:
-        table = self.data._select(sorted(self.data.variables))
+        table = self.data.select(sorted(self.data.variables))
         self._em = em = GaussianEM(table, lambda: self.workers.stopped)
-        seen = np.mean(
-            [np.average(~np.isnan(own), weights=table._weights) for own in table._numbers.values()]
-        )
+        seen = np.mean([np.average(~np.isnan(own), weights=table.weights) for own in table.numbers.values()])
         self._known = float(seen) ** 2  # the share of the pairs of cells that are real evidence
         fitted = em.expect(em.independent)
         if self.constraints.required.edges:

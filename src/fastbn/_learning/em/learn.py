@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._graph.parameters import dag_parameters
@@ -22,7 +22,7 @@ from fastbn._runtime.workers import Workers
 _GRACE_SECONDS = 0.5  # past the time limit, for the first score: without one there is nothing to report
 
 
-def check_for_em(data: Dataset, settings: Settings) -> None:
+def check_for_em(data: CodedTable, settings: Settings) -> None:
     if settings.method in ("exact", "exhaustive"):
         raise InputError(
             f'The method "{settings.method}" gives a proof, and there is none for gaps that EM estimates. '
@@ -31,7 +31,7 @@ def check_for_em(data: Dataset, settings: Settings) -> None:
     check_scorable(data, settings.score)
 
 
-def learn_with_gaps(data: Dataset, settings: Settings, constraints: Constraints, started: float) -> Result:
+def learn_with_gaps(data: CodedTable, settings: Settings, constraints: Constraints, started: float) -> Result:
     check_for_em(data, settings)
     with Workers(settings.threads, started + settings.seconds + _GRACE_SECONDS, settings.memory) as workers:
         search = _search(data)(data, settings, constraints, workers, settings.seed)
@@ -52,7 +52,7 @@ def learn_with_gaps(data: Dataset, settings: Settings, constraints: Constraints,
 
 
 def quick_dag_with_gaps(
-    data: Dataset,
+    data: CodedTable,
     settings: Settings,
     constraints: Constraints,
     workers: Workers,
@@ -67,11 +67,11 @@ def quick_dag_with_gaps(
     return DAG(search.best.dag.edges, data.variables)
 
 
-def _search(data: Dataset) -> type[SearchWithGaps]:
+def _search(data: CodedTable) -> type[SearchWithGaps]:
     return GaussianSearch if data.continuous else StructuralEM
 
 
-def _result(search: SearchWithGaps, data: Dataset, started: float, notes: list[str]) -> Result:
+def _result(search: SearchWithGaps, data: CodedTable, started: float, notes: list[str]) -> Result:
     settings, constraints = search.settings, search.constraints
     dag, undecided = oriented(DAG(search.best.dag.edges, data.variables), settings, constraints)
     ending = "converged" if search.converged else "had not converged"

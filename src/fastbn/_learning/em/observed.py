@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import DAG
 from fastbn._graph.parameters import family_parameters
 from fastbn._model.em import UNSETTLED_NOTE, Estimate, distinct_rows, estimate, fit_with_gaps
@@ -26,15 +26,15 @@ SCORE_TOLERANCE = 1e-7  # looser than for tables: near its peak the likelihood i
 _TOLERANCE_A_CELL = 1e-9  # of continuous variables, whose log-likelihood has no natural zero
 
 
-def scored_rows(data: Dataset) -> Dataset:
+def scored_rows(data: CodedTable) -> CodedTable:
     rows = distinct_rows(data, data.variables)
     if rows.rows < 1 - 1e-9:
         raise InputError(f"The weights add up to {rows.rows:g}. They count rows, so need 1 or more.")
     return rows
 
 
-def check_scorable(data: Dataset, score: Score) -> None:
-    if option := "interventions" if data._interventions else "lags" if data._lagged else None:
+def check_scorable(data: CodedTable, score: Score) -> None:
+    if option := "interventions" if data.interventions else "lags" if data.lagged else None:
         raise InputError(
             f'Under missing="em", a structure cannot be learned or scored with {option}. Set missing to '
             '"state" or "drop".'
@@ -48,13 +48,13 @@ def check_scorable(data: Dataset, score: Score) -> None:
         )
 
 
-def score_with_gaps(dag: DAG, data: Dataset, score: Score, by_node: bool) -> float | dict[str, float]:
+def score_with_gaps(dag: DAG, data: CodedTable, score: Score, by_node: bool) -> float | dict[str, float]:
     """The score, or each node's share of it."""
     check_scorable(data, score)
     fitted: Estimate | Expected
     with Workers() as workers:
         if data.continuous:
-            em = GaussianEM(data._select(sorted(dag.nodes)))
+            em = GaussianEM(data.select(sorted(dag.nodes)))
             rows, fitted = em.data, settled(em, dag, workers)
         else:
             rows = scored_rows(data)
@@ -67,20 +67,20 @@ def score_with_gaps(dag: DAG, data: Dataset, score: Score, by_node: bool) -> flo
     return {node: shares[node] for node in dag.nodes}
 
 
-def fitted_with_gaps(dag: DAG, data: Dataset, workers: Workers) -> Model:
+def fitted_with_gaps(dag: DAG, data: CodedTable, workers: Workers) -> Model:
     """What `fit` gives, to the precision of a score. It means nothing once the workers are stopped."""
     if data.continuous:
-        return settled(GaussianEM(data._select(dag.nodes), lambda: workers.stopped), dag, workers).model
+        return settled(GaussianEM(data.select(dag.nodes), lambda: workers.stopped), dag, workers).model
     return fit_with_gaps(dag, distinct_rows(data, dag.nodes), 1, workers, SCORE_TOLERANCE).model
 
 
-def observed_log_likelihood(model: Model, data: Dataset, workers: Workers) -> float:
+def observed_log_likelihood(model: Model, data: CodedTable, workers: Workers) -> float:
     """Of the observed cells of a table with the model's codings."""
-    table = data._select(model.dag.nodes)
+    table = data.select(model.dag.nodes)
     if not model.regressions:
         return estimate(model, table, 0, workers).log_likelihood
-    logs = complete(model, np.column_stack(list(table._numbers.values()))).log_likelihoods
-    return float(np.average(logs, weights=table._weights)) * table.rows
+    logs = complete(model, np.column_stack(list(table.numbers.values()))).log_likelihoods
+    return float(np.average(logs, weights=table.weights)) * table.rows
 
 
 def settled(em: GaussianEM, dag: DAG, workers: Workers) -> Expected:
@@ -92,28 +92,28 @@ def settled(em: GaussianEM, dag: DAG, workers: Workers) -> Expected:
     return fitted
 
 
-def observed_score(fitted: Estimate | Expected, rows: Dataset, score: Score) -> float:
+def observed_score(fitted: Estimate | Expected, rows: CodedTable, score: Score) -> float:
     return fitted.log_likelihood - math.fsum(_charges(fitted, rows, score).values())
 
 
 def observed_shares(
-    fitted: Estimate | Expected, rows: Dataset, score: Score, workers: Workers
+    fitted: Estimate | Expected, rows: CodedTable, score: Score, workers: Workers
 ) -> dict[str, float]:
     """By the chain rule: a node's cells are given the observed cells before them in a topological order."""
     charges, shares, before = _charges(fitted, rows, score), {}, 0.0
-    codes = np.full_like(rows._codes, GAP)
+    codes = np.full_like(rows.codes, GAP)
     numbers = {name: np.full(codes.shape[1], np.nan) for name in rows.continuous}
     for node in fitted.model.dag._order:
         place = rows.variables.index(node)
-        codes[place] = rows._codes[place]
+        codes[place] = rows.codes[place]
         if numbers:
-            numbers[node] = rows._numbers[node]
-        total = observed_log_likelihood(fitted.model, rows._with(codes=codes, numbers=numbers), workers)
+            numbers[node] = rows.numbers[node]
+        total = observed_log_likelihood(fitted.model, rows.replace(codes=codes, numbers=numbers), workers)
         shares[node], before = total - before - charges[node], total
     return shares
 
 
-def _charges(fitted: Estimate | Expected, rows: Dataset, score: Score) -> dict[str, float]:
+def _charges(fitted: Estimate | Expected, rows: CodedTable, score: Score) -> dict[str, float]:
     """What each family's score takes off its log-likelihood."""
     total, model = rows.rows, fitted.model
     if isinstance(fitted, Expected):

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.outcome import oriented
@@ -51,7 +51,7 @@ class SearchWithGaps(ABC):
 
     def __init__(
         self,
-        data: Dataset,
+        data: CodedTable,
         settings: Settings,
         constraints: Constraints,
         workers: Workers,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.completion import completed
 from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, scored_rows
@@ -91,14 +91,14 @@ class StructuralEM(SearchWithGaps):
             if not self._is_evident(child, axis):
                 tables = tables_from_counts({**counts, child: counts[child].sum(axis=axis)}, _TRACE)
                 smaller = DAG(set(dag.edges) - {(parent, child)}, dag.nodes)
-                has_dropped |= self._try(Model(smaller, self.rows._codings, tables), is_cautious=True)
+                has_dropped |= self._try(Model(smaller, self.rows.codings, tables), is_cautious=True)
         return has_dropped
 
     def _is_evident(self, child: str, axis: int) -> bool:
         """Whether the complete cases alone pay half of BIC's penalty for one of the child's parents."""
-        columns = dict(zip(self.rows.variables, self.rows._codes, strict=True))
+        columns = dict(zip(self.rows.variables, self.rows.codes, strict=True))
         family = [columns[member] for member in (*self._current.dag.parents(child), child)]
-        cases = count_family(family, self._current.fitted.counts[child].shape, self.rows._weights)
+        cases = count_family(family, self._current.fitted.counts[child].shape, self.rows.weights)
         fewer, arity = cases.sum(axis=axis), cases.shape[-1]
         penalty = Score("bic").penalty(self.rows.rows, (cases.size - fewer.size) / arity, arity)
         return _fit(cases) - _fit(fewer) > penalty / 2
@@ -124,7 +124,7 @@ class StructuralEM(SearchWithGaps):
         if self.workers.stopped:
             return None
         try:
-            entries = sum(map(math.prod, table_shapes(dag, self.rows._codings).values()))
+            entries = sum(map(math.prod, table_shapes(dag, self.rows.codings).values()))
         except LimitError:
             entries = memory
         if entries * _BYTES_AN_ENTRY > memory and dag != known.model.dag:
@@ -134,7 +134,7 @@ class StructuralEM(SearchWithGaps):
         kept = {
             v: counts for v, counts in known.counts.items() if dag.parents(v) == known.model.dag.parents(v)
         }
-        model = fit_model(dag, Dataset(self.rows._codings, completion.table._codes, weights), 1)
+        model = fit_model(dag, CodedTable(self.rows.codings, completion.table.codes, weights), 1)
         return replace(model, tables={**model.tables, **tables_from_counts(kept, _TRACE)})
 
     def _try(self, model: Model, *, is_cautious: bool = False) -> bool:
@@ -173,7 +173,7 @@ class StructuralEM(SearchWithGaps):
         return Scored(fitted, observed_score(fitted, self.rows, self.settings.score))
 
 
-def _independent(model: Model, rows: Dataset) -> Estimate:
+def _independent(model: Model, rows: CodedTable) -> Estimate:
     """The E-step of a model with no edges, which needs no inference: each gap is shared out by its table."""
     counts, log_likelihood = {}, 0.0
     for node, table in model.tables.items():

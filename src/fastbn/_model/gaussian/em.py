@@ -8,7 +8,7 @@ from operator import add
 
 import numpy as np
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._graph.dag import DAG
 from fastbn._model.fitting import experiments, model_from_counts
 from fastbn._model.gaussian.dense import complete
@@ -37,7 +37,7 @@ class Expected:
     converged: bool = False
 
 
-def check_one_kind(data: Dataset) -> None:
+def check_one_kind(data: CodedTable) -> None:
     if data.states and data.continuous:
         raise InputError(
             'missing="em" needs variables of one kind, but this table has continuous ones '
@@ -52,16 +52,15 @@ class GaussianEM:
     Once `is_stopped`, an E-step returns early, and means nothing.
     """
 
-    def __init__(self, data: Dataset, is_stopped: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self, data: CodedTable, is_stopped: Callable[[], bool] = lambda: False) -> None:
         self._is_stopped = is_stopped
         check_one_kind(data)
-        values = np.stack([data._numbers[name] for name in data.variables], axis=1)
+        values = np.stack([data.numbers[name] for name in data.variables], axis=1)
         kept = ~np.isnan(values).all(axis=1)
-        self.data, values = data._take(kept), values[kept]
-        weights = np.ones(len(values)) if self.data._weights is None else self.data._weights
+        self.data, values = data.take(kept), values[kept]
+        weights = np.ones(len(values)) if self.data.weights is None else self.data.weights
         self._groups = [
-            (were_set, values[rows], weights[rows])
-            for were_set, rows in experiments(self.data._interventions)
+            (were_set, values[rows], weights[rows]) for were_set, rows in experiments(self.data.interventions)
         ]
         counts = {}
         for name, column in zip(data.variables, values.T, strict=True):

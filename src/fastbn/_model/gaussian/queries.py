@@ -10,7 +10,7 @@ from functools import reduce
 
 import numpy as np
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._model.distribution import Distribution, certain, weighted_samples
 from fastbn._model.gaussian.exact import Plan, Posterior
 from fastbn._model.gaussian.parts import Part, split
@@ -96,7 +96,7 @@ def joint(
     return Chances(arranged(found.probabilities), errors), question.notes()
 
 
-def draws(model: Model, rows: int, evidence: Given, forced: Given, rng: np.random.Generator) -> Dataset:
+def draws(model: Model, rows: int, evidence: Given, forced: Given, rng: np.random.Generator) -> CodedTable:
     """Rows from the posterior. Where it can only be sampled with weights they are resampled, with a note."""
     nodes = model.dag.nodes
     check_memory("The sample", rows * len(nodes), _BYTES_A_DRAW)
@@ -118,7 +118,9 @@ def draws(model: Model, rows: int, evidence: Given, forced: Given, rng: np.rando
             f"{counted(round(question.effective), 'independent row')}. Some may repeat."
         )
     codes = np.array([found.states[node] for node in nodes], dtype=np.uint16)
-    return Dataset({node: model.codings[node] for node in nodes}, codes, None, notes, numbers=found.numbers)
+    return CodedTable(
+        {node: model.codings[node] for node in nodes}, codes, None, notes, numbers=found.numbers
+    )
 
 
 class _Question:

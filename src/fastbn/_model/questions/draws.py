@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._data.dataset import Dataset
 from fastbn._graph.dag import topological_order
 from fastbn._model.gaussian import queries as gaussian
 from fastbn._model.inference.engine import Codes, check_memory
@@ -12,7 +12,7 @@ from fastbn._model.sampling import draw_node, sample_codes
 from fastbn._model.values import Values
 
 
-def sample(case: Case, rows: int, rng: np.random.Generator) -> Dataset:
+def sample(case: Case, rows: int, rng: np.random.Generator) -> CodedTable:
     model = case.model
     case.check_targets(nodes := case.answerable)
     if model.regressions:
@@ -21,8 +21,8 @@ def sample(case: Case, rows: int, rng: np.random.Generator) -> Dataset:
     else:
         check_memory("The sample", rows * max(len(model.dag.nodes), 1), 2)
         codes = _posterior_codes(case, rows, rng) if case.known else sample_codes(model, rows, rng)
-        drawn = Dataset({node: model.codings[node] for node in model.dag.nodes}, codes)
-    return drawn if len(nodes) == len(model.dag.nodes) else drawn._select(nodes)
+        drawn = CodedTable({node: model.codings[node] for node in model.dag.nodes}, codes)
+    return drawn if len(nodes) == len(model.dag.nodes) else drawn.select(nodes)
 
 
 def _posterior_codes(case: Case, rows: int, rng: np.random.Generator) -> Codes:

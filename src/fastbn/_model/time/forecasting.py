@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._data.dataset import Dataset
 from fastbn._model.distribution import weighted_samples
 from fastbn._model.inference.engine import Engine
 from fastbn._model.model import Model
@@ -40,7 +40,7 @@ class Forecast(dict[str, list[Any]], Tabular):
 
 
 def forecast(
-    model: Model, history: Dataset, steps: int, samples: int | None, seed: int
+    model: Model, history: CodedTable, steps: int, samples: int | None, seed: int
 ) -> tuple[Forecast, list[str]]:
     """`history` has the present variables, with a record for each time, in order. Also gives notes."""
     future = _Future(model, history, samples or _SAMPLES, seed)
@@ -75,11 +75,11 @@ class _Future:
     `known` has those lags, and what the history holds after them. The forecast starts at t + `first`.
     """
 
-    def __init__(self, model: Model, history: Dataset, samples: int, seed: int) -> None:
+    def __init__(self, model: Model, history: CodedTable, samples: int, seed: int) -> None:
         self.model, self.samples, self.seed = model, samples, seed
         self.notes: list[str] = []
-        codes = dict(zip(history.variables, history._codes, strict=True))
-        length, depths = history._codes.shape[1], memories(model)
+        codes = dict(zip(history.variables, history.codes, strict=True))
+        length, depths = history.codes.shape[1], memories(model)
         lags = max(lag for _, lag in model.lagged.values())
 
         def with_gaps(time: int) -> list[str]:
@@ -93,7 +93,7 @@ class _Future:
             )
         self.first = length - start
         self.known: dict[str, Any] = {
-            at_step(node, time - start): history._numbers.get(node, codes[node])[time].item()
+            at_step(node, time - start): history.numbers.get(node, codes[node])[time].item()
             for node in present(model)
             for time in range(start - depths.get(node, 0), length)
             if codes[node][time] != GAP
@@ -122,12 +122,12 @@ class _Future:
     def sampled_steps(self, done: int, steps: int) -> Iterator[Step]:
         """The rest, from whole futures that are drawn one step after another."""
         futures = sample(self._case(steps), self.samples, np.random.default_rng(self.seed))
-        codes = dict(zip(futures.variables, futures._codes, strict=True))
+        codes = dict(zip(futures.variables, futures.codes, strict=True))
 
         def estimate(name: str) -> Answer:
-            if name in futures._numbers:
-                return weighted_samples(futures._numbers[name])
-            labels = futures._codings[name].labels
+            if name in futures.numbers:
+                return weighted_samples(futures.numbers[name])
+            labels = futures.codings[name].labels
             shares = np.bincount(codes[name], minlength=len(labels)) / self.samples
             return Sampled(labels, shares.tolist(), np.sqrt(shares * (1 - shares) / self.samples).tolist())
 

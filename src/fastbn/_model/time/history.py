@@ -4,8 +4,9 @@ from typing import Unpack
 
 import numpy as np
 
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._data.dataset import Dataset
+from fastbn._data.dataset import coded_in
 from fastbn._data.options import FileOptions
 from fastbn._data.recode import recode
 from fastbn._model.model import Model
@@ -13,9 +14,9 @@ from fastbn._model.time.unrolling import at_step, memories, present
 from fastbn._runtime.errors import InputError
 
 
-def read_history(model: Model, source: object, **options: Unpack[FileOptions]) -> Dataset:
+def read_history(model: Model, source: object, **options: Unpack[FileOptions]) -> CodedTable:
     """The present variables at the times since the last hole, oldest first. An unknown cell is a `GAP`."""
-    if isinstance(source, Dataset) and source._series is not None and source._series.any():
+    if (coded := coded_in(source)) and coded.series is not None and coded.series.any():
         raise InputError("A history must be of one series, but this Dataset has more. Give the rows of one.")
     variables, read = present(model), memories(model)
     rows = recode(
@@ -49,6 +50,6 @@ def read_history(model: Model, source: object, **options: Unpack[FileOptions]) -
         order = np.arange(rows.cells.records) if line is None else line.order[-1 - line.depth[-1] :]
         states = np.array([codes[node][order] for node in variables])
         numbers = {node: values[order] for node, values in rows.numbers.items()}
-    return Dataset(
+    return CodedTable(
         {node: model.codings[node] for node in variables}, states, None, rows.notes, numbers=numbers
     )

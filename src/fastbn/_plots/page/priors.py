@@ -38,7 +38,7 @@ def priors(network: Subject, starts: Mapping[str, object], has_tables: bool) -> 
                 answers[node] = posteriors.posterior(case, node)
     if len(answers) < len(model.dag.nodes):
         rows = draws(model, SAMPLES, {}, case.forced, np.random.default_rng(0))
-        for (node, labels), codes in zip(rows.states.items(), rows._codes, strict=True):
+        for (node, labels), codes in zip(rows.states.items(), rows.codes, strict=True):
             shares = np.bincount(codes, minlength=len(labels)) / SAMPLES
             answers.setdefault(node, Sampled(labels, shares, np.sqrt(shares * (1 - shares) / SAMPLES)))
     return answers

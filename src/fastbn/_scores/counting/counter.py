@@ -1,4 +1,4 @@
-"""A Dataset made ready for scoring."""
+"""A coded table made ready for scoring."""
 
 import math
 import threading
@@ -8,7 +8,7 @@ from copy import copy
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._runtime.errors import InputError
 from fastbn._scores.counting.records import Records
 from fastbn._scores.counting.scorer import Scorer
@@ -24,13 +24,13 @@ class Counter:
 
     def __init__(
         self,
-        data: Dataset,
+        data: CodedTable,
         score: Score,
         weights: NDArray[np.int64] | None = None,
         unit: float = 1.0,
         aliases: Mapping[str, str] | None = None,
     ) -> None:
-        columns, states = data.variables, {name: coding.labels for name, coding in data._codings.items()}
+        columns, states = data.variables, {name: coding.labels for name, coding in data.codings.items()}
         keys = columns if aliases is None else [aliases[name] for name in columns]
         order = sorted(range(len(columns)), key=lambda i: (len(states[columns[i]]), keys[i]))
         score.check_takes("discrete")
@@ -40,7 +40,7 @@ class Counter:
         self.arities = [len(states[name]) for name in self.names]
         if weights is None:
             weights, unit = _whole_counts(data)
-        self.records = Records(data._codes, order, self.arities, weights, unit)
+        self.records = Records(data.codes, order, self.arities, weights, unit)
         if self.records.rows < 1 - 1e-9:
             raise InputError(
                 f"The weights add up to {self.records.rows:g}. They count rows, so need 1 or more."
@@ -71,11 +71,11 @@ class Counter:
         return self.records.size * (3 * len(self.names) + lanes // 2 + 100)
 
 
-def _whole_counts(data: Dataset) -> tuple[NDArray[np.int64], float]:
+def _whole_counts(data: CodedTable) -> tuple[NDArray[np.int64], float]:
     """Fractional weights become fixed-point numbers whose sum fits 61 bits."""
-    if data._weights is None:
-        return np.ones(data._codes.shape[1], dtype=np.int64), 1.0
-    if np.array_equal(data._weights, np.rint(data._weights)):
-        return data._weights.astype(np.int64), 1.0
-    unit = math.ldexp(1.0, math.frexp(float(data._weights.max()) * len(data._weights))[1] - 61)
-    return np.rint(data._weights / unit).astype(np.int64), unit
+    if data.weights is None:
+        return np.ones(data.codes.shape[1], dtype=np.int64), 1.0
+    if np.array_equal(data.weights, np.rint(data.weights)):
+        return data.weights.astype(np.int64), 1.0
+    unit = math.ldexp(1.0, math.frexp(float(data.weights.max()) * len(data.weights))[1] - 61)
+    return np.rint(data.weights / unit).astype(np.int64), unit

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.dataset import Dataset
+from fastbn._data.coded import CodedTable
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score, Terms
@@ -72,13 +72,13 @@ class Statistics:
 
 
 def statistics_of(
-    data: Dataset, names: Sequence[str], weights: Floats, score: Score, workers: Workers | None
+    data: CodedTable, names: Sequence[str], weights: Floats, score: Score, workers: Workers | None
 ) -> Statistics:
     """`weights` stand in for the table's own. Floors are the whole table's all the same."""
-    continuous = [v for v, name in enumerate(names) if name in data._numbers]
-    codes = dict(zip(data.variables, data._codes, strict=True))
-    order = _row_order([*(data._numbers.get(name, codes[name]) for name in names), weights])
-    whole = None if data._weights is None else data._weights[order]
+    continuous = [v for v, name in enumerate(names) if name in data.numbers]
+    codes = dict(zip(data.variables, data.codes, strict=True))
+    order = _row_order([*(data.numbers.get(name, codes[name]) for name in names), weights])
+    whole = None if data.weights is None else data.weights[order]
     is_used = weights[order] > 0
     used, weights = order[is_used], weights[order[is_used]]
     rows = float(weights.sum())
@@ -89,7 +89,7 @@ def statistics_of(
         block = []
         for place in range(first, min(first + _COLUMNS_A_BLOCK, len(continuous))):
             name = names[continuous[place]]
-            numbers = data._numbers[name][order]
+            numbers = data.numbers[name][order]
             with np.errstate(all="ignore"):
                 floors[place] = variance_floor(numbers, whole)
                 centred = numbers if len(used) == len(order) else numbers[is_used]
@@ -106,8 +106,8 @@ def statistics_of(
     _share_out(standardise, range(0, len(continuous), _COLUMNS_A_BLOCK), 50 * values.size, workers)
     mixture = None
     if len(continuous) < len(names):
-        arities = [len(data._codings[name].labels) for name in names]
-        own = [None if name in data._numbers else codes[name][used] for name in names]
+        arities = [len(data.codings[name].labels) for name in names]
+        own = [None if name in data.numbers else codes[name][used] for name in names]
         mixture = continuous, arities, Sample(np.ascontiguousarray(values.T), weights, own, arities)
     return Statistics.of_scatter(_scatter(values, weights, workers), scales, floors, rows, score, mixture)
 
