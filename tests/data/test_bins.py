@@ -96,7 +96,7 @@ def test_no_bin_that_was_asked_for_is_lost_or_empty(counts, bins):
 @pytest.mark.parametrize(
     ("values", "options", "expected"),
     [
-        ([1, 3, 10, np.inf, None], {"bins": {"x": [5, 20, 30]}}, (2, 10, 25, 30, None)),
+        ([1, 3, 10, np.inf, None] * 3, {"bins": {"x": [5, 20, 30]}}, (2, 10, 25, 30, None)),
         (["2", "1.0", "?"], {}, (1, 2, None)),
         (["TRUE", "FALSE"], {}, (False, True)),
         (["5%", "7.5%"], {}, (5, 7.5)),
@@ -128,7 +128,9 @@ def test_lagged_copies_share_the_new_cuts():
 
 
 def test_a_networks_bins_and_states_are_kept():
-    old = bn.read_data({"x": [1, 9], "c": [1, 9], "w": ["Yes", "no"]}, bins={"x": [5]}, continuous=["c"])
+    old = bn.read_data(
+        {"x": [1, 9] * 3, "c": [1, 9] * 3, "w": ["Yes", "no"] * 3}, bins={"x": [5]}, continuous=["c"]
+    )
     known = Known(old._table.codings, old.continuous)
     table = {
         "x": [2, 4, None, 7],
@@ -142,7 +144,7 @@ def test_a_networks_bins_and_states_are_kept():
         assert new.codes[:2].tolist() == [[2, 0, 2, 2], [0, 0, 2, 1]] and new.continuous == ("c",)
         assert noted(new, "Added", '"maybe" in "w"', '"(missing)" in "x"')
         assert new.codings["x"].merged(old._table.codings["x"], [1, 1], [2, 1, 1]).means == pytest.approx(
-            (7 / 3, 8)
+            (7 / 3, 7.75)
         )
     assert read_nodes(table, ["x"], {"bins": {"x": [3]}}, known).codings["x"].cuts == (3,)
     assert noted(read_nodes(bn.read_data(table, bins={"x": [3]}), ["x"], {}, known), "own bins")

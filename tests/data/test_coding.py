@@ -49,7 +49,8 @@ def test_code_before_and_after_storing(coding, answers):
 def test_the_stored_form():
     assert Coding.of_labels("ab").to_json() == {"labels": ["a", "b"]}
     binned = {"labels": ["(-inf, 2]", "(2, inf)"], "kind": "number", "cuts": [2.0], "means": [1.0, 5.0]}
-    assert coding([1, 5], bins={"x": [2]}).to_json() == binned
+    support = {"span": [1.0, 5.0], "nonnegative": True, "whole": True}
+    assert coding([1, 5] * 3, bins={"x": [2]}).to_json() == binned | support
 
 
 @pytest.mark.parametrize(
@@ -59,6 +60,8 @@ def test_the_stored_form():
         *({"cuts": cuts} for cuts in (None, 1, [], [1, 2], ["1"], [True], [float("nan")], [10**400])),
         *({"kind": "text"}, {"kind": []}, {"decimal": ";"}, {"dates": 1}, {"na_values": [None]}),
         *({"means": means} for means in (None, [1], [1, "2"], [1, float("inf")])),
+        *({"span": span} for span in (None, [1], [2, 1], [1, "2"])),
+        {"whole": 1},
     ],
 )
 def test_a_damaged_coding_is_refused(damage):

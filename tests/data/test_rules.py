@@ -58,7 +58,7 @@ def test_case_is_noted_and_can_be_overridden():
 
 def test_bins_start_above_20_values():
     assert len(one(SQUARES[:20]).states["x"]) == 20
-    assert one(SQUARES[:21]).states["x"] == ("(-inf, 25]", "(25, 100]", "(100, 225]", "(225, inf)")
+    assert one(SQUARES[:21]).states["x"] == ("(-inf, 30]", "(30, 110]", "(110, 240]", "(240, inf)")
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=21, max_size=60, unique=True), st.sampled_from([2, 4, 8]))
@@ -101,7 +101,7 @@ def test_dates_and_times_are_binned_in_any_one_spelling(spelling):
 
 def test_the_first_and_last_moments_can_be_cut():
     data = one(["0001-01-01T00:00+05:00", "9999-12-31 23:59:59.999999"], bins={"x": 2})
-    assert column(data, "x") == ["(-inf, 0001-01-01]", "(0001-01-01, inf)"]
+    assert column(data, "x") == ["(-inf, 5000-07-02]", "(5000-07-02, inf)"]
 
 
 def test_day_and_month_that_cannot_be_told_apart():

@@ -29,6 +29,7 @@ _CHOICES = {
     "dates": DATE_ORDERS,
     "case": CASES,
 }
+_FLAGS = ("ordered", "nonnegative", "whole")
 
 
 class Gaps:
@@ -53,8 +54,11 @@ class Coding:
     """A variable's labels in order, and the rule that takes a raw value to one of them.
 
     With `cuts`, label i is the bin (cuts[i - 1], cuts[i]]. Dates and times are cut in seconds. The
-    other fields say how the cells were spelt, so that later values are read in the same way. `means` has the
-    mean of the numbers in each bin.
+    other fields say how the cells were spelt, so that later values are read in the same way.
+
+    Bins of numbers, which a continuous variable has too, also describe the rows that they were made from.
+    `means` has each bin's mean, and `span` a range that holds every finite value. Both are rounded, so as to
+    give no row away. `nonnegative` and `whole` say whether every value was so.
     """
 
     labels: tuple[str, ...]
@@ -68,6 +72,9 @@ class Coding:
     low: float | None = None  # where the first bin starts and the last ends, if another tool's file says
     high: float | None = None
     ordered: bool = field(default=False, compare=False)  # whether the table declared that the labels rise
+    span: tuple[float, float] | None = field(default=None, compare=False)
+    nonnegative: bool = field(default=False, compare=False)
+    whole: bool = field(default=False, compare=False)
 
     @classmethod
     def of_labels(cls, labels: Iterable[str]) -> "Coding":
@@ -115,12 +122,30 @@ class Coding:
             found.insert(self.gap_state, None)
         return tuple(found)
 
+    def summarised_as(self, other: "Coding") -> "Coding":
+        """With the means, span and support of another coding's rows."""
+        return replace(
+            self, means=other.means, span=other.span, nonnegative=other.nonnegative, whole=other.whole
+        )
+
     def merged(self, old: "Coding", old_totals: Iterable[float], new_totals: Iterable[float]) -> "Coding":
-        """With the means of its own rows and of older ones together. The totals are each bin's rows."""
+        """As it describes its own rows and older ones together. The totals are each bin's rows."""
         if self.means is None or old.means is None:
-            return replace(self, means=old.means)
+            return self.summarised_as(old)
         bins = zip(old.means, self.means, old_totals, new_totals, strict=False)  # the gap state has no mean
-        return replace(self, means=tuple(float(a + (b - a) * n / (m + n)) if n else a for a, b, m, n in bins))
+        means = tuple(float(a + (b - a) * n / (m + n)) if n else a for a, b, m, n in bins)
+        return replace(self.widened(old), means=means)
+
+    def widened(self, old: "Coding") -> "Coding":
+        """With the span and support of its own rows and of older ones together."""
+        if self.span is None or old.span is None:
+            return replace(self.summarised_as(old), means=self.means)
+        return replace(
+            self,
+            span=(min(self.span[0], old.span[0]), max(self.span[1], old.span[1])),
+            nonnegative=self.nonnegative and old.nonnegative,
+            whole=self.whole and old.whole,
+        )
 
     def code(self, value: object) -> int | None:
         """The state of one raw value, coded as the cells were; None if there is no such state."""
@@ -181,9 +206,12 @@ class Coding:
         ends = {key: stored[key] for key in ("low", "high") if key in stored}
         if not all(map(_is_finite, ends.values())):
             raise InputError('"low" and "high" must be numbers.')
-        if type(ordered := stored.get("ordered", False)) is not bool:
-            raise InputError('"ordered" must be true or false.')
-        return cls(labels, cuts=cuts, na_values=na_values, means=means, ordered=ordered, **choices, **ends)
+        flags = {key: stored[key] for key in _FLAGS if key in stored}
+        for key, flag in flags.items():
+            if type(flag) is not bool:
+                raise InputError(f'"{key}" must be true or false.')
+        span = _stored_span(stored["span"]) if "span" in stored else None
+        return cls(labels, cuts=cuts, na_values=na_values, means=means, span=span, **choices, **ends, **flags)
 
     @cached_property
     def _gaps(self) -> Gaps:
@@ -223,6 +251,12 @@ def _stored_texts(stored: Mapping[str, Any], key: str) -> tuple[str, ...]:
 
 def _is_finite(stored: Any) -> bool:
     return type(stored) in (int, float) and abs(stored) <= sys.float_info.max
+
+
+def _stored_span(span: object) -> tuple[float, float]:
+    if not isinstance(span, list) or len(span) != 2 or not all(map(_is_finite, span)) or span[0] > span[1]:
+        raise InputError('"span" must be a list of two numbers, the lower first.')
+    return float(span[0]), float(span[1])
 
 
 def _stored_means(means: object, cuts: tuple[float, ...] | None) -> tuple[float, ...]:

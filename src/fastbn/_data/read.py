@@ -211,7 +211,7 @@ def _conformed(data: CodedTable, known: Known) -> CodedTable:
             matched, continuous
         )
         if own.cuts is not None and own.cuts == theirs.cuts:
-            variables[name] = replace(variable, coding=replace(variable.coding, means=own.means))
+            variables[name] = replace(variable, coding=variable.coding.summarised_as(own))
     coded = dataset_of(variables, None)
     notes = (*report.doubts(), *data.notes)
     return data.replace(codings=coded.codings, codes=coded.codes, numbers=coded.numbers, notes=notes)

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from decimal import ROUND_CEILING, Context, Decimal
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coded import CutRule
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
+from fastbn._data.columns.rounding import FEWEST_ROWS, cuts_between, rounded_means, spans
 from fastbn._data.columns.supervised import entropy_splits, is_worth_moving
 from fastbn._data.limits import MOST_STATES
 from fastbn._data.moments import date_text, parse_date, parse_time, time_text
@@ -21,8 +22,6 @@ from fastbn._runtime.wording import quoted
 Floats = NDArray[np.float64]
 Codes = NDArray[np.uint16]
 
-_TIDY_DIGITS = 6
-_MEAN_DIGITS = 13  # so that a weighted sum and a plain one, which round differently, give the same mean
 _FEW_CUTS = 16  # for which a pass over the values for each cut is quicker than a search for each value
 
 
@@ -37,20 +36,49 @@ def binned(
 
     Records of weight 0 get a bin, but have no say. `classes` are the states of the rule's target.
     """
-    rising, totals = _in_order(values, weights)
+    column = _Sorted.of(values, weights)
     if not isinstance(rule, CutRule):
         cuts = list(rule)
     else:
-        cuts = quantile_cuts(rising, totals, rule.count, coding.kind, rule.every_bin)
+        cuts = _quantile_cuts(column, rule.count, coding.kind, rule.every_bin)
         if classes is not None and rule.target is not None:
-            found = _supervised_cuts(
-                values, weights, classes, cuts, rule.most or MOST_STATES - 1, coding.kind
-            )
+            most = rule.most or MOST_STATES - 1
+            found = _supervised_cuts(values, weights, classes, cuts, most, coding.kind)
             # A discrete child sees a continuous parent only through its bins, so that one needs some.
             cuts = found if found or not rule.continuous else cuts
     labels = bin_labels(cuts, coding.kind) + [GAP_LABEL] * (coding.gap_state is not None)
-    means = _means(rising, totals, cuts) if coding.kind == "number" else None
-    return replace(coding, labels=tuple(labels), cuts=tuple(cuts), means=means), bin_codes(values, cuts)
+    summary = _summary(column.finite(), cuts) if coding.kind == "number" else {}
+    return replace(coding, labels=tuple(labels), cuts=tuple(cuts), **summary), bin_codes(values, cuts)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sorted:
+    """The values that count, in order. With weights, each comes once, with its `totals` and its `rows`."""
+
+    rising: Floats
+    totals: Floats | None = None
+    rows: Floats | None = None
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats | None) -> "_Sorted":
+        """A whole weight repeats its row, and a fractional one does not."""
+        if weights is None:
+            rising = np.sort(values)
+            return cls(rising[: np.searchsorted(rising, np.nan)])
+        seen = ~np.isnan(values) & (weights > 0)
+        rising, totals = _tally(values[seen], weights[seen])
+        return cls(rising, totals, _tally(values[seen], None)[1] if np.any(weights % 1) else totals)
+
+    def finite(self) -> "_Sorted":
+        part = slice(np.searchsorted(self.rising, -np.inf, "right"), np.searchsorted(self.rising, np.inf))
+        return _Sorted(*(own if own is None else own[part] for own in (self.rising, self.totals, self.rows)))
+
+    def are_shared(self, values: Floats) -> NDArray[np.bool_]:
+        first = np.searchsorted(self.rising, values)
+        rows = (
+            np.searchsorted(self.rising, values, "right") - first if self.rows is None else self.rows[first]
+        )
+        return rows >= FEWEST_ROWS
 
 
 def classes_of(coding: Coding, codes: Codes) -> Codes:
@@ -70,21 +98,22 @@ def bin_codes(values: Floats, cuts: Sequence[float]) -> Codes:
     return codes
 
 
-def quantile_cuts(
-    rising: Floats, totals: Floats | None, bins: int, kind: str, every_bin: bool = False
-) -> list[float]:
-    """Cuts for bins closed on the right, from values in order and their weights, if they have any.
+def _quantile_cuts(column: _Sorted, bins: int, kind: str, every_bin: bool) -> list[float]:
+    """Cuts for bins closed on the right.
 
     Rows are split as by the usual interpolated quantiles (type 7 of Hyndman and Fan 1996), but each cut is
-    a value of the column, or a short number just above it. Equal values share a bin, so there may be fewer,
-    unless `every_bin` is wanted.
+    a round number. Equal values share a bin, so there may be fewer, unless `every_bin` is wanted.
     """
+    rising, totals = column.rising, column.totals
     places = _quantile_places(rising, totals, bins)
     if every_bin and len(places) < bins - 1:
         rising, totals = _tally(rising, totals)
         places = _places_around_ties(rising, totals, bins)
-    pairs = ((rising.item(place), rising.item(place + 1)) for place in places)
-    return [_tidy(low, high) if kind == "number" else low for low, high in pairs if math.isfinite(low)]
+    last = np.array([place for place in places if math.isfinite(rising[place])], np.intp)
+    cuts: list[float] = cuts_between(
+        rising[last], rising[last + 1], column.are_shared(rising[last]), kind
+    ).tolist()
+    return cuts
 
 
 def _quantile_places(rising: Floats, totals: Floats | None, bins: int) -> list[int]:
@@ -132,23 +161,14 @@ def _supervised_cuts(
     seen = ~np.isnan(values) & (classes != GAP) & (True if weights is None else weights > 0)
     values, classes, weights = values[seen], classes[seen], None if weights is None else weights[seen]
     distinct, ranks = np.unique(values, return_inverse=True)
-    cuts = []
-    for place in entropy_splits(ranks, classes, weights, most):
-        low, high = distinct[place : place + 2].tolist()
-        middle = low / 2 + high / 2
-        if math.isfinite(low):
-            cuts.append(_tidy(middle, high) if kind == "number" and low <= middle < high else low)
+    last = np.array(entropy_splits(ranks, classes, weights, most), np.intp)
+    last = last[np.isfinite(distinct[last])]
+    low, high = distinct[last], distinct[last + 1]
+    # The middle of a wide space predicts best, so a value is the cut only where the next is 1 above it.
+    shared = _Sorted.of(values, weights).are_shared(low) & (high == low + 1)
+    cuts: list[float] = cuts_between(low, high, shared, kind).tolist()
     found, quantiles = np.searchsorted(cuts, values), np.searchsorted(usual, values)
     return usual if cuts and not is_worth_moving(found, quantiles, classes, weights) else cuts
-
-
-def _in_order(values: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:
-    """The values that count, and their weights. With none, a plain sort is all that is needed."""
-    if weights is None:
-        rising = np.sort(values)
-        return rising[: np.searchsorted(rising, np.nan)], None
-    seen = ~np.isnan(values) & (weights > 0)
-    return _tally(values[seen], weights[seen])
 
 
 def _tally(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
@@ -156,20 +176,24 @@ def _tally(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     return distinct, np.bincount(index, weights).astype(np.float64)
 
 
-def _means(rising: Floats, totals: Floats | None, cuts: Sequence[float]) -> tuple[float, ...]:
-    """Of the finite values in each bin. An empty bin gets the middle of its finite ends."""
-    largest = np.finfo(np.float64).max
-    ends = [np.searchsorted(rising, -largest), *np.searchsorted(rising, [*cuts, largest], side="right")]
-    means = []
+def _summary(column: _Sorted, cuts: Sequence[float]) -> dict[str, Any]:
+    """The fields of a `Coding` that describe these finite numbers. A bin of few rows gets its middle."""
+    rising, totals = column.rising, column.totals
+    if not len(rising):
+        return {"means": None, "span": None, "nonnegative": False, "whole": False}
+    whole, outer = bool(np.all(rising == np.floor(rising))), rising[[0, -1]]
+    low, high = spans(outer[None], column.are_shared(outer)[None], np.array([whole]))[0].tolist()
+    edges = np.array([min([low, *cuts[:1]]), *cuts, max([high, *cuts[-1:]])])
+    means = edges[:-1] / 2 + edges[1:] / 2
+    least, most = edges[:-1].copy(), edges[1:].copy()
+    ends = [0, *np.searchsorted(rising, cuts, side="right").tolist(), len(rising)]
     for number, (start, end) in enumerate(pairwise(ends)):
-        if start < end:
+        if (end - start if column.rows is None else column.rows[start:end].sum()) >= FEWEST_ROWS:
             shares = 1 / (end - start) if totals is None else totals[start:end] / totals[start:end].sum()
-            mean = float(f"{np.sum(shares * rising[start:end]):.{_MEAN_DIGITS}g}")
-            means.append(min(max(mean, rising.item(start)), rising.item(end - 1)))
-        else:
-            edges = cuts[max(number - 1, 0) : number + 1]
-            means.append(float(sum(edge / len(edges) for edge in edges)))
-    return tuple(means)
+            means[number] = np.sum(shares * rising[start:end])
+            least[number], most[number] = rising[start], rising[end - 1]
+    means = np.clip(rounded_means(means, least, most), edges[:-1], edges[1:])
+    return {"means": tuple(means.tolist()), "span": (low, high), "nonnegative": low >= 0, "whole": whole}
 
 
 def given_cuts(name: str, texts: Sequence[str], kind: str, dates: str) -> list[float]:
@@ -200,13 +224,3 @@ def cut_texts(cuts: Sequence[float], kind: str) -> list[str]:
 def bin_labels(cuts: Sequence[float], kind: str) -> list[str]:
     edges = ["-inf", *cut_texts(cuts, kind)]
     return [*(f"({low}, {high}]" for low, high in pairwise(edges)), f"({edges[-1]}, inf)"]
-
-
-def _tidy(low: float, high: float) -> float:
-    """`low`, or if that is long, a shorter number that splits the column in the same place."""
-    if low.is_integer():
-        return low + 0.0  # never -0
-    for digits in range(_TIDY_DIGITS, 17):
-        if (cut := float(Context(digits, ROUND_CEILING).plus(Decimal(repr(low))))) < high:
-            return cut
-    return low

@@ -82,7 +82,7 @@ class Coder:
                 self._refuse_gaps(column.name, matched.blank)
             if coding.cuts is not None and not np.isnan(matched.values[~matched.blank]).any():
                 coding = replace(
-                    coding, means=binned(coding, matched.values, self.weights, coding.cuts)[0].means
+                    binned(coding, matched.values, self.weights, coding.cuts)[0], labels=coding.labels
                 )
         elif matched.unseen:
             records = np.flatnonzero(matched.unknown)
