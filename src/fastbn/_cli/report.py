@@ -1,5 +1,6 @@
 """`fastbn learn --report`: the network's page, with what was learned and how."""
 
+import inspect
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,23 @@ _STRENGTH = (
     "child beyond its other parents, in nats. Where both ends are ordered, the sign says whether the child "
     "rises (+) or falls (-) with the parent."
 )
+_METHODS = {
+    "exact": "an exact search",
+    "exhaustive": "a look at every network",
+    "search": "a heuristic search",
+    "em": "a search that estimates the gaps as it goes (structural EM)",
+}
+_SETTINGS = {
+    "penalty": "the penalty times {:g}",
+    "ess": "a prior worth {:g} in rows",
+    "seed": "random seed {}",
+}
+_CONSTRAINTS = {
+    "required": "required edges",
+    "forbidden": "forbidden edges",
+    "roots": "given no parents",
+    "sinks": "given no children",
+}
 
 
 def check_report(path: str, data: str) -> None:
@@ -35,13 +53,17 @@ def check_report(path: str, data: str) -> None:
 def save_report(result: "Result", data: str, path: str) -> None:
     """`data` is the table's path. The page gets only its name, and none of its rows."""
     from fastbn._formats.files import write_lines
+    from fastbn._learning.learn import learn
     from fastbn._plots.page.document import page
+    from fastbn._plots.page.notes import for_readers
     from fastbn._plots.page.report import report
 
     network, headline = result.network, result._headline().rpartition("; ")[0]  # without the seconds
     options, undecided = network._model.learned, [f"{a} – {b}" for a, b in result.undecided]
-    used = ("method", "penalty", *["ess"] * (result.score_name == "bdeu"), "seed")
-    settings = [f"{name} {options[name]}" for name in used if name in options]
+    used = ("penalty", *["ess"] * (result.score_name == "bdeu"), "seed")
+    settings = [_METHODS.get(result.method, f"the {result.method} method")]
+    settings += [_SETTINGS[name].format(options[name]) for name in used if name in options]
+    notes = for_readers(options["notes"], inspect.signature(learn).parameters, result.dag.nodes)
     facts = {
         "Table": table_line(data, options["rows"], result.dag.nodes),
         "Score": headline,
@@ -50,7 +72,7 @@ def save_report(result: "Result", data: str, path: str) -> None:
         "Constraints": "; ".join(map(_constraint, options.get("constraints", {}).items())) or "none",
     }
     lists = {
-        "Notes": ("" if result.notes else "There are none.", result.notes),
+        "Notes": ("" if notes else "There are none.", notes),
         "Undecided edges": (_UNDECIDED if undecided else "There are none.", undecided),
     }
     text = report(facts, lists, *_strength(result))
@@ -71,10 +93,13 @@ def _proof(result: "Result") -> str:
 def _constraint(item: tuple[str, Any]) -> str:
     name, value = item
     if name == "tiers":
-        return f"tiers: {' | '.join(', '.join(tier) for tier in value)}"
-    if isinstance(value, list):
-        return f"{name}: {listed((own if isinstance(own, str) else ' → '.join(own) for own in value), 50)}"
-    return f"{name}: {value}"
+        return f"no edge points back along this order: {' | '.join(', '.join(tier) for tier in value)}"
+    if name == "max_parents":
+        return f"at most {counted(value, 'parent')} a node"
+    if name == "instantaneous":
+        return "no edges within one step of time"
+    items = (own if isinstance(own, str) else " → ".join(own) for own in value)
+    return f"{_CONSTRAINTS[name]}: {listed(items, 50)}"
 
 
 def _strength(result: "Result") -> tuple[str, list[list[str]]]:
@@ -84,7 +109,7 @@ def _strength(result: "Result") -> tuple[str, list[list[str]]]:
     if not result.dag.edges:
         return "The network has no edges.", []
     if result.converged is not None:
-        return "It needs every cell, and here the gaps were estimated. See fastbn confidence instead.", []
+        return "It needs every cell, and here the gaps were estimated.", []
     scoring = {name: result._options[name] for name in ("ess", "penalty") if name in result._options}
     edges = edge_strength(result.dag, result._data, score=str(result.score_name), **scoring).edges
     rows = [[e.parent, e.child, f"{e.score_loss:,.2f}", f"{e.information:.4f}", e.sign or ""] for e in edges]

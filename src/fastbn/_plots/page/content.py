@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastbn._data.coding import Coding
 from fastbn._graph.dag import topological_order
 from fastbn._model.distribution import Distribution, mixture
 from fastbn._model.model import Model
@@ -60,7 +61,9 @@ def content(network: Subject, picture: Picture) -> Json:
 def _variable(model: Model, node: str, complete: bool) -> Json:
     coding, line = model.codings[node], model.regressions.get(node)
     states = () if line else coding.labels
-    fields: Json = {"states": states, "size": len(coding.labels), "box": card_size(node, states)}
+    entry = _entry(coding, bool(line))
+    fields: Json = {"kind": "regression" if line else "table", "states": states, "size": len(coding.labels)}
+    fields |= {"entry": entry, "box": card_size(node, states, entry is not None)}
     fields |= {"table": [], "cuts": [], "lines": [], "start": None, "usual": None}
     if line is None:
         fields["table"] = model.tables[node].ravel().tolist() if complete else []
@@ -75,6 +78,15 @@ def _variable(model: Model, node: str, complete: bool) -> Json:
         usual = mixture([1], line.intercept, line.sd)
         fields["usual"], fields["start"] = _answer(usual), round(usual.mean, 2 - int(np.log10(usual.sd) // 1))
     return fields
+
+
+def _entry(coding: Coding, is_continuous: bool) -> Json | None:
+    """How to read a value that is typed. None for a variable that has only labels."""
+    if not is_continuous and coding.cuts is None:
+        return None
+    kind, cuts = ("number", ()) if is_continuous else (coding.kind, coding.cuts)
+    ends = [coding.low, coding.high]
+    return {"kind": kind, "decimal": coding.decimal, "cuts": cuts, "ends": ends, "span": coding.span}
 
 
 def _value(variable: Json) -> object:

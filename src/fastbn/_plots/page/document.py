@@ -1,7 +1,6 @@
 """The page as one text: the template, with the style, the script and a network put into it."""
 
 import json
-import re
 from dataclasses import dataclass, field
 from html import escape
 from importlib.resources import files
@@ -16,8 +15,14 @@ from fastbn._runtime.wording import counted
 PAGE_SUFFIXES = (".html", ".htm")
 
 _STYLES = ("view/frame.css", "view/graph.css")
-_MAIN = "view/main.js"
-_IMPORT = re.compile(r'^import [^;]*"(\.\.?)/([\w/.]+)";\n', re.MULTILINE)
+# They share one scope, in which tsc checks them too. Each comes after those that it needs as it loads.
+_SCRIPTS = (
+    *(f"inference/{name}.js" for name in ("network", "tree", "gaussian")),
+    *(f"nodes/{name}.js" for name in ("table", "regression", "conditionals")),
+    *(f"inference/{name}.js" for name in ("plan", "sampling", "posterior", "information", "advice")),
+    *(f"view/{name}.js" for name in ("elements", "entry", "link", "cards", "arrange", "viewport", "graph")),
+    *(f"view/{name}.js" for name in ("details", "findings", "target", "toolbar", "main")),
+)
 
 
 def page(
@@ -34,7 +39,7 @@ def page(
             headline or f"{counted(len(dag.nodes), 'variable')}, {counted(len(dag.edges), 'edge')}"
         ),
         style="\n".join(map(_source, _STYLES)),
-        script=_bundled(_MAIN, set()),
+        script="\n".join(map(_source, _SCRIPTS)),
         content=stored.replace("<", r"\u003c"),  # so that no name can end the element
         report=report,
     )
@@ -43,15 +48,6 @@ def page(
 
 def _source(name: str) -> str:
     return files("fastbn._plots.page").joinpath(name).read_text("utf-8")
-
-
-def _bundled(name: str, done: set[str]) -> str:
-    """A module, after all that it imports. They come to share one scope, so no two may declare one name."""
-    if name in done:
-        return ""
-    done.add(name)
-    folder = name.partition("/")[0]
-    return _IMPORT.sub(lambda m: _bundled(m[2] if m[1] == ".." else f"{folder}/{m[2]}", done), _source(name))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ type Point = [x: number, y: number];
 /** Variables are numbered with parents first. In a flat table the last axis changes fastest. */
 interface Variable {
   name: string;
+  kind: "table" | "regression";
   parents: number[];
   /** Empty for a continuous variable. */
   states: string[];
@@ -20,9 +21,46 @@ interface Variable {
   start: number | null;
   /** A lagged continuous variable: how its values were spread in the table. */
   usual: Answer | null;
+  /** Null if nothing can be typed for it. */
+  entry: Entry | null;
   /** The card's width and height, and the height of its heading. */
   box: [number, number, number];
   highlight: boolean;
+}
+
+/** How to read what is typed for a continuous or a binned variable. Dates and times are in seconds. */
+interface Entry {
+  kind: "number" | "date" | "time";
+  /** The table's decimal mark, which decides 1,200. */
+  decimal: "." | ",";
+  /** Binned: state i is (cuts[i - 1], cuts[i]]. */
+  cuts: number[];
+  /** Binned: where the outer bins end, if they do. */
+  ends: [number | null, number | null];
+  /** A rounded range that holds the data, if one is known. */
+  span: [number, number] | null;
+}
+
+/** A variable given its parents. With `sampler` alone it works everywhere; a closed form makes it exact. */
+interface Conditional {
+  /** `columns[p][i]` is the value of parent p in sample i. A density may lack a constant factor. */
+  sampler(columns: Float64Array[]): {
+    draw(i: number, uniform: () => number): number;
+    logDensity(i: number, value: number): number;
+  };
+  /** Discrete: tables with no negative entry, whose product is its own once hidden variables are summed out. */
+  factors?: Table[];
+  /** Linear Gaussian: the intercept, the sd and the continuous parents' weights. */
+  line?(stateOf: (v: number) => number): number[];
+  /** What the panel shows of it: a row of `cells` for each case of `scope`. */
+  definition(usual: Answer[]): Definition;
+}
+
+interface Definition {
+  caption: string;
+  scope: number[];
+  columns: string[];
+  cells(row: number): string[];
 }
 
 interface Edge {
@@ -60,6 +98,8 @@ interface Saved {
   observe?: [string, string | number][];
   set?: [string, string | number][];
   target?: string;
+  state?: string;
+  selected?: string;
   around?: string[];
   depth?: number;
 }
@@ -68,18 +108,29 @@ interface Saved {
 interface Finding {
   value: number;
   set: boolean;
+  /** Binned: the number, date or time that chose the state. */
+  text?: string;
 }
+type Reading = Omit<Finding, "set">;
 type Findings = Map<number, Finding>;
 
 /** Probabilities for a discrete variable; otherwise a mean, an sd and a 90% interval. */
 interface Answer {
   probabilities: number[];
+  /** An exact continuous answer is a mixture of these. */
+  normals: Normal[];
   mean: number;
   sd: number;
   low: number;
   high: number;
   /** Null if exact. Otherwise the standard error of the mean, or the largest of any probability. */
   stderr: number | null;
+}
+
+interface Normal {
+  weight: number;
+  mean: number;
+  sd: number;
 }
 
 interface Posterior {
@@ -92,9 +143,23 @@ interface Posterior {
 /** Why there is no posterior. "unsampled" means that no sample fitted the findings. */
 type Failure = "impossible" | "unsampled" | "too large";
 
+interface Table {
+  scope: number[];
+  values: number[];
+}
+
 interface Factor {
   scope: number[];
   values: Float64Array;
+}
+
+/** Advice takes many inferences, and awaits `breathe` between them so that the page can answer clicks. */
+interface Question {
+  breathe(): Promise<void>;
+  findings: Findings;
+  answers: Answer[];
+  target: number;
+  state: number;
 }
 
 interface View {
@@ -110,7 +175,9 @@ interface View {
 /** What a control can ask of the page. */
 interface Actions {
   /** Enter a finding, of the kind that the toolbar shows, or clear it with null. */
-  enter(variable: number, value: number | null): void;
+  enter(variable: number, reading: Reading | null): void;
   select(variable: number, reveal?: boolean): void;
   change(changes: Partial<View>): void;
+  /** Show the view that the part of a link after "#" holds. */
+  follow(fragment: string): void;
 }

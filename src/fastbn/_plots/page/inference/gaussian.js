@@ -1,51 +1,61 @@
 // Linear Gaussian variables, once their discrete parents are fixed.
 
-import { answerOf, continuousParents, discreteParents, rowOf, sum, variables } from "./network.js";
+const TAIL = 0.05; // on each side of an interval
 
-export const TAIL = 0.05; // on each side of an interval
-
-/** Without the constant that all densities share. @param {number} residual @param {number} variance */
-export const logDensity = (residual, variance) => -0.5 * (residual ** 2 / variance + Math.log(variance));
+/** Without the constant that all densities share. @param {number} residual @param {number} sd */
+const normalLogDensity = (residual, sd) => -0.5 * (residual / sd) ** 2 - Math.log(sd);
 
 /**
  * Builds the joint Gaussian one variable at a time, parents first, and conditions on each finding as it comes.
+ *
+ * The unknown variable in slot i is means[i] plus the sum of root[j][i] * z[j] over j <= i, for independent
+ * standard normals z. Covariances would lose the gap between near copies, so a finding rotates this square
+ * root instead. See Carlson, "Fast triangular formulation of the square root filter" (1973).
  * @param {number[]} members in rising order, with every unknown continuous parent of each
  * @param {Findings} findings @param {(v: number) => number} stateOf
  */
-export function conditioned(members, findings, stateOf) {
+function conditioned(members, findings, stateOf) {
   const slot = new Map(members.filter((v) => !findings.has(v)).map((v, position) => [v, position]));
   const means = new Float64Array(slot.size);
-  const covariance = Array.from(slot, () => new Float64Array(slot.size));
+  const root = Array.from(slot, () => new Float64Array(slot.size));
   let count = 0;
   let logLikelihood = 0;
   for (const v of members) {
-    const [intercept, sd, ...weights] = variables[v].lines[rowOf(discreteParents[v], stateOf)];
-    const shared = new Float64Array(count); // the covariances of v with the unknown variables so far
-    let [mean, variance] = [intercept, sd ** 2];
+    let [mean, sd, ...weights] = /** @type {number[]} */ (conditionals[v].line?.(stateOf));
+    const loadings = new Float64Array(count);
     continuousParents[v].forEach((parent, k) => {
       const own = slot.get(parent) ?? -1;
       mean += weights[k] * (findings.get(parent)?.value ?? means[own]);
-      if (own >= 0) for (let i = 0; i < count; i++) shared[i] += weights[k] * covariance[own][i];
-    });
-    continuousParents[v].forEach((parent, k) => {
-      variance += weights[k] * (shared[slot.get(parent) ?? -1] ?? 0);
+      for (let j = 0; j <= own; j++) loadings[j] += weights[k] * root[j][own];
     });
     const finding = findings.get(v);
-    if (finding) {
-      logLikelihood += logDensity(finding.value - mean, variance);
-      for (let i = 0; i < count; i++) {
-        const gain = shared[i] / variance;
-        means[i] += gain * (finding.value - mean);
-        if (gain) for (let j = 0; j < count; j++) covariance[i][j] -= gain * shared[j];
-      }
-    } else {
-      for (let i = 0; i < count; i++) covariance[i][count] = covariance[count][i] = shared[i];
+    if (!finding) {
+      for (let j = 0; j < count; j++) root[j][count] = loadings[j];
       means[count] = mean;
-      covariance[count][count++] = variance;
+      root[count][count++] = sd;
+      continue;
     }
+    // Gather all that the finding depends on into one normal, which the finding then fixes.
+    const gains = new Float64Array(count);
+    for (let j = count - 1; j >= 0; j--) {
+      if (!loadings[j]) continue;
+      const [wider, column] = [Math.hypot(sd, loadings[j]), root[j]];
+      const [cos, sin] = [sd / wider, loadings[j] / wider];
+      for (let i = j; i < count; i++) {
+        const gain = gains[i];
+        gains[i] = cos * gain + sin * column[i];
+        column[i] = cos * column[i] - sin * gain;
+      }
+      sd = wider;
+    }
+    logLikelihood += normalLogDensity(finding.value - mean, sd);
+    for (let i = 0; i < count; i++) means[i] += gains[i] * ((finding.value - mean) / sd);
   }
-  const sds = covariance.map((row, i) => Math.sqrt(Math.max(row[i], Number.MIN_VALUE)));
-  return { slot, means, sds, logLikelihood };
+  const variances = new Float64Array(slot.size);
+  root.forEach((column, j) => {
+    for (let i = j; i < count; i++) variances[i] += column[i] ** 2;
+  });
+  return { slot, means, root, sds: variances.map(Math.sqrt), logLikelihood };
 }
 
 /** By the series of Marsaglia, "Evaluating the normal distribution" (2004). @param {number} z */
@@ -58,18 +68,23 @@ function normalCdf(z) {
   return 0.5 + (total * Math.exp(-0.5 * z * z)) / Math.sqrt(2 * Math.PI);
 }
 
-/** @param {number[]} weights @param {number[]} means @param {number[]} sds */
-export function mixture(weights, means, sds) {
-  const mean = sum(weights.map((weight, i) => weight * means[i]));
-  const sd = Math.sqrt(sum(weights.map((weight, i) => weight * (sds[i] ** 2 + (means[i] - mean) ** 2))));
-  /** @param {number} level */
-  const quantile = (level) => {
-    let x = mean; // by Chebyshev's inequality, the answer is within 5 sd
-    for (let step = 2.5 * sd; step > 1e-8 * sd; step /= 2) {
-      const below = sum(weights.map((weight, i) => weight * normalCdf((x - means[i]) / sds[i])));
-      x += below < level ? step : -step;
-    }
-    return x;
-  };
-  return answerOf({ mean, sd, low: quantile(TAIL), high: quantile(1 - TAIL) });
+/** @param {Normal[]} all */
+function mixture(all) {
+  const normals = all.filter(({ weight }) => weight > 0);
+  const origin = normals[0].mean; // the weights' rounding must not scale a timestamp
+  const mean = origin + sum(normals.map((n) => n.weight * (n.mean - origin)));
+  const sd = Math.sqrt(sum(normals.map((n) => n.weight * (n.sd ** 2 + (n.mean - mean) ** 2))));
+  const [low, high] = [TAIL, 1 - TAIL].map((level) => mixtureQuantile({ normals, mean, sd }, level));
+  return answerOf({ normals, mean, sd, low, high });
+}
+
+/** @param {{normals: Normal[], mean: number, sd: number}} answer @param {number} level */
+function mixtureQuantile({ normals, mean, sd }, level) {
+  const finest = 1e-10 * Math.max(1e-6 * sd, Math.min(...normals.map((n) => n.sd)));
+  let x = 0; // from the mean. Chebyshev's inequality bounds it.
+  for (let step = sd / Math.sqrt(Math.min(level, 1 - level)) / 2; step > finest; step /= 2) {
+    const below = sum(normals.map((n) => n.weight * normalCdf((mean - n.mean + x) / n.sd)));
+    x += below < level ? step : -step;
+  }
+  return mean + x;
 }

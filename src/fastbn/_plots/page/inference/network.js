@@ -1,37 +1,43 @@
 // The network in the page, and what every method of inference asks of it.
 
 /** @type {Content} */
-export const content = JSON.parse(document.getElementById("content")?.textContent ?? "");
-export const { variables, edges } = content;
-export const everyVariable = [...variables.keys()];
+const content = JSON.parse(document.getElementById("content")?.textContent ?? "");
+const { variables, edges } = content;
+const everyVariable = [...variables.keys()];
 
 /** @param {number} v */
-export const isContinuous = (v) => variables[v].states.length === 0;
-export const isDiscreteNetwork = !everyVariable.some(isContinuous);
+const isContinuous = (v) => variables[v].states.length === 0;
+const isDiscreteNetwork = !everyVariable.some(isContinuous);
 
 /** @param {number} v */
-export const isLagged = (v) => variables[v].start !== null;
+const isLagged = (v) => variables[v].start !== null;
 
 /** Whether its own table plays no part. @param {Findings} findings @param {number} v */
-export const isCut = (findings, v) => findings.get(v)?.set === true || isLagged(v);
+const isCut = (findings, v) => findings.get(v)?.set === true || isLagged(v);
 
 /** @param {Iterable<number>} values */
-export function sum(values) {
+function sum(values) {
   let total = 0;
   for (const value of values) total += value;
   return total;
 }
 
+/** The length of each variable's axis. A conditional may append hidden variables, for its factors. */
+const axisSizes = variables.map(({ size }) => size);
+
 /** @param {number[]} scope */
-export const configurations = (scope) => scope.reduce((count, v) => count * variables[v].size, 1);
+const configurations = (scope) => scope.reduce((count, v) => count * axisSizes[v], 1);
 
 /**
  * A value's position on the variable's axis: a state is its own, and a number finds its bin.
  * @param {number} v @param {number} value
  */
-export function positionOf(v, value) {
-  if (!isContinuous(v)) return value;
-  const { cuts } = variables[v];
+function positionOf(v, value) {
+  return isContinuous(v) ? binOf(variables[v].cuts, value) : value;
+}
+
+/** @param {number[]} cuts @param {number} value */
+function binOf(cuts, value) {
   let bin = 0;
   while (bin < cuts.length && cuts[bin] < value) bin++;
   return bin;
@@ -41,14 +47,14 @@ export function positionOf(v, value) {
  * The row of a table, or the line of a regression, that these values of `scope` pick.
  * @param {number[]} scope @param {(v: number) => number} valueOf
  */
-export function rowOf(scope, valueOf) {
+function rowOf(scope, valueOf) {
   let row = 0;
   for (const v of scope) row = row * variables[v].size + positionOf(v, valueOf(v));
   return row;
 }
 
 /** The inverse of `rowOf`. @param {number[]} scope @param {number} row */
-export function positionsIn(scope, row) {
+function positionsIn(scope, row) {
   const positions = scope.map(() => 0);
   for (let axis = scope.length - 1; axis >= 0; axis--) {
     positions[axis] = row % variables[scope[axis]].size;
@@ -57,12 +63,13 @@ export function positionsIn(scope, row) {
   return positions;
 }
 
-export const discreteParents = variables.map(({ parents }) => parents.filter((p) => !isContinuous(p)));
-export const continuousParents = variables.map(({ parents }) => parents.filter(isContinuous));
+const discreteParents = variables.map(({ parents }) => parents.filter((p) => !isContinuous(p)));
+const continuousParents = variables.map(({ parents }) => parents.filter(isContinuous));
 
 /** @param {Partial<Answer>} fields @returns {Answer} */
-export const answerOf = (fields) => ({
+const answerOf = (fields) => ({
   probabilities: [],
+  normals: [],
   mean: 0,
   sd: 0,
   low: 0,
@@ -72,13 +79,13 @@ export const answerOf = (fields) => ({
 });
 
 /** @param {number} v @param {number} value */
-export function certainty(v, value) {
+function certainty(v, value) {
   if (isContinuous(v)) return answerOf({ mean: value, low: value, high: value });
   return answerOf({ probabilities: variables[v].states.map((_, state) => Number(state === value)) });
 }
 
 /** A copy with one finding changed. @param {Findings} findings @param {number} v @param {Finding | null} finding */
-export function withFinding(findings, v, finding) {
+function withFinding(findings, v, finding) {
   const copy = new Map(findings);
   const { start } = variables[v];
   if (finding) copy.set(v, finding);
@@ -88,10 +95,10 @@ export function withFinding(findings, v, finding) {
 }
 
 /** Nothing known but the lagged variables, which the network holds no distribution for. @type {Findings} */
-export const noFindings = everyVariable
+const noFindings = everyVariable
   .filter(isLagged)
   .reduce((findings, v) => withFinding(findings, v, null), new Map());
 
 /** The variables that the reader has changed from `noFindings`. @param {Findings} findings */
-export const entered = (findings) =>
-  [...findings.keys()].filter((v) => findings.get(v)?.value !== variables[v].start);
+const entered = (findings) =>
+  [...findings].filter(([v, { value, text }]) => text || value !== variables[v].start).map(([v]) => v);

@@ -1,18 +1,7 @@
 // Which answers of a mixed network can be exact under some findings, and what each of them needs.
 
-import {
-  configurations,
-  continuousParents,
-  discreteParents,
-  everyVariable,
-  isContinuous,
-  isCut,
-  isDiscreteNetwork,
-  variables,
-} from "./network.js";
-
 const MOST_CONFIGURATIONS = 4096;
-const MOST_COVARIANCES = 20_000_000; // over all of a block's configurations
+const MOST_LOADINGS = 20_000_000; // over all of a block's configurations
 const MOST_MERGED = 500;
 
 /**
@@ -42,14 +31,16 @@ function joinedFamilies(children, joins) {
 /**
  * `sampled` marks each variable whose family has no exact treatment. `evidence` has the blocks whose
  * likelihood weighs on the discrete variables, and `wanted` covers each exact, unknown continuous variable.
+ * `guides` are the blocks with findings that can be sampled from their own posterior.
  * @param {Findings} findings
  */
-export function planFor(findings) {
-  if (isDiscreteNetwork) return { sampled: [], evidence: [], wanted: [] };
+function planFor(findings) {
+  if (isTabular) return { sampled: [], evidence: [], wanted: [], guides: [] };
   /** @param {number} v */
   const unknown = (v) => !findings.has(v);
   /** @param {number} v */
-  const seesUnknownBin = (v) => !isContinuous(v) && continuousParents[v].some(unknown);
+  const lacksForm = (v) =>
+    isContinuous(v) ? !conditionals[v].line : !conditionals[v].factors || continuousParents[v].some(unknown);
   /** @param {Iterable<number>} members @returns {Block} */
   const blockOf = (members) => {
     const sorted = [...new Set(members)].sort((a, b) => a - b);
@@ -58,7 +49,7 @@ export function planFor(findings) {
   };
   /** @param {Block} block */
   const affordable = ({ members, scope }) =>
-    configurations(scope) <= Math.min(MOST_CONFIGURATIONS, MOST_COVARIANCES / members.length ** 2);
+    configurations(scope) <= Math.min(MOST_CONFIGURATIONS, MOST_LOADINGS / members.length ** 2);
 
   const bears = variables.map((_, v) => !unknown(v) && !isCut(findings, v)); // on the observations
   for (const v of [...everyVariable].reverse()) {
@@ -73,14 +64,14 @@ export function planFor(findings) {
   const sampled = variables.map(() => false);
   const tooLarge = new Set(blocks.filter((block) => !affordable(block)).flatMap((block) => block.members));
   for (const group of joinedFamilies(bearing, unknown)) {
-    if (group.some((v) => seesUnknownBin(v) || tooLarge.has(v))) for (const v of group) sampled[v] = true;
+    if (group.some((v) => lacksForm(v) || tooLarge.has(v))) for (const v of group) sampled[v] = true;
   }
   /** @type {number[][]} */
   const needs = [];
   /** @type {Map<string, Block[]>} */
   const byScope = new Map();
   for (const v of everyVariable.filter(unknown)) {
-    sampled[v] ||= seesUnknownBin(v) || variables[v].parents.some((p) => unknown(p) && sampled[p]);
+    sampled[v] ||= lacksForm(v) || variables[v].parents.some((p) => unknown(p) && sampled[p]);
     if (sampled[v] || !isContinuous(v)) continue;
     const block = blockAt.get(v) ?? blockOf([v, ...continuousParents[v].flatMap((p) => needs[p] ?? [])]);
     sampled[v] = !affordable(block);
@@ -96,5 +87,8 @@ export function planFor(findings) {
     sampled,
     evidence: blocks.filter((b) => !sampled[b.members[0]]),
     wanted: [...byScope.values()].flat(),
+    guides: blocks.filter(
+      (b) => affordable(b) && !b.members.some(lacksForm) && b.members.some(unknown) && !b.members.every(unknown),
+    ),
   };
 }

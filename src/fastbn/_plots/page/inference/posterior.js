@@ -1,31 +1,18 @@
 // Every variable's distribution under some findings: exact where it can be, and otherwise sampled.
 
-import { conditioned, mixture } from "./gaussian.js";
-import {
-  answerOf,
-  certainty,
-  configurations,
-  content,
-  everyVariable,
-  isContinuous,
-  isCut,
-  isDiscreteNetwork,
-  positionOf,
-  positionsIn,
-  variables,
-} from "./network.js";
-import { planFor } from "./plan.js";
-import { SAMPLES, draw, effectiveSize, estimate } from "./sampling.js";
-import { calibrate, eliminationOrder, sliced } from "./tree.js";
-
 /** Findings only shrink a discrete network's tables, so one order serves for all of them. */
-const fixedOrder = isDiscreteNetwork
-  ? eliminationOrder(variables.map(({ parents }, v) => [...parents, v].filter((u) => variables[u].size > 1)))
+const fixedOrder = isTabular
+  ? eliminationOrder(factorsOf(everyVariable).map(({ scope }) => scope.filter((v) => axisSizes[v] > 1)))
   : null;
 
+/** @param {number[]} children */
+function factorsOf(children) {
+  return children.flatMap((v) => conditionals[v].factors ?? []);
+}
+
 /** @param {Findings} findings @returns {Posterior | Failure} */
-export function infer(findings) {
-  if (!content.complete || (isDiscreteNetwork && !fixedOrder)) return "too large";
+function infer(findings) {
+  if (!content.complete || (isTabular && !fixedOrder)) return "too large";
   const answers = exactAnswers(findings);
   if (!answers) return "impossible";
   for (const [v, { value }] of findings) answers[v] = certainty(v, value);
@@ -46,9 +33,9 @@ function exactAnswers(findings) {
   /** @param {number} v */
   const fixed = (v) => {
     const finding = findings.get(v);
-    return finding ? positionOf(v, finding.value) : variables[v].size === 1 ? 0 : undefined;
+    return finding ? positionOf(v, finding.value) : axisSizes[v] === 1 ? 0 : undefined;
   };
-  /** @param {import("./plan.js").Block} block */
+  /** @param {Block} block */
   const gaussians = ({ members, scope }) =>
     Array.from({ length: configurations(scope) }, (_, row) => {
       const states = positionsIn(scope, row);
@@ -56,7 +43,7 @@ function exactAnswers(findings) {
     });
 
   const discrete = everyVariable.filter((v) => !isContinuous(v) && !sampled[v] && !isCut(findings, v));
-  const factors = discrete.map((v) => sliced([...variables[v].parents, v], variables[v].table, fixed));
+  const factors = factorsOf(discrete).map((table) => sliced(table, fixed));
   for (const block of evidence.filter(({ scope }) => scope.length)) {
     const logs = Float64Array.from(gaussians(block), (gaussian) => gaussian.logLikelihood);
     const largest = Math.max(...logs);
@@ -82,11 +69,7 @@ function exactAnswers(findings) {
   for (const block of wanted) {
     const [weights, parts] = [posterior(block.scope), gaussians(block)];
     for (const [v, i] of parts[0].slot) {
-      answers[v] ??= mixture(
-        weights,
-        parts.map(({ means }) => means[i]),
-        parts.map(({ sds }) => sds[i]),
-      );
+      answers[v] ??= mixture(parts.map(({ means, sds }, k) => ({ weight: weights[k], mean: means[i], sd: sds[i] })));
     }
   }
   return answers;

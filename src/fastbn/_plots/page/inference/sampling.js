@@ -1,18 +1,6 @@
 // Likelihood weighting (Fung and Chang 1989; Shachter and Peot 1989), for what has no exact answer.
 
-import { TAIL, logDensity } from "./gaussian.js";
-import {
-  answerOf,
-  continuousParents,
-  discreteParents,
-  isContinuous,
-  isCut,
-  positionOf,
-  sum,
-  variables,
-} from "./network.js";
-
-export const SAMPLES = Math.round(Math.min(50_000, Math.max(2_000, 2_000_000 / variables.length)));
+const SAMPLES = Math.round(Math.min(50_000, Math.max(2_000, 2_000_000 / variables.length)));
 const SLICES = 2000; // of the histogram that quantiles are read from
 
 /** Uniform in (0, 1), and the same on every call: Marsaglia's xorshift128, "Xorshift RNGs" (2003). */
@@ -32,38 +20,61 @@ function uniforms() {
  * A column of values for each variable, and weights that sum to 1. Null if no sample fits the findings.
  * @param {Findings} findings
  */
-export function draw(findings) {
+function draw(findings) {
   const uniform = uniforms();
   const columns = variables.map((_, v) => new Float64Array(SAMPLES).fill(findings.get(v)?.value ?? 0));
   const logWeights = new Float64Array(SAMPLES);
-  variables.forEach(({ parents, size, table, lines }, v) => {
-    const [finding, column] = [findings.get(v), columns[v]];
-    if (isCut(findings, v)) return;
-    const rows = rowsOf(isContinuous(v) ? discreteParents[v] : parents, columns);
-    if (isContinuous(v)) {
-      const inputs = continuousParents[v].map((p) => columns[p]);
-      for (let i = 0; i < SAMPLES; i++) {
-        const line = lines[rows[i]];
-        let mean = line[0];
-        for (let k = 0; k < inputs.length; k++) mean += line[2 + k] * inputs[k][i];
-        if (finding) logWeights[i] += logDensity(finding.value - mean, line[1] ** 2);
-        else column[i] = mean + line[1] * standardNormal(uniform);
-      }
-    } else if (finding) {
-      for (let i = 0; i < SAMPLES; i++) logWeights[i] += Math.log(table[rows[i] * size + finding.value]);
-    } else {
-      for (let i = 0; i < SAMPLES; i++) {
-        let state = 0;
-        for (let left = uniform(); state < size - 1 && (left -= table[rows[i] * size + state]) > 0;) state++;
-        column[i] = state;
-      }
+  const done = variables.map((_, v) => isCut(findings, v));
+  /** @param {number} v */
+  const isReady = (v) => variables[v].parents.every((p) => done[p] || findings.has(p));
+  /** @param {number} v */
+  const drawOne = (v) => {
+    const [finding, column, sampler] = [findings.get(v), columns[v], conditionals[v].sampler(columns)];
+    if (finding) for (let i = 0; i < SAMPLES; i++) logWeights[i] += sampler.logDensity(i, finding.value);
+    else for (let i = 0; i < SAMPLES; i++) column[i] = sampler.draw(i, uniform);
+    done[v] = true;
+  };
+  // Blind draws of a number seldom fit a finding on its near copy. So each block waits for its scope, and
+  // is drawn whole. One whose scope waits for it in turn is left to the plain method.
+  const waiting = new Set(planFor(findings).guides);
+  for (;;) {
+    const held = new Set([...waiting].flatMap((block) => block.members));
+    for (const v of everyVariable) if (!done[v] && !held.has(v) && isReady(v)) drawOne(v);
+    if (!waiting.size) break;
+    const ready = [...waiting].filter(({ scope }) => scope.every((v) => done[v]));
+    for (const block of ready) {
+      drawBlock(block, findings, columns, logWeights, uniform);
+      for (const v of block.members) done[v] = true;
     }
-  });
+    for (const block of ready.length ? ready : [...waiting].slice(0, 1)) waiting.delete(block);
+  }
   const largest = logWeights.reduce((a, b) => Math.max(a, b));
   if (!Number.isFinite(largest)) return null;
   const weights = logWeights.map((logWeight) => Math.exp(logWeight - largest));
   const total = sum(weights);
   return { columns, weights: weights.map((weight) => weight / total) };
+}
+
+/**
+ * Draws from the block's posterior in each sample's case of its scope, and weighs by its findings' likelihood.
+ * @param {Block} block @param {Findings} findings @param {Float64Array[]} columns
+ * @param {Float64Array} logWeights @param {() => number} uniform
+ */
+function drawBlock({ members, scope }, findings, columns, logWeights, uniform) {
+  const unknown = members.filter((v) => !findings.has(v)).map((v) => columns[v]);
+  const values = new Float64Array(unknown.length);
+  /** @type {ReturnType<typeof conditioned>[]} */
+  const gaussians = [];
+  rowsOf(scope, columns).forEach((row, i) => {
+    const { means, root, logLikelihood } = (gaussians[row] ??= conditioned(members, findings, (v) => columns[v][i]));
+    values.fill(0);
+    for (let j = 0; j < values.length; j++) {
+      const [z, column] = [standardNormal(uniform), root[j]];
+      for (let k = j; k < values.length; k++) values[k] += z * column[k];
+      unknown[j][i] = means[j] + values[j];
+    }
+    logWeights[i] += logLikelihood;
+  });
 }
 
 /** `rowOf` for every sample. @param {number[]} scope @param {Float64Array[]} columns */
@@ -80,12 +91,13 @@ function rowsOf(scope, columns) {
 const standardNormal = (uniform) => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
 
 /** How many samples of equal weight these are worth. @param {Float64Array} weights */
-export const effectiveSize = (weights) => 1 / weights.reduce((total, weight) => total + weight ** 2, 0);
+const effectiveSize = (weights) => 1 / weights.reduce((total, weight) => total + weight ** 2, 0);
 
 /** @param {Float64Array} column @param {Float64Array} weights */
 function moments(column, weights) {
   let [mean, variance, error] = [0, 0, 0];
-  for (let i = 0; i < SAMPLES; i++) mean += weights[i] * column[i];
+  for (let i = 0; i < SAMPLES; i++) mean += weights[i] * (column[i] - column[0]);
+  mean += column[0];
   for (let i = 0; i < SAMPLES; i++) {
     const term = weights[i] * (column[i] - mean) ** 2;
     variance += term;
@@ -95,7 +107,7 @@ function moments(column, weights) {
 }
 
 /** @param {Float64Array} column @param {Float64Array} weights @param {number[]} levels */
-export function quantiles(column, weights, levels) {
+function quantiles(column, weights, levels) {
   const { mean, sd } = moments(column, weights);
   const [low, width] = [mean - 5 * sd, (10 * sd) / SLICES];
   const slices = new Float64Array(SLICES);
@@ -109,7 +121,7 @@ export function quantiles(column, weights, levels) {
 }
 
 /** @param {number} v @param {Float64Array} column @param {Float64Array} weights */
-export function estimate(v, column, weights) {
+function estimate(v, column, weights) {
   if (isContinuous(v)) {
     const [low, high] = quantiles(column, weights, [TAIL, 1 - TAIL]);
     return answerOf({ ...moments(column, weights), low, high });

@@ -2,18 +2,16 @@
 // See Jensen, Lauritzen and Olesen, "Bayesian updating in causal probabilistic networks by local
 // computations" (1990).
 
-import { configurations, variables } from "./network.js";
-
 /** At 8 bytes each, this is what a phone can spare. */
-export const MOST_ENTRIES = 16_000_000;
+const MOST_ENTRIES = 16_000_000;
 
 /**
  * A greedy order, by least fill-in and then least size. Null if its tables would pass MOST_ENTRIES.
  * @param {number[][]} scopes
  */
-export function eliminationOrder(scopes) {
+function eliminationOrder(scopes) {
   /** @type {Set<number>[]} */
-  const links = variables.map(() => new Set());
+  const links = axisSizes.map(() => new Set());
   /** @param {number[]} scope */
   const join = (scope) => scope.forEach((a) => scope.forEach((b) => a === b || links[a].add(b)));
   /** @param {number} v */
@@ -58,7 +56,7 @@ function places(scope, other) {
   map[0] = 0;
   for (const v of [...scope].reverse()) {
     const stride = other.includes(v) ? configurations(other.slice(other.indexOf(v) + 1)) : 0;
-    const end = filled * variables[v].size;
+    const end = filled * axisSizes[v];
     for (let i = filled; i < end; i++) map[i] = map[i - filled] + stride;
     filled = end;
   }
@@ -67,14 +65,14 @@ function places(scope, other) {
 
 /**
  * The part of a flat table that is left once some of its axes are fixed.
- * @param {number[]} scope @param {number[]} table @param {(v: number) => number | undefined} fixed
+ * @param {Table} table @param {(v: number) => number | undefined} fixed
  * @returns {Factor}
  */
-export function sliced(scope, table, fixed) {
+function sliced({ scope, values }, fixed) {
   const free = scope.filter((v) => fixed(v) === undefined);
-  const first = scope.reduce((row, v) => row * variables[v].size + (fixed(v) ?? 0), 0);
+  const first = scope.reduce((row, v) => row * axisSizes[v] + (fixed(v) ?? 0), 0);
   const map = places(free, scope);
-  return { scope: free, values: new Float64Array(configurations(free)).map((_, i) => table[first + map[i]]) };
+  return { scope: free, values: new Float64Array(configurations(free)).map((_, i) => values[first + map[i]]) };
 }
 
 /** @param {Factor} factor @param {number[]} scope */
@@ -102,8 +100,8 @@ function multiply({ scope, values }, by, lastTotal) {
  * @param {Factor[]} factors @param {number[]} order
  * @returns {((scope: number[]) => number[]) | null}
  */
-export function calibrate(factors, order) {
-  const step = new Int32Array(variables.length);
+function calibrate(factors, order) {
+  const step = new Int32Array(axisSizes.length);
   order.forEach((v, position) => (step[v] = position));
   /** @param {number[]} scope */
   const home = (scope) => Math.min(order.length, ...scope.map((v) => step[v]));

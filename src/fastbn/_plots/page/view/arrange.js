@@ -1,13 +1,11 @@
 // A quick layered layout for a part of the network, after Sugiyama, Tagawa and Toda, "Methods for visual
 // understanding of hierarchical system structures" (1981). The whole network's comes from Graphviz.
 
-import { edges, sum, variables } from "../inference/network.js";
-
 const [GAP, LAYER_GAP, HEAD, SWEEPS] = [20, 56, 8, 4];
 const MOST_BENDS = 5000;
 
 /** The variables within `depth` edges of any of `centres`. @param {number[]} centres @param {number} depth */
-export function neighbourhood(centres, depth) {
+function neighbourhood(centres, depth) {
   const near = new Set(centres);
   for (let step = 0, size = 0; step < depth && size < near.size; step++) {
     size = near.size;
@@ -23,7 +21,7 @@ export function neighbourhood(centres, depth) {
  */
 
 /** @param {Set<number>} shown @returns {Layout} */
-export function arrange(shown) {
+function arrange(shown) {
   const members = [...shown].sort((a, b) => a - b);
   const inside = edges.filter(({ parent, child }) => shown.has(parent) && shown.has(child));
   const layer = variables.map(() => 0);

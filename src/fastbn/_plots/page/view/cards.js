@@ -1,13 +1,10 @@
-// A variable's card: a bar for each state, or a mean, an interval and a box to type in.
-
-import { isContinuous, isLagged, variables } from "../inference/network.js";
-import { amount, make, percent, signed, typed } from "./elements.js";
+// A variable's card: a bar for each state, or a mean and an interval; and a box, if a value can be typed.
 
 /** @typedef {(answer: Answer, prior: Answer, finding: Finding | undefined) => void} Show */
 
 /** @param {number} v @param {Answer} usual what sets a continuous card's scale @param {Actions} actions */
-export function makeCard(v, usual, actions) {
-  const { name, box, highlight } = variables[v];
+function makeCard(v, usual, actions) {
+  const { name, box, highlight, entry } = variables[v];
   const heading = make(
     "button",
     { className: "name", title: name, onclick: () => actions.select(v) },
@@ -20,7 +17,12 @@ export function makeCard(v, usual, actions) {
   card.classList.toggle("highlight", highlight);
   card.dataset.node = name;
   card.style.cssText = `--width: ${box[0]}px; --height: ${box[1]}px; --heading: ${box[2]}px`;
-  const showBody = isContinuous(v) ? fillNumber(v, body, usual, actions) : fillStates(v, body, actions);
+  const typing = entry && makeBox(v, actions);
+  if (typing) card.append(typing.element);
+  /** @type {Actions["enter"]} */
+  const enter = (...given) => (typing?.reset(), actions.enter(...given));
+  const showBody =
+    typing && isContinuous(v) ? fillNumber(v, body, usual, typing.input) : fillStates(v, body, enter);
   /** @type {Show} */
   const show = (answer, prior, finding) => {
     const kind = !finding ? "" : isLagged(v) ? "given" : finding.set ? "set" : "observed";
@@ -28,8 +30,9 @@ export function makeCard(v, usual, actions) {
     else if (card.dataset.finding !== kind) card.dataset.finding = kind;
     write(badge, kind || (answer.stderr === null ? "" : `sampled ${errorText(v, answer.stderr)}`));
     showBody(answer, prior, finding);
+    typing?.show(finding);
   };
-  return { card, heading, show };
+  return { card, heading, show, typing };
 }
 
 /** @param {number} p */
@@ -46,19 +49,27 @@ function write(element, text) {
 const errorText = (v, stderr) =>
   `±${isContinuous(v) ? amount(stderr, 10 * stderr) : percent(stderr).replace("<", "")}`;
 
-/** @param {number} v @param {HTMLElement} body @param {Actions} actions @returns {Show} */
-function fillStates(v, body, actions) {
+/** @param {number} v @param {HTMLElement} body @param {Actions["enter"]} enter @returns {Show} */
+function fillStates(v, body, enter) {
   const { name, states } = variables[v];
+  /** @type {Finding | undefined} */
+  let current;
+  /** A second click clears a finding, unless it is to change its kind. @param {number} state */
+  const click = (state) => {
+    if (current?.value !== state) enter(v, { value: state });
+    else enter(v, current.set === wouldSet(v) ? null : current);
+  };
   const rows = states.map((label, state) => {
     const [change, value] = ["change", "value"].map((className) => make("span", { className }));
     const text = make("span", { className: "label" }, typed(label));
     const button = make("button", { className: "state" }, text, change, value);
-    button.onclick = () => actions.enter(v, button.ariaPressed === "true" ? null : state);
+    button.onclick = () => click(state);
     Object.assign(button.dataset, { variable: name, state: label });
     body.append(button);
     return { button, change, value, sizes: "" };
   });
-  return (answer, prior, finding) =>
+  return (answer, prior, finding) => {
+    current = finding;
     rows.forEach(({ button, change, value }, state) => {
       const [now, before] = [answer.probabilities[state], prior.probabilities[state]];
       const points = Math.abs(100 * (now - before));
@@ -74,11 +85,11 @@ function fillStates(v, body, actions) {
       write(change, moved ? signed(now - before, points.toFixed(points < 9.95 ? 1 : 0)) : "");
       write(value, percent(now));
     });
+  };
 }
 
-/** @param {number} v @param {HTMLElement} body @param {Answer} usual @param {Actions} actions @returns {Show} */
-function fillNumber(v, body, usual, actions) {
-  const { name } = variables[v];
+/** @param {number} v @param {HTMLElement} body @param {Answer} usual @param {HTMLElement} input @returns {Show} */
+function fillNumber(v, body, usual, input) {
   const [change, mean, interval] = ["change", "mean", "interval"].map((className) =>
     make("span", { className }),
   );
@@ -87,20 +98,8 @@ function fillNumber(v, body, usual, actions) {
     { className: "scale" },
     ...["before", "now", "dot"].map((className) => make("i", { className })),
   );
-  const input = make("input", {
-    placeholder: "type a value",
-    ariaLabel: `Value of ${name}`,
-    autocomplete: "off",
-  });
-  input.dataset.variable = name;
-  input.oninput = () => input.setCustomValidity("");
-  input.onchange = () => {
-    const text = input.value.trim().replace("−", "-");
-    if (Math.abs(Number(text)) < 1e100) return actions.enter(v, text ? Number(text) : null);
-    input.setCustomValidity("Type a number, such as 1234.5, or leave the box empty.");
-    input.reportValidity();
-  };
-  body.append(make("div", { className: "line" }, mean, change), scale, interval, input);
+  const line = make("div", { className: "line" }, mean, change);
+  body.append(line, scale, interval);
   /** @param {number} x */
   const along = (x) => `${Math.max(0, Math.min(100, 50 + (16 * (x - usual.mean)) / (usual.sd || 1)))}%`;
   return (answer, prior, finding) => {
@@ -119,13 +118,12 @@ function fillNumber(v, body, usual, actions) {
         ? `usually ${text(usual.low)} to ${text(usual.high)}`
         : `90%: ${text(answer.low)} to ${text(answer.high)}`,
     );
+    for (const own of [line, interval]) own.style.setProperty("--letters", String(own.textContent.length));
     change.classList.toggle("down", shift < 0);
     const range = isLagged(v) ? usual : prior;
     const marks = { low: answer.low, high: answer.high, mean: answer.mean, from: range.low, to: range.high };
     for (const [mark, x] of Object.entries(marks)) scale.style.setProperty(`--${mark}`, along(x));
     Object.assign(input.dataset, { mean: answer.mean, sd: answer.sd, low: answer.low, high: answer.high });
     input.dataset.stderr = String(answer.stderr ?? 0);
-    input.value = finding ? String(finding.value) : "";
-    input.setCustomValidity("");
   };
 }

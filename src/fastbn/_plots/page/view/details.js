@@ -1,22 +1,9 @@
 // The panel's part on one variable: its neighbours, and its table or regression.
 
-import {
-  configurations,
-  content,
-  continuousParents,
-  discreteParents,
-  edges,
-  isContinuous,
-  isLagged,
-  positionsIn,
-  variables,
-} from "../inference/network.js";
-import { amount, byId, listed, make, nameButton, refill, typed } from "./elements.js";
-
 const MOST_CELLS = 4000; // at once
 
-/** @param {View} view @param {boolean} live whether the page can infer @param {Actions} actions */
-export function showDetails({ selected: v, target, around }, live, actions) {
+/** @param {View} view @param {boolean} live whether the page can infer @param {Answer[]} usual @param {Actions} actions */
+function showDetails({ selected: v, target, around }, live, usual, actions) {
   byId("details").hidden = v === null;
   if (v === null) return;
   const isCentre = around.length === 1 && around[0] === v;
@@ -36,34 +23,25 @@ export function showDetails({ selected: v, target, around }, live, actions) {
   refill(byId("details"), [
     make("h2", {}, typed(variables[v].name), close),
     make("div", { className: "buttons" }, near, aim),
+    ...definition(v, usual),
     ...relatives("Parents", variables[v].parents),
     ...relatives("Children", children),
-    ...definition(v),
   ]);
 }
 
-/** @param {number} v */
-function definition(v) {
-  /** @param {string} text */
-  const caption = (text) => make("p", { className: "quiet" }, text);
-  const { parents, states, size, table, lines } = variables[v];
-  if (isLagged(v)) return [caption("A past value. The network takes it as given, and has no table for it.")];
-  if (!content.complete) return [caption("The tables are too large to be held in this page.")];
-  if (isContinuous(v)) {
-    const columns = ["intercept", ...continuousParents[v].map((p) => `× ${variables[p].name}`), "sd"];
-    /** @param {number} row */
-    const cells = (row) =>
-      [lines[row][0], ...lines[row].slice(2), lines[row][1]].map((x) => amount(x, Math.abs(x) / 10));
-    return [
-      caption("It is normal, with a mean that sums these terms:"),
-      tableOf(discreteParents[v], columns, cells),
-    ];
-  }
-  /** @param {number} row */
-  const cells = (row) =>
-    table.slice(row * size, (row + 1) * size).map((p) => String(Number(p.toPrecision(4))));
-  const given = parents.length ? ", for each case of its parents" : "";
-  return [caption(`The probability of each state${given}:`), tableOf(parents, states, cells)];
+/** @param {number} v @param {Answer[]} usual */
+function definition(v, usual) {
+  if (isLagged(v)) return [quiet("A past value. The network takes it as given, and has no table for it.")];
+  if (!content.complete) return [quiet("The tables are too large to be held in this page.")];
+  const own = conditionals[v].definition(usual);
+  return [quiet(own.caption), tableOf(own)];
+}
+
+/** @param {boolean} mayLeaveGraph on a phone, where the panel is below the graph */
+function revealDetails(mayLeaveGraph) {
+  const [panel, details] = [byId("panel"), byId("details")];
+  if (mayLeaveGraph) details.scrollIntoView({ block: "nearest" });
+  else panel.scrollBy(0, details.getBoundingClientRect().top - panel.getBoundingClientRect().top);
 }
 
 /** @param {number} v @param {number} position */
@@ -75,12 +53,13 @@ function axisLabel(v, position) {
   return high === undefined ? `> ${low}` : `${low} to ${high}`;
 }
 
-/** @param {number[]} scope @param {string[]} columns @param {(row: number) => string[]} cells */
-function tableOf(scope, columns, cells) {
-  /** @param {string} text */
-  const given = (text) => make("th", {}, typed(text));
+/** @param {Definition} definition */
+function tableOf({ scope, columns, cells }) {
+  /** All parents share one cell, which wraps, so that the numbers stay in view. @param {string[]} texts */
+  const given = (texts) =>
+    texts.length ? [make("th", { className: "given" }, make("div", {}, ...texts.map(typed)))] : [];
   const titles = columns.map((text) => make("th", { className: "number" }, typed(text)));
-  const head = make("thead", {}, make("tr", {}, ...scope.map((v) => given(variables[v].name)), ...titles));
+  const head = make("thead", {}, make("tr", {}, ...given(scope.map((v) => variables[v].name)), ...titles));
   const body = make("tbody", {});
   const more = make("button", {}, "Show more rows");
   const addRows = () => {
@@ -89,7 +68,7 @@ function tableOf(scope, columns, cells) {
       body.rows.length + MOST_CELLS / (scope.length + columns.length),
     );
     for (let row = body.rows.length; row < end; row++) {
-      const labels = positionsIn(scope, row).map((position, axis) => given(axisLabel(scope[axis], position)));
+      const labels = given(positionsIn(scope, row).map((position, axis) => axisLabel(scope[axis], position)));
       body.append(
         make("tr", {}, ...labels, ...cells(row).map((text) => make("td", { className: "number" }, text))),
       );

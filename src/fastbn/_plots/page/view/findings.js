@@ -1,15 +1,10 @@
 // The list of findings, and what the reader must be told about the answers.
 
-import { content, edges, entered, isCut, noFindings, variables, withFinding } from "../inference/network.js";
-import { infer } from "../inference/posterior.js";
-import { MOST_ENTRIES } from "../inference/tree.js";
-import { byId, findingText, listed, make, refill, typed } from "./elements.js";
-
 const FEW_SAMPLES = 200;
 const PATIENCE_MS = 500;
 
 /** @param {Findings} findings @param {Actions} actions */
-export function showFindings(findings, actions) {
+function showFindings(findings, actions) {
   const chips = entered(findings).map((v) => {
     const finding = /** @type {Finding} */ (findings.get(v));
     const remove = make("button", { className: "close", ariaLabel: `Clear ${variables[v].name}` }, "×");
@@ -25,8 +20,9 @@ export function showFindings(findings, actions) {
   byId("hint").hidden = chips.length > 0;
 }
 
-/** @param {Findings} findings @param {Posterior | Failure} posterior @param {string[]} unread what a link named in vain */
-export function showMessages(findings, posterior, unread) {
+/** @param {Findings} findings @param {Posterior | Failure} posterior @param {Answer[]} usual
+ * @param {string[]} unread what a link named in vain */
+function showMessages(findings, posterior, usual, unread) {
   const notes = [];
   if (unread.length)
     notes.push([
@@ -34,10 +30,14 @@ export function showMessages(findings, posterior, unread) {
       ...listed(unread.map((text) => [typed(text)])),
       ".",
     ]);
+  for (const [v, finding] of findings) {
+    const warning = outsideText(v, finding, usual[v]);
+    if (warning) notes.push([...findingText(v, finding), warning]);
+  }
   if (noFindings.size) {
     notes.push([
       "Every answer is conditional on the past values marked “given”. They start at typical values: " +
-        "change them to your own. For steps further ahead, use forecast or unroll in fastbn.",
+        "change them to your own. The page looks one step ahead.",
     ]);
   }
   if (posterior === "too large") {
@@ -45,7 +45,7 @@ export function showMessages(findings, posterior, unread) {
       ? `exact answers would need tables of over ${MOST_ENTRIES.toLocaleString("en")} numbers`
       : "its tables alone would not fit";
     notes.push([
-      `This network is too large for inference in a page: ${reason}. The bars show its priors. For findings, use fastbn query.`,
+      `This network is too large for inference in a page: ${reason}. The bars show its priors. Findings need fastbn itself.`,
     ]);
   }
   if (typeof posterior !== "string") {

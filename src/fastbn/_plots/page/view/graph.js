@@ -1,15 +1,10 @@
 // The cards in their places, and the edges between them.
 
-import { content, edges, everyVariable, variables } from "../inference/network.js";
-import { arrange, neighbourhood } from "./arrange.js";
-import { byId, make, shape } from "./elements.js";
-import { showArea } from "./viewport.js";
-
 /** @type {(Element | null)[]} */
 let arrows = [];
 
 /** @param {HTMLElement[]} cards @param {View} view */
-export function layOut(cards, { around, depth }) {
+function layOut(cards, { around, depth }) {
   const layout = around.length
     ? arrange(neighbourhood(around, depth))
     : (content.layout ?? arrange(new Set(everyVariable)));
@@ -61,7 +56,7 @@ function arrow({ undecided, highlight, label }, route) {
 }
 
 /** Marks the selected variable and the target, and fades the edges that an intervention cuts. @param {HTMLElement[]} cards @param {View} view */
-export function mark(cards, { findings, selected, target }) {
+function mark(cards, { findings, selected, target }) {
   cards.forEach((card, v) => {
     card.classList.toggle("selected", v === selected);
     card.classList.toggle("target", v === target);

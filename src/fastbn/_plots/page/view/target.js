@@ -1,50 +1,40 @@
 // The panel's part on the target.
 
-import { contributions, followed, information, swings } from "../inference/advice.js";
-import { isContinuous, variables } from "../inference/network.js";
-import { infer } from "../inference/posterior.js";
-import { amount, byId, findingText, make, nameButton, percent, refill, signed, typed } from "./elements.js";
-
-const MOST_SUGGESTED = 8;
 const BUSY_MS = 30; // after which the advice gives way to clicks
 
 let latest = 0;
 
 /** @param {View} view @param {Answer[] | null} answers @param {Answer[]} usual @param {Actions} actions */
-export async function showTarget({ findings, target, state }, answers, usual, actions) {
+async function showTarget({ findings, target, state }, answers, usual, actions) {
   const [turn, advice] = [++latest, byId("advice")];
   /** @type {HTMLSelectElement} */ (byId("target")).value = String(target ?? "");
   advice.ariaBusy = "false";
-  refill(
-    byId("outcome"),
-    target === null || !answers ? [] : outcome(target, state, answers[target], usual[target], actions),
-  );
+  byId("outcome").hidden = target === null || !answers;
   if (target === null || !answers) return refill(advice, []);
+  showOutcome(target, state, answers[target], usual[target]);
   if (findings.has(target))
     return refill(advice, [quiet("The target is itself a finding. Clear it to see what drives it.")]);
 
   let resumed = -Infinity; // so that the bars are drawn first
-  /** @type {import("../inference/advice.js").Ask} */
-  const ask = async (others) => {
-    if (performance.now() - resumed > BUSY_MS) {
-      await new Promise((resume) => setTimeout(() => turn === latest && resume(null)));
-      resumed = performance.now();
-    }
-    const posterior = infer(others);
-    return typeof posterior === "string" ? null : posterior.answers;
+  const breathe = async () => {
+    if (performance.now() - resumed <= BUSY_MS) return;
+    await new Promise((resume) => setTimeout(() => turn === latest && resume(null)));
+    resumed = performance.now();
   };
   advice.ariaBusy = "true";
-  const question = { ask, findings, answers, target, state };
+  const question = { breathe, findings, answers, target, state };
   const changes = await contributions(question);
   const ranges = await swings(question, usual);
-  const { rows, sampled } = await information(question);
+  const { rows, unranked, rough } = await information(question);
+  await new Promise((resume) => whenReleased(() => resume(null)));
   if (turn !== latest) return;
 
-  const scale = usual[target].sd;
+  const scale = Math.min(usual[target].sd, 10 * answers[target].sd);
   /** @param {number} x */
   const text = (x) => (isContinuous(target) ? amount(x, scale) : percent(x));
-  /** @param {number} change */
-  const changeText = (change) => {
+  /** @param {number} change @param {number} noise */
+  const changeText = (change, noise) => {
+    if (Math.abs(change) < noise) return "within sampling error";
     const size = isContinuous(target)
       ? amount(Math.abs(change), scale)
       : `${Math.abs(100 * change).toFixed(1)} points`;
@@ -55,14 +45,14 @@ export async function showTarget({ findings, target, state }, answers, usual, ac
         : "next to none";
   };
   const drivers = [
-    ...ranking("drivers", "Each finding, against leaving it out:", changes, ({ v, change }) => ({
+    ...ranking("drivers", "Each finding, against leaving it out:", changes, ({ v, change, noise }) => ({
       label: findingText(v, /** @type {Finding} */ (findings.get(v))),
       value: change,
-      text: changeText(change),
+      text: changeText(change, noise),
     })),
     ...ranking(
       "swings",
-      "Each parent, if it were set to one extreme or the other:",
+      "Each parent, if it were set to each of its states or usual values:",
       ranges,
       ({ v, low, high }) => ({
         label: [nameButton(v, actions)],
@@ -71,12 +61,17 @@ export async function showTarget({ findings, target, state }, answers, usual, ac
       }),
     ),
   ];
-  const measure = `Information about the target, in nats${sampled ? " (sampled, with numbers cut into eighths)" : ""}:`;
-  const next = ranking("next", measure, rows.slice(0, MOST_SUGGESTED), ({ v, nats }) => ({
+  const measure = `Information about the target, in nats${rough ? " (approximate)" : ""}:`;
+  const next = ranking("next", measure, rows, ({ v, nats }) => ({
     label: [nameButton(v, actions)],
     value: nats,
     text: nats < 0.0005 ? "<0.001" : nats.toFixed(3),
   }));
+  if (unranked.length) {
+    const names = listed(unranked.map((v) => [nameButton(v, actions)]));
+    const doubt = " may say something about it, but the samples are too few to tell how much.";
+    next.push(make("p", { id: "unranked", className: "quiet" }, ...names, doubt));
+  }
   refill(advice, [
     make("h3", {}, "What drives it"),
     ...(drivers.length ? drivers : [quiet("It has no parents, and there are no findings yet.")]),
@@ -86,20 +81,18 @@ export async function showTarget({ findings, target, state }, answers, usual, ac
   advice.ariaBusy = "false";
 }
 
-/** @param {string} text */
-const quiet = (text) => make("p", { className: "quiet" }, text);
-
-/** @param {number} target @param {number} state @param {Answer} answer @param {Answer} usual @param {Actions} actions */
-function outcome(target, state, answer, usual, actions) {
-  const now = followed(answer, state);
-  const sampled = answer.stderr === null ? "" : " (sampled)";
-  if (isContinuous(target)) return ["Mean ", make("strong", {}, amount(now, usual.sd)), sampled];
-  const options = variables[target].states.map((label, i) =>
-    make("option", { selected: i === state }, typed(label)),
-  );
-  const choice = make("select", { id: "state", ariaLabel: "State of the target" }, ...options);
-  choice.onchange = () => actions.change({ state: choice.selectedIndex });
-  return ["Chance of ", choice, make("strong", {}, percent(now)), sampled];
+/** @param {number} target @param {number} state @param {Answer} answer @param {Answer} usual */
+function showOutcome(target, state, answer, usual) {
+  const [now, choice] = [followed(answer, state), /** @type {HTMLSelectElement} */ (byId("state"))];
+  if (choice.dataset.target !== String(target)) {
+    choice.dataset.target = String(target);
+    choice.replaceChildren(...variables[target].states.map((label) => make("option", {}, typed(label))));
+  }
+  Object.assign(choice, { selectedIndex: state, hidden: isContinuous(target) });
+  write(byId("measure"), isContinuous(target) ? "Mean " : "Chance of ");
+  const scale = Math.min(usual.sd, 10 * answer.sd);
+  write(byId("figure"), isContinuous(target) ? amount(now, scale) : percent(now));
+  write(byId("caveat"), answer.stderr === null ? "" : " (sampled)");
 }
 
 /**

@@ -1,20 +1,16 @@
 // The controls above the graph, and the keys that stand for them.
 
-import { everyVariable, isLagged, variables } from "../inference/network.js";
-import { byId, listed, make, refill, typed } from "./elements.js";
-import { hasAddress } from "./link.js";
-
-const MOST_MATCHES = 8;
 /** @type {Record<string, string | undefined>} */
 const KEYS = { "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit", o: "observe", i: "intervene" };
 
 /** @param {string} id */
 const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
-export const isIntervening = () => byId("intervene").ariaPressed === "true";
+/** Whether a finding entered now is an intervention. @param {number} v */
+const wouldSet = (v) => byId("intervene").ariaPressed === "true" && !isLagged(v);
 
-/** @param {Actions} actions */
-export function startToolbar(actions) {
+/** @param {View} view @param {Actions} actions */
+function startToolbar(view, actions) {
   const modes = [byId("observe"), byId("intervene")];
   for (const mode of modes)
     mode.onclick = () => modes.forEach((own) => (own.ariaPressed = String(own === mode)));
@@ -23,12 +19,24 @@ export function startToolbar(actions) {
     dispatchEvent(new Event("resize"));
   };
   byId("whole").onclick = () => actions.change({ around: [] });
-  byId("depth").onchange = () =>
-    actions.change({ depth: Math.max(0, Math.floor(Number(field("depth").value))) });
+  byId("depth").onchange = () => {
+    const depth = Math.max(0, Math.floor(Number(field("depth").value)));
+    whenReleased(() => actions.change({ depth }));
+  };
   byId("copy").hidden = !hasAddress;
-  byId("copy").onclick = copyLink;
+  byId("copy").onclick = () => copyLink(sharedLink(view));
+  byId("address").onblur = () => (byId("shared").hidden = true);
+  addEventListener("paste", (event) => {
+    const fragment = fragmentIn(event.clipboardData?.getData("text") ?? "");
+    if (!fragment) return;
+    event.preventDefault();
+    actions.follow(fragment);
+  });
   byId("to-report").hidden = !document.getElementById("report");
-  byId("to-report").onclick = () => byId("report").focus();
+  byId("to-report").onclick = () => {
+    byId("report").focus({ preventScroll: true });
+    byId("report").scrollIntoView({ block: "start" });
+  };
 
   const { compare } = new Intl.Collator("en", { numeric: true });
   const byName = [...everyVariable].sort((a, b) => compare(variables[a].name, variables[b].name));
@@ -36,6 +44,8 @@ export function startToolbar(actions) {
   byId("target").append(...targets.map((v) => make("option", { value: String(v) }, variables[v].name)));
   byId("target").onchange = () =>
     actions.change({ target: field("target").value ? Number(field("target").value) : null });
+  byId("state").onchange = () =>
+    actions.change({ state: /** @type {HTMLSelectElement} */ (byId("state")).selectedIndex });
   startSearch(byName, actions);
 
   addEventListener("keydown", (event) => {
@@ -52,22 +62,20 @@ export function startToolbar(actions) {
 }
 
 /** @param {View} view */
-export function showScope({ around, depth }) {
+function showScope({ around, depth }) {
   byId("scope").hidden = !around.length;
   field("depth").value = String(depth);
   refill(byId("centres"), listed(around.map((v) => [typed(variables[v].name)])));
 }
 
-/** Shows the link too, since a browser may keep a page from the clipboard. */
-async function copyLink() {
-  Object.assign(field("address"), {
-    hidden: false,
-    value: location.href,
-    onblur: () => (byId("address").hidden = true),
-  });
+/** Shows the link too, since a browser may keep a page from the clipboard. @param {string} link */
+async function copyLink(link) {
+  byId("shared").hidden = false;
+  byId("how-to-open").hidden = !link.startsWith("#");
+  field("address").value = link;
   field("address").select();
   try {
-    await navigator.clipboard.writeText(location.href);
+    await navigator.clipboard.writeText(link);
     byId("copy").textContent = "Copied";
     setTimeout(() => (byId("copy").textContent = "Copy link"), 2000);
   } catch {
@@ -97,7 +105,7 @@ function startSearch(byName, actions) {
         { id: `match-${i}`, role: "option", ariaSelected: String(i === active) },
         typed(variables[v].name),
       );
-      item.onmousedown = (event) => (event.preventDefault(), choose(v));
+      item.onclick = () => choose(v);
       return item;
     });
     list.replaceChildren(
@@ -106,15 +114,22 @@ function startSearch(byName, actions) {
     list.hidden = !input.value || document.activeElement !== input;
     input.ariaExpanded = String(!list.hidden);
     input.setAttribute("aria-activedescendant", items[active]?.id ?? "");
+    items[active]?.scrollIntoView({ block: "nearest" });
   };
-  input.onblur = show;
+  list.onmousedown = (event) => event.preventDefault(); // or the box would lose the focus, and hide the list
+  input.onblur = input.onfocus = show;
   input.oninput = () => {
+    const fragment = fragmentIn(input.value);
+    if (fragment && /%7D$/i.test(fragment)) {
+      input.value = "";
+      actions.follow(fragment);
+    }
     const wanted = folded(input.value);
     /** @param {number} v */
     const rank = (v) =>
       variables[v].name === input.value ? -2 : names[v] === wanted ? -1 : names[v].indexOf(wanted);
     matches = byName.filter((v) => names[v].includes(wanted));
-    matches = matches.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_MATCHES);
+    matches = matches.sort((a, b) => rank(a) - rank(b));
     active = 0;
     show();
   };

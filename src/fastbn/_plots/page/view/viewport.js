@@ -1,10 +1,9 @@
 // Pan and zoom. Panning is the browser's own scrolling, so touch, keys and focus all move the view.
 
-import { byId } from "./elements.js";
-
 const MARGIN = 20;
 const [LEAST_LEGIBLE, READABLE, LARGEST_FIT, LARGEST] = [0.55, 0.8, 1.25, 3];
-const PRINTED = [680, 820]; // what both A4 and Letter leave, in CSS pixels
+/** A finger needs the cards at their full size. */
+const isTouch = () => matchMedia("(pointer: coarse), (max-width: 480px)").matches;
 const MAP_MS = 2500;
 const DRAG = 4; // a pointer that moves less has clicked
 
@@ -13,10 +12,12 @@ const [stage, sizer] = [byId("stage"), byId("sizer")];
 let area = [1, 1];
 let zoom = 1;
 
-/** @param {number} width @param {number} height */
-const zoomToFit = (width, height) =>
-  Math.min(LARGEST_FIT, (width - 2) / (area[0] + 2 * MARGIN), (height - 2) / (area[1] + 2 * MARGIN));
-const fitting = () => zoomToFit(stage.offsetWidth, stage.offsetHeight);
+const fitting = () =>
+  Math.min(
+    LARGEST_FIT,
+    (stage.offsetWidth - 2) / (area[0] + 2 * MARGIN),
+    (stage.offsetHeight - 2) / (area[1] + 2 * MARGIN),
+  );
 
 /** @returns {Point} */
 function middle() {
@@ -54,17 +55,17 @@ function updateMap() {
 }
 
 /** Shows the whole if its text can then be read, and otherwise the part around `focus`. @param {Point} size @param {Point} focus */
-export function showArea(size, focus) {
+function showArea(size, focus) {
   area = size;
-  const printed = zoomToFit(PRINTED[0], PRINTED[1]);
-  sizer.style.cssText = `--across: ${size[0]}px; --down: ${size[1]}px; --margin: ${MARGIN}px; --printed: ${printed}`;
+  sizer.style.cssText = `--across: ${size[0]}px; --down: ${size[1]}px; --margin: ${MARGIN}px`;
   byId("map").setAttribute("viewBox", `0 0 ${size}`);
-  zoomTo(fitting() >= LEAST_LEGIBLE ? fitting() : READABLE, middle(), focus);
+  const wanted = isTouch() ? Math.max(fitting(), 1) : fitting() >= LEAST_LEGIBLE ? fitting() : READABLE;
+  zoomTo(wanted, middle(), focus);
 }
 
 /** @param {HTMLElement} card */
-export function reveal(card) {
-  if (zoom < READABLE) zoomTo(READABLE);
+function reveal(card) {
+  zoomTo(Math.max(zoom, isTouch() ? 1 : READABLE));
   const { left, top, width, height } = card.getBoundingClientRect();
   const [x, y] = middle();
   stage.scrollBy(left + width / 2 - x, top + height / 2 - y);
@@ -94,7 +95,7 @@ function drag(down) {
   };
 }
 
-export function startViewport() {
+function startViewport() {
   byId("zoom-in").onclick = () => zoomTo(zoom * 1.3);
   byId("zoom-out").onclick = () => zoomTo(zoom / 1.3);
   byId("fit").onclick = () => zoomTo(fitting());

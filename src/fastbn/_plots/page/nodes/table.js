@@ -1,0 +1,26 @@
+// A discrete variable with a probability for each of its states, in each case of its parents.
+
+/** @param {number} v @returns {Conditional} */
+function tableNode(v) {
+  const { parents, states, size, table } = variables[v];
+  return {
+    sampler(columns) {
+      const rows = rowsOf(parents, columns);
+      return {
+        logDensity: (i, state) => Math.log(table[rows[i] * size + state]),
+        draw(i, uniform) {
+          let state = 0;
+          for (let left = uniform(); state < size - 1 && (left -= table[rows[i] * size + state]) > 0;) state++;
+          return state;
+        },
+      };
+    },
+    factors: [{ scope: [...parents, v], values: table }],
+    definition: () => ({
+      caption: `The probability of each state${parents.length ? ", for each case of its parents" : ""}:`,
+      scope: parents,
+      columns: states,
+      cells: (row) => table.slice(row * size, (row + 1) * size).map((p) => String(Number(p.toPrecision(4)))),
+    }),
+  };
+}
