@@ -8,7 +8,10 @@ from reference.tables import content, noted
 
 import fastbn as bn
 from fastbn._data.cells import Cells, Column
+from fastbn._data.coded import has_gaps
 from fastbn._data.coding import GAP
+from fastbn._data.options import Known
+from fastbn._data.read import read_nodes
 from fastbn._data.recode import recode, write_filled
 
 X = np.random.default_rng(0).normal(size=40)
@@ -118,3 +121,24 @@ def test_new_rows_give_numbers_and_are_filled_with_them(file, capsys):
     assert capsys.readouterr().out == "x,memo,y\n1.50,a,0\n0.25,b,1\nhigh,c,2\n"
     with pytest.raises(bn.FastBNError, match="row 2"):
         recode({"x": [1, np.inf]}, data._table.codings, continuous=data.continuous)
+
+
+@pytest.mark.parametrize("continuous", [True, ["x", "y"]])
+def test_numbers_with_gaps_stay_numbers(continuous, file, parser, monkeypatch):
+    for module in ("columns.variables", "assemble"):
+        monkeypatch.setattr(f"fastbn._data.{module}.NUMBERS_KEEP_GAPS", True)
+    path = file(csv({"x": GAPPY, "y": X}))
+    data = bn.read_data(path, continuous=continuous)._table
+    assert data.continuous == ("x", "y") and np.array_equal(data.numbers["x"], GAPPY, equal_nan=True)
+    assert np.array_equal(data.codes[0] == data.codings["x"].gap_state, np.isnan(GAPPY))
+    assert (
+        not has_gaps(data)
+        and data.codings["y"].gap_state is None
+        and noted(data, '"x" (1)', "no row is lost")
+    )
+    lagged = bn.read_data(path, continuous=continuous, lags=1)._table
+    assert np.isnan(lagged.numbers["x[t-1]"][3]) and lagged.codes[2, 3] == data.codings["x"].gap_state
+    for source in ({"x": X, "y": GAPPY}, bn.read_data({"x": X, "y": GAPPY}, continuous=continuous)):
+        new = read_nodes(source, ["x", "y"], {}, Known(data.codings, data.continuous))
+        assert np.array_equal(new.numbers["y"], GAPPY, equal_nan=True)
+        assert np.array_equal(new.codes[1] == new.codings["y"].gap_state, np.isnan(GAPPY))

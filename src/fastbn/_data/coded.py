@@ -53,7 +53,7 @@ class CodedTable:
     codes: NDArray[np.uint16]
     weights: NDArray[np.float64] | None = None  # each record's count
     notes: Sequence[str] = ()
-    # Each continuous variable's value in each record; NaN where its code is `GAP`.
+    # Each continuous variable's value in each record; NaN for a gap, whose code is `GAP` or `(missing)`.
     numbers: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     # For each variable that was ever set by an experiment, the records in which it was.
     interventions: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)

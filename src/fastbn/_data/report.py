@@ -43,6 +43,8 @@ _ROUTINE = {
     "same value": "Merged different spellings of one value in {}.",
     "gaps state": 'Gaps in {} are the state "(missing)". '
     'Set missing to "drop" to leave out their rows, or to "em" to estimate them.',
+    "gaps numbers": "Gaps in {} stay gaps among the numbers, and no row is lost. "
+    'Set missing to "drop" to leave out their rows, or to "em" to estimate them.',
     "gaps em": "Gaps in {} are kept as unknown values, to be estimated by EM.",
     "constant": "Only one state in {}: a constant stays as a node with no edges.",
 }

@@ -19,6 +19,8 @@ from fastbn._data.report import Report
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import amount, counted, listed, named, quoted
 
+NUMBERS_KEEP_GAPS = False  # under missing="state"; it needs a source of scores that takes such tables
+
 _HOW_TO_KEEP_NUMBERS = "To learn from the numbers themselves, set continuous=True (--continuous)."
 
 
@@ -92,7 +94,7 @@ class Coder:
             coding, codes = replace(coding, labels=tuple(places), ordered=False), codes.copy()
             codes[records] = np.array([places[label] for label in labels])[new]
         variable = self._with_gaps(column, Variable(coding, codes, matched.values if continuous else None))
-        if added := variable.coding.labels[len(matched.coding.labels) :]:
+        if not continuous and (added := variable.coding.labels[len(matched.coding.labels) :]):
             self.report.add("new states", f"{named(added, 5)} in {quoted(column.name)}")
         return variable
 
@@ -100,7 +102,7 @@ class Coder:
         name, rules = survey.column.name, self.rules
         if not rules.names_continuous(name):
             wanted = rules.continuous is True and self._could_be_continuous(survey)
-            if wanted and survey.has_gaps and rules.missing == "state":
+            if not NUMBERS_KEEP_GAPS and wanted and survey.has_gaps and rules.missing == "state":
                 self.report.add("gappy", quoted(name))
                 return False
             return wanted
@@ -119,7 +121,7 @@ class Coder:
         return by_default and survey.meaning.kind == "number" and survey.many and not survey.column.declared
 
     def _refuse_gaps(self, name: str, blank: NDArray[np.bool_]) -> None:
-        if self.rules.missing == "state" and blank.any():
+        if not NUMBERS_KEEP_GAPS and self.rules.missing == "state" and blank.any():
             raise InputError(
                 f"Column {quoted(name)} has {counted(int(blank.sum()), 'gap')}, the first at "
                 f"{self.cells.at(int(blank.argmax()))}, but a continuous variable has no state for a gap. "
@@ -157,7 +159,7 @@ class Coder:
         if variable.uncut is not None and variable.uncut.rule.target is not None:
             self.report.add("supervised", shown)
             return
-        whole = not survey.has_gaps or self.rules.missing != "state"
+        whole = NUMBERS_KEEP_GAPS or not survey.has_gaps or self.rules.missing != "state"
         offer = whole and not self.rules.continuous and self._could_be_continuous(survey)
         self.report.add("binned", shown, _HOW_TO_KEEP_NUMBERS if offer else "")
 
@@ -167,7 +169,12 @@ class Coder:
         if not (blank := codes == GAP).any():
             return variable
         total = blank.sum() if self.weights is None else self.weights[blank].sum()
-        self.report.add(f"gaps {self.rules.missing}", f"{quoted(name)} ({amount(float(total))})")
+        way = (
+            "numbers"
+            if variable.numbers is not None and self.rules.missing == "state"
+            else self.rules.missing
+        )
+        self.report.add(f"gaps {way}", f"{quoted(name)} ({amount(float(total))})")
         if self.rules.missing != "state":
             return variable
         if coding.gap_state is None:
