@@ -64,10 +64,8 @@ def test_every_number_survives_and_only_continuous_nodes_need_version_2(tmp_path
         found = read_model(path)
         assert (found.dag, found.dag.nodes, found.codings) == (model.dag, model.dag.nodes, model.codings)
         np.testing.assert_equal(dict(found.tables), dict(model.tables))
-        for field in ("regressions", "counts"):
-            np.testing.assert_equal(
-                *({node: vars(item) for node, item in getattr(m, field).items()} for m in (found, model))
-            )
+        for node in model.dag.nodes:
+            np.testing.assert_equal(found.nodes[node].to_json(), model.nodes[node].to_json())
 
 
 @pytest.mark.filterwarnings("ignore::fastbn._runtime.errors.Note")
@@ -78,7 +76,7 @@ def test_counts_that_an_edit_has_outdated_are_left_out(tmp_path):
     stored["variables"][0]["table"] = [[0.1, 0.9]]
     stored["variables"][2]["regression"]["intercept"] = [0]
     path.write_text(json.dumps(stored))
-    assert list(read_model(path).counts) == ["b"]
+    assert [name for name, node in read_model(path).nodes.items() if node.counts] == ["b"]
 
 
 @pytest.mark.parametrize(

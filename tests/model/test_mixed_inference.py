@@ -5,14 +5,13 @@ import math
 import numpy as np
 import pytest
 from reference.cases import cases, pick
-from reference.mixed import BINS, by_joint_gaussians, by_quadrature, random_model, random_values
+from reference.mixed import BINS, by_joint_gaussians, by_quadrature, mixed_model, random_model, random_values
 from scipy.stats import norm
 
 import fastbn as bn
 from fastbn._data.coding import GAP, Coding
 from fastbn._model.distribution import certain, mixture, weighted_samples
 from fastbn._model.gaussian import queries, rows
-from fastbn._model.model import Model
 from fastbn._model.regression import Regression
 
 
@@ -165,7 +164,7 @@ def tails(sd):
     }
     labels = Coding(("low", "middle", "high"))
     codings = {"x": BINS, "y": BINS, "a": labels, "b": labels}
-    return Model(dag, codings, {"a": np.eye(3), "b": np.eye(3)}, regressions=lines)
+    return mixed_model(dag, codings, {"a": np.eye(3), "b": np.eye(3)}, lines)
 
 
 def test_few_samples_are_noted_and_none_is_an_error():

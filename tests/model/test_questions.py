@@ -134,7 +134,9 @@ def test_sensitivity_equals_differences():
             rest = entries * ~is_own if entries[~is_own].any() else 1.0 * ~is_own
             entries += is_own - rest / rest.sum() if len(entries) > 1 else 0
             # Both sides of the ratio are linear in the entry, so a difference of 1 is their exact slope.
-            moved = asked.table(model=replace(model, tables={**model.tables, row.variable: table}))
+            moved = asked.table(
+                model=model.with_nodes([replace(model.nodes[row.variable], probabilities=table)])
+            )
             slope = margin(model, moved, [asked.target]) - here
             expected = (slope[0] - here[0] * slope.sum() / here.sum()) / here.sum()
             assert row.derivative == pytest.approx(expected, rel=1e-8, abs=1e-9)

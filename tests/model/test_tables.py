@@ -111,7 +111,7 @@ def test_replace_keeps_bins_and_the_counts_of_other_tables(clinic):
     edited = clinic.replace({"Age": dict(zip(clinic.states["Age"][::-1], [0.5, 0.3, 0.2], strict=True))})
     assert edited.cpt("Age").tolist() == [0.2, 0.3, 0.5]
     assert edited.query("Vaccinated", evidence={"Age": 70}) == pytest.approx(clinic.table("Vaccinated")[70])
-    assert edited._model.counts.keys() == set(clinic.dag.nodes) - {"Age"}
+    assert {v for v in clinic.dag.nodes if edited.conditional(v).counts} == set(clinic.dag.nodes) - {"Age"}
 
 
 def test_a_table_is_shown():

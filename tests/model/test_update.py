@@ -32,6 +32,8 @@ def test_two_halves_equal_the_whole(tmp_path):
         first = bn.fit(truth.dag, rows[:cut], ess=ess, **kinds, **reading)
         whole = bn.fit(first, rows, ess=ess, **reading)
         first.save(tmp_path / "first.json")
+        if any(first.conditional(node).counts.whole for node in first.continuous):
+            continue  # a group of one or two rows is not kept apart
         for network in (first, bn.load(tmp_path / "first.json")):
             # A perfect fit has the sd of the smallest gap between values, which may lie between the halves.
             assert_alike(network.update(rows[cut:], **reading), whole, least_sd=0.01)

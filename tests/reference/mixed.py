@@ -8,6 +8,8 @@ from scipy.stats import multivariate_normal, norm
 import fastbn as bn
 from fastbn._data.coding import Coding
 from fastbn._model.model import Model
+from fastbn._model.nodes.regression import RegressionNode
+from fastbn._model.nodes.table import TableNode
 from fastbn._model.regression import Regression
 
 BINS = Coding(("(-inf, -0.7]", "(-0.7, 0.6]", "(0.6, inf)"), "number", (-0.7, 0.6))
@@ -35,7 +37,14 @@ def random_model(rng, discrete, continuous, *, binned=False, zeros=False, densit
             weights = rng.uniform(-1, 1, [*shape, len(numbers)])
             intercept, sd = rng.normal(size=shape), rng.uniform(0.6, 1.5, shape)
             regressions[node] = Regression(switches, numbers, intercept, weights, sd)
-    return Model(dag, codings, tables, regressions=regressions)
+    return mixed_model(dag, codings, tables, regressions)
+
+
+def mixed_model(dag, codings, tables, regressions):
+    nodes = {node: TableNode(node, dag.parents(node), table) for node, table in tables.items()}
+    return Model(
+        dag, codings, nodes | {node: RegressionNode.of(node, line) for node, line in regressions.items()}
+    )
 
 
 def random_values(rng, model, nodes):

@@ -27,7 +27,7 @@ def lines(model: Model, spelling: Spelling) -> Iterator[str]:
     for node in model.dag.nodes:
         # Graphviz expands HTML entities in a label.
         styles = [f"label={texts[node].replace('&', '&amp;')}"] if {"&", "\\"} & set(ids[node]) else []
-        if node in model.regressions:
+        if node in model.continuous:
             styles.append("shape=ellipse")
         if node in model.lagged:
             styles.append('style="rounded,filled", fillcolor=gray92')

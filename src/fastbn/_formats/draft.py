@@ -12,15 +12,15 @@ from fastbn._data.coding import GAP, Coding
 from fastbn._formats.intervals import implied_coding
 from fastbn._formats.scanner import Damage, line_of_word, numbers, quoted
 from fastbn._model.model import Model
+from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.table import EXACT_SUM, MOST_PARENTS, TableNode
 from fastbn._runtime.errors import InputError, note, suggestion
 from fastbn._runtime.wording import named
 
 MAX_PROBABILITIES = 50_000_000
-MAX_PARENTS = 62  # NumPy arrays have at most 64 axes
 _ROUNDING = 0.01 + 1e-9  # how far from 1 a row may sum; three times 0.33 passes
 _NEARLY_ZERO = 1e-5  # what is left of 1 less the other entries, in single precision, may be just below 0
 _MOST_WEIGHT = 1e300
-_EXACT = 1e-12  # a row this near to 1 is left alone, so that saving and loading change no bit
 
 
 class Draft:
@@ -33,8 +33,8 @@ class Draft:
         self._weights = weights
         self._normalised: list[str] = []
         self.labels: dict[str, tuple[str, ...]] = {}
-        self._codings: dict[str, Coding] = {}
-        self._families: dict[str, tuple[Sequence[str], NDArray[np.float64]]] = {}
+        self.codings: dict[str, Coding] = {}
+        self._nodes: dict[str, Conditional] = {}
         self._variable_lines: dict[str, int] = {}
         self._table_lines: dict[str, int] = {}
         self._probabilities = 0
@@ -50,11 +50,11 @@ class Draft:
         if len(set(labels)) < len(labels):
             raise Damage(line, f"{quoted(name)} has the state {quoted(_repeated(labels))} twice.")
         self.labels[name] = tuple(labels)
-        self._codings[name] = implied_coding(labels) if coding is None else coding
+        self.codings[name] = implied_coding(labels) if coding is None else coding
         self._variable_lines[name] = line
 
-    def open_table(self, child: str, parents: Sequence[str], line: int) -> tuple[int, int]:
-        """Check a family before its table is allocated. Returns the table's rows and columns."""
+    def open_family(self, child: str, parents: Sequence[str], line: int) -> None:
+        """Check the names of a family, whatever the kind of its node."""
         family = [*parents, child]
         for name in family:
             if name not in self.labels:
@@ -63,9 +63,21 @@ class Draft:
             raise Damage(line, f"{quoted(child)} already has a table, at line {self._table_lines[child]}.")
         if len(set(family)) < len(family):
             raise Damage(line, f"the table of {quoted(child)} names {quoted(_repeated(family))} twice.")
-        if len(parents) > MAX_PARENTS:
+        self._table_lines[child] = line
+
+    def add_node(self, node: Conditional) -> None:
+        """After `open_family`."""
+        self._nodes[node.variable] = node
+
+    def open_table(self, child: str, parents: Sequence[str], line: int) -> tuple[int, int]:
+        """Check a family before its table is allocated. Returns the table's rows and columns."""
+        self.open_family(child, parents, line)
+        return self.table_size(child, parents, line)
+
+    def table_size(self, child: str, parents: Sequence[str], line: int) -> tuple[int, int]:
+        if len(parents) > MOST_PARENTS:
             raise Damage(
-                line, f"{quoted(child)} has {len(parents):,} parents, but the limit is {MAX_PARENTS}."
+                line, f"{quoted(child)} has {len(parents):,} parents, but the limit is {MOST_PARENTS}."
             )
         rows, columns = math.prod(len(self.labels[name]) for name in parents), len(self.labels[child])
         self._probabilities += rows * columns
@@ -75,7 +87,6 @@ class Draft:
                 f"the table of {quoted(child)} has {rows * columns:,} probabilities, "
                 f"but the limit for a whole network is {MAX_PROBABILITIES:,}.",
             )
-        self._table_lines[child] = line
         return rows, columns
 
     def fill_table(
@@ -84,8 +95,11 @@ class Draft:
         parents: Sequence[str],
         table: NDArray[np.float64],
         line_of_row: Callable[[int], int],
-    ) -> None:
-        """`table` has a row for each configuration of the parents, the last of which varies fastest."""
+    ) -> NDArray[np.float64]:
+        """`table` has a row for each configuration of the parents, the last of which varies fastest.
+
+        Returns it as it was taken, with an axis for each member.
+        """
         if table.min() < 0:
             table = np.where((table < 0) & (table >= -_NEARLY_ZERO), 0.0, table)
         if self._weights:
@@ -101,9 +115,11 @@ class Draft:
             row = int(np.argmax(errors > _ROUNDING))
             problem = f"sum to {sums[row, 0]:.6g}, not 1"
             raise Damage(line_of_row(row), f"the {self.describe(child, parents, row)} {problem}.")
-        if worst > _EXACT:
-            table = np.where(errors > _EXACT, table / sums, table)
-        self._families[child] = parents, table.reshape([len(self.labels[name]) for name in (*parents, child)])
+        if worst > EXACT_SUM:
+            table = np.where(errors > EXACT_SUM, table / sums, table)
+        table = table.reshape([len(self.labels[name]) for name in (*parents, child)])
+        self.add_node(TableNode.of(child, parents, table))
+        return table
 
     def _in_proportion(self, child: str, table: NDArray[np.float64]) -> NDArray[np.float64]:
         """A row such as 0.5 0.4 is left to be refused, since it is likelier to be a slip."""
@@ -137,10 +153,10 @@ class Draft:
         if not self.labels:
             raise Damage(1, "the file declares no variables.")
         for name, line in self._variable_lines.items():
-            if name not in self._families:
+            if name not in self._nodes:
                 raise Damage(line, f"the variable {quoted(name)} has no table. Is the file cut short?")
         try:
-            model = Model.from_families(self._codings, self._families)
+            model = Model.of(self.codings, self._nodes.values())
         except InputError:
             self._refuse_cycle()
             raise
@@ -153,7 +169,7 @@ class Draft:
 
     def _refuse_cycle(self) -> None:
         try:
-            graphlib.TopologicalSorter({name: family[0] for name, family in self._families.items()}).prepare()
+            graphlib.TopologicalSorter({name: node.parents for name, node in self._nodes.items()}).prepare()
         except graphlib.CycleError as error:
             cycle = error.args[1]
             line = max(self._table_lines[name] for name in cycle)

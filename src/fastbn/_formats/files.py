@@ -92,7 +92,7 @@ def write_model(model: Model, path: PathLike, layout: _Layout | None = None) -> 
 
     `layout` gives the centre of each node, with y upward. It is called only if the format has a place for it.
     """
-    check_model_output(path, model.regressions, model.lagged)
+    check_model_output(path, model.continuous, model.lagged)
     suffix = model_suffix(path)
     size = sum(table.size for table in model.tables.values())
     if suffix != ".dot" and size > MAX_PROBABILITIES:

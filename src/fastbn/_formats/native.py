@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,17 +11,31 @@ import numpy as np
 from fastbn._data.clock import Clock
 from fastbn._data.coding import Coding
 from fastbn._formats.draft import Draft
-from fastbn._formats.parameters import is_number, stored_parameters, with_parameters
 from fastbn._formats.scanner import Damage, Scanner, quoted, row_texts
 from fastbn._graph.cpdag import Edge
 from fastbn._model.model import Model
+from fastbn._model.nodes.kinds import KINDS
+from fastbn._model.nodes.stored import StoredNode, is_number
+from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError
 
-VERSION = 2  # only continuous nodes and lags need it, so other networks are written as version 1
+VERSION = max(kind.version for kind in KINDS)  # a network is written in the oldest one that can hold it
+_VERSION_OF_LAGS = 2
 
 
 def read(text: str) -> Model:
-    stored = _parse(text)
+    try:
+        stored = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise Damage(error.lineno, f"the JSON is damaged at column {error.colno} ({error.msg}).") from None
+    except (ValueError, RecursionError):
+        raise Damage(1, "the JSON is nested too deeply, or has a number with too many digits.") from None
+    return from_stored(stored, text)
+
+
+def from_stored(stored: Any, text: str = "") -> Model:
+    """The inverse of `to_stored`. The `text` that it was parsed from gives the lines of any damage."""
+    _check_version(stored, text)
     variables = stored.get("variables")
     if not isinstance(variables, list):
         raise Damage(_line(text, "variables"), '"variables" must be a list.')
@@ -30,10 +44,16 @@ def read(text: str) -> Model:
     draft = Draft()
     for variable, line in zip(variables, starts, strict=False):
         _add_variable(draft, variable, line)
-    entries = {variable["name"]: (variable, line) for variable, line in zip(variables, starts, strict=False)}
-    for variable, line in entries.values():
-        _add_table(draft, variable, line)
-    model = with_parameters(draft.finish(), entries)
+    kinds = {v["name"]: next((kind for kind in KINDS if kind.key in v), KINDS[-1]) for v in variables}
+    continuous = {name for name, kind in kinds.items() if kind.is_continuous}
+    for variable, line in zip(variables, starts, strict=False):
+        entry = _entry(draft, variable, line, continuous)
+        try:
+            with np.errstate(all="ignore"):
+                draft.add_node(kinds[entry.name].from_json(entry))
+        except InputError as error:
+            raise Damage(line, str(error)) from None
+    model = draft.finish()
     if "lagged" in stored:
         model = _with_lags(model, stored, text)
     learned = stored.get("learned", {})
@@ -45,13 +65,7 @@ def read(text: str) -> Model:
     return replace(model, learned=learned, undecided=undecided, missing=missing)
 
 
-def _parse(text: str) -> dict[str, Any]:
-    try:
-        stored = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise Damage(error.lineno, f"the JSON is damaged at column {error.colno} ({error.msg}).") from None
-    except (ValueError, RecursionError):
-        raise Damage(1, "the JSON is nested too deeply, or has a number with too many digits.") from None
+def _check_version(stored: Any, text: str) -> None:
     if not isinstance(stored, dict) or stored.get("format") != "fastbn":
         raise Damage(
             1, 'this JSON is not a saved network. Save one with "fastbn learn DATA -o NETWORK.json".'
@@ -64,7 +78,6 @@ def _parse(text: str) -> dict[str, Any]:
             f"the file has format version {version}, but this fastbn reads up to {VERSION}. Upgrade fastbn."
         )
         raise Damage(_line(text, "version"), problem)
-    return stored
 
 
 def _add_variable(draft: Draft, variable: Any, line: int) -> None:
@@ -78,21 +91,28 @@ def _add_variable(draft: Draft, variable: Any, line: int) -> None:
     draft.add_variable(name, coding.labels, line, coding)
 
 
-def _add_table(draft: Draft, variable: dict[str, Any], line: int) -> None:
+def _entry(draft: Draft, variable: dict[str, Any], line: int, continuous: Collection[str]) -> StoredNode:
     name, parents, table = variable["name"], variable.get("parents", ""), variable.get("table")
     if not _is_texts(parents):
         raise Damage(line, f'{quoted(name)} needs a list of "parents" in quotes.')
-    if "regression" in variable:  # a draft knows only tables, so its bins stand in for it as a root
-        _, bins = draft.open_table(name, (), line)
-        draft.fill_table(name, (), np.full((1, bins), 1 / bins), lambda _: line)
-        return
-    rows, columns = draft.open_table(name, parents, line)
-    if not (isinstance(table, list) and len(table) == rows):
-        raise Damage(line, f'{quoted(name)} needs a "table" of {rows:,} rows.')
-    for position, row in enumerate(table):
-        if not (isinstance(row, list) and len(row) == columns and all(map(is_number, row))):
-            raise Damage(line, f"the {draft.describe(name, parents, position)} must be {columns:,} numbers.")
-    draft.fill_table(name, parents, np.array(table, dtype=np.float64), lambda _: line)
+    if name in continuous and (coding := draft.codings[name]):
+        bins = len(coding.labels) - (coding.gap_state is not None)
+        if coding.kind != "number" or bins != len(coding.cuts or ()) + 1:
+            raise Damage(line, f'the "coding" of {quoted(name)} must be bins of numbers.')
+    draft.open_family(name, parents, line)
+
+    def checked_table() -> Floats:
+        if isinstance(table, np.ndarray):
+            return table
+        rows, columns = draft.table_size(name, parents, line)
+        if not (isinstance(table, list) and len(table) == rows):
+            raise Damage(line, f'{quoted(name)} needs a "table" of {rows:,} rows.')
+        for place, row in enumerate(table):
+            if not (isinstance(row, list) and len(row) == columns and all(map(is_number, row))):
+                raise Damage(line, f"the {draft.describe(name, parents, place)} must be {columns:,} numbers.")
+        return draft.fill_table(name, parents, np.array(table, dtype=np.float64), lambda _: line)
+
+    return StoredNode(name, tuple(parents), variable, draft.codings, continuous, checked_table)
 
 
 def _with_lags(model: Model, stored: dict[str, Any], text: str) -> Model:
@@ -142,28 +162,48 @@ def _line(text: str, key: str) -> int:
     return _lines(text, key)[0]
 
 
+def to_stored(model: Model) -> dict[str, Any]:
+    """The JSON's values, with arrays for its lists of numbers. This is also what a Network pickles."""
+    nodes = [model.nodes[name] for name in model.dag.nodes]
+    version = max([_VERSION_OF_LAGS if model.lagged else 1, *(node.version for node in nodes)])
+    stored: dict[str, Any] = {"format": "fastbn", "version": version}
+    stored["variables"] = [
+        {
+            "name": name,
+            "parents": list(node.parents),
+            "coding": model.codings[name].to_json(),
+            **node.to_json(),
+        }
+        for name, node in zip(model.dag.nodes, nodes, strict=True)
+    ]
+    if model.continuous:
+        stored["continuous"] = list(model.continuous)
+    if model.lagged:
+        stored["lagged"] = {node: list(lag) for node, lag in model.lagged.items()}
+        stored["clock"] = None if model.clock is None else model.clock.to_json()
+    if model.missing != "state":
+        stored["missing"] = model.missing
+    undecided = None if model.undecided is None else list(map(list, model.undecided))
+    return stored | {"undecided": undecided, "learned": dict(model.learned)}
+
+
 def lines(model: Model) -> Iterator[str]:
     """One line for each row of a table, so that two files compare well."""
-    version = VERSION if model.regressions or model.lagged else 1
-    yield f'{{\n  "format": "fastbn",\n  "version": {version},\n  "variables": ['
-    for node in model.dag.nodes:
-        fields = [f'"name": {_dump(node)}, "parents": {_dump(model.dag.parents(node))}']
-        fields.append(f'"coding": {_dump(model.codings[node].to_json())}')
-        if node in model.tables:
-            rows = ",\n".join(f"        [{row}]" for row in row_texts(model.tables[node], ", "))
-            fields.append(f'"table": [\n{rows}\n      ]')
-        fields += [f'"{key}": {_dump(value)}' for key, value in stored_parameters(model, node).items()]
-        yield "    {\n      " + ",\n      ".join(fields) + "\n    }" + "," * (node != model.dag.nodes[-1])
-    yield "  ],"
-    if model.regressions:
-        yield f'  "continuous": {_dump([node for node in model.dag.nodes if node in model.regressions])},'
-    if model.lagged:
-        yield f'  "lagged": {_dump(dict(model.lagged))},'
-        yield f'  "clock": {_dump(None if model.clock is None else model.clock.to_json())},'
-    if model.missing != "state":
-        yield f'  "missing": {_dump(model.missing)},'
-    yield f'  "undecided": {_dump(model.undecided)},\n  "learned": {_dump(dict(model.learned))}\n}}'
+
+    def text(key: str, value: Any, indent: str) -> str:
+        if key == "variables":
+            inner = [",\n".join(text(*item, " " * 6) for item in entry.items()) for entry in value]
+            rows = [f"    {{\n{fields}\n    }}" for fields in inner]
+        elif key == "table":
+            rows = [f"        [{row}]" for row in row_texts(value, ", ")]
+        else:
+            return f'{indent}"{key}": {json.dumps(value, ensure_ascii=False, default=_flat)}'
+        return f'{indent}"{key}": [\n' + ",\n".join(rows) + f"\n{indent}]"
+
+    yield "{\n" + ",\n".join(text(*item, "  ") for item in to_stored(model).items()) + "\n}"
 
 
-def _dump(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _flat(array: Floats) -> list[float]:
+    """Whole numbers, as most counts are, lose their decimal point."""
+    is_whole = np.all((array == np.floor(array)) & ~np.signbit(array) & (array < 2**53))
+    return [*(array.astype(np.int64) if is_whole else array).ravel().tolist()]

@@ -33,7 +33,7 @@ class Batch:
         self._model = model = solver.model
         codings = {node: model.codings[node] for node in model.dag.nodes}
         self.recoded = recode(
-            data, codings, continuous=model.regressions, lagged=model.lagged, clock=model.clock, **options
+            data, codings, continuous=model.continuous, lagged=model.lagged, clock=model.clock, **options
         )
         self._experiments = experiments(self.recoded.interventions)
         self.notes = list(self.recoded.notes)

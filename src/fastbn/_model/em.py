@@ -8,23 +8,19 @@ import math
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._graph.dag import DAG
-from fastbn._model.fitting import (
-    check_columns,
-    count_family,
-    experiments,
-    fit_model,
-    model_from_counts,
-    tables_from_counts,
-)
+from fastbn._model.fitting import check_columns, experiments, fit_model, fitted, statistics
 from fastbn._model.gaussian.em import GaussianEM
 from fastbn._model.inference.engine import Engine, Floats
-from fastbn._model.model import Counts, Model
+from fastbn._model.model import Model
+from fastbn._model.nodes.kinds import unfitted
+from fastbn._model.nodes.table import Counts, TableNode
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.workers import Workers
 
@@ -87,9 +83,19 @@ def fit_by_em(dag: DAG, data: CodedTable, ess: float) -> tuple[Model, bool]:
         expected = GaussianEM(data).fit(dag)
         return expected.model, expected.converged
     with Workers() as workers:
-        fitted = fit_with_gaps(dag, distinct_rows(data, dag.nodes), ess, workers, TOLERANCE)
-    counts = {node: Counts(fitted.counts[node], ess) for node in dag.nodes}
-    return model_from_counts(dag, data, counts), fitted.converged
+        last = fit_with_gaps(dag, distinct_rows(data, dag.nodes), ess, workers, TOLERANCE)
+    counts = {node: Counts(last.counts[node], ess) for node in dag.nodes}
+    return fitted(dag, data, unfitted(dag, data, ess), counts), last.converged
+
+
+def tables_from_counts(counts: Mapping[str, Floats], ess: float) -> dict[str, Floats]:
+    return {node: Counts(cells, ess).table() for node, cells in counts.items()}
+
+
+def retabled(model: Model, tables: Mapping[str, Floats]) -> Model:
+    """With these tables, and no counts behind them."""
+    nodes = {node: TableNode(node, model.dag.parents(node), table) for node, table in tables.items()}
+    return replace(model, nodes={**model.nodes, **nodes})
 
 
 def fit_with_gaps(dag: DAG, rows: CodedTable, ess: float, workers: Workers, tolerance: float) -> Estimate:
@@ -108,7 +114,7 @@ def rounds(
     """
 
     def expect(tables: Mapping[str, Floats]) -> Estimate:
-        return estimate(replace(model, tables=tables, counts={}), rows, ess, workers)
+        return estimate(retabled(model, tables), rows, ess, workers)
 
     latest = expect(model.tables)
     for _ in range(MOST_ROUNDS):
@@ -134,17 +140,16 @@ def estimate(model: Model, rows: CodedTable, ess: float, workers: Workers) -> Es
     counts: dict[str, Floats] = {}
     log_likelihood = 0.0
     for were_set, records in experiments(rows.interventions):
-        tables = {**model.tables, **{node: np.ones_like(model.tables[node]) for node in were_set}}
+        tables = {node: np.ones_like(model.tables[node]) for node in were_set}
         weights = None if rows.weights is None else rows.weights[records]
-        found, logs = Engine(replace(model, tables=tables), workers).expected_counts(
+        found, logs = Engine(retabled(model, tables), workers).expected_counts(
             rows.codes[:, records], weights
         )
         log_likelihood += float(np.sum(logs if weights is None else logs * weights))
         counts |= {node: counts.get(node, 0) + found[node] for node in found if node not in were_set}
-    columns = dict(zip(rows.variables, rows.codes, strict=True))
-    for node in model.tables.keys() - counts.keys():
-        family = [columns[member] for member in (*model.dag.parents(node), node)]
-        counts[node] = count_family(family, model.tables[node].shape, rows.weights)
+    if always_set := [model.nodes[node] for node in model.nodes.keys() - counts.keys()]:
+        complete: Mapping[str, Any] = statistics(always_set, rows.replace(interventions={}))
+        counts |= {node: own.cells for node, own in complete.items()}
     prior = math.fsum(ess * np.log(table).mean() for table in model.tables.values()) if ess else 0.0
     return Estimate(model, counts, log_likelihood, log_likelihood + prior)
 

@@ -1,99 +1,72 @@
-"""Tables and regressions from the rows of a coded table."""
+"""A model from the rows of a coded table."""
 
-import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.coded import CodedTable
-from fastbn._data.coding import GAP, Coding
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._graph.dag import DAG
-from fastbn._model.model import Counts, Model
-from fastbn._model.regression import Moments
-from fastbn._runtime.errors import InputError, LimitError, suggestion
-from fastbn._runtime.memory import size_text
+from fastbn._model.model import Model
+from fastbn._model.nodes.conditional import Conditional, Statistics
+from fastbn._model.nodes.kinds import count_text as count_text
+from fastbn._model.nodes.kinds import unfitted
+from fastbn._model.nodes.values import Values
+from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import named
-from fastbn._scores.gaussian.floor import variance_floor
-
-MOST_ENTRIES = 100_000_000  # in all the tables of a network
-MOST_PARENTS = 63  # a NumPy array has at most 64 axes
 
 
-def fit_model(dag: DAG, dataset: CodedTable, ess: float) -> Model:
-    """The DAG's tables and regressions, estimated from the rows as `count_families` counts them."""
-    return model_from_counts(dag, dataset, count_families(dag, dataset, ess))
+def fit_model(dag: DAG, data: CodedTable, ess: float) -> Model:
+    """Each node, estimated from the rows as `statistics` counts them."""
+    check_columns(dag, data.variables)
+    nodes = unfitted(dag, data, ess)
+    return fitted(dag, data, nodes, statistics(nodes.values(), data))
 
 
-def count_families(
-    dag: DAG, dataset: CodedTable, ess: float, *, assigned: bool = True
-) -> dict[str, Counts | Moments]:
-    """A family leaves out the rows where it has a `GAP`, and those where its child was set.
+def statistics(
+    nodes: Iterable[Conditional], data: CodedTable, *, assigned: bool = True
+) -> dict[str, Statistics]:
+    """A family leaves out the rows where it has a `GAP`, and those where its child was set or is a blank number.
 
     With `assigned`, a child that was set in every row keeps them all, to be fitted to its assigned values.
     """
-    check_columns(dag, dataset.variables)
-    columns = dict(zip(dataset.variables, dataset.codes, strict=True))
-    numbers, counts = dataset.numbers, dict[str, Counts | Moments]()
-    for node, shape in table_shapes(dag, dataset.codings, numbers).items():
-        parents, weights = dag.parents(node), dataset.weights
-        if (was_set := dataset.interventions.get(node)) is not None:
+    table, counts, is_whole = Values.of(data), {}, not data.codes.size or not has_gaps(data)
+    for node in nodes:
+        values, weights, name = table, data.weights, node.variable
+        if (was_set := data.interventions.get(name)) is not None:
             natural = np.where(was_set, 0.0, 1.0 if weights is None else weights)
             weights = natural if natural.any() or not assigned else weights
-        if node not in numbers:
-            family = [columns[member] for member in (*parents, node)]
-            counts[node] = Counts(count_family(family, shape, weights), ess)
-            continue
-        records = len(columns[node])
-        cells, is_whole = _cells([columns[p] for p in parents if p not in numbers], shape, records)
-        members = [numbers[member] for member in (*parents, node) if member in numbers]
-        for values in members:
-            is_whole &= ~np.isnan(values)
-        kept = slice(None) if is_whole.all() else is_whole
-        floor = variance_floor(numbers[node], dataset.weights)
-        shares = None if weights is None else weights[kept]
-        counts[node] = Moments.of([values[kept] for values in members], cells[kept], shape, shares, floor)
+        kept = np.True_ if is_whole else table.are_known(node.family)
+        if not (kept := kept & ~np.isnan(table.numbers.get(name, 0))).all():
+            values, weights = table.take(node.family, kept), None if weights is None else weights[kept]
+        counts[name] = node.statistics(values, weights)
     return counts
 
 
-def model_from_counts(dag: DAG, dataset: CodedTable, counts: Mapping[str, Counts | Moments]) -> Model:
-    """The Dataset gives the variables' codings and lags."""
-    tables, regressions = {}, {}
-    for node in dag.nodes:
-        if isinstance(family := counts[node], Counts):
-            tables[node] = family.table()
-        else:
-            parents = dag.parents(node)
-            continuous = [parent for parent in parents if parent in dataset.numbers]
-            regressions[node] = family.regression([p for p in parents if p not in continuous], continuous)
-    codings = {node: dataset.codings[node] for node in dag.nodes}
-    lagged = {node: lag for node, lag in dataset.lagged.items() if node in codings}
+def fitted(
+    dag: DAG, data: CodedTable, nodes: Mapping[str, Conditional], counts: Mapping[str, Statistics]
+) -> Model:
+    """The nodes, each fitted to its counts. The table gives the variables' codings and lags."""
+    codings = {node: data.codings[node] for node in dag.nodes}
+    lagged = {node: lag for node, lag in data.lagged.items() if node in codings}
     for node in filter(dag.parents, lagged):
         raise InputError(
             f'"{node}" is a lagged variable, which is given, so it cannot have the parent '
             f'"{dag.parents(node)[0]}". Leave that edge out.'
         )
-    model = Model(dag, codings, tables, regressions=regressions, counts=dict(counts))
-    return replace(model, lagged=lagged, clock=dataset.clock) if lagged else model
+    nodes = {node: nodes[node].fit(counts[node]) for node in dag.nodes}
+    return Model(dag, codings, nodes, lagged=lagged, clock=data.clock if lagged else None)
 
 
 def fallback_notes(model: Model) -> list[str]:
-    """On the regressions that had too few rows for a line of their own in some configuration that occurs."""
-    moments = {node: counts for node, counts in model.counts.items() if isinstance(counts, Moments)}
-    if not (nodes := [node for node, own in moments.items() if own.rows[own.is_tiny].any()]):
+    """On the nodes that had too few rows for a fit of their own in some configuration that occurs."""
+    if not (nodes := [name for name, node in model.nodes.items() if node.lacks_rows]):
         return []
     return [
         f"Some lines of {named(nodes)} rest on too few rows. Each is replaced by the line of all the rows "
         "together, or by their mean where even those are too few."
     ]
-
-
-def tables_from_counts(
-    counts: Mapping[str, NDArray[np.float64]], ess: float
-) -> dict[str, NDArray[np.float64]]:
-    return {node: Counts(cells, ess).table() for node, cells in counts.items()}
 
 
 def experiments(
@@ -117,60 +90,7 @@ def equal_columns(flags: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
     return np.split(order, 1 + np.flatnonzero(np.diff(packed[:, order], axis=1).any(axis=0)))
 
 
-def table_shapes(
-    dag: DAG, codings: Mapping[str, Coding], continuous: Collection[str] = ()
-) -> dict[str, tuple[int, ...]]:
-    """The shape of each node's table, or of its intercepts if it is continuous. Large ones are refused."""
-    shapes, sizes = {}, {}
-    for node in dag.nodes:
-        family = (*dag.parents(node), node)
-        axes = [member for member in family if node not in continuous or member not in continuous]
-        shapes[node] = shape = tuple(len(codings[member].labels) for member in axes)
-        sizes[node] = math.prod(shape) * max(len(family) - len(axes), 1) ** 2
-        if len(shape) + 2 * (node in continuous) - 1 > MOST_PARENTS:
-            raise LimitError(
-                f'"{node}" has {len(family) - 1:,} parents, and its table would have '
-                f"{count_text(math.prod(shape))} entries. A table can have at most {MOST_PARENTS} parents."
-            )
-    if sum(sizes.values()) > MOST_ENTRIES:
-        node = max(sizes, key=sizes.__getitem__)
-        raise LimitError(
-            f'The table of "{node}" given its {len(dag.parents(node))} parents would have '
-            f"{count_text(sizes[node])} entries ({size_text(8 * sizes[node])}), but a network may have "
-            f"{MOST_ENTRIES:,} in all. Give it fewer parents, or give them fewer states."
-        )
-    return shapes
-
-
-def count_text(count: float) -> str:
-    """A count that may be past the range of a float."""
-    if count == math.inf:
-        return "over 1e308"
-    return f"{int(count):,}" if count < 10**15 else f"about 1e{math.log10(count):.0f}"
-
-
 def check_columns(dag: DAG, columns: Sequence[str]) -> None:
     if strangers := set(dag.nodes).difference(columns):
         node = min(strangers)
         raise InputError(f'The DAG has a node "{node}", which is not a column.{suggestion(node, columns)}')
-
-
-def count_family(
-    family: list[NDArray[np.uint16]], shape: tuple[int, ...], weights: NDArray[np.float64] | None
-) -> NDArray[np.float64]:
-    size = math.prod(shape)
-    cells, is_whole = _cells(family, shape, len(family[0]))
-    cells[~is_whole] = size
-    return np.bincount(cells, weights, minlength=size + 1)[:size].astype(np.float64).reshape(shape)
-
-
-def _cells(
-    columns: list[NDArray[np.uint16]], shape: tuple[int, ...], records: int
-) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Each record's flat position in `shape`, and whether it has one: a record with a `GAP` does not."""
-    cells, is_whole = np.zeros(records, dtype=np.intp), np.ones(records, dtype=bool)
-    for column, arity in zip(columns, shape, strict=True):
-        cells *= arity
-        cells += column
-        is_whole &= column != GAP
-    return cells, is_whole

@@ -1,43 +1,28 @@
 """A fitted network as plain data."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from fastbn._data.clock import Clock
 from fastbn._data.coding import Coding
 from fastbn._data.options import Known
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
-from fastbn._model.regression import Floats, Moments, Regression
-
-
-@dataclass(frozen=True, eq=False)
-class Counts:
-    """The rows behind a table, in its shape, and the weight in rows of the BDeu prior that is added."""
-
-    cells: Floats
-    ess: float
-
-    def table(self) -> Floats:
-        """The posterior means. With an `ess` of 0, an unseen parent configuration is uniform."""
-        table = self.cells + self.ess / self.cells.size
-        table[table.sum(axis=-1) == 0] = 1
-        table /= table.sum(axis=-1, keepdims=True)
-        return table
+from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.regression import RegressionNode
+from fastbn._model.nodes.table import Counts as Counts  # released pickles look for it here
+from fastbn._model.nodes.table import TableNode
+from fastbn._model.normal import Floats
+from fastbn._model.regression import Regression
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Each node has a coding, and either a table or, if it is continuous, a regression.
+    """A DAG, and for each of its variables a coding and a `Conditional`.
 
-    `tables[v]` has one axis for each of `dag.parents(v)`, in order, then v's own. The coding of a continuous
-    node holds its bins, and those are its axis in the table of a discrete child.
-
-    `counts` holds what each family was estimated from, for the nodes where that is known. `lagged` gives the
+    The coding of a continuous variable holds its bins, through which a table sees it. `lagged` gives the
     variable and the lag of each node such as `X[t-1]`: these have no parents, and are taken as given.
     `clock` says how the rows of a table make such lags, and `missing` how the gaps of the counted rows were
     read.
@@ -48,33 +33,60 @@ class Model:
 
     dag: DAG
     codings: Mapping[str, Coding]
-    tables: Mapping[str, NDArray[np.float64]]
+    nodes: Mapping[str, Conditional]
     learned: Mapping[str, Any] = field(default_factory=dict)
     undecided: tuple[Edge, ...] | None = None
-    regressions: Mapping[str, Regression] = field(default_factory=dict)
-    counts: Mapping[str, Counts | Moments] = field(default_factory=dict)
     lagged: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     clock: Clock | None = None
     missing: str = "state"
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Fields that a pickle is too old to hold get their defaults."""
-        Model.__init__(self, **state)
+    @classmethod
+    def of(cls, codings: Mapping[str, Coding], nodes: Iterable[Conditional]) -> "Model":
+        """With the DAG that the nodes' parents make, in the order of `codings`."""
+        named = {node.variable: node for node in nodes}
+        return cls(DAG([(p, v) for v, node in named.items() for p in node.parents], codings), codings, named)
+
+    @classmethod
+    def from_families(
+        cls, codings: Mapping[str, Coding], families: Mapping[str, tuple[Sequence[str], Floats]]
+    ) -> "Model":
+        """From each child's parents in any order, and its table with the axes in that order."""
+        return cls.of(codings, (TableNode.of(child, *family) for child, family in families.items()))
+
+    def with_nodes(self, nodes: Iterable[Conditional]) -> "Model":
+        """With these in place of those of the same names. The DAG follows their parents."""
+        new = {node.variable: node for node in nodes}
+        if all(set(node.parents) == set(self.dag.parents(name)) for name, node in new.items()):
+            return replace(self, nodes={**self.nodes, **new})
+        other = Model.of({v: self.codings[v] for v in self.dag.nodes}, {**self.nodes, **new}.values())
+        return replace(self, dag=other.dag, nodes=other.nodes)
+
+    @cached_property
+    def continuous(self) -> Mapping[str, None]:
+        """The variables that are numbers, as an ordered set."""
+        return dict.fromkeys(name for name in self.dag.nodes if self.nodes[name].is_continuous)
+
+    @cached_property
+    def tables(self) -> Mapping[str, Floats]:
+        """Of the nodes that hold one: an axis for each of `dag.parents(v)`, in order, then v's own."""
+        return {v: table for v in self.dag.nodes if (table := self.nodes[v].table()) is not None}
+
+    @cached_property
+    def regressions(self) -> Mapping[str, Regression]:
+        """Of the nodes that are linear Gaussians."""
+        return {v: line for v in self.continuous if (line := self.nodes[v].linear()) is not None}
 
     @property
     def known(self) -> Known:
         """For reading more rows as the network's own were read."""
-        return Known(self.codings, tuple(self.regressions), self.lagged, self.clock)
+        return Known(self.codings, tuple(self.continuous), self.lagged, self.clock)
 
-    @classmethod
-    def from_families(
-        cls, codings: Mapping[str, Coding], families: Mapping[str, tuple[Sequence[str], NDArray[np.float64]]]
-    ) -> "Model":
-        """From each child's parents in any order, and its table with the axes in that order."""
-        dag = DAG([(p, child) for child, (parents, _) in families.items() for p in parents], codings)
-        tables = {}
-        for child in dag.nodes:
-            parents, table = families[child]
-            axes = [*(list(parents).index(parent) for parent in dag.parents(child)), len(parents)]
-            tables[child] = np.ascontiguousarray(table.transpose(axes), dtype=np.float64)
-        return cls(dag, codings, tables)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first two releases pickled tables, regressions and counts apart."""
+        if "nodes" not in state:
+            counts, tables, lines = (state.pop(key, {}) for key in ("counts", "tables", "regressions"))
+            nodes: dict[str, Conditional] = {v: RegressionNode.of(v, lines[v], counts.get(v)) for v in lines}
+            for v, table in tables.items():
+                nodes[v] = TableNode(v, state["dag"].parents(v), table, counts=counts.get(v))
+            state["nodes"] = nodes
+        Model.__init__(self, **{key: state[key] for key in self.__dataclass_fields__ if key in state})

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._model.normal import Floats
 from fastbn._runtime.wording import counted, listed
-
-Floats = NDArray[np.float64]
 
 SPARE_ROWS = 3  # a line with k continuous parents needs k + 3 rows, as in the scores
 
-_COLLINEAR = 1e-13  # a direction in which the standardised parents vary less than this is ignored
-_ROUNDING = 1e-15  # a spread below this share of the mean is that of a constant
+_LEAST_GROUP = 3  # the sums of fewer rows would give those rows away
+_SLACK = 1 - 1e-12  # weights add up with rounding
+_ROUNDING = 4 * 2.0**-52  # of a value, as a share of its size, after the few operations that made it
+_SQUARED_ROUNDING = 1e-13  # what is left of an exact dependence in a matrix of correlations
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +63,17 @@ class Moments:
     """All that a regression needs of its rows. Those of two tables add up with `+`.
 
     The arrays have an axis for each discrete parent. Then `means` has one over the continuous parents and,
-    last, the child; `scatter` has two, and sums the products of deviations from those means. No variance is
-    estimated below `floor`.
+    last, the child. `root` has two: it is R of the QR factors of the deviations from those means. Their sums
+    of products would square the condition number, and lose a near copy or a difference of timestamps.
+
+    No variance is estimated below `floor`. `whole` is all the rows as one group, where some are in no other.
     """
 
     rows: Floats
     means: Floats
-    scatter: Floats
+    root: Floats
     floor: float
+    whole: "Moments | None" = None
 
     @classmethod
     def of(
@@ -78,36 +84,75 @@ class Moments:
         weights: Floats | None,
         floor: float,
     ) -> "Moments":
-        """From each member's values and each record's flat position in `shape`."""
+        """From each member's values and each record's flat position in `shape`. A NaN leaves a record out."""
         size, width = math.prod(shape), len(columns)
-        rows, means, scatter = np.zeros(size), np.zeros((size, width)), np.zeros((size, width, width))
-        order = np.argsort(configurations, kind="stable")
-        values = np.array(columns)[:, order]
-        weights = np.ones(len(order)) if weights is None else weights[order]
-        seen, starts, lengths = np.unique(configurations[order], return_index=True, return_counts=True)
-        for place, start, end in zip(seen, starts, starts + lengths, strict=True):
-            block, shares = values[:, start:end], weights[start:end]
-            if (total := shares.sum()) > 0:
-                shifted = block - block[:, :1]  # so that a constant has no deviations at all
-                centre = shifted @ shares / total
-                shifted -= centre[:, None]
-                rows[place], means[place] = total, block[:, 0] + centre
-                scatter[place] = (shifted * shares) @ shifted.T
-        return cls(rows.reshape(shape), means.reshape(*shape, -1), scatter.reshape(*shape, width, -1), floor)
+        rows, means, root = np.zeros(size), np.zeros((size, width)), np.zeros((size, width, width))
+        values = np.array(columns)
+        weights = np.ones(len(configurations)) if weights is None else weights
+        kept = np.flatnonzero((weights > 0) & ~np.isnan(values).any(axis=0))
+        if size > 1 or len(kept) < len(weights):
+            kept = kept[np.argsort(configurations[kept], kind="stable")]
+            values, weights = values.take(kept, axis=1), weights[kept]
+        lengths = np.bincount(configurations[kept], minlength=size)
+        ends = np.cumsum(lengths)
+        for place in np.flatnonzero(lengths):
+            group = slice(ends[place] - lengths[place], ends[place])
+            block, shares = values[:, group], weights[group]
+            shifted = block - block[:, :1]  # so that a constant has no deviations at all
+            rows[place] = shares.sum()
+            centre = shifted @ shares / rows[place]
+            shifted -= centre[:, None]
+            shifted *= np.sqrt(shares)
+            means[place], root[place, : lengths[place]] = block[:, 0] + centre, np.linalg.qr(shifted.T, "r")
+        return cls(rows.reshape(shape), means.reshape(*shape, -1), root.reshape(*shape, width, -1), floor)
+
+    @classmethod
+    def of_scatter(cls, rows: Floats, means: Floats, scatter: Floats, floor: float) -> "Moments":
+        """From the sums of products of deviations, which hold half the digits."""
+        spread = np.sqrt(np.diagonal(scatter, axis1=-2, axis2=-1))[..., None, :]
+        units = np.where(spread > 0, spread, 1)
+        lengths, axes = np.linalg.eigh(scatter / units / units.swapaxes(-1, -2))
+        root = np.sqrt(lengths * (lengths > _SQUARED_ROUNDING))[..., None] * axes.swapaxes(-1, -2) * spread
+        return cls(rows, means, np.linalg.qr(root, "r"), floor)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The second release pickled the scatter."""
+        vars(self).update(vars(self.of_scatter(**state)) if "scatter" in state else state)
 
     def __add__(self, other: "Moments") -> "Moments":
-        pairs = ((self.rows, other.rows), (self.means, other.means), (self.scatter, other.scatter))
-        rows, means, scatter = _pooled(*(np.stack(pair) for pair in pairs))
-        return Moments(rows, means, scatter, min(self.floor, other.floor))
+        """`other` may have more states. The floor is that of the finer steps, and a constant has none."""
+        pairs = ((self.rows, other.rows), (self.means, other.means), (self.root, other.root))
+        sums = _pooled(*(np.stack([padded(own, more.shape), more]) for own, more in pairs))
+        floor = min((m.floor for m in (self, other) if m.total.root[:, -1].any()), default=self.floor)
+        return Moments(*sums, floor, self.total + other.total if self.whole or other.whole else None)
+
+    @cached_property
+    def total(self) -> "Moments":
+        """Of all the rows as one group."""
+        if self.whole or not self.rows.ndim:
+            return self.whole or replace(self)
+        seen = (self.rows > 0) | ~self.rows.any()
+        return Moments(*_pooled(self.rows[seen], self.means[seen], self.root[seen]), self.floor)
 
     @property
     def is_tiny(self) -> NDArray[np.bool_]:
         """For each configuration, whether it has too few rows for a line of its own."""
-        return np.asarray(self.rows < self._least_rows)
+        return np.asarray(self.rows < (self.means.shape[-1] - 1 + SPARE_ROWS) * _SLACK)
 
-    @property
-    def _least_rows(self) -> float:
-        return float(self.means.shape[-1] - 1 + SPARE_ROWS) * (1 - 1e-12)  # weights add up with rounding
+    def concealed(self) -> "Moments":
+        """With each group of under three rows counted only among all the rows."""
+        kept = self.rows >= _LEAST_GROUP * _SLACK
+        if not self.rows.ndim or not self.rows[~kept].any():
+            return self
+        means, root = np.where(kept[..., None], self.means, 0), np.where(kept[..., None, None], self.root, 0)
+        return Moments(self.rows * kept, means, root, self.floor, self.total)
+
+    def arranged(self, axes: Sequence[int], members: Sequence[int]) -> "Moments":
+        """With the discrete parents in the order of `axes`, and just these members."""
+        last, whole = len(axes), self.whole and self.whole.arranged((), members)
+        means = self.means.transpose([*axes, last])[..., members]
+        root = np.linalg.qr(self.root.transpose([*axes, last, last + 1])[..., members], "r")
+        return Moments(self.rows.transpose(axes), means, root, self.floor, whole)
 
     def regression(self, discrete_parents: Sequence[str], continuous_parents: Sequence[str]) -> Regression:
         """Least squares in each configuration, with the variance RSS / n.
@@ -115,44 +160,51 @@ class Moments:
         A configuration with fewer than k + 3 rows gets the one line of all the rows together. If even those
         are fewer, the line is flat, at their mean.
         """
-        width = self.means.shape[-1]
-        rows, means, scatter = self.rows, self.means, self.scatter
+        rows, means, root = self.rows, self.means, self.root
         if (tiny := self.is_tiny).any():
-            all_rows, all_means, all_scatter = _pooled(
-                rows.reshape(-1), means.reshape(-1, width), scatter.reshape(-1, width, width)
-            )
-            if all_rows < self._least_rows:
-                all_scatter = all_scatter * np.eye(width)
-            rows = np.where(tiny, all_rows, rows)
-            means = np.where(tiny[..., None], all_means, means)
-            scatter = np.where(tiny[..., None, None], all_scatter, scatter)
-        covariance = scatter / rows[..., None, None]
-        weights = _slopes(means, covariance)
+            total = self.total
+            pooled = np.diag(np.linalg.norm(total.root, axis=0)) if total.is_tiny else total.root
+            rows, means = np.where(tiny, total.rows, rows), np.where(tiny[..., None], total.means, means)
+            root = np.where(tiny[..., None, None], pooled, root)
+        root = root / np.sqrt(np.where(rows > 0, rows, 1))[..., None, None]
+        weights, variance = _least_squares(means, root)
         intercept = means[..., -1] - np.sum(weights * means[..., :-1], axis=-1)
-        variance = covariance[..., -1, -1] - np.sum(weights * covariance[..., :-1, -1], axis=-1)
         sd = np.sqrt(np.maximum(variance, self.floor))
         return Regression(
             tuple(discrete_parents), tuple(continuous_parents), np.asarray(intercept), weights, np.asarray(sd)
         )
 
 
-def _pooled(rows: Floats, means: Floats, scatter: Floats) -> tuple[Floats, Floats, Floats]:
+def padded(array: Floats, shape: tuple[int, ...]) -> Floats:
+    """With zeros for the states that are new."""
+    wider = np.zeros(shape)
+    wider[tuple(map(slice, array.shape))] = array
+    return wider
+
+
+def _pooled(rows: Floats, means: Floats, root: Floats) -> tuple[Floats, Floats, Floats]:
     """The moments of the groups along the first axis, taken together (Chan, Golub and LeVeque 1983)."""
     total = np.asarray(rows.sum(axis=0))
     shares = (rows / np.where(total > 0, total, 1))[..., None]
     rough = np.sum(shares * means, axis=0)
     mean = rough + np.sum(shares * (means - rough), axis=0)
     apart = (means - mean) * np.sqrt(rows)[..., None]
-    return total, mean, np.sum(scatter + apart[..., :, None] * apart[..., None, :], axis=0)
+    stacked = np.moveaxis(np.concatenate([root, apart[..., None, :]], axis=-2), 0, -3)
+    return total, mean, np.linalg.qr(stacked.reshape(*total.shape, -1, mean.shape[-1]), "r")
 
 
-def _slopes(means: Floats, covariance: Floats) -> Floats:
-    """Of the last member on the others. Collinear parents share a slope, and a constant one has none."""
-    spread = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1)[..., :-1])
-    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > _ROUNDING * abs(means[..., :-1]))
-    correlation = covariance[..., :-1, :-1] * scale[..., :, None] * scale[..., None, :]
-    lengths, axes = np.linalg.eigh(correlation)
-    along = np.einsum("...ji,...j->...i", axes, covariance[..., :-1, -1] * scale)
-    along = np.divide(along, lengths, out=np.zeros_like(along), where=lengths > _COLLINEAR)
-    slopes: Floats = np.einsum("...ij,...j->...i", axes, along) * scale
-    return slopes
+def _least_squares(means: Floats, root: Floats) -> tuple[Floats, Floats]:
+    """The slopes of the last member on the others, and the variance that is left. `root` is for one row.
+
+    A direction in which the parents vary no more than the rounding of their values is ignored. So collinear
+    parents share a slope, and a constant one has none.
+    """
+    parents, child = root[..., :-1], root[..., -1]
+    spread = np.linalg.norm(parents, axis=-2)
+    rounding = _ROUNDING * np.hypot(means[..., :-1], spread * math.sqrt(child.shape[-1]))
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > rounding)
+    left, lengths, axes = np.linalg.svd(parents * scale[..., None, :], full_matrices=False)
+    noise = np.maximum(np.linalg.norm(axes * (rounding * scale)[..., None, :], axis=-1), _ROUNDING)
+    along = np.einsum("...ji,...j->...i", left, child) * (lengths > noise)
+    slopes = np.einsum("...ij,...i->...j", axes, along / np.maximum(lengths, noise)) * scale
+    return slopes, np.sum((child - np.einsum("...ij,...j->...i", left, along)) ** 2, axis=-1)

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coding import GAP
-from fastbn._graph.dag import DAG
 from fastbn._model.distribution import Distribution
 from fastbn._model.gaussian.queries import posteriors
 from fastbn._model.gaussian.rows import Solved
 from fastbn._model.inference.engine import Codes, Engine, Floats
 from fastbn._model.model import Model
+from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.regression import RegressionNode
+from fastbn._model.nodes.table import TableNode
 from fastbn._model.regression import Regression
 
 Records = NDArray[np.intp] | NDArray[np.bool_] | slice
-
-_NEARLY_NEVER = 1e-30  # stands for 0 in the tables, for the rows that are impossible otherwise
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,9 +104,10 @@ class Solver:
             return self._solved(rows, [], likelihood=True)
         if not self.given:
             return Found.exactly({}, self.engine.log_likelihoods(rows.codes))
-        roots = {node: np.maximum(self.model.tables[node], _NEARLY_NEVER) for node in self.given}
-        logs = Engine(replace(self.model, tables={**self.model.tables, **roots})).log_likelihoods(rows.codes)
-        for node, table in roots.items():
+        model = self.model.with_nodes(self.model.nodes[node].softened() for node in self.given)
+        logs = Engine(model).log_likelihoods(rows.codes)
+        for node in self.given:
+            table = model.tables[node]
             logs -= np.append(np.log(table), 0).take(rows.codes[self.engine.position[node]], mode="clip")
         return Found.exactly({}, logs)
 
@@ -135,22 +136,20 @@ class Solver:
         return Found.exactly({node: filled[engine.position[node]] for node in wanted}, log_totals)
 
     def without_zeros(self) -> "Solver":
-        tables = {node: np.maximum(table, _NEARLY_NEVER) for node, table in self.model.tables.items()}
-        return self._of(replace(self.model, tables=tables))
+        return self._of(self.model.with_nodes(node.softened() for node in self.model.nodes.values()))
 
     def setting(self, nodes: Sequence[str]) -> "Solver":
         """For rows in which an experiment set these nodes: each is cut off from its parents, and given."""
         if not nodes:
             return self
-        model = self.model
-        tables, regressions = dict(model.tables), dict(model.regressions)
-        for node, usual in posteriors(model, nodes, {}, {})[0].items():
+        roots: list[Conditional] = []
+        for node, usual in posteriors(self.model, nodes, {}, {})[0].items():
             if isinstance(usual, Distribution):
-                regressions[node] = Regression((), (), np.array(usual.mean), np.empty(0), np.array(usual.sd))
+                line = Regression((), (), np.array(usual.mean), np.empty(0), np.array(usual.sd))
+                roots.append(RegressionNode.of(node, line))
             else:
-                tables[node] = np.maximum(usual.probabilities, _NEARLY_NEVER)
-        dag = DAG([edge for edge in model.dag.edges if edge[1] not in nodes], model.dag.nodes)
-        cut = self._of(replace(model, dag=dag, tables=tables, regressions=regressions))
+                roots.append(TableNode(node, (), usual.probabilities).softened())
+        cut = self._of(self.model.with_nodes(roots))
         return replace(cut, given=tuple(dict.fromkeys([*self.given, *nodes])))
 
     def _best_guesses(self, rows: Rows, wanted: Sequence[str]) -> Found:
@@ -184,8 +183,6 @@ class Solver:
 
 def _without_gaps(model: Model, nodes: Sequence[str]) -> Model:
     """The model with `(missing)` ruled out for these nodes. Its tables no longer sum to 1."""
-    tables = dict(model.tables)
-    for node in nodes:
-        if (gap := model.codings[node].gap_state) is not None:
-            tables[node] = tables[node] * (np.arange(tables[node].shape[-1]) != gap)
-    return replace(model, tables=tables)
+    gaps = {node: gap for node in nodes if (gap := model.codings[node].gap_state) is not None}
+    tables = {v: model.tables[v] * (np.arange(model.tables[v].shape[-1]) != gap) for v, gap in gaps.items()}
+    return model.with_nodes(TableNode(v, model.dag.parents(v), table) for v, table in tables.items())

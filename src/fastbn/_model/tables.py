@@ -12,17 +12,15 @@ import numpy as np
 
 from fastbn._data.coding import GAP, Coding
 from fastbn._data.labels import cell_text
-from fastbn._graph.dag import DAG
-from fastbn._model.fitting import MOST_PARENTS
 from fastbn._model.inference.engine import Floats, check_memory
 from fastbn._model.model import Model
+from fastbn._model.nodes.table import EXACT_SUM, MOST_PARENTS, TableNode
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.wording import counted, named
 
 Key = tuple[str, ...]
 
 _ROUNDING = 1e-3 + 1e-9  # how far from 1 a row may sum; three times 0.333 passes
-_EXACT = 1e-12  # a row this near to 1 is left alone
 _ROWS_SHOWN = 40
 _BYTES_AN_ENTRY = 200
 
@@ -168,24 +166,12 @@ def with_tables(model: Model, given: object) -> Model:
         _check_parents(node, table.parents, codings)
         _check_others(model, node, tables, codings[node])
     kept = [edge for edge in model.dag.edges if edge[1] not in tables]
-    edges = [*kept, *((parent, node) for node, table in tables.items() for parent in table.parents)]
-    dag = DAG(edges, [*model.dag.nodes, *tables])
-    arrays = dict(model.tables)
-    for node, table in tables.items():
-        axes = [*map(table.parents.index, dag.parents(node)), len(table.parents)]
-        arrays[node] = np.ascontiguousarray(_array(node, table, codings).transpose(axes))
+    nodes = {v: TableNode.of(v, table.parents, _array(v, table, codings)) for v, table in tables.items()}
+    built = Model.of({v: codings[v] for v in (*model.dag.nodes, *tables)}, {**model.nodes, **nodes}.values())
     doubtful = {frozenset(edge) for edge in kept}  # an arrow that a person gave is not
     undecided = model.dag.cpdag().undirected if model.undecided is None else model.undecided
-    return replace(
-        model,
-        dag=dag,
-        codings=codings,
-        tables=arrays,
-        learned={},
-        undecided=tuple(edge for edge in undecided if frozenset(edge) in doubtful),
-        regressions={node: line for node, line in model.regressions.items() if node not in tables},
-        counts={node: counts for node, counts in model.counts.items() if node not in tables},
-    )
+    undecided = tuple(edge for edge in undecided if frozenset(edge) in doubtful)
+    return replace(model, dag=built.dag, codings=codings, nodes=built.nodes, learned={}, undecided=undecided)
 
 
 def _key(key: object) -> Key:
@@ -245,7 +231,7 @@ def _check_others(model: Model, node: str, tables: Mapping[str, Table], coding: 
         raise InputError(
             f'"{node}" is lagged, so it can have no parents. Use unroll for an ordinary network.'
         )
-    if node not in model.codings or (node in model.tables and coding is model.codings[node]):
+    if node not in model.codings or (node not in model.continuous and coding is model.codings[node]):
         return
     if node in model.lagged or any(node == variable for variable, _ in model.lagged.values()):
         raise InputError(
@@ -254,7 +240,7 @@ def _check_others(model: Model, node: str, tables: Mapping[str, Table], coding: 
     if stale := [child for child in model.dag.children(node) if child not in tables]:
         was = (
             f"had the states {named(model.codings[node].labels)}"
-            if node in model.tables
+            if node not in model.continuous
             else "was continuous"
         )
         raise InputError(
@@ -307,7 +293,7 @@ def _probabilities(where: str, row: dict[str, Any], labels: Sequence[str]) -> li
     total = math.fsum(values)
     if abs(total - 1) > _ROUNDING:
         raise InputError(f"{where} sums to {total:.6g}, not 1.")
-    return values if abs(total - 1) <= _EXACT else [value / total for value in values]
+    return values if abs(total - 1) <= EXACT_SUM else [value / total for value in values]
 
 
 def _row_name(node: str, parents: Sequence[str], key: Key) -> str:

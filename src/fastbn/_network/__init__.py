@@ -1,7 +1,7 @@
 """The public Network: a thin front for the model, in one part for each job."""
 
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.dataset import coded_in
@@ -10,14 +10,13 @@ from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import checked_dag
 from fastbn._model.em import UNSETTLED_NOTE, fit_by_em
 from fastbn._model.fitting import fallback_notes, fit_model
-from fastbn._model.model import Model
 from fastbn._network.editing import Editing
 from fastbn._network.forecasts import Forecasts
 from fastbn._network.output import Output
 from fastbn._network.queries import Queries
 from fastbn._network.rows import NewRows
 from fastbn._runtime.checks import positive_number
-from fastbn._runtime.errors import note
+from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.options import options_of
 
@@ -34,8 +33,19 @@ class Network(Queries, Editing, Forecasts, NewRows, Output):
         <Network: 2 nodes, 1 edge, 5 parameters>
     """
 
-    def __reduce__(self) -> tuple[type["Network"], tuple[Model]]:
-        return Network, (self._model,)
+    def __getstate__(self) -> dict[str, Any]:
+        from fastbn._formats.native import to_stored
+
+        return to_stored(self._model)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from fastbn._formats.native import from_stored
+        from fastbn._formats.scanner import Damage
+
+        try:
+            self._model = from_stored(state)
+        except Damage as damage:
+            raise InputError(f"This pickled network cannot be opened: {damage.problem}") from None
 
     def __repr__(self) -> str:
         counts = {"node": len(self.dag.nodes), "edge": len(self.dag.edges), "parameter": self.parameters}

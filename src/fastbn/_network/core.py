@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._graph.dag import DAG
-from fastbn._graph.parameters import dag_parameters
 from fastbn._model.inference.engine import Engine
 from fastbn._model.model import Model
+from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.regression import Regression
 from fastbn._runtime.errors import InputError
 
@@ -17,9 +17,6 @@ class Core:
     def __init__(self, model: Model) -> None:
         if not isinstance(model, Model):
             raise InputError("A Network is made by fastbn.fit, fastbn.load or Network.from_tables.")
-        lines = (array for r in model.regressions.values() for array in (r.intercept, r.weights, r.sd))
-        for array in (*model.tables.values(), *lines):
-            array.flags.writeable = False
         self._model = model
 
     @property
@@ -31,20 +28,37 @@ class Core:
     def states(self) -> dict[str, tuple[str, ...]]:
         """Each discrete variable's labels, in the order of its axes in `cpt` and of `predict_proba`."""
         model = self._model
-        return {node: model.codings[node].labels for node in self.dag.nodes if node in model.tables}
+        return {node: model.codings[node].labels for node in self.dag.nodes if node not in model.continuous}
 
     @property
     def continuous(self) -> tuple[str, ...]:
         """The names of the continuous variables."""
-        return tuple(node for node in self.dag.nodes if node in self._model.regressions)
+        return tuple(self._model.continuous)
 
     @property
     def parameters(self) -> int:
         """The number of free parameters. A lagged variable is given, and has none."""
-        model = self._model
-        labels = {node: coding.labels for node, coding in model.codings.items()}
-        given = dag_parameters(DAG((), model.lagged), labels, model.regressions)
-        return dag_parameters(self.dag, labels, model.regressions) - given
+        return sum(
+            node.parameters for name, node in self._model.nodes.items() if name not in self._model.lagged
+        )
+
+    def conditional(self, variable: str) -> Conditional:
+        """A node of any kind. It has `.parents`, `.kind` and a count of `.parameters`, and prints in words.
+
+        A regression also has `.terms`, which is `{parent: "line", "curve" or "levels"}`, `.scale` and `.noise`.
+
+        Args:
+            variable: the node.
+
+        Examples:
+            >>> table = {"x": [0, 1, 2, 3], "y": [1.5, 2.5, 4.5, 7.5]}
+            >>> node = bn.fit("[x][y|x]", table, continuous=["x", "y"]).conditional("y")
+            >>> node
+            <y given x: 1 + 2 x, sd 0.5; normal noise>
+            >>> node.kind, node.parameters, node.terms
+            ('regression', 3, {'x': 'line'})
+        """
+        return self._model.nodes[self.dag._known(variable)]
 
     def cpt(self, variable: str) -> NDArray[np.float64]:
         """A read-only array with one axis for each of `dag.parents(variable)`, in order, then its own.
@@ -59,9 +73,12 @@ class Core:
             array([[0.67, 0.33],
                    [0.  , 1.  ]])
         """
-        if (node := self.dag._known(variable)) not in self._model.tables:
-            raise InputError(f'"{node}" is continuous, so it has no table. See regression("{node}").')
-        return self._model.tables[node].view()
+        node = self.conditional(variable)
+        if (table := node.table()) is not None:
+            return table.view()
+        if node.linear() is not None:
+            raise InputError(f'"{variable}" is continuous, so it has no table. See regression("{variable}").')
+        raise _no_form(node, "table")
 
     def regression(self, variable: str) -> Regression:
         """A continuous variable's line on its continuous parents, for each configuration of the others.
@@ -74,14 +91,24 @@ class Core:
             >>> bn.fit("[x][y|x]", table, continuous=["x", "y"]).regression("y")
             <Regression: 1 + 2 x, sd 0.5>
         """
-        if (node := self.dag._known(variable)) not in self._model.regressions:
+        node = self.conditional(variable)
+        if (line := node.linear()) is not None:
+            return line
+        if node.table() is not None:
             raise InputError(
-                f'"{node}" is discrete, so it has no regression. See table("{node}"), '
-                f'or read a column of numbers with continuous=["{node}"].'
+                f'"{variable}" is discrete, so it has no regression. See table("{variable}"), '
+                f'or read a column of numbers with continuous=["{variable}"].'
             )
-        return self._model.regressions[node]
+        raise _no_form(node, "line with normal noise")
 
     @cached_property
     def _engine(self) -> Engine:
         """For a network whose nodes are all discrete."""
         return Engine(self._model)
+
+
+def _no_form(node: Conditional, form: str) -> InputError:
+    return InputError(
+        f'"{node.variable}" is no plain {form}, but {node.words()}. See conditional("{node.variable}"), or fit '
+        'the network with model="linear".'
+    )

@@ -77,7 +77,7 @@ def fitted_with_gaps(dag: DAG, data: CodedTable, workers: Workers) -> Model:
 def observed_log_likelihood(model: Model, data: CodedTable, workers: Workers) -> float:
     """Of the observed cells of a table with the model's codings."""
     table = data.select(model.dag.nodes)
-    if not model.regressions:
+    if not model.continuous:
         return estimate(model, table, 0, workers).log_likelihood
     logs = complete(model, np.column_stack(list(table.numbers.values()))).log_likelihoods
     return float(np.average(logs, weights=table.weights)) * table.rows

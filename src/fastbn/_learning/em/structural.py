@@ -11,10 +11,11 @@ from fastbn._graph.dag import DAG
 from fastbn._learning.em.completion import completed
 from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, scored_rows
 from fastbn._learning.em.search import HOPE, MOST_STEPS, SETTLED, Scored, SearchWithGaps
-from fastbn._model.em import Estimate, estimate, fit_with_gaps, rounds
-from fastbn._model.fitting import count_family, fit_model, table_shapes, tables_from_counts
+from fastbn._model.em import Estimate, estimate, fit_with_gaps, retabled, rounds, tables_from_counts
+from fastbn._model.fitting import fit_model
 from fastbn._model.inference.engine import Floats
-from fastbn._model.model import Counts, Model
+from fastbn._model.model import Model
+from fastbn._model.nodes.kinds import table_shapes
 from fastbn._runtime.errors import LimitError
 from fastbn._scores.definitions import Score
 from fastbn._scores.table import source_of
@@ -91,14 +92,15 @@ class StructuralEM(SearchWithGaps):
             if not self._is_evident(child, axis):
                 tables = tables_from_counts({**counts, child: counts[child].sum(axis=axis)}, _TRACE)
                 smaller = DAG(set(dag.edges) - {(parent, child)}, dag.nodes)
-                has_dropped |= self._try(Model(smaller, self.rows.codings, tables), is_cautious=True)
+                has_dropped |= self._try(
+                    retabled(Model(smaller, self.rows.codings, {}), tables), is_cautious=True
+                )
         return has_dropped
 
     def _is_evident(self, child: str, axis: int) -> bool:
         """Whether the complete cases alone pay half of BIC's penalty for one of the child's parents."""
-        columns = dict(zip(self.rows.variables, self.rows.codes, strict=True))
-        family = [columns[member] for member in (*self._current.dag.parents(child), child)]
-        cases = count_family(family, self._current.fitted.counts[child].shape, self.rows.weights)
+        family = DAG([(parent, child) for parent in self._current.dag.parents(child)])
+        cases = fit_model(family, self.rows.select(family.nodes), 0).nodes[child].counts.cells
         fewer, arity = cases.sum(axis=axis), cases.shape[-1]
         penalty = Score("bic").penalty(self.rows.rows, (cases.size - fewer.size) / arity, arity)
         return _fit(cases) - _fit(fewer) > penalty / 2
@@ -135,7 +137,7 @@ class StructuralEM(SearchWithGaps):
             v: counts for v, counts in known.counts.items() if dag.parents(v) == known.model.dag.parents(v)
         }
         model = fit_model(dag, CodedTable(self.rows.codings, completion.table.codes, weights), 1)
-        return replace(model, tables={**model.tables, **tables_from_counts(kept, _TRACE)})
+        return retabled(model, tables_from_counts(kept, _TRACE))
 
     def _try(self, model: Model, *, is_cautious: bool = False) -> bool:
         """Fit the model, and move to it if it is better."""
@@ -177,8 +179,7 @@ def _independent(model: Model, rows: CodedTable) -> Estimate:
     """The E-step of a model with no edges, which needs no inference: each gap is shared out by its table."""
     counts, log_likelihood = {}, 0.0
     for node, table in model.tables.items():
-        seen = model.counts[node]
-        assert isinstance(seen, Counts)
+        seen = model.nodes[node].counts
         counts[node] = seen.cells + max(rows.rows - seen.cells.sum(), 0) * table
         log_likelihood += float(seen.cells @ np.log(table))
     return Estimate(model, counts, log_likelihood, log_likelihood)

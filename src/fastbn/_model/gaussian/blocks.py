@@ -9,8 +9,8 @@ import numpy as np
 from fastbn._model.gaussian.factors import Factor, Scope, row_index, sliced, spread
 from fastbn._model.gaussian.parts import Part
 from fastbn._model.model import Model
+from fastbn._model.nodes.values import States, Values
 from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats, log_mass, truncated_moments, truncated_quantile
-from fastbn._model.values import States, Values
 
 _HALF_STEP = 2.0**-54  # keeps a uniform number off 0
 
@@ -23,7 +23,7 @@ class Block:
     """
 
     def __init__(self, model: Model, part: Part, hidden: Collection[str], binned: Mapping[str, int]) -> None:
-        self.families = part.families
+        self.model, self.families = model, part.families
         self.cut = max((n for n in part.hidden if n in binned), key=binned.__getitem__, default=None)
         # Children first makes the system nearly triangular. The cut node must come last.
         self.hidden = [node for node in reversed(part.hidden) if node != self.cut]
@@ -44,7 +44,7 @@ class Conditioned:
     """
 
     def __init__(self, block: Block, known: Values, rows: int) -> None:
-        self.block, self._model = block, known.model
+        self.block, self._model = block, block.model
         slopes, offsets, log_sd = self._residuals(known, rows)
         orthogonal, triangle = np.linalg.qr(slopes)
         signs = np.sign(np.diagonal(triangle, axis1=-2, axis2=-1))  # so that each node rises with its own z

@@ -10,17 +10,27 @@ import numpy as np
 
 from fastbn._data.coded import CodedTable
 from fastbn._graph.dag import DAG
-from fastbn._model.fitting import experiments, model_from_counts
+from fastbn._model.fitting import experiments, fit_model, fitted
 from fastbn._model.gaussian.dense import complete
 from fastbn._model.model import Model
+from fastbn._model.nodes.regression import RegressionNode
 from fastbn._model.normal import Floats
 from fastbn._model.regression import Moments
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import named
-from fastbn._scores.gaussian.floor import variance_floor
 
 MOST_STEPS = 1500
 TOLERANCE = 1e-13  # a step that raises the log-likelihood by less than this for each cell is the last
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """The expected means of all the variables, and the sums of products of their deviations."""
+
+    rows: Floats
+    means: Floats
+    scatter: Floats
+    floor: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +42,7 @@ class Expected:
     """
 
     model: Model
-    moments: Mapping[str, Moments]
+    moments: Mapping[str, Scatter]
     log_likelihood: float
     converged: bool = False
 
@@ -62,13 +72,11 @@ class GaussianEM:
         self._groups = [
             (were_set, values[rows], weights[rows]) for were_set, rows in experiments(self.data.interventions)
         ]
-        counts = {}
         for name, column in zip(data.variables, values.T, strict=True):
-            if not (seen := ~np.isnan(column) & (weights > 0)).any():
+            if not (~np.isnan(column) & (weights > 0)).any():
                 raise InputError(f'"{name}" has no values, so there is nothing to estimate it from.')
-            counts[name] = _moments(column[seen, np.newaxis], weights[seen], variance_floor(column, weights))
-        self._floors = {name: moments.floor for name, moments in counts.items()}
-        self.independent = model_from_counts(DAG((), data.variables), data, counts)
+        self.independent = fit_model(DAG((), data.variables), self.data.replace(interventions={}), 0)
+        self._floors = {name: node.counts.floor for name, node in self.independent.nodes.items()}
 
     def fit(self, dag: DAG, tolerance: float = TOLERANCE) -> Expected:
         """From the variables' own means and variances."""
@@ -91,30 +99,31 @@ class GaussianEM:
         """The E-step. In the rows where a variable was set, it is cut off from its parents."""
         groups, total = [], 0.0
         for were_set, values, weights in self._groups:
-            roots = {name: self.independent.regressions[name] for name in were_set}
-            cut = replace(model, regressions={**model.regressions, **roots})
+            cut = model.with_nodes(self.independent.nodes[name] for name in were_set)
             completion = complete(cut, values, weights, {*were_set, *model.lagged}, self._is_stopped)
-            moments = _moments(completion.filled, weights, 0)
-            groups.append((were_set, replace(moments, scatter=moments.scatter + completion.doubt)))
+            cells = np.zeros(len(values), dtype=np.intp)
+            groups.append(
+                (were_set, Moments.of(list(completion.filled.T), cells, (), weights, 0), completion.doubt)
+            )
             total += float(weights @ completion.log_likelihoods)
-        whole = reduce(add, (moments for _, moments in groups))
-        families = {}
+        whole, families = _scatter(groups), {}
         for name, floor in self._floors.items():
-            own = [moments for were_set, moments in groups if name not in were_set]
-            families[name] = replace(reduce(add, own) if 0 < len(own) < len(groups) else whole, floor=floor)
+            own = [group for group in groups if name not in group[0]]
+            families[name] = replace(_scatter(own) if 0 < len(own) < len(groups) else whole, floor=floor)
         return Expected(model, families, total)
 
     def maximise(self, dag: DAG, expected: Expected) -> Model:
         """The M-step, for any DAG over the variables."""
         places = {name: place for place, name in enumerate(self.data.variables)}
-        counts = {}
-        for child, moments in expected.moments.items():
+        nodes, counts = {}, {}
+        for child, sums in expected.moments.items():
             family = [places[member] for member in (*dag.parents(child), child)]
-            counts[child] = replace(
-                moments, means=moments.means[family], scatter=moments.scatter[np.ix_(family, family)]
-            )
-        return model_from_counts(DAG(dag.edges, places), self.data, counts)
+            scatter = sums.scatter[np.ix_(family, family)]
+            counts[child] = Moments.of_scatter(sums.rows, sums.means[family], scatter, sums.floor)
+            nodes[child] = RegressionNode.unfitted(child, (), dag.parents(child), (), sums.floor)
+        return fitted(DAG(dag.edges, places), self.data, nodes, counts)
 
 
-def _moments(values: Floats, weights: Floats, floor: float) -> Moments:
-    return Moments.of(list(values.T), np.zeros(len(values), dtype=np.intp), (), weights, floor)
+def _scatter(groups: list[tuple[tuple[str, ...], Moments, Floats]]) -> Scatter:
+    sums = reduce(add, (moments for _, moments, _ in groups))
+    return Scatter(sums.rows, sums.means, sums.root.T @ sums.root + sum(doubt for *_, doubt in groups), 0)

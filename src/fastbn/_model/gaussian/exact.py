@@ -15,8 +15,8 @@ from fastbn._model.gaussian.factors import Buckets, Factor, Scope, elimination_o
 from fastbn._model.gaussian.parts import Part, connected
 from fastbn._model.inference.engine import check_memory
 from fastbn._model.model import Model
+from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
-from fastbn._model.values import Values
 
 _BYTES_A_BLOCK_CELL = 48  # the system, its two QR factors, an inverse, and copies
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from fastbn._model.nodes.table import draw_states
+from fastbn._model.nodes.values import States
 from fastbn._model.normal import Floats
-from fastbn._model.sampling import draw_states
-from fastbn._model.values import States
 
 Scope = tuple[str, ...]
 Factor = tuple[Scope, Floats]

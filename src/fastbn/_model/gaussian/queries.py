@@ -17,8 +17,8 @@ from fastbn._model.gaussian.parts import Part, split
 from fastbn._model.gaussian.weighting import FEW_SAMPLES, Sampler, Samples
 from fastbn._model.inference.engine import check_memory
 from fastbn._model.model import Model
+from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
-from fastbn._model.values import Values
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted, listed
 
@@ -129,7 +129,7 @@ class _Question:
     def __init__(self, model: Model, evidence: Given, forced: Given) -> None:
         self.model, self.evidence, self.forced = model, evidence, forced
         self.effective = math.inf
-        self.known = Values(model)
+        self.known = Values(model.codings)
         for node, value in {**evidence, **forced}.items():
             if evidence.get(node, value) != value:
                 raise self._impossible([node])

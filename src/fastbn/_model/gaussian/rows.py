@@ -16,8 +16,8 @@ from fastbn._model.gaussian.parts import Part, split
 from fastbn._model.gaussian.weighting import Sampler, Samples
 from fastbn._model.inference.engine import Codes
 from fastbn._model.model import Model
+from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
-from fastbn._model.values import Values
 
 Records = NDArray[np.intp]
 
@@ -50,7 +50,7 @@ class Solved:
     ) -> None:
         self._model, self._samples, self._seed = model, samples or SAMPLES, seed
         nodes, rows = model.dag.nodes, codes.shape[1]
-        self._known = Values(model, dict(zip(nodes, codes, strict=True)), dict(numbers))
+        self._known = Values(model.codings, dict(zip(nodes, codes, strict=True)), dict(numbers))
         self.answers = {
             node: np.zeros((rows, len(model.codings[node].labels)) if node in model.tables else rows)
             for node in wanted
@@ -112,7 +112,7 @@ class Solved:
                 family = (*model.dag.parents(node), node)
                 broken = np.any([unknown[member] for member in family], axis=0)
                 whole = np.flatnonzero(~broken) if broken.any() else slice(None)
-                self.log_totals[whole] += self._known.take(family, whole).log_density(node)
+                self.log_totals[whole] += model.nodes[node].log_density(self._known.take(family, whole))
 
 
 def _chunks(records: Records, cells_each: float) -> Iterator[Records]:

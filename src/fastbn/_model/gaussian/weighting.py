@@ -13,9 +13,8 @@ import numpy as np
 from fastbn._model.gaussian.exact import Plan, Posterior
 from fastbn._model.gaussian.parts import Part
 from fastbn._model.model import Model
+from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
-from fastbn._model.sampling import draw_node
-from fastbn._model.values import Values
 
 FEW_SAMPLES = 100  # with a smaller effective number, the standard errors are themselves unsure
 
@@ -37,7 +36,7 @@ class Samples:
 
     def chances(self, nodes: tuple[str, ...], power: int = 1) -> Floats:
         """The sum of the shares, to this power, in each row and joint state of discrete nodes."""
-        shape = (len(self.shares), *(len(self.values.model.codings[node].labels) for node in nodes))
+        shape = (len(self.shares), *(len(self.values.codings[node].labels) for node in nodes))
         index = (np.arange(shape[0])[:, np.newaxis], *(self.values.states[node] for node in nodes))
         cells = np.broadcast_to(np.ravel_multi_index(index, shape), self.shares.shape)
         sums = np.bincount(cells.ravel(), (self.shares**power).ravel(), math.prod(shape))
@@ -69,12 +68,14 @@ class Sampler:
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
             posterior.draw(values, count, rng)
             for child, table in plan.blurred.items():
-                logs += values.log_density(child) - np.log(values.entries(table, plan.members[child]))
+                logs += plan.model.nodes[child].log_density(values) - np.log(
+                    values.entries(table, plan.members[child])
+                )
             for node in self._forward:
                 if node in known.states:
-                    logs += values.log_density(node)
+                    logs += plan.model.nodes[node].log_density(values)
                 else:
-                    draw_node(values, node, (1, count), rng)
+                    values.put(node, plan.model.nodes[node].draw(values, (1, count), rng))
             logs[np.isnan(logs)] = -math.inf
             peak = logs.max(axis=1, keepdims=True)
             shares = np.exp(logs - np.where(peak > -math.inf, peak, 0))

@@ -10,10 +10,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from fastbn._data.coding import Coding
-from fastbn._graph.dag import DAG
 from fastbn._graph.separation import d_connected
 from fastbn._model.inference.engine import Codes, Engine, Floats
 from fastbn._model.model import Model
+from fastbn._model.nodes.table import TableNode
 from fastbn._model.questions.directions import Directions
 from fastbn._runtime.checks import positive_number, whole_number
 from fastbn._runtime.errors import InputError, LimitError, suggestion
@@ -152,17 +152,18 @@ class Case:
 
     def _add_witnesses(self, weights: dict[str, Floats]) -> None:
         model = self.model
-        codings, tables = dict(model.codings), dict(model.tables)
+        codings, nodes = {node: model.codings[node] for node in self.nodes}, list(model.nodes.values())
         for node, weight in weights.items():
             witness = f"the likelihood of {node}"
             while witness in codings:
                 witness += "'"
             shares = weight / weight.max()
-            codings[witness], tables[witness] = _WITNESS, np.column_stack([shares, 1 - shares])
+            codings[witness] = _WITNESS
+            nodes.append(TableNode(witness, (node,), np.column_stack([shares, 1 - shares])))
             self.witnesses[witness], self.seen[witness] = node, 0
             self.log_scale += math.log(weight.max())
-        dag = DAG([*model.dag.edges, *((node, child) for child, node in self.witnesses.items())], self.nodes)
-        self.model = replace(model, dag=dag, codings=codings, tables=tables)
+        wider = Model.of(codings, nodes)
+        self.model = replace(model, dag=wider.dag, codings=codings, nodes=wider.nodes)
         if not model.regressions:
             self._engine = Engine(self.model)
 

@@ -7,9 +7,9 @@ from fastbn._data.coding import GAP
 from fastbn._graph.dag import topological_order
 from fastbn._model.gaussian import queries as gaussian
 from fastbn._model.inference.engine import Codes, check_memory
+from fastbn._model.nodes.values import Values
 from fastbn._model.questions.case import Case
-from fastbn._model.sampling import draw_node, sample_codes
-from fastbn._model.values import Values
+from fastbn._model.sampling import sample_codes
 
 
 def sample(case: Case, rows: int, rng: np.random.Generator) -> CodedTable:
@@ -30,11 +30,10 @@ def _posterior_codes(case: Case, rows: int, rng: np.random.Generator) -> Codes:
     seed = int(rng.integers(1 << 63))
     codes, log_totals = case.engine.posterior_draws(case.row(), list(case.forced), seed, rows)
     case.check_possible(log_totals)
-    values = Values(case.model)
+    values = Values(case.model.codings)
     for node in topological_order(case.model.dag):
         states = codes[case.engine.position[node]]
         if rows and states[0] == GAP:
-            draw_node(values, node, (rows,), rng)
-            states[:] = values.states[node]
+            states[:] = case.model.nodes[node].draw(values, (rows,), rng)
         values.put(node, states)
     return codes

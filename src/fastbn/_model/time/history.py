@@ -23,7 +23,7 @@ def read_history(model: Model, source: object, **options: Unpack[FileOptions]) -
         source,
         {node: model.codings[node] for node in model.dag.nodes},
         optional=[*model.lagged, *(node for node in variables if node not in read)],
-        continuous=model.regressions,
+        continuous=model.continuous,
         lagged=model.lagged,
         clock=model.clock,
         **options,
@@ -32,7 +32,7 @@ def read_history(model: Model, source: object, **options: Unpack[FileOptions]) -
         raise InputError(f'The history has no column "{absent[0]}", but the forecast depends on its past.')
     codes = dict(zip(rows.codings, rows.codes, strict=True))
     for (node, coding), blank in zip(rows.codings.items(), rows.blank, strict=True):
-        if node in model.tables and coding.gap_state is not None:
+        if node not in model.continuous and coding.gap_state is not None:
             codes[node][blank] = coding.gap_state
 
     lags = max(lag for _, lag in model.lagged.values())

@@ -3,14 +3,11 @@
 Murphy, "Dynamic Bayesian networks: representation, inference and learning" (2002).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
-import numpy as np
-
-from fastbn._graph.dag import DAG
 from fastbn._model.inference.engine import check_memory
 from fastbn._model.model import Model
-from fastbn._model.regression import Regression
 from fastbn._runtime.errors import InputError
 
 _BYTES_A_NODE = 2000  # with its edges and its answer, beside its table
@@ -53,10 +50,10 @@ def unrolled(model: Model, last: int) -> Model:
     The lagged nodes become roots like any other, each with the distribution that it was fitted to.
     """
     # Each new node's model, and the new name of each of that model's members.
-    copies: dict[str, tuple[str, Mapping[str, str]]] = {node: (node, {}) for node in model.lagged}
+    copies: dict[str, tuple[str, Mapping[str, str]]] = {node: (node, {node: node}) for node in model.lagged}
     for node, (variable, lag) in model.lagged.items():
         for nearer in range(1, lag):  # later steps read these, even if the first does not
-            copies.setdefault(at_step(variable, -nearer), (node, {}))
+            copies.setdefault(name := at_step(variable, -nearer), (node, {node: name}))
     variables = present(model)
     loose = model.dag.cpdag().undirected if model.undecided is None else model.undecided
     undecided = []
@@ -70,28 +67,6 @@ def unrolled(model: Model, last: int) -> Model:
         within = ((names[a], names[b]) for a, b in loose if a not in model.lagged and b not in model.lagged)
         undecided += [(min(edge), max(edge)) for edge in within]
 
-    edges, tables, regressions = [], {}, {}
-    for node, (source, renamed) in copies.items():
-        parents = [renamed[parent] for parent in model.dag.parents(source)]
-        edges += [(parent, node) for parent in parents]
-        if source in model.tables:
-            tables[node] = model.tables[source].transpose([*_by_name(parents), len(parents)])
-        else:
-            regressions[node] = _renamed(model.regressions[source], renamed)
     codings = {node: model.codings[source] for node, (source, _) in copies.items()}
-    return Model(DAG(edges, copies), codings, tables, {}, tuple(sorted(undecided)), regressions)
-
-
-def _renamed(line: Regression, names: Mapping[str, str]) -> Regression:
-    discrete, continuous = (
-        [names[p] for p in own] for own in (line.discrete_parents, line.continuous_parents)
-    )
-    axes = _by_name(discrete)
-    weights = line.weights.transpose([*axes, len(axes)])[..., np.array(_by_name(continuous), dtype=np.intp)]
-    parents = tuple(sorted(discrete)), tuple(sorted(continuous))
-    return Regression(*parents, line.intercept.transpose(axes), weights, line.sd.transpose(axes))
-
-
-def _by_name(parents: Sequence[str]) -> list[int]:
-    """A DAG sorts a node's parents, and the axes of its arrays follow them."""
-    return sorted(range(len(parents)), key=parents.__getitem__)
+    nodes = (model.nodes[source].renamed(names) for source, names in copies.values())
+    return replace(Model.of(codings, nodes), undecided=tuple(sorted(undecided)))

@@ -1,0 +1,143 @@
+"""What every kind of node offers. Fitting, inference, questions and files are written over this alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbn._data.coding import Coding
+from fastbn._model.nodes.stored import StoredNode
+from fastbn._model.nodes.values import Values
+from fastbn._model.normal import Floats
+from fastbn._model.regression import Regression
+
+
+class Statistics(Protocol):
+    """What a node keeps of its rows: never the rows. Those of two tables add up."""
+
+    def __add__(self, other: Any, /) -> Self: ...
+
+
+class Factor(NamedTuple):
+    """A probability table with an axis for each of `parents`, in order, and then one for `child`."""
+
+    child: str
+    parents: tuple[str, ...]
+    table: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conditional(ABC):
+    """The distribution of one variable given its parents.
+
+    Attributes:
+        variable: its name.
+        parents: their names.
+        kind: "table", "noisy-max", "regression", "logistic" or "point-mass".
+        parameters: how many are free.
+    """
+
+    variable: str
+    parents: tuple[str, ...]
+    counts: Any = field(default=None, kw_only=True)  # the `Statistics` that it was fitted to, where known
+
+    kind: ClassVar[str]
+    key: ClassVar[str]  # the key of a variable's entry in our JSON that marks this class
+    version: ClassVar[int]  # of the first JSON format that holds it
+    is_continuous: ClassVar[bool] = False  # whether it gives numbers, and not states
+
+    @property
+    @abstractmethod
+    def parameters(self) -> int: ...
+
+    @abstractmethod
+    def log_density(self, values: Values) -> Floats:
+        """The log of its probability, or density, given its parents. An atom counts by its probability."""
+
+    @abstractmethod
+    def draw(self, values: Values, shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[Any]:
+        """States or numbers, given its parents. The random numbers have `shape`, and broadcast to theirs."""
+
+    @abstractmethod
+    def statistics(self, values: Values, weights: Floats | None) -> Statistics:
+        """Of flat arrays of its family. A node with no finite sums fits the rows here, starting from itself."""
+
+    @abstractmethod
+    def fit(self, statistics: Any) -> Self:
+        """The node that these statistics give, with the same parents and settings."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]:
+        """The keys of its entry, `key` among them. An array stands for a flat list."""
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, stored: StoredNode) -> Self:
+        """The inverse of `to_json`. Damage is an InputError."""
+
+    @abstractmethod
+    def words(self) -> str:
+        """What it is, such as "a table of 4 rows"."""
+
+    def __repr__(self) -> str:
+        given = f" given {', '.join(self.parents)}" if self.parents else ""
+        return f"<{self.variable}{given}: {self.words()}>"
+
+    @property
+    def family(self) -> tuple[str, ...]:
+        return (*self.parents, self.variable)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With no counts, and a new name for each member. A class that holds other names must extend this."""
+        parents = tuple(names[parent] for parent in self.parents)
+        return replace(self, variable=names[self.variable], parents=parents, counts=None)
+
+    # The rest is optional. Closed forms make inference exact; without them a node is sampled.
+
+    def table(self) -> Floats | None:
+        """Its whole table, if it holds one: an axis for each parent, in the order of names, then its own."""
+        return None
+
+    def factors(self) -> Sequence[Factor] | None:
+        """Tables whose product is its own, once any auxiliary children are summed out. Its own comes last.
+
+        An auxiliary name starts with the variable's and a NUL, and comes after those that it depends on.
+        """
+        table = self.table()
+        return None if table is None else [Factor(self.variable, tuple(sorted(self.parents)), table)]
+
+    def linear(self) -> Regression | None:
+        """Its form as a linear Gaussian, which need only hold where no number of its family is blank."""
+        return None
+
+    def softened(self) -> Self:
+        """With every probability of 0 made tiny. Itself, if it rules out no value."""
+        return self
+
+    def steps(self, parent: str, codings: Mapping[str, Coding]) -> Floats:
+        """Numbers with the signs of the ways in which it moves as the parent rises."""
+        return np.empty(0)
+
+    @property
+    def lacks_rows(self) -> bool:
+        """Whether a configuration that occurs had too few rows for a fit of its own."""
+        return False
+
+
+def by_name(names: Sequence[str]) -> list[int]:
+    """The order that sorts them, as a DAG does a node's parents."""
+    return sorted(range(len(names)), key=names.__getitem__)
+
+
+def ranked(coding: Coding) -> list[int]:
+    """The states that have a place in the order: all but `(missing)`."""
+    return [state for state in range(len(coding.labels)) if state != coding.gap_state]
+
+
+def steps_along(values: Floats, axis: int, coding: Coding) -> Floats:
+    """The most that each value rises, and falls, from any earlier state on the axis. NaN is no value."""
+    values = np.moveaxis(values, axis, 0)[ranked(coding)]
+    return np.stack([values - np.fmin.accumulate(values), values - np.fmax.accumulate(values)])
