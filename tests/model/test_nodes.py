@@ -47,6 +47,7 @@ def test_a_difference_of_timestamps_is_kept():
     table = {"start": start, "end": start + wait, "cost": 2 * wait + rng.normal(0, 0.5, 5000)}
     network = bn.fit("[start][end|start][cost|start:end]", table, continuous=list(table))
     assert network.regression("cost").sd == pytest.approx(0.5, rel=0.03)
+    assert network.regression("end").sd == pytest.approx(15, rel=0.03)
     assert network.regression("cost").weights == pytest.approx([2, -2], rel=1e-3)
 
 
@@ -79,6 +80,14 @@ def test_a_group_of_under_three_rows_is_stored_pooled(tmp_path):
     assert means == pytest.approx([everyone, np.append(pay[:30], 1000).mean(), everyone])
 
 
+def test_a_lone_row_cannot_be_found_by_subtraction():
+    def stored(secret):
+        table = {"job": ["clerk"] * 30 + ["boss"], "pay": [*range(30), secret]}
+        return bn.fit("[job][pay|job]", table, continuous=["pay"]).conditional("pay").to_json()
+
+    np.testing.assert_equal(stored(70), stored(90))
+
+
 def test_a_pickle_is_the_stored_form_with_its_version():
     truth = bn.Network(random_model(np.random.default_rng(1), 3, 3, binned=True))
     network = bn.fit(truth, truth.sample(500, seed=0))
@@ -86,7 +95,7 @@ def test_a_pickle_is_the_stored_form_with_its_version():
     assert b"_model" not in pickle.dumps(network)
     for node in network.dag.nodes:
         np.testing.assert_equal(again.conditional(node).to_json(), network.conditional(node).to_json())
-    with pytest.raises(bn.FastBNError, match="version 99.*Upgrade"):
+    with pytest.raises(bn.FastBNError, match=r"version 99.*Upgrade"):
         again.__setstate__(network.__getstate__() | {"version": 99})
 
 

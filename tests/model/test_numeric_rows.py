@@ -87,7 +87,11 @@ def test_a_sampled_row_is_noted_repeatable_and_independent_of_the_others():
 
 
 def test_answers_as_numbers():
-    table = {"kind": list("ppppqq"), "n": [1, 2, 3, 50, 70, None], "ok": [True] * 3 + [False] * 3}
+    table = {
+        "kind": list("ppppqq") * 3,
+        "n": [1, 2, 3, 50, 70, None] * 3,
+        "ok": [True, True, True, False, False, False] * 3,
+    }
     network = bn.fit("[kind][n|kind][ok|kind]", table, bins={"n": [10]}, ess=0)
     rows = {"kind": ["p", "q"]}
     assert network.predict(rows, "n", answer="value").tolist() == [2, 60]

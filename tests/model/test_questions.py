@@ -13,6 +13,7 @@ from reference.enumeration import joint, make_model, margin, random_model
 
 import fastbn as bn
 from fastbn._model.inference import engine as engine_module
+from fastbn._model.model import Model
 from fastbn._runtime.errors import Note
 
 
@@ -189,9 +190,8 @@ def equivalents(model):
             edges = [*dag.cpdag().directed, *(edge[::flip] for edge, flip in zip(loose, flips, strict=True))]
             if (other := bn.DAG(edges, dag.nodes)).cpdag() == dag.cpdag():
                 sums = {v: margin(model, whole, [*other.parents(v), v]) for v in dag.nodes}
-                yield replace(
-                    model, dag=other, tables={v: t / t.sum(-1, keepdims=True) for v, t in sums.items()}
-                )
+                families = {v: (other.parents(v), t / t.sum(-1, keepdims=True)) for v, t in sums.items()}
+                yield Model.from_families(model.codings, families)
 
 
 def test_do_gives_a_note_whenever_an_undecided_edge_changes_the_answer():

@@ -42,6 +42,10 @@ def test_coefficients_equal_least_squares_on_the_rows_where_the_child_was_not_se
                 for parent, state in zip(found.discrete_parents, at, strict=True):
                     rows &= np.array(table[parent]) == network.states[parent][state]
                 if weights[rows].sum() < len(found.continuous_parents) + 3:
+                    kept = network.conditional(node).counts.total.rows
+                    if not math.isclose(kept, weights[usable].sum()):
+                        assert weights[usable].sum() - kept < 3  # a lone row is left out, to hide it
+                        continue
                     rows = usable
                 elif rows.sum() < len(found.continuous_parents) + 3:
                     continue

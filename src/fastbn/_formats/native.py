@@ -192,7 +192,7 @@ def lines(model: Model) -> Iterator[str]:
 
     def text(key: str, value: Any, indent: str) -> str:
         if key == "variables":
-            inner = [",\n".join(text(*item, " " * 6) for item in entry.items()) for entry in value]
+            inner = [",\n".join(text(k, v, " " * 6) for k, v in entry.items()) for entry in value]
             rows = [f"    {{\n{fields}\n    }}" for fields in inner]
         elif key == "table":
             rows = [f"        [{row}]" for row in row_texts(value, ", ")]

@@ -27,7 +27,7 @@ def fit_model(dag: DAG, data: CodedTable, ess: float) -> Model:
 def statistics(
     nodes: Iterable[Conditional], data: CodedTable, *, assigned: bool = True
 ) -> dict[str, Statistics]:
-    """A family leaves out the rows where it has a `GAP`, and those where its child was set or is a blank number.
+    """A family leaves out the rows where it has a `GAP`, or where its child was set or is a blank number.
 
     With `assigned`, a child that was set in every row keeps them all, to be fitted to its assigned values.
     """

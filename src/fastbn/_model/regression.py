@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from fastbn._model.normal import Floats
 from fastbn._runtime.wording import counted, listed
+from fastbn._scores.gaussian.floor import rounding
 
 SPARE_ROWS = 3  # a line with k continuous parents needs k + 3 rows, as in the scores
 
 _LEAST_GROUP = 3  # the sums of fewer rows would give those rows away
 _SLACK = 1 - 1e-12  # weights add up with rounding
-_ROUNDING = 4 * 2.0**-52  # of a value, as a share of its size, after the few operations that made it
 _SQUARED_ROUNDING = 1e-13  # what is left of an exact dependence in a matrix of correlations
 
 
@@ -103,7 +103,7 @@ class Moments:
             centre = shifted @ shares / rows[place]
             shifted -= centre[:, None]
             shifted *= np.sqrt(shares)
-            means[place], root[place, : lengths[place]] = block[:, 0] + centre, np.linalg.qr(shifted.T, "r")
+            means[place], root[place, : lengths[place]] = block[:, 0] + centre, triangle(shifted.T)
         return cls(rows.reshape(shape), means.reshape(*shape, -1), root.reshape(*shape, width, -1), floor)
 
     @classmethod
@@ -113,7 +113,7 @@ class Moments:
         units = np.where(spread > 0, spread, 1)
         lengths, axes = np.linalg.eigh(scatter / units / units.swapaxes(-1, -2))
         root = np.sqrt(lengths * (lengths > _SQUARED_ROUNDING))[..., None] * axes.swapaxes(-1, -2) * spread
-        return cls(rows, means, np.linalg.qr(root, "r"), floor)
+        return cls(rows, means, triangle(root), floor)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The second release pickled the scatter."""
@@ -140,18 +140,23 @@ class Moments:
         return np.asarray(self.rows < (self.means.shape[-1] - 1 + SPARE_ROWS) * _SLACK)
 
     def concealed(self) -> "Moments":
-        """With each group of under three rows counted only among all the rows."""
+        """With each group of under three rows counted only among all the rows.
+
+        Where those are under three in all, subtraction would find them there, so they are left out.
+        """
         kept = self.rows >= _LEAST_GROUP * _SLACK
         if not self.rows.ndim or not self.rows[~kept].any():
             return self
         means, root = np.where(kept[..., None], self.means, 0), np.where(kept[..., None, None], self.root, 0)
-        return Moments(self.rows * kept, means, root, self.floor, self.total)
+        shown = Moments(self.rows * kept, means, root, self.floor)
+        is_exposed = kept.any() and self.total.rows - shown.rows.sum() < _LEAST_GROUP * _SLACK
+        return replace(shown, whole=(shown if is_exposed else self).total)
 
     def arranged(self, axes: Sequence[int], members: Sequence[int]) -> "Moments":
         """With the discrete parents in the order of `axes`, and just these members."""
         last, whole = len(axes), self.whole and self.whole.arranged((), members)
         means = self.means.transpose([*axes, last])[..., members]
-        root = np.linalg.qr(self.root.transpose([*axes, last, last + 1])[..., members], "r")
+        root = triangle(self.root.transpose([*axes, last, last + 1])[..., members])
         return Moments(self.rows.transpose(axes), means, root, self.floor, whole)
 
     def regression(self, discrete_parents: Sequence[str], continuous_parents: Sequence[str]) -> Regression:
@@ -175,6 +180,11 @@ class Moments:
         )
 
 
+def triangle(matrices: Floats) -> Floats:
+    """R of the QR factors."""
+    return np.asarray(np.linalg.qr(matrices, "r"))
+
+
 def padded(array: Floats, shape: tuple[int, ...]) -> Floats:
     """With zeros for the states that are new."""
     wider = np.zeros(shape)
@@ -190,7 +200,7 @@ def _pooled(rows: Floats, means: Floats, root: Floats) -> tuple[Floats, Floats, 
     mean = rough + np.sum(shares * (means - rough), axis=0)
     apart = (means - mean) * np.sqrt(rows)[..., None]
     stacked = np.moveaxis(np.concatenate([root, apart[..., None, :]], axis=-2), 0, -3)
-    return total, mean, np.linalg.qr(stacked.reshape(*total.shape, -1, mean.shape[-1]), "r")
+    return total, mean, triangle(stacked.reshape(*total.shape, -1, mean.shape[-1]))
 
 
 def _least_squares(means: Floats, root: Floats) -> tuple[Floats, Floats]:
@@ -201,10 +211,12 @@ def _least_squares(means: Floats, root: Floats) -> tuple[Floats, Floats]:
     """
     parents, child = root[..., :-1], root[..., -1]
     spread = np.linalg.norm(parents, axis=-2)
-    rounding = _ROUNDING * np.hypot(means[..., :-1], spread * math.sqrt(child.shape[-1]))
-    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > rounding)
+    blur = np.sqrt(rounding(means[..., :-1], spread**2))
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > blur)
     left, lengths, axes = np.linalg.svd(parents * scale[..., None, :], full_matrices=False)
-    noise = np.maximum(np.linalg.norm(axes * (rounding * scale)[..., None, :], axis=-1), _ROUNDING)
+    noise = np.maximum(
+        np.linalg.norm(axes * (blur * scale)[..., None, :], axis=-1), math.sqrt(rounding(0, 1))
+    )
     along = np.einsum("...ji,...j->...i", left, child) * (lengths > noise)
     slopes = np.einsum("...ij,...i->...j", axes, along / np.maximum(lengths, noise)) * scale
     return slopes, np.sum((child - np.einsum("...ij,...j->...i", left, along)) ** 2, axis=-1)

@@ -45,7 +45,7 @@ class Core:
     def conditional(self, variable: str) -> Conditional:
         """A node of any kind. It has `.parents`, `.kind` and a count of `.parameters`, and prints in words.
 
-        A regression also has `.terms`, which is `{parent: "line", "curve" or "levels"}`, `.scale` and `.noise`.
+        A regression also has `.terms`, as `{parent: "line", "curve" or "levels"}`, `.scale` and `.noise`.
 
         Args:
             variable: the node.
@@ -109,6 +109,6 @@ class Core:
 
 def _no_form(node: Conditional, form: str) -> InputError:
     return InputError(
-        f'"{node.variable}" is no plain {form}, but {node.words()}. See conditional("{node.variable}"), or fit '
-        'the network with model="linear".'
+        f'"{node.variable}" is no plain {form}, but {node.words()}. See conditional("{node.variable}"), '
+        'or fit the network with model="linear".'
     )

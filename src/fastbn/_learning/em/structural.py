@@ -116,7 +116,7 @@ class StructuralEM(SearchWithGaps):
             return None
         self.steps += 1
         known, memory = self._current.fitted, self.settings.memory // 2
-        smoothed = replace(known.model, tables=tables_from_counts(known.counts, 1))
+        smoothed = retabled(known.model, tables_from_counts(known.counts, 1))
         completion = completed(self.rows, smoothed, draws, self._random, self.workers, memory)
         if completion is None:
             return None

@@ -22,11 +22,19 @@ class Statistics(Protocol):
 
 
 class Factor(NamedTuple):
-    """A probability table with an axis for each of `parents`, in order, and then one for `child`."""
+    """A probability table with an axis for each of `parents`, in order, and then one for `child`.
+
+    A `fixed` one only joins others. Any other holds parameters as the user knows them: its parents are among
+    the node's, and its child has the node's states.
+    """
 
     child: str
     parents: tuple[str, ...]
     table: Floats
+    fixed: bool = False
+
+
+Parameter = tuple[tuple[tuple[str, str], ...], str]  # the labels of the parents where it holds, and its name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +71,7 @@ class Conditional(ABC):
 
     @abstractmethod
     def statistics(self, values: Values, weights: Floats | None) -> Statistics:
-        """Of flat arrays of its family. A node with no finite sums fits the rows here, starting from itself."""
+        """Of flat arrays of its family. A node with no finite sums fits the rows here, from its own start."""
 
     @abstractmethod
     def fit(self, statistics: Any) -> Self:
@@ -112,6 +120,10 @@ class Conditional(ABC):
     def linear(self) -> Regression | None:
         """Its form as a linear Gaussian, which need only hold where no number of its family is blank."""
         return None
+
+    def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:
+        """The derivatives of the weighted sum of `log_density` over flat arrays. Factors need none."""
+        return {}
 
     def softened(self) -> Self:
         """With every probability of 0 made tiny. Itself, if it rules out no value."""

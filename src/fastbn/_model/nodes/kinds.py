@@ -19,7 +19,7 @@ MOST_ENTRIES = 100_000_000  # in all the tables of a network
 
 
 def unfitted(dag: DAG, data: CodedTable, ess: float) -> dict[str, Conditional]:
-    """For each variable, a node of the right kind and settings, which `statistics` and `fit` then make good."""
+    """For each variable, a node of the right kind and settings, ready for `statistics` and `fit`."""
     nodes: dict[str, Conditional] = {}
     for node, shape in table_shapes(dag, data.codings, data.numbers).items():
         parents = dag.parents(node)

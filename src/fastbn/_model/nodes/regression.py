@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
 from fastbn._data.coding import Coding
-from fastbn._model.nodes.conditional import Conditional, by_name, steps_along
+from fastbn._model.nodes.conditional import Conditional, Parameter, by_name, steps_along
 from fastbn._model.nodes.stored import StoredNode, alike
 from fastbn._model.nodes.table import MOST_PARENTS
 from fastbn._model.nodes.values import Values
@@ -85,8 +86,9 @@ class RegressionNode(Conditional):
         return Moments.of(columns, cells, values.shape(switches), weights, self.floor)
 
     def fit(self, statistics: Moments) -> Self:
-        line = statistics.regression(self.line.discrete_parents, self.line.continuous_parents)
-        return type(self)(self.variable, self.parents, line, statistics.floor, counts=statistics.concealed())
+        counts = statistics.concealed()
+        line = counts.regression(self.line.discrete_parents, self.line.continuous_parents)
+        return type(self)(self.variable, self.parents, line, counts.floor, counts=counts)
 
     def to_json(self) -> dict[str, Any]:
         stored = {"regression": {key: getattr(self.line, key) for key in ("intercept", "weights", "sd")}}
@@ -138,6 +140,18 @@ class RegressionNode(Conditional):
     def linear(self) -> Regression:
         return self.line
 
+    def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:
+        switches, (mean, sd) = self.line.discrete_parents, self._normal(values)
+        residual = (values.numbers[self.variable] - mean) / sd
+        scores = {"intercept": residual, "sd": residual**2 - 1}
+        scores |= {f"slope of {p}": residual * values.numbers[p] for p in self.line.continuous_parents}
+        cells, size = values.cells(switches, weights.shape), self.line.sd.size
+        sums = {name: np.bincount(cells, weights * score / sd, size) for name, score in scores.items()}
+        places = product(
+            *([(parent, label) for label in values.codings[parent].labels] for parent in switches)
+        )
+        return {(given, name): float(sums[name][cell]) for cell, given in enumerate(places) for name in sums}
+
     def steps(self, parent: str, codings: Mapping[str, Coding]) -> Floats:
         """Of its mean, in the configurations that had a line of their own."""
         line, counts = self.line, self.counts
@@ -145,7 +159,7 @@ class RegressionNode(Conditional):
             ~counts.is_tiny if counts and not counts.is_tiny.all() else np.ones(line.sd.shape, dtype=bool)
         )
         if parent in line.continuous_parents:
-            return np.sign(line.weights[..., line.continuous_parents.index(parent)][fitted])
+            return np.asarray(np.sign(line.weights[..., line.continuous_parents.index(parent)][fitted]))
         # Lines with different slopes cross somewhere, so they are compared at the continuous parents' means.
         centre = counts.total.means[:-1] if counts else np.zeros(len(line.continuous_parents))
         means = np.where(fitted, line.intercept + line.weights @ centre, np.nan) / line.sd.max()

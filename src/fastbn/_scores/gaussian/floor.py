@@ -1,11 +1,16 @@
 """The least variance that a continuous variable can have, given its parents."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-LEAST_SHARE = (
-    1e-9  # of the column's variance: an exact total leaves rounding noise, which depends on the units
-)
+_EPS = 2.0**-52
+
+
+def rounding(mean: ArrayLike, variance: ArrayLike) -> NDArray[np.float64]:
+    """The variance that rounding alone can leave of a column, when others give it exactly."""
+    return np.asarray(
+        np.maximum((2 * _EPS) ** 2 * (np.square(mean) + variance), np.multiply(1e-28, variance))
+    )
 
 
 def variance_floor(values: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> float:
@@ -18,10 +23,6 @@ def variance_floor(values: NDArray[np.float64], weights: NDArray[np.float64] | N
     steps = np.diff(np.sort(known))
     if (step := steps.min(initial=np.inf, where=steps > 0)) == np.inf:
         return 1 / 12
-    if weights is None:
-        variance = known.var()
-    else:
-        variance = np.average(
-            (known - np.average(known, weights=weights[is_known])) ** 2, weights=weights[is_known]
-        )
-    return float(max(step**2 / 12, LEAST_SHARE * variance))
+    shares = None if weights is None else weights[is_known]
+    mean = np.average(known, weights=shares)
+    return float(max(step**2 / 12, rounding(mean, np.average((known - mean) ** 2, weights=shares))))
