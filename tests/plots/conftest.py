@@ -40,12 +40,16 @@ class Reader:
         path = next(self._paths)
         network.save(path, **options)
         self.tab.goto(path.as_uri())
+        return path
 
     def click(self, variable, state):
         self.tab.mouse.click(*self.tab.evaluate(_POINT_AT, [variable, state]))
 
+    def box(self, variable):
+        return self.tab.locator(f'[data-node="{variable}"] input')
+
     def type(self, variable, text):
-        self.tab.fill(f'input[data-variable="{variable}"]', str(text))
+        self.box(variable).fill(str(text))
         self.tab.keyboard.press("Enter")
 
     def bars(self):
@@ -59,6 +63,13 @@ class Reader:
         rows = self.tab.evaluate(_READ_NUMBERS)
         return {row.pop("variable"): {key: float(text) for key, text in row.items()} for row in rows}
 
+    def errors(self):
+        read = "cards => cards.map(({dataset}) => [dataset.node, Number(dataset.stderr)])"
+        return dict(self.tab.locator(".card").evaluate_all(read))
+
+    def findings(self):
+        return self.tab.locator("#findings li > span").all_text_contents()
+
     def ranking(self, name):
         self.tab.wait_for_selector('#advice[aria-busy="false"]', state="attached")
         return dict(self.tab.evaluate(_READ_RANKING, name))
@@ -71,9 +82,9 @@ class Reader:
         return self.tab.text_content(selector)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def tab():
-    """Playwright runs an event loop in this thread, so it is stopped before other modules' tests."""
+    """Playwright runs an event loop in this thread, so it is stopped before other folders' tests."""
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on the PATH")
@@ -83,7 +94,7 @@ def tab():
         browser.close()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def _reader(tab, tmp_path_factory):
     return Reader(tab, tmp_path_factory.mktemp("pages"))
 

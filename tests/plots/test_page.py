@@ -95,14 +95,20 @@ def test_mixed_networks_are_exact_or_within_their_error(reader):
             (reader.type if node in network.continuous else reader.click)(node, row[node])
             case[kind][node] = row[node]
             sampled = reader.cards(':has(.badge:has-text("sampled"))')
-            bars, numbers = reader.bars(), reader.numbers()
+            bars, numbers, errors = reader.bars(), reader.numbers(), reader.errors()
             for target, answer in network.marginals(**case).items():
                 if target in bars:
-                    assert bars[target] == pytest.approx(answer, abs=0.04 if target in sampled else 1e-9)
+                    own = max(answer.stderr.values()) if hasattr(answer, "stderr") else 0
+                    error = math.hypot(errors[target], own)
+                    assert bars[target] == pytest.approx(answer, abs=5 * error + 1e-9)
                 elif target in sampled:
                     error = math.hypot(numbers[target]["stderr"], answer.stderr)
                     assert 0 < abs(numbers[target]["mean"] - answer.mean) < 5 * error
-                    assert numbers[target]["high"] == pytest.approx(answer.quantile(0.95), abs=25 * error)
+                    # Of the weight, 5% lies above the interval, with the standard error of a share.
+                    effective = (answer.sd / error) ** 2
+                    spread = 5 * math.sqrt(0.05 * 0.95 / effective)
+                    low, high = answer.quantile(np.clip([0.95 - spread, 0.95 + spread], 1e-9, 1 - 1e-9))
+                    assert low < numbers[target]["high"] < high
                 else:
                     exact = [answer.mean, answer.sd, *answer.quantile([0.05, 0.95]), 0]
                     assert list(numbers[target].values()) == pytest.approx(exact, abs=1e-6)
@@ -230,21 +236,31 @@ def test_zoom_pan_phone_and_print(reader, chest):
     assert tab.evaluate(is_whole, "html") and not tab.is_visible("nav")
 
 
-def test_a_network_too_large_is_drawn_with_its_priors(reader, monkeypatch):
+def test_a_network_too_large_is_sampled_or_drawn_with_its_priors(reader, monkeypatch):
     """Each pair of 6 roots has a child, which ties all the roots into one table of 20 ** 6 entries."""
     rng = np.random.default_rng(0)
     families = {root: ([], rng.dirichlet(np.ones(20))) for root in "abcdef"}
     for pair in itertools.combinations("abcdef", 2):
         families["".join(pair)] = (pair, rng.dirichlet([1, 1], (20, 20)))
     network = bn.Network(make_model(families))
-    for reason in ("exact answers would need", "tables alone"):
-        reader.open(network)
-        reader.click("ab", "s0")
-        assert reason in reader.text("#notes")
-        assert_bars(reader, {node: network.query(node) for node in families})
-        assert reader.tab.locator("#edges path").count() == 30
-        monkeypatch.setattr(content, "MOST_NUMBERS", 10)
-        monkeypatch.setattr(layout, "MAX_PIECES", 10)
+    priors = {node: network.query(node) for node in families}
+    reader.open(network)
+    assert_bars(reader, priors)
+    assert reader.text("#notes") == ""
+    reader.click("ab", "s0")
+    bars, errors = reader.bars(), reader.errors()
+    assert reader.cards(':has-text("sampled")') == families.keys() - {*"abcdef", "ab"}
+    for node in families.keys() - {"ab"}:
+        expected = network.query(node, evidence={"ab": "s0"})
+        assert bars[node] == pytest.approx(expected, abs=5 * errors[node] + 1e-9)
+
+    monkeypatch.setattr(content, "MOST_NUMBERS", 10)
+    monkeypatch.setattr(layout, "MAX_PIECES", 10)
+    reader.open(network)
+    reader.click("ab", "s0")
+    assert "too large for a page" in reader.text("#notes")
+    assert_bars(reader, priors)
+    assert reader.tab.locator("#edges path").count() == 30
 
 
 def test_lagged_variables_are_always_given(reader):

@@ -52,13 +52,16 @@ interface Conditional {
   factors?: Table[];
   /** Linear Gaussian: the intercept, the sd and the continuous parents' weights. */
   line?(stateOf: (v: number) => number): number[];
-  /** What the panel shows of it: a row of `cells` for each case of `scope`. */
+  /** What the panel shows of it. */
   definition(usual: Answer[]): Definition;
 }
 
+/** A table. Each row has a label under each of `heads`, and then a cell under each of `columns`. */
 interface Definition {
   caption: string;
-  scope: number[];
+  rows: number;
+  heads: string[];
+  labels(row: number): string[];
   columns: string[];
   cells(row: number): string[];
 }

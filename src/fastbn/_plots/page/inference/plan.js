@@ -28,6 +28,15 @@ function joinedFamilies(children, joins) {
   return groups.filter((group) => group.length);
 }
 
+/** Marks each observed variable, and its unknown ancestors. @param {Findings} findings */
+function bearingOn(findings) {
+  const bears = variables.map((_, v) => findings.has(v) && !isCut(findings, v));
+  for (const v of [...everyVariable].reverse()) {
+    if (bears[v]) for (const p of variables[v].parents) bears[p] ||= !findings.has(p);
+  }
+  return bears;
+}
+
 /**
  * `sampled` marks each variable whose family has no exact treatment. `evidence` has the blocks whose
  * likelihood weighs on the discrete variables, and `wanted` covers each exact, unknown continuous variable.
@@ -51,10 +60,7 @@ function planFor(findings) {
   const affordable = ({ members, scope }) =>
     configurations(scope) <= Math.min(MOST_CONFIGURATIONS, MOST_LOADINGS / members.length ** 2);
 
-  const bears = variables.map((_, v) => !unknown(v) && !isCut(findings, v)); // on the observations
-  for (const v of [...everyVariable].reverse()) {
-    if (bears[v]) for (const p of variables[v].parents) bears[p] ||= unknown(p);
-  }
+  const bears = bearingOn(findings);
   const bearing = everyVariable.filter((v) => bears[v]);
   const blocks = joinedFamilies(bearing.filter(isContinuous), (v) => unknown(v) && isContinuous(v)).map(
     blockOf,

@@ -12,7 +12,7 @@ function factorsOf(children) {
 
 /** @param {Findings} findings @returns {Posterior | Failure} */
 function infer(findings) {
-  if (!content.complete || (isTabular && !fixedOrder)) return "too large";
+  if (!content.complete) return "too large";
   const answers = exactAnswers(findings);
   if (!answers) return "impossible";
   for (const [v, { value }] of findings) answers[v] = certainty(v, value);
@@ -29,7 +29,7 @@ function infer(findings) {
  * @param {Findings} findings @returns {Answer[] | null}
  */
 function exactAnswers(findings) {
-  const { sampled, evidence, wanted } = planFor(findings);
+  let { sampled, evidence, wanted } = planFor(findings);
   /** @param {number} v */
   const fixed = (v) => {
     const finding = findings.get(v);
@@ -42,23 +42,26 @@ function exactAnswers(findings) {
       return conditioned(members, findings, (v) => fixed(v) ?? states[scope.indexOf(v)]);
     });
 
-  const discrete = everyVariable.filter((v) => !isContinuous(v) && !sampled[v] && !isCut(findings, v));
-  const factors = factorsOf(discrete).map((table) => sliced(table, fixed));
-  for (const block of evidence.filter(({ scope }) => scope.length)) {
-    const logs = Float64Array.from(gaussians(block), (gaussian) => gaussian.logLikelihood);
-    const largest = Math.max(...logs);
-    // A density is never 0, so a far value must not make the only possible configuration look impossible.
-    factors.push({
-      scope: block.scope,
-      values: logs.map((log) => Math.max(Math.exp(log - largest), 1e-250)),
-    });
+  /** A block's scope must stay together in the tree, where its joint posterior is read. */
+  const orderNow = () => eliminationOrder([...factors, ...evidence, ...wanted].map(({ scope }) => scope));
+  let discrete = everyVariable.filter((v) => !isContinuous(v) && !sampled[v] && !isCut(findings, v));
+  let factors = factorsOf(discrete).map((table) => sliced(table, fixed));
+  let order = isTabular ? fixedOrder : orderNow();
+  if (!order) {
+    // What bears on the findings may still be small enough, and the rest is then sampled.
+    const bears = bearingOn(findings);
+    discrete = discrete.filter((v) => bears[v] || variables[v].parents.every((p) => findings.has(p)));
+    factors = factorsOf(discrete).map((table) => sliced(table, fixed));
+    wanted = wanted.filter(({ scope }) => !scope.length);
+    if (!(order = orderNow())) return [];
   }
-  // A factor of ones keeps a block's scope together in the tree, where its joint posterior can be read.
-  for (const { scope } of wanted)
-    factors.push({ scope, values: new Float64Array(configurations(scope)).fill(1) });
-  const order = fixedOrder ?? eliminationOrder(factors.map((factor) => factor.scope));
-  if (!order) return [];
-  const posterior = calibrate(factors, order);
+  const weighing = evidence.filter(({ scope }) => scope.length);
+  for (const { scope } of wanted) factors.push({ scope, values: new Float64Array(configurations(scope)).fill(1) });
+  if (weighing.length) factors = factors.map(({ scope, values }) => ({ scope, values: values.map(Math.log) }));
+  for (const block of weighing) {
+    factors.push({ scope: block.scope, values: Float64Array.from(gaussians(block), (own) => own.logLikelihood) });
+  }
+  const posterior = calibrate(factors, order, weighing.length > 0);
   if (!posterior) return null;
 
   /** @type {Answer[]} */

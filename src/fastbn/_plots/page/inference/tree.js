@@ -96,11 +96,42 @@ function multiply({ scope, values }, by, lastTotal) {
 }
 
 /**
+ * The product of a bucket, and its sum to `separator`. Null if it is 0 throughout.
+ * @param {Factor[]} bucket @param {number[]} scope @param {number[]} separator
+ */
+function product(bucket, scope, separator) {
+  const belief = { scope, values: new Float64Array(configurations(scope)).fill(1) };
+  let total = 1;
+  for (const factor of bucket) if (!((total = multiply(belief, factor, total)) > 0)) return null;
+  return { belief, message: summedTo(belief, separator) };
+}
+
+/**
+ * The same for factors and a message that hold logs: densities can differ by more than a float spans.
+ * The belief holds no logs, and has a scale of its own in each case of the separator.
+ * @type {typeof product}
+ */
+function productOfLogs(bucket, scope, separator) {
+  const values = new Float64Array(configurations(scope));
+  for (const factor of bucket) {
+    const map = places(scope, factor.scope);
+    for (let i = 0; i < values.length; i++) values[i] += factor.values[map[i]];
+  }
+  const [map, peaks] = [places(scope, separator), new Float64Array(configurations(separator)).fill(-Infinity)];
+  for (let i = 0; i < values.length; i++) peaks[map[i]] = Math.max(peaks[map[i]], values[i]);
+  const highest = peaks.reduce((a, b) => Math.max(a, b));
+  if (highest === -Infinity) return null;
+  for (let i = 0; i < values.length; i++) values[i] = Math.exp(values[i] - peaks[map[i]]) || 0;
+  const belief = { scope, values };
+  return { belief, message: summedTo(belief, separator).map((total, i) => peaks[i] - highest + Math.log(total)) };
+}
+
+/**
  * The posterior of any variables that share a factor; null if the product of the factors is 0 throughout.
- * @param {Factor[]} factors @param {number[]} order
+ * @param {Factor[]} factors @param {number[]} order @param {boolean} areLogs
  * @returns {((scope: number[]) => number[]) | null}
  */
-function calibrate(factors, order) {
+function calibrate(factors, order, areLogs) {
   const step = new Int32Array(axisSizes.length);
   order.forEach((v, position) => (step[v] = position));
   /** @param {number[]} scope */
@@ -111,17 +142,16 @@ function calibrate(factors, order) {
 
   /** @type {Factor[]} */
   const beliefs = [];
-  /** @type {Factor[]} */
-  const messages = [];
+  /** Each belief's sum over its own variable. @type {Factor[]} */
+  const margins = [];
   for (const [position, bucket] of buckets.entries()) {
     const scope = [...new Set(bucket.flatMap((factor) => factor.scope))];
-    const belief = { scope, values: new Float64Array(configurations(scope)).fill(1) };
-    let total = 1;
-    for (const factor of bucket) if (!((total = multiply(belief, factor, total)) > 0)) return null;
     const separator = scope.filter((v) => v !== order[position]);
-    beliefs.push(belief);
-    messages.push({ scope: separator, values: summedTo(belief, separator) });
-    if (separator.length) buckets[home(separator)].push(messages[position]);
+    const own = (areLogs ? productOfLogs : product)(bucket, scope, separator);
+    if (!own) return null;
+    beliefs.push(own.belief);
+    margins.push({ scope: separator, values: areLogs ? summedTo(own.belief, separator) : own.message });
+    if (separator.length) buckets[home(separator)].push({ scope: separator, values: own.message });
   }
   /** @param {number[]} scope */
   const posterior = (scope) => {
@@ -132,7 +162,7 @@ function calibrate(factors, order) {
     return sums;
   };
   for (let position = order.length - 1; position >= 0; position--) {
-    const { scope, values: sent } = messages[position];
+    const { scope, values: sent } = margins[position];
     const ratios = posterior(scope);
     for (let i = 0; i < ratios.length; i++) if (sent[i] > 0) ratios[i] /= sent[i];
     multiply(beliefs[position], { scope, values: ratios }, 1);

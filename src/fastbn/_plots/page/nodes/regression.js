@@ -24,7 +24,7 @@ function regressionNode(v) {
       const magnitudes = [1, ...continuousParents[v].map((p) => Math.abs(usual[p].mean) + usual[p].sd)];
       return {
         caption: "It is normal, with a mean that sums these terms:",
-        scope: discreteParents[v],
+        ...casesOf(discreteParents[v]),
         columns: ["intercept", ...continuousParents[v].map((p) => `× ${variables[p].name}`), "sd"],
         cells(row) {
           const [intercept, sd, ...weights] = lines[row];

@@ -18,9 +18,9 @@ function tableNode(v) {
     factors: [{ scope: [...parents, v], values: table }],
     definition: () => ({
       caption: `The probability of each state${parents.length ? ", for each case of its parents" : ""}:`,
-      scope: parents,
+      ...casesOf(parents),
       columns: states,
-      cells: (row) => table.slice(row * size, (row + 1) * size).map((p) => String(Number(p.toPrecision(4)))),
+      cells: (row) => table.slice(row * size, (row + 1) * size).map(chanceText),
     }),
   };
 }

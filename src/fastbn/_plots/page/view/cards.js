@@ -29,6 +29,7 @@ function makeCard(v, usual, actions) {
     if (!kind) delete card.dataset.finding;
     else if (card.dataset.finding !== kind) card.dataset.finding = kind;
     write(badge, kind || (answer.stderr === null ? "" : `sampled ${errorText(v, answer.stderr)}`));
+    card.dataset.stderr = String(answer.stderr ?? 0);
     showBody(answer, prior, finding);
     typing?.show(finding);
   };

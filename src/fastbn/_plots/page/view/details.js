@@ -53,27 +53,33 @@ function axisLabel(v, position) {
   return high === undefined ? `> ${low}` : `${low} to ${high}`;
 }
 
+/** A definition's rows, if it has one for each case of `scope`. @param {number[]} scope */
+const casesOf = (scope) => ({
+  rows: configurations(scope),
+  heads: scope.map((v) => variables[v].name),
+  /** @param {number} row */
+  labels: (row) => positionsIn(scope, row).map((position, axis) => axisLabel(scope[axis], position)),
+});
+
+/** @param {number} p */
+const chanceText = (p) => String(Number(p.toPrecision(4)));
+
 /** @param {Definition} definition */
-function tableOf({ scope, columns, cells }) {
+function tableOf({ rows, heads, labels, columns, cells }) {
   /** All parents share one cell, which wraps, so that the numbers stay in view. @param {string[]} texts */
   const given = (texts) =>
     texts.length ? [make("th", { className: "given" }, make("div", {}, ...texts.map(typed)))] : [];
   const titles = columns.map((text) => make("th", { className: "number" }, typed(text)));
-  const head = make("thead", {}, make("tr", {}, ...given(scope.map((v) => variables[v].name)), ...titles));
+  const head = make("thead", {}, make("tr", {}, ...given(heads), ...titles));
   const body = make("tbody", {});
   const more = make("button", {}, "Show more rows");
   const addRows = () => {
-    const end = Math.min(
-      configurations(scope),
-      body.rows.length + MOST_CELLS / (scope.length + columns.length),
-    );
+    const end = Math.min(rows, body.rows.length + MOST_CELLS / (heads.length + columns.length));
     for (let row = body.rows.length; row < end; row++) {
-      const labels = given(positionsIn(scope, row).map((position, axis) => axisLabel(scope[axis], position)));
-      body.append(
-        make("tr", {}, ...labels, ...cells(row).map((text) => make("td", { className: "number" }, text))),
-      );
+      const numbers = cells(row).map((text) => make("td", { className: "number" }, text));
+      body.append(make("tr", {}, ...given(labels(row)), ...numbers));
     }
-    more.hidden = body.rows.length === configurations(scope);
+    more.hidden = body.rows.length === rows;
   };
   more.onclick = addRows;
   addRows();

@@ -41,12 +41,7 @@ function showMessages(findings, posterior, usual, unread) {
     ]);
   }
   if (posterior === "too large") {
-    const reason = content.complete
-      ? `exact answers would need tables of over ${MOST_ENTRIES.toLocaleString("en")} numbers`
-      : "its tables alone would not fit";
-    notes.push([
-      `This network is too large for inference in a page: ${reason}. The bars show its priors. Findings need fastbn itself.`,
-    ]);
+    notes.push(["This network's tables are too large for a page. The bars show its priors. Findings need fastbn itself."]);
   }
   if (typeof posterior !== "string") {
     const { samples, effective } = posterior;

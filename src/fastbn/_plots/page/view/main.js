@@ -3,7 +3,12 @@
 function start() {
   const first = infer(noFindings);
   const live = typeof first !== "string";
-  const priors = live ? first.answers : (content.priors ?? []).map(answerOf);
+  const stored = (content.priors ?? []).map(answerOf);
+  if (live) {
+    first.answers = first.answers.map((own, v) => (own.stderr !== null && stored[v]?.stderr === null ? stored[v] : own));
+    if (first.answers.every(({ stderr }) => stderr === null)) first.samples = 0;
+  }
+  const priors = live ? first.answers : stored;
   // A lagged variable is certain from the start, so its range is that of its values in the table.
   const usual = priors.map((prior, v) => (isLagged(v) ? (variables[v].usual ?? prior) : prior));
   /** @type {View} */
