@@ -13,7 +13,7 @@ from fastbn._learning.em import structural
 from fastbn._learning.em.observed import scored_rows
 from fastbn._learning.result import Interrupted
 from fastbn._learning.settings import Settings
-from fastbn._model.inference.engine import Engine
+from fastbn._model.inference.discrete.engine import Engine
 from fastbn._runtime.workers import Workers
 
 

@@ -12,9 +12,9 @@ from reference.enumeration import joint, make_model, margin, observed, random_co
 
 from fastbn._data.coding import GAP
 from fastbn._graph.dag import DAG
-from fastbn._model.inference import engine as engine_module
-from fastbn._model.inference.engine import Engine
-from fastbn._model.inference.queries import marginal, query_cost
+from fastbn._model.inference.discrete import engine as engine_module
+from fastbn._model.inference.discrete.costs import marginal, query_cost
+from fastbn._model.inference.discrete.engine import Engine
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.workers import Workers
 

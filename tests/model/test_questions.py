@@ -12,7 +12,7 @@ from reference.cases import cases, pick
 from reference.enumeration import joint, make_model, margin, random_model
 
 import fastbn as bn
-from fastbn._model.inference import engine as engine_module
+from fastbn._model.inference.discrete import engine as engine_module
 from fastbn._model.model import Model
 from fastbn._runtime.errors import Note
 

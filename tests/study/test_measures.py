@@ -6,7 +6,7 @@ from reference import study as reference
 
 import fastbn as bn
 from fastbn._graph.table import dag_table
-from fastbn._model.inference.queries import query_cost
+from fastbn._model.inference.discrete.costs import query_cost
 from fastbn.experiment import _truth, run
 from fastbn.experiment._generators import random_networks
 from fastbn.experiment._measures import _query_cost

@@ -12,8 +12,8 @@ from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
 from fastbn._data.recode import recode
 from fastbn._model.fitting import experiments
-from fastbn._model.gaussian.weighting import FEW_SAMPLES
-from fastbn._model.inference.engine import Codes, Floats
+from fastbn._model.inference.discrete.engine import Codes, Floats
+from fastbn._model.inference.sampling.weighting import FEW_SAMPLES
 from fastbn._model.solver import Found, Rows, Solver
 from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError

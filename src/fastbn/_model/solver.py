@@ -12,7 +12,7 @@ from fastbn._data.coding import GAP
 from fastbn._model.distribution import Distribution
 from fastbn._model.gaussian.queries import posteriors
 from fastbn._model.gaussian.rows import Solved
-from fastbn._model.inference.engine import Codes, Engine, Floats
+from fastbn._model.inference.discrete.engine import Codes, Engine, Floats
 from fastbn._model.model import Model
 from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.nodes.regression import RegressionNode

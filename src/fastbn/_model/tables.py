@@ -12,7 +12,7 @@ import numpy as np
 
 from fastbn._data.coding import GAP, Coding
 from fastbn._data.labels import cell_text
-from fastbn._model.inference.engine import Floats, check_memory
+from fastbn._model.inference.discrete.engine import Floats, check_memory
 from fastbn._model.model import Model
 from fastbn._model.nodes.table import EXACT_SUM, MOST_PARENTS, TableNode
 from fastbn._runtime.errors import InputError, LimitError, suggestion

@@ -18,7 +18,7 @@ from fastbn._model.em import MOST_ROUNDS, TOLERANCE, UNSETTLED_NOTE, distinct_ro
 from fastbn._model.fitting import fallback_notes, fitted, statistics
 from fastbn._model.gaussian.em import GaussianEM
 from fastbn._model.gaussian.queries import SAMPLES, draws
-from fastbn._model.inference.engine import Engine, Floats
+from fastbn._model.inference.discrete.engine import Engine, Floats
 from fastbn._model.model import Model
 from fastbn._model.nodes.kinds import unfitted
 from fastbn._model.nodes.table import Counts

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._graph.dag import DAG
-from fastbn._model.inference.engine import Engine
+from fastbn._model.inference.discrete.engine import Engine
 from fastbn._model.model import Model
 from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.regression import Regression

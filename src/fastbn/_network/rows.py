@@ -10,7 +10,7 @@ from fastbn._data.dataset import Dataset
 from fastbn._data.options import RowOptions
 from fastbn._data.read import read_data
 from fastbn._model.batch import Batch, predictor
-from fastbn._model.gaussian.frames import predicted_from_floats
+from fastbn._model.inference.gaussian.frames import predicted_from_floats
 from fastbn._model.solver import Solver
 from fastbn._network.core import Core
 from fastbn._runtime.errors import InputError, note

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._model.inference.elimination import elimination_cost
+from fastbn._model.inference.discrete.elimination import elimination_cost
 from fastbn._runtime.errors import LimitError
 from fastbn._scores.definitions import Score
 from fastbn.experiment._trials.distances import divergences, hamming_distances
@@ -40,7 +40,7 @@ def measure_from_rows(
     from fastbn._data.coded import CodedTable
     from fastbn._learning.learn import learn
     from fastbn._model.fitting import fit_model
-    from fastbn._model.sampling import sample_codes
+    from fastbn._model.inference.sampling.forward import sample_codes
 
     model = truth.model
     data = CodedTable(
@@ -68,7 +68,7 @@ def measure_from_rows(
 
 def _expected_log(truth: "Model", model: "Model") -> float:
     """The mean of the model's log probability under the truth, a family at a time."""
-    from fastbn._model.inference.queries import marginal
+    from fastbn._model.inference.discrete.costs import marginal
 
     total = 0.0
     for node in sorted(model.dag.nodes):

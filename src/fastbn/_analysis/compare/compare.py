@@ -22,7 +22,7 @@ from fastbn._graph.parameters import dag_parameters
 from fastbn._learning.learn import learn
 from fastbn._learning.result import Result
 from fastbn._learning.settings import Settings
-from fastbn._model.inference.queries import query_cost
+from fastbn._model.inference.discrete.costs import query_cost
 from fastbn._runtime.checks import whole_number
 from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.guard import guarded

@@ -17,7 +17,7 @@ from fastbn._learning.em.observed import fitted_with_gaps
 from fastbn._model.distribution import Distribution
 from fastbn._model.fitting import fit_model
 from fastbn._model.gaussian.queries import posteriors
-from fastbn._model.inference.engine import Engine
+from fastbn._model.inference.discrete.engine import Engine
 from fastbn._model.model import Model
 from fastbn._model.regression import Moments
 from fastbn._runtime.errors import InputError, suggestion

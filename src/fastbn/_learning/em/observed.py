@@ -14,10 +14,10 @@ from fastbn._data.coding import GAP
 from fastbn._graph.dag import DAG
 from fastbn._graph.parameters import family_parameters
 from fastbn._model.em import UNSETTLED_NOTE, Estimate, distinct_rows, estimate, fit_with_gaps
-from fastbn._model.gaussian.dense import complete
 from fastbn._model.gaussian.em import Expected, GaussianEM, check_one_kind
-from fastbn._model.inference.engine import Floats
+from fastbn._model.inference.gaussian.scattered import complete
 from fastbn._model.model import Model
+from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score

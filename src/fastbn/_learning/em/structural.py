@@ -13,9 +13,9 @@ from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, scored
 from fastbn._learning.em.search import HOPE, MOST_STEPS, SETTLED, Scored, SearchWithGaps
 from fastbn._model.em import Estimate, estimate, fit_with_gaps, retabled, rounds, tables_from_counts
 from fastbn._model.fitting import fit_model
-from fastbn._model.inference.engine import Floats
 from fastbn._model.model import Model
 from fastbn._model.nodes.kinds import table_shapes
+from fastbn._model.normal import Floats
 from fastbn._runtime.errors import LimitError
 from fastbn._scores.definitions import Score
 from fastbn._scores.table import source_of

@@ -11,7 +11,7 @@ import numpy as np
 from fastbn._data.coded import CodedTable
 from fastbn._graph.dag import DAG
 from fastbn._model.fitting import experiments, fit_model, fitted
-from fastbn._model.gaussian.dense import complete
+from fastbn._model.inference.gaussian.scattered import complete
 from fastbn._model.model import Model
 from fastbn._model.nodes.regression import RegressionNode
 from fastbn._model.normal import Floats

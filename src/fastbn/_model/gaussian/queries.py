@@ -12,10 +12,10 @@ import numpy as np
 
 from fastbn._data.coded import CodedTable
 from fastbn._model.distribution import Distribution, certain, weighted_samples
-from fastbn._model.gaussian.exact import Plan, Posterior
-from fastbn._model.gaussian.parts import Part, split
-from fastbn._model.gaussian.weighting import FEW_SAMPLES, Sampler, Samples
-from fastbn._model.inference.engine import check_memory
+from fastbn._model.inference.discrete.engine import check_memory
+from fastbn._model.inference.gaussian.exact import Plan, Posterior
+from fastbn._model.inference.parts import Part, split
+from fastbn._model.inference.sampling.weighting import FEW_SAMPLES, Sampler, Samples
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from fastbn._data.coding import GAP
 from fastbn._model.fitting import equal_columns
-from fastbn._model.gaussian.dense import complete
-from fastbn._model.gaussian.exact import Plan, Posterior
-from fastbn._model.gaussian.parts import Part, split
-from fastbn._model.gaussian.weighting import Sampler, Samples
-from fastbn._model.inference.engine import Codes
+from fastbn._model.inference.discrete.engine import Codes
+from fastbn._model.inference.gaussian.exact import Plan, Posterior
+from fastbn._model.inference.gaussian.scattered import complete
+from fastbn._model.inference.parts import Part, split
+from fastbn._model.inference.sampling.weighting import Sampler, Samples
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats

@@ -1,1 +1,1 @@
-"""Exact inference on discrete variables."""
+"""One front door, `front.py` for a case and `rows.py` for a table, and the engines that it chooses among."""

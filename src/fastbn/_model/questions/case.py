@@ -11,7 +11,7 @@ import numpy as np
 
 from fastbn._data.coding import Coding
 from fastbn._graph.separation import d_connected
-from fastbn._model.inference.engine import Codes, Engine, Floats
+from fastbn._model.inference.discrete.engine import Codes, Engine, Floats
 from fastbn._model.model import Model
 from fastbn._model.nodes.table import TableNode
 from fastbn._model.questions.directions import Directions

@@ -6,10 +6,10 @@ from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._graph.dag import topological_order
 from fastbn._model.gaussian import queries as gaussian
-from fastbn._model.inference.engine import Codes, check_memory
+from fastbn._model.inference.discrete.engine import Codes, check_memory
+from fastbn._model.inference.sampling.forward import sample_codes
 from fastbn._model.nodes.values import Values
 from fastbn._model.questions.case import Case
-from fastbn._model.sampling import sample_codes
 
 
 def sample(case: Case, rows: int, rng: np.random.Generator) -> CodedTable:

@@ -10,7 +10,7 @@ import numpy as np
 from fastbn._graph.dag import DAG
 from fastbn._model.distribution import Distribution
 from fastbn._model.gaussian import queries as gaussian
-from fastbn._model.inference.engine import check_memory
+from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.questions.answers import Answer, Marginals, Sampled
 from fastbn._model.questions.case import Case
 from fastbn._runtime.errors import InputError, LimitError

@@ -12,8 +12,8 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._model.inference.engine import Floats
 from fastbn._model.model import Model
+from fastbn._model.normal import Floats
 from fastbn._model.questions.answers import Columns, Tabular
 from fastbn._model.questions.case import Case, state_of
 

@@ -9,7 +9,7 @@ import numpy as np
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._model.distribution import weighted_samples
-from fastbn._model.inference.engine import Engine
+from fastbn._model.inference.discrete.engine import Engine
 from fastbn._model.model import Model
 from fastbn._model.questions.answers import Answer, Columns, Sampled, Tabular, answer_columns, largest_error
 from fastbn._model.questions.case import Case

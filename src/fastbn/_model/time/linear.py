@@ -11,7 +11,7 @@ import numpy as np
 
 from fastbn._graph.dag import topological_order
 from fastbn._model.distribution import Distribution, mixture
-from fastbn._model.inference.engine import check_memory
+from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.model import Model
 from fastbn._model.time.unrolling import at_step, memories
 from fastbn._runtime.errors import LimitError

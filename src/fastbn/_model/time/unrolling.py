@@ -6,7 +6,7 @@ Murphy, "Dynamic Bayesian networks: representation, inference and learning" (200
 from collections.abc import Mapping
 from dataclasses import replace
 
-from fastbn._model.inference.engine import check_memory
+from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError
 

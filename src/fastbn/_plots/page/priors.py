@@ -6,7 +6,7 @@ import numpy as np
 
 from fastbn._graph.dag import DAG, topological_order
 from fastbn._model.gaussian.queries import SAMPLES, draws
-from fastbn._model.inference.queries import query_cost
+from fastbn._model.inference.discrete.costs import query_cost
 from fastbn._model.model import Model
 from fastbn._model.questions import posteriors
 from fastbn._model.questions.answers import Answer, Sampled

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fastbn._model.gaussian.factors import Factor, Scope, row_index, sliced, spread
-from fastbn._model.gaussian.parts import Part
+from fastbn._model.inference.gaussian.buckets import Factor, Scope, row_index, sliced, spread
+from fastbn._model.inference.parts import Part
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import States, Values
 from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats, log_mass, truncated_moments, truncated_quantile

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from fastbn._model.inference.arithmetic cimport Arithmetic, times, unit
+from fastbn._model.inference.discrete.arithmetic cimport Arithmetic, times, unit
 
 ctypedef const double* Cursor
 

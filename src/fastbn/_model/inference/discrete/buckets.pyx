@@ -12,7 +12,7 @@ from libc.stdint cimport int32_t, int64_t
 from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 
-from fastbn._model.inference.elimination cimport Eliminator
+from fastbn._model.inference.discrete.elimination cimport Eliminator
 
 cdef double MOST_CELLS = 1e18  # offsets must fit in 64 bits
 
@@ -52,7 +52,7 @@ cdef class Factors:
 
 
 @cython.final
-cdef class Plan:
+cdef class BucketPlan:
     """Buckets in the order of elimination, each with its inputs and their strides.
 
     `targets` are never eliminated: the message of bucket `target_bucket` is their joint table. `wanted`
@@ -87,7 +87,7 @@ cdef class Plan:
             self.forced[variable] = True
 
     cdef int build(self, const int* state, double ceiling, const int32_t* stop) except -1 nogil:
-        """Plan for the variables that are UNKNOWN in `state`. Check `message_cells` before using the plan.
+        """BucketPlan for the variables that are UNKNOWN in `state`. Check `message_cells` before use.
 
         It is infinite if a component's tables reach `ceiling` cells.
         """

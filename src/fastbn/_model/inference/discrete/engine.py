@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from fastbn._data.coding import GAP
 from fastbn._model.fitting import count_text
-from fastbn._model.inference.buckets import Factors, Plan
-from fastbn._model.inference.rows import Query, Rows, TooLarge
+from fastbn._model.inference.discrete.buckets import BucketPlan, Factors
+from fastbn._model.inference.discrete.passes import Passes, Query, TooLarge
 from fastbn._model.model import Model
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.memory import memory_budget, size_text
@@ -39,7 +39,7 @@ _BYTES_A_MESSAGE_CELL = 16  # one number on the way up, and one on the way down
 
 @dataclass(frozen=True)
 class _Question:
-    """The arguments of `Plan.ask`, with names for numbers."""
+    """The arguments of `BucketPlan.ask`, with names for numbers."""
 
     targets: Sequence[str] = ()
     wanted: Sequence[str] = ()
@@ -97,7 +97,7 @@ class Engine:
 
     def log_likelihoods(self, codes: Codes, forced: Sequence[str] = ()) -> Floats:
         """The log-probability of each row's observed states, other than those `forced` by intervention."""
-        return self._run(codes, _Question(forced=forced), Rows.likelihoods)[1]
+        return self._run(codes, _Question(forced=forced), Passes.likelihoods)[1]
 
     def marginals(self, codes: Codes, forced: Sequence[str] = ()) -> tuple[Floats, Floats]:
         """Every variable's posterior, as rows × all states. The rows must have the same unknowns."""
@@ -106,7 +106,7 @@ class Engine:
         known = np.flatnonzero(codes[:, 0] != GAP)
         marginals[np.arange(codes.shape[1]), self.first_states[known, None] + codes[known]] = 1
 
-        def if_small(rows: Rows) -> bool:
+        def if_small(rows: Passes) -> bool:
             if is_small := rows.cells() <= _CELLS_WORTH_SPLITTING:
                 rows.marginals(marginals)
             return is_small
@@ -127,7 +127,7 @@ class Engine:
     def cells(self, codes: Codes, wanted: Sequence[str], forced: Sequence[str]) -> float:
         """The cost of one pass for the first row, in table entries. Infinite if it would not fit."""
         try:
-            return self._run(codes[:, :1], _Question(wanted=wanted, forced=forced), Rows.cells)[0][0]
+            return self._run(codes[:, :1], _Question(wanted=wanted, forced=forced), Passes.cells)[0][0]
         except LimitError:
             return math.inf
 
@@ -167,7 +167,7 @@ class Engine:
             raise ValueError("There must be one weight for each row.")
         entries = int(self._starts[-1])
 
-        def count(rows: Rows) -> Floats:
+        def count(rows: Passes) -> Floats:
             counts = np.zeros(entries)
             rows.expected_counts(row_weights, counts)
             return counts
@@ -229,7 +229,7 @@ class Engine:
         self,
         codes: Codes,
         question: _Question,
-        step: Callable[[Rows], _Answer],
+        step: Callable[[Passes], _Answer],
         most_tasks: int = _MOST_TASKS,
     ) -> tuple[list[_Answer], Floats]:
         """`step` on each span of rows. The spans depend on the number of rows alone."""
@@ -240,9 +240,9 @@ class Engine:
         targets, wanted, forced = map(self._numbers, (question.targets, question.wanted, question.forced))
 
         def solve(span: tuple[int, int], cells: float, memory: float, flag: NDArray[np.int32]) -> _Answer:
-            plan = Plan(self._families)
+            plan = BucketPlan(self._families)
             plan.ask(targets, wanted, forced, question.needs_likelihood)
-            return step(Rows(plan, codes, log_totals, *span, cells, memory / _BYTES_A_MESSAGE_CELL, flag))
+            return step(Passes(plan, codes, log_totals, *span, cells, memory / _BYTES_A_MESSAGE_CELL, flag))
 
         limit = None if self._workers is None else self._workers.memory
         if count < _LEAST_ROWS_A_TASK and not question.is_long:

@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from fastbn._model.inference.elimination cimport Eliminator
+from fastbn._model.inference.discrete.elimination cimport Eliminator
 
 cdef enum:
     UNKNOWN = 65535  # the state of a variable that is not observed
@@ -15,7 +15,7 @@ cdef struct Bucket:
     int arity
     int width  # of the separator: the variables that the message is a table over
     int inputs
-    size_t first_variable, first_input, first_stride  # where its parts start in the Plan's vectors
+    size_t first_variable, first_input, first_stride  # where its parts start in the BucketPlan's vectors
     int64_t message, size  # where its message starts among all messages, and its length
 
 
@@ -39,7 +39,7 @@ cdef class Factors:
 
 
 @cython.final
-cdef class Plan:
+cdef class BucketPlan:
     cdef Factors families
     # The question.
     cdef vector[int] targets

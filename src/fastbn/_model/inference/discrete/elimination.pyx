@@ -182,15 +182,23 @@ cdef class Eliminator:
         return cells
 
 
-def elimination_cost(arities, families):
-    """The total size of the tables built in eliminating every variable. A family is a list of variables."""
+def elimination_order(arities, families, int kept, double ceiling):
+    """Of all variables but the first `kept`, and the total size of its tables: infinite from `ceiling` on.
+
+    A family is a list of variables.
+    """
     cdef Eliminator eliminator = Eliminator()
     cdef vector[int] members
     cdef int32_t never = 0
-    eliminator.clear(0)
+    eliminator.clear(kept)
     for arity in arities:
         eliminator.add_vertex(arity)
     for family in families:
         members = family
         eliminator.add_clique(members.data(), members.size())
-    return eliminator.solve(INFINITY, &never)
+    cells = eliminator.solve(ceiling, &never)
+    return eliminator.order, cells
+
+
+def elimination_cost(arities, families):
+    return elimination_order(arities, families, 0, INFINITY)[1]

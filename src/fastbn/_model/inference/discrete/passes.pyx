@@ -5,9 +5,9 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint16_t, uint64_t
 from libcpp.vector cimport vector
 
-from fastbn._model.inference.arithmetic cimport LOG_MAX, first_largest
-from fastbn._model.inference.buckets cimport NOBODY, UNKNOWN, Factors, Plan
-from fastbn._model.inference.messages cimport Messages, Sums
+from fastbn._model.inference.discrete.arithmetic cimport LOG_MAX, first_largest
+from fastbn._model.inference.discrete.buckets cimport NOBODY, UNKNOWN, Factors, BucketPlan
+from fastbn._model.inference.discrete.messages cimport Messages, Sums
 from fastbn._runtime.draws cimport next_word
 from fastbn._runtime.platform cimport stopped
 
@@ -40,7 +40,7 @@ cdef void covary(const double* entries, double* slopes, int arity, double* spare
 
 
 @cython.final
-cdef class Rows:
+cdef class Passes:
     """Rows `first` up to `last` of `codes`, which is variables × rows and holds 65535 for an unknown state.
 
     Each method writes those rows of its outputs, and of `log_totals`: the log-probability of the observed
@@ -48,7 +48,7 @@ cdef class Rows:
     outputs are left alone. A row past either limit raises TooLarge before anything is allocated for it.
     """
 
-    cdef Plan plan
+    cdef BucketPlan plan
     cdef Messages messages
     cdef const uint16_t[:, :] codes
     cdef double[::1] log_totals
@@ -60,7 +60,7 @@ cdef class Rows:
 
     def __init__(
         self,
-        Plan plan,
+        BucketPlan plan,
         const uint16_t[:, :] codes,
         double[::1] log_totals,
         Py_ssize_t first,
@@ -234,17 +234,17 @@ cdef class Rows:
 cdef class Query:
     """Small single queries, whose time would otherwise go on arrays and allocation. One thread at a time."""
 
-    cdef Plan plan
+    cdef BucketPlan plan
     cdef Messages messages
     cdef int32_t never
 
     def __init__(self, Factors families):
-        self.plan = Plan(families)
+        self.plan = BucketPlan(families)
         self.messages = Messages(self.plan)
         self.messages.stop = &self.never
 
     def posterior(self, targets, dict known, forced, double most_cells):
-        """As `Rows.posteriors`, as a list that is empty if the `known` states are impossible.
+        """As `Passes.posteriors`, as a list that is empty if the `known` states are impossible.
 
         None if the tables would have over `most_cells` cells.
         """

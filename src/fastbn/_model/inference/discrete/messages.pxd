@@ -2,9 +2,9 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
-from fastbn._model.inference.arithmetic cimport Arithmetic
-from fastbn._model.inference.buckets cimport Bucket, Factors, Plan
-from fastbn._model.inference.walk cimport Cursor, Digit, Walk
+from fastbn._model.inference.discrete.arithmetic cimport Arithmetic
+from fastbn._model.inference.discrete.buckets cimport Bucket, Factors, BucketPlan
+from fastbn._model.inference.discrete.walk cimport Cursor, Digit, Walk
 
 # Where the downward pass adds `weight` times its results. Any may be NULL; counts and derivatives not both.
 cdef struct Sums:
@@ -16,7 +16,7 @@ cdef struct Sums:
 
 @cython.final
 cdef class Messages:
-    cdef Plan plan
+    cdef BucketPlan plan
     cdef Factors families
     cdef const int32_t* stop
     cdef Arithmetic arithmetic

@@ -1,4 +1,4 @@
-"""Passing messages along a Plan's buckets, for one row.
+"""Passing messages along a BucketPlan's buckets, for one row.
 
 Only messages are stored. A bucket's product is formed one separator configuration at a time, whenever it
 is needed. The way down differentiates the way up, which gives every marginal and every table entry's
@@ -13,11 +13,11 @@ cimport cython
 from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int64_t, uint64_t
 
-from fastbn._model.inference.arithmetic cimport (
+from fastbn._model.inference.discrete.arithmetic cimport (
     LOG_MAX, LOG_SUM, SUM, Arithmetic, first_largest, inverse, nothing, plain, plus, times, total, unit
 )
-from fastbn._model.inference.buckets cimport NOBODY, UNKNOWN, Bucket, Input, Plan
-from fastbn._model.inference.walk cimport Walk, advance, product_at
+from fastbn._model.inference.discrete.buckets cimport NOBODY, UNKNOWN, Bucket, Input, BucketPlan
+from fastbn._model.inference.discrete.walk cimport Walk, advance, product_at
 from fastbn._runtime.draws cimport next_uniform
 from fastbn._runtime.platform cimport stopped
 
@@ -28,7 +28,7 @@ cdef double SAFE_TOTAL = 1e-200
 cdef class Messages:
     """Set `stop` and `state`, and build the plan. Once the stop flag is set, results mean nothing."""
 
-    def __init__(self, Plan plan):
+    def __init__(self, BucketPlan plan):
         self.plan = plan
         self.families = plan.families
         self.state.resize(self.families.count)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastbn._model.gaussian.exact import Plan, Posterior
-from fastbn._model.gaussian.parts import Part
+from fastbn._model.inference.gaussian.exact import Plan, Posterior
+from fastbn._model.inference.parts import Part
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats

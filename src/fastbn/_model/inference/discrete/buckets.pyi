@@ -11,7 +11,7 @@ class Factors:
     ) -> None: ...
 
 @final
-class Plan:
+class BucketPlan:
     def __init__(self, families: Factors) -> None: ...
     def ask(
         self, targets: Sequence[int], wanted: Sequence[int], forced: Sequence[int], needs_likelihood: bool

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastbn._model.distribution import Distribution, mixture
-from fastbn._model.gaussian.blocks import Block, Conditioned
-from fastbn._model.gaussian.factors import Buckets, Factor, Scope, elimination_order, sliced
-from fastbn._model.gaussian.parts import Part, connected
-from fastbn._model.inference.engine import check_memory
+from fastbn._model.inference.discrete.engine import check_memory
+from fastbn._model.inference.gaussian.blocks import Block, Conditioned
+from fastbn._model.inference.gaussian.buckets import Buckets, Factor, Scope, elimination_order, sliced
+from fastbn._model.inference.parts import Part, connected
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats

@@ -4,15 +4,15 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._model.inference.buckets import Factors, Plan
+from fastbn._model.inference.discrete.buckets import BucketPlan, Factors
 
 class TooLarge(Exception): ...
 
 @final
-class Rows:
+class Passes:
     def __init__(
         self,
-        plan: Plan,
+        plan: BucketPlan,
         codes: NDArray[np.uint16],
         log_totals: NDArray[np.float64],
         first: int,

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fastbn._graph.dag import DAG
-from fastbn._model.inference.elimination import elimination_cost
-from fastbn._model.inference.engine import Engine, Floats
+from fastbn._model.inference.discrete.elimination import elimination_cost
+from fastbn._model.inference.discrete.engine import Engine, Floats
 from fastbn._model.model import Model
 
 

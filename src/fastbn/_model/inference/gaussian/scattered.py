@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._model.inference.engine import check_memory
+from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.model import Model
 from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats
 

@@ -1,0 +1,1 @@
+"""Exact inference where the unknown numbers are linear and Gaussian, given the unknown states."""

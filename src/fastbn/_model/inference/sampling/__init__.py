@@ -1,0 +1,1 @@
+"""Inference by sampling, which serves every kind of node."""
