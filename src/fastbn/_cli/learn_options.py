@@ -13,9 +13,13 @@ _Command = Callable[..., Any]
 
 _EDGE: dict[str, Any] = {"nargs": 2, "multiple": True, "metavar": "PARENT CHILD"}
 penalty_option = click.option(
-    "--penalty", default=1.0, help="Multiplies the penalty of bic, aic or hqc.  [default: 1]"
+    "--penalty", default=1.0, help="Multiplies the price of a parameter.  [default: 1]"
+)
+model_option = click.option(
+    "--model", default="linear", metavar="NAME", help="For numbers: flexible or linear.  [default: linear]"
 )
 _FLAGS = [
+    model_option,
     penalty_option,
     click.option("--ess", default=1.0, help="The equivalent sample size of bdeu.  [default: 1]"),
     click.option("--max-parents", type=int, help="The most parents of a node.  [default: no cap]"),
@@ -41,6 +45,7 @@ _FLAGS = [
     click.option("--threads", type=int, help="[default: every core]"),
 ]
 _NAMES = (
+    "model",
     "ess",
     "penalty",
     "instantaneous",
@@ -54,7 +59,7 @@ _NAMES = (
 )
 
 score_option = click.option(
-    "--score", default="bic", metavar="NAME", help=f"One of {', '.join(DEFINITIONS)}.  [default: bic]"
+    "--score", default="ebic", metavar="NAME", help=f"One of {', '.join(DEFINITIONS)}.  [default: ebic]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fastbn._cli.learn_options import json_option, penalty_option, score_option
+from fastbn._cli.learn_options import json_option, model_option, penalty_option, score_option
 from fastbn._cli.read_options import read_options
 from fastbn._cli.tables import given_network
 
@@ -13,12 +13,13 @@ from fastbn._cli.tables import given_network
 @click.argument("data")
 @click.argument("network")
 @score_option
+@model_option
 @click.option("--ess", default=1.0, help="The equivalent sample size of bdeu.  [default: 1]")
 @penalty_option
 @json_option
 @read_options
 def command(
-    data: str, network: str, score: str, ess: float, penalty: float, as_json: bool, reading: dict[str, Any]
+    data: str, network: str, score: str, as_json: bool, reading: dict[str, Any], **scored: Any
 ) -> None:
     """Score a network on a table.
 
@@ -31,7 +32,7 @@ def command(
     from fastbn._scores.definitions import Score
 
     dag = given_network(network)
-    by_node = scoring.score(dag, data, score=score, ess=ess, penalty=penalty, by_node=True, **reading)
+    by_node = scoring.score(dag, data, score=score, by_node=True, **scored, **reading)
     total = math.fsum(by_node.values())
     if as_json:
         click.echo(json.dumps({"score": total, "by_node": by_node}))

@@ -44,7 +44,8 @@ _NEVER_REFUSED = 1_000_000  # bytes
 def learn(
     data: object,
     *,
-    score: str = "bic",
+    score: str = "ebic",
+    model: str = "linear",
     ess: float = 1,
     penalty: float = 1,
     method: str = "auto",
@@ -67,10 +68,13 @@ def learn(
     Args:
         data: anything that `read_data` takes, with its `options`; or the path of a `.jkl` file of scores.
             With `missing="em"`, gaps are estimated by structural EM, which gives no proof.
-        score: "bic", "aic", "hqc" or "loglik"; for discrete tables also "k2" (or "bayes"), "bdeu", "fnml" or
-            "qnml"; and for those that are all continuous, "bge".
+        score: "ebic", which is BIC less the log of the number of nodes for each edge; "bic", "aic", "hqc" or
+            "loglik"; for discrete tables also "k2" (or "bayes"), "bdeu", "fnml" or "qnml"; and for those that
+            are all continuous, "bge".
+        model: how a continuous variable depends on its parents. "flexible" chooses each family's scale,
+            curves and noise. "linear" fits lines with normal noise.
         ess: the equivalent sample size of "bdeu".
-        penalty: multiplies the penalty of "bic", "aic" or "hqc". Above 1, networks are sparser.
+        penalty: multiplies the price of a parameter in "ebic", "bic", "aic" or "hqc". More is sparser.
         method: "auto" searches, and then proves where a proof is in reach. "exact" runs until it has a
             proof. "search" gives none. "exhaustive" scores every DAG of up to 6 variables.
         max_parents: the most parents that a node may have. There is no cap unless you set one.
@@ -94,6 +98,7 @@ def learn(
     started = time.monotonic()
     settings = Settings.checked(
         score=score,
+        model=model,
         ess=ess,
         penalty=penalty,
         method=method,

@@ -24,7 +24,7 @@ def read_source(
 ) -> tuple[ListedSource, list[str]]:
     """The sets of the file that the constraints allow, and the notes on it."""
     given = [name for name, value in reading.items() if value is not None]
-    given += ["score"] * (settings.score.name != "bic") + ["ess"] * (settings.score.ess != 1)
+    given += ["score"] * (settings.score.name != "ebic") + ["ess"] * (settings.score.ess != 1)
     given += ["penalty"] * (settings.score.multiplier != 1) + ["instantaneous"] * (not settings.instantaneous)
     if given:
         raise InputError(f"{path} holds finished scores, so {named(given)} cannot apply to it.")

@@ -26,6 +26,7 @@ def score(
     data: object,
     *,
     score: str = ...,
+    model: str = ...,
     ess: float = ...,
     penalty: float = ...,
     by_node: Literal[False] = ...,
@@ -37,6 +38,7 @@ def score(
     data: object,
     *,
     score: str = ...,
+    model: str = ...,
     ess: float = ...,
     penalty: float = ...,
     by_node: Literal[True],
@@ -48,7 +50,8 @@ def score(
     dag: DAG | str,
     data: object,
     *,
-    score: str = "bic",
+    score: str = "ebic",
+    model: str = "linear",
     ess: float = 1,
     penalty: float = 1,
     by_node: bool = False,
@@ -63,13 +66,14 @@ def score(
         dag: the structure to score.
         data: anything that `read_data` takes.
         score: as in `learn`.
+        model: as in `learn`.
         ess: the equivalent sample size of "bdeu".
-        penalty: multiplies the penalty of "bic", "aic" or "hqc".
+        penalty: as in `learn`.
         by_node: give each node's share, in a dict.
 
     Examples:
         >>> round(bn.score("[A][B|A]", {"A": [0, 0, 1, 1], "B": [0, 0, 1, 1]}), 3)
-        -4.852
+        -5.545
     """
     structure = DAG.from_modelstring(dag) if isinstance(dag, str) else getattr(dag, "dag", dag)
     if not isinstance(structure, DAG):
@@ -78,7 +82,7 @@ def score(
         )
     if not structure.nodes:
         raise InputError("The DAG has no nodes to score.")
-    definition, known = Score.named(score, ess, penalty), known_of(dag)
+    definition, known = Score.named(score, ess, penalty, model), known_of(dag)
     if known is not None and not (known.continuous or known.lagged):
         known = None
     dataset = read_nodes(data, structure.nodes, options, known)

@@ -25,6 +25,7 @@ Tiers = Iterable[Iterable[str] | str]
 class SearchOptions(TypedDict, total=False):
     """The options of `learn` that other calls pass on, apart from the score, the method and reading."""
 
+    model: str
     ess: float
     penalty: float
     max_parents: int | None
@@ -62,7 +63,8 @@ class Settings:
     def checked(
         cls,
         *,
-        score: str = "bic",
+        score: str = "ebic",
+        model: str = "linear",
         ess: float = 1,
         penalty: float = 1,
         method: str = "auto",
@@ -85,7 +87,7 @@ class Settings:
         else:
             seconds = math.inf if time_limit == math.inf else positive_number("time_limit", time_limit)
         return cls(
-            Score.named(score, ess, penalty),
+            Score.named(score, ess, penalty, model),
             method,
             seconds,
             memory_budget(memory_limit),

@@ -1,6 +1,7 @@
 """One record for each score. The formulas that they name are in `terms.pyx`."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
@@ -48,56 +49,64 @@ class Definition:
     is_equivalent: bool  # Markov equivalent DAGs always score the same
     is_bayesian: bool  # it is a marginal likelihood
     takes: tuple[str, ...]  # the kinds of table that it is defined for
+    prices_edges: bool  # each costs the log of the DAG's nodes
 
 
 _ANY, _DISCRETE = ("discrete", "continuous", "mixed"), ("discrete",)
 # fmt: off
 DEFINITIONS = {
+    # The extended BIC with gamma = 1/2: Chen and Chen, Biometrika 2008; Foygel and Drton, NeurIPS 2010.
+    "ebic": Definition(
+        title="EBIC", terms=Terms.LIKELIHOOD, penalty=Penalty.HALF_LOG_ROWS, bound=Bound.ENTROPY,
+        is_equivalent=True, is_bayesian=False, takes=_ANY, prices_edges=True,
+    ),
     "bic": Definition(
         title="BIC", terms=Terms.LIKELIHOOD, penalty=Penalty.HALF_LOG_ROWS, bound=Bound.ENTROPY,
-        is_equivalent=True, is_bayesian=False, takes=_ANY,
+        is_equivalent=True, is_bayesian=False, takes=_ANY, prices_edges=False,
     ),
     "aic": Definition(
         title="AIC", terms=Terms.LIKELIHOOD, penalty=Penalty.ONE, bound=Bound.ENTROPY,
-        is_equivalent=True, is_bayesian=False, takes=_ANY,
+        is_equivalent=True, is_bayesian=False, takes=_ANY, prices_edges=False,
     ),
     "hqc": Definition(  # Hannan and Quinn, "The determination of the order of an autoregression" (1979)
         title="HQC", terms=Terms.LIKELIHOOD, penalty=Penalty.LOG_LOG_ROWS, bound=Bound.ENTROPY,
-        is_equivalent=True, is_bayesian=False, takes=_ANY,
+        is_equivalent=True, is_bayesian=False, takes=_ANY, prices_edges=False,
     ),
     "k2": Definition(
         title="K2", terms=Terms.K2, penalty=Penalty.NONE, bound=Bound.COST,
-        is_equivalent=False, is_bayesian=True, takes=_DISCRETE,
+        is_equivalent=False, is_bayesian=True, takes=_DISCRETE, prices_edges=False,
     ),
     "bdeu": Definition(
         title="BDeu", terms=Terms.BDEU, penalty=Penalty.NONE, bound=Bound.CELLS,
-        is_equivalent=True, is_bayesian=True, takes=_DISCRETE,
+        is_equivalent=True, is_bayesian=True, takes=_DISCRETE, prices_edges=False,
     ),
     "fnml": Definition(
         title="fNML", terms=Terms.FNML, penalty=Penalty.NONE, bound=Bound.COST,
-        is_equivalent=False, is_bayesian=False, takes=_DISCRETE,
+        is_equivalent=False, is_bayesian=False, takes=_DISCRETE, prices_edges=False,
     ),
     "qnml": Definition(
         title="qNML", terms=Terms.LIKELIHOOD, penalty=Penalty.REGRET, bound=Bound.COST,
-        is_equivalent=True, is_bayesian=False, takes=_DISCRETE,
+        is_equivalent=True, is_bayesian=False, takes=_DISCRETE, prices_edges=False,
     ),
     "loglik": Definition(
         title="log-likelihood", terms=Terms.LIKELIHOOD, penalty=Penalty.NONE, bound=Bound.ENTROPY,
-        is_equivalent=True, is_bayesian=False, takes=_ANY,
+        is_equivalent=True, is_bayesian=False, takes=_ANY, prices_edges=False,
     ),
     "bge": Definition(
         title="BGe", terms=Terms.BGE, penalty=Penalty.NONE, bound=Bound.NONE,
-        is_equivalent=True, is_bayesian=True, takes=("continuous",),
+        is_equivalent=True, is_bayesian=True, takes=("continuous",), prices_edges=False,
     ),
 }
 # fmt: on
+MODELS = ("flexible", "linear")  # of a family with a continuous member
 _MOST_MULTIPLIER = 1e6  # far past any use, and sums of penalties stay finite
 _ESS_RANGE = (1e-6, 1e6)  # beyond it, differences of lgamma lose the digits that ties are judged on
 
 
 @dataclass(frozen=True)
 class Score:
-    """A definition with its options. A family scores sum(cell_terms) - sum(configuration_terms) - penalty.
+    """A definition with its options. A family scores sum(cell_terms) - sum(configuration_terms) - penalty,
+    less `edge_price` for each parent.
 
     Throughout, the child has r states and its parents have q configurations, seen or not.
     """
@@ -106,15 +115,21 @@ class Score:
     ess: float = 1.0
     multiplier: float = 1.0  # the option `penalty`
     rows: float = 0.0  # the N in the price of a parameter, where only some of the table's rows are counted
+    nodes: int = 0  # of the DAG, once `among` has said so
+    model: str = "linear"
 
     @classmethod
-    def named(cls, name: object, ess: object = 1, penalty: object = 1) -> "Score":
+    def named(cls, name: object, ess: object = 1, penalty: object = 1, model: object = "linear") -> "Score":
         spelt = one_of("score", name.lower() if isinstance(name, str) else name, [*DEFINITIONS, "bayes"])
         size = positive_number("ess", ess)
         if not _ESS_RANGE[0] <= size <= _ESS_RANGE[1]:
             raise InputError(f"ess must lie between {_ESS_RANGE[0]:g} and {_ESS_RANGE[1]:g}, not {ess!r}.")
+        form = one_of("model", model, MODELS)
         score = cls(
-            "k2" if spelt == "bayes" else spelt, size, positive_number("penalty", penalty, or_zero=True)
+            "k2" if spelt == "bayes" else spelt,
+            size,
+            positive_number("penalty", penalty, or_zero=True),
+            model="linear" if spelt == "bge" else form,
         )
         if score.multiplier > _MOST_MULTIPLIER:
             raise InputError(f"penalty can be at most {_MOST_MULTIPLIER:g}, not {penalty!r}.")
@@ -124,6 +139,10 @@ class Score:
                 f"penalty multiplies the penalty of {named(priced)}, and cannot apply to {score.title}."
             )
         return score
+
+    def among(self, nodes: int) -> "Score":
+        """The score of DAGs with this many nodes."""
+        return replace(self, nodes=nodes)
 
     def check_takes(self, kind: str) -> None:
         """Refuse a kind of table, "discrete", "continuous" or "mixed", that the score is not defined for."""
@@ -151,12 +170,17 @@ class Score:
 
     @property
     def is_penalised_likelihood(self) -> bool:
-        """Whether it is the log-likelihood, less one price for each parameter."""
+        """Whether it is the log-likelihood, less one price for each parameter and one for each edge."""
         return self.definition.terms == Terms.LIKELIHOOD and self.definition.penalty != Penalty.REGRET
 
     @property
     def has_price(self) -> bool:
         return self.is_penalised_likelihood and self.definition.penalty != Penalty.NONE
+
+    @property
+    def edge_price(self) -> float:
+        """What each parent costs, beside `penalty`. The multiplier does not apply to it."""
+        return math.log(self.nodes) if self.definition.prices_edges else 0.0
 
     @property
     def formula(self) -> dict[str, Any]:
@@ -167,6 +191,7 @@ class Score:
             "ess": self.ess,
             "multiplier": self.multiplier,
             "rows": self.rows,
+            "edge_price": self.edge_price,
         }
 
     # The kernel is imported on use, so that the command line can list the scores without NumPy.

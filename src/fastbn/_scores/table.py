@@ -44,7 +44,7 @@ def source_of(
     score.check_takes("discrete" if not data.numbers else "mixed" if data.states else "continuous")
     if counts is None:
         counts, unit = _whole_counts(data)
-    score = replace(score, rows=max(int(counts.sum()) * unit, 1))
+    score = replace(score, rows=max(int(counts.sum()) * unit, 1), nodes=len(data.variables))
     # Counter's own order. Where nothing is counted the bins play no part, so their number must not either.
     arities = {name: len(coding.labels) if data.states else 0 for name, coding in data.codings.items()}
     names = tuple(sorted(data.variables, key=lambda name: (arities[name], (aliases or {}).get(name, name))))
@@ -110,4 +110,4 @@ def gaussian_parts(source: Source) -> list[GaussianSource]:
 def edge_cost(source: TableSource) -> float:
     """About what one continuous parent must gain to be worth having: the scale of a search's temperatures."""
     own = gaussian_parts(source)[0].statistics
-    return max(math.log(own.rows) / 2 if own.is_bge else own.price, 1.0)
+    return max(math.log(own.rows) / 2 if own.is_bge else own.price + own.edge_price, 1.0)

@@ -12,6 +12,7 @@ cdef struct Formula:
     double ess
     double multiplier  # of the price of a parameter
     double rows  # the N in that price, where it is not that of the rows counted; else 0
+    double edge_price
 
 
 cdef double cell_term(Formula formula, double n, double cells) noexcept nogil

@@ -2,7 +2,9 @@
 
 A child with r states, whose parents have q configurations (seen or not), scores
 
-    sum over j, k of cell_term(N_ijk)  -  sum over j of configuration_term(N_ij)  -  penalty.
+    sum over j, k of cell_term(N_ijk)  -  sum over j of configuration_term(N_ij)  -  penalty,
+
+less the price of an edge for each parent.
 
 Both terms are 0 for a count of 0, so an empty cell is never visited. Counts may be fractional.
 

@@ -133,6 +133,7 @@ def _checked_scores(given: object, options: Score) -> list[Score]:
             score.name,
             options.ess if score.has_ess == has_ess else 1,
             options.multiplier if score.has_price == has_price else 1,
+            options.model,
         )
         for score in scores
     ]

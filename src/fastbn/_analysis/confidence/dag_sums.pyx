@@ -96,6 +96,7 @@ def score_families(
                 else:
                     out[without(parents, child)] = counts.combine(
                         child,
+                        size,
                         counts.cells_of(members, size),
                         totals[((parents | 1U << child) >> constants) * counts.columns],
                         totals[(parents >> constants) * counts.columns + column],

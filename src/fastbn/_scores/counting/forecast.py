@@ -21,17 +21,16 @@ def families_by_size(counter: Counter, choices: Choices, headroom: Sequence[floa
     `headroom[v]` is the penalty at which v's parent sets are expected to die. The logs of the parents'
     arities are taken to add up to a normal variable.
     """
-    logs = np.log(counter.arities)
+    logs, edge_price = np.log(counter.arities), counter.score.edge_price
     counts = [0.0] * _MOST_SIZE
     for v, arity in enumerate(counter.arities):
         if choices.room(v) == 0:
             continue
         own = logs[choices.optional[v]]
         mean, spread = float(own.mean()), float(own.std())
-        reach = _log_configurations(counter, arity, headroom[v]) - float(
-            logs[list(choices.required[v])].sum()
-        )
+        required = float(logs[list(choices.required[v])].sum())
         for size in range(1, min(choices.room(v), _MOST_SIZE) + 1):
+            reach = _log_configurations(counter, arity, headroom[v] - size * edge_price) - required
             deviation = spread * math.sqrt(size * (1 - size / len(own))) + 1e-9
             share = math.erfc((size * mean - reach) / deviation / math.sqrt(2)) / 2
             if size * own.min() > reach:

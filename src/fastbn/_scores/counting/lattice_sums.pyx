@@ -135,7 +135,8 @@ cdef class Lattice:
                         rest &= rest - 1
                     rest = base | chosen
                     score = self.scorer.combine(
-                        child, q, self.sums[(rest | own) * columns], self.sums[rest * columns + column]
+                        child, fixed + popcount(rest), q, self.sums[(rest | own) * columns],
+                        self.sums[rest * columns + column],
                     )
                     best[index] = rival
                     if score > rival + self.scorer.tolerance:

@@ -189,24 +189,28 @@ cdef class Extender:
                 best[x] = INFINITY
         self.ranges[row] = Range(start, end)
 
+    cdef inline double _edges(self, int more) noexcept nogil:
+        """The price of the edges of this level's families, and of `more`."""
+        return self.scorer.formula.edge_price * (self.required.size() + self.k + more)
+
     cdef int _price(self, int row) except -1 nogil:
         """Kill the row's families that cost too much, and return how many are left."""
         cdef bint is_last = row == self.k
         cdef Block* parents = &self.without[row - is_last]
         cdef double* best = &self.bests[row * self.n]
-        cdef double cost = 0, q = self.configurations[row]
+        cdef double cost = 0, q = self.configurations[row], edges = self._edges(0)
         cdef int x, child, place, arity = 0, count = 0, start = self.n, end = 0
         for x in range(self.ranges[row].start, self.ranges[row].end):
             child, place = (x, self.base[row - 1]) if is_last else (self.base[row], x)
             if self.arity[x] != arity:
                 arity = self.arity[x]
                 cost = self.scorer.penalty(q if is_last else q * arity, child)
-            if self.ceilings[child] - cost <= best[x] + self.scorer.tolerance or (
+            if self.ceilings[child] - (cost + edges) <= best[x] + self.scorer.tolerance or (
                 parents.start <= place < parents.end and cost >= parents.limits[place - parents.start].value
             ):
                 best[x] = INFINITY
             else:
-                self.costs[row * self.n + x], self.is_wanted[x] = cost, True
+                self.costs[row * self.n + x], self.is_wanted[x] = cost + edges, True
                 count, start, end = count + 1, min(start, x), x + 1
         self.ranges[row] = Range(start, end)
         return count
@@ -274,7 +278,7 @@ cdef class Extender:
                 self.limits[x] = min(self.limits[x], block.limits[place - block.start].value)
             if self.given[x * self.columns] != UNCOUNTED:
                 gain = (self.given[x * self.columns] - self.joint[x * self.columns]) * self.scorer.grain
-                gain += self.ceilings[member] - self.scorer.tolerance
+                gain += self.ceilings[member] - self.scorer.tolerance - self.scorer.formula.edge_price
                 self.limits[x] = min(self.limits[x], gain * self.arity[member] / (self.arity[member] - 1))
 
     cdef int _judge(self, Part part, int row) except -1 nogil:
@@ -293,6 +297,7 @@ cdef class Extender:
             if self.arity[x] != arity:
                 arity, column = self.arity[x], self.scorer.configuration_column[child]
                 next_cost = self.scorer.penalty((q if is_last else q * arity) * self.least_arity, child)
+                next_cost += self._edges(1)
                 # A cell with less than a whole row in it can cost less than log(arity).
                 if self.rule == CELLS_BOUND and self.scorer.records.unit == 1:
                     cell_cost = log(self.arity[child])

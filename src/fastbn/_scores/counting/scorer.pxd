@@ -31,7 +31,7 @@ cdef class Scorer(FamilyScorer):
     ) except? -1 nogil
     cdef int64_t total_of(self, int column, Partition* partition) except? -1 nogil
     cdef double penalty(self, double q, int child) except? -1 nogil
-    cdef double combine(self, int child, double q, int64_t joint, int64_t given) except? -1 nogil
+    cdef double combine(self, int child, int size, double q, int64_t joint, int64_t given) except? -1 nogil
     cdef double cells_of(self, const int* variables, int size) noexcept nogil
     cdef double cycles(self) noexcept nogil
     cdef double price(self, int child, int parent) noexcept nogil

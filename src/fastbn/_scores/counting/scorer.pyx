@@ -103,9 +103,9 @@ cdef class Scorer(FamilyScorer):
             return self._regret(min(q, 1e280) * arity) - self._regret(min(q, 1e280))
         return self._parameter_cost * min(q, 1e280) * (arity - 1)
 
-    cdef double combine(self, int child, double q, int64_t joint, int64_t given) except? -1 nogil:
-        """A family's score from the family's cell terms and its parents' configuration terms."""
-        return (joint - given) * self.grain - self.penalty(q, child)
+    cdef double combine(self, int child, int size, double q, int64_t joint, int64_t given) except? -1 nogil:
+        """A family's score from the family's cell terms and the configuration terms of `size` parents."""
+        return (joint - given) * self.grain - (self.penalty(q, child) + self.formula.edge_price * size)
 
     cdef double cells_of(self, const int* variables, int size) noexcept nogil:
         cdef double cells = 1
@@ -127,7 +127,7 @@ cdef class Scorer(FamilyScorer):
         self.splitter.divide(self._family.data(), size + 1, &self._joint, False)
         self._cycles += 8 * self.records.size
         return self.combine(
-            child, self._given.cells, self.total_of(0, &self._joint),
+            child, size, self._given.cells, self.total_of(0, &self._joint),
             self.total_of(self.configuration_column[child], &self._given),
         )
 
@@ -135,6 +135,7 @@ cdef class Scorer(FamilyScorer):
         """No score passes minus its penalty, and arities only rise."""
         cdef double q = self.cells_of(parents, size)
         cdef int x, arity = 0
+        floor += self.formula.edge_price * (size + 1)
         for x in range(self.records.variables):
             if self.records.arity[x] != arity:
                 arity = self.records.arity[x]
@@ -213,7 +214,7 @@ cdef class Scorer(FamilyScorer):
                     wider = q * self.records.arity[wanted[i]]
                     counts = self.tally.gather(wanted[i], &length)
                     given = self.total(column, wider, counts, length)
-                    out[i] = self.combine(child, wider, self._sums[i], given)
+                    out[i] = self.combine(child, size + 1, wider, self._sums[i], given)
             else:
                 if not is_divided:
                     self.splitter.divide(parents, size, &self._given, True)
@@ -224,7 +225,7 @@ cdef class Scorer(FamilyScorer):
                 joint = self.total_of(0, &self._refined)
                 self.splitter.refine(&self._given, wanted[start], &self._refined, False)
                 given = self.total_of(column, &self._refined)
-                out[start] = self.combine(child, self._refined.cells, joint, given)
+                out[start] = self.combine(child, size + 1, self._refined.cells, joint, given)
                 self._cycles += 8.0 * (self._given.size + self._joint.size) + 100
             start += max(run, 1)
         return 0

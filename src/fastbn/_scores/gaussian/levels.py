@@ -91,6 +91,7 @@ class GaussianLevels(Levels):
             return math.inf
         is_plain = len(candidates) <= _MOST_FOR_CEILING and candidates.issubset(statistics.continuous)
         if is_plain and (score := self._scorer().family_score(child, sorted(candidates))) > -math.inf:
+            score += statistics.edge_price * len(candidates)
             return score + statistics.price * family_parameters(None, 1, len(candidates))
         column = statistics.continuous.index(child)
         log_floor = math.log(2 * math.pi * statistics.floors[column]) + float(statistics.log_scales[column])

@@ -16,7 +16,7 @@ cdef class GaussianScorer(FamilyScorer):
     cdef vector[double] diagonal
     cdef const double* floors
     cdef const double* log_scales
-    cdef double rows, parameter_price
+    cdef double rows, parameter_price, edge_price
     cdef bint is_bge
     cdef double _cycles
     cdef readonly bint was_floored  # in the last family scored

@@ -48,6 +48,7 @@ cdef class GaussianScorer(FamilyScorer):
         self.floors = <const double*>address(statistics.floors, 8)
         self.log_scales = <const double*>address(statistics.log_scales, 8)
         self.rows, self.parameter_price = statistics.rows, statistics.price
+        self.edge_price = statistics.edge_price
         self.is_bge, self.tolerance = statistics.is_bge, statistics.tolerance
         cdef int k
         for k in range(self.columns + 1 if self.is_bge else 0):
@@ -87,7 +88,7 @@ cdef class GaussianScorer(FamilyScorer):
             return self._bge_constants[size] - (self.rows + 3 + size) / 2 * residual - log_det / 2
         if self.rows < size + 3 - NEARLY:
             return -INFINITY
-        return self._fit(column, residual, self.rows) - self.parameter_price * (size + 2)
+        return self._fit(column, residual, self.rows) - self.parameter_price * (size + 2) - self.edge_price * size
 
     cdef int _sort_out(self, int child, const int* parents, int size) except -1 nogil:
         """List the discrete parents, and the continuous members, child last. Returns how many those are."""
@@ -166,6 +167,7 @@ cdef class GaussianScorer(FamilyScorer):
                 for j in range(i + 1):
                     self._matrix[i * width + j] = sums[packed(self._places[i], self._places[j])]
             total += self._fit(self._members.back(), self._residual(&log_det), sums[0])
+        total -= self.edge_price * (width - 1 + self._discrete.size() + (q > 1))
         for v in self._discrete:
             q *= self.arity[v]
         return total - self.parameter_price * min(q, 1e280) * (width + 1)
@@ -253,7 +255,8 @@ cdef class GaussianScorer(FamilyScorer):
         # A likelihood gains at most rows / 2 * (residual / smaller - 1), which spares most logarithms.
         cdef double needed = 0
         if not self.is_bge:
-            needed = residual * self.parameter_price / (self.parameter_price + self.rows / 2)
+            needed = self.parameter_price + self.edge_price
+            needed *= residual / (needed + self.rows / 2)
         for j in range(self.columns if may_add else 0):
             if covariances[j] * covariances[j] < needed * residuals[j] or not optional[self.variable[j]]:
                 continue

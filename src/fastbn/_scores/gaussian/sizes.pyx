@@ -104,6 +104,7 @@ cdef class Sizes:
             lines += scorer.column[v] >= 0
             q *= scorer.arity[v] if scorer.column[v] < 0 else 1
         cdef double reach = self.ceiling - scorer.parameter_price * min(q, 1e280) * (lines + 3)
+        reach -= scorer.edge_price * (self.parents.size() + 1)
         if score == -INFINITY or reach <= rival + scorer.tolerance:
             return INFINITY
         bound[0] = max(bound[0], reach)

@@ -116,7 +116,8 @@ class GaussianSource(TableSource):
             if self._needs_only_best(v):
                 # Bounds fail until the penalty of more parents outweighs what the candidates fit by chance.
                 chance = count / 2 * statistics.rows / max(statistics.rows - count, 1)
-                depth = min(math.ceil(chance / max(statistics.price, 1e-9)), choices.room(v), count // 4)
+                price = statistics.price + statistics.edge_price
+                depth = min(math.ceil(chance / max(price, 1e-9)), choices.room(v), count // 4)
                 cycles += min(math.comb(count // 2, depth), 10**30) * count**3 / 6
                 size = max(size, 8 * count**3)
             elif count <= _MOST_FOR_EVERY_SUBSET:

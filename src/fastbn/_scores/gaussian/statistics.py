@@ -39,6 +39,7 @@ class Statistics:
     log_scales: Floats
     rows: float
     price: float  # of one parameter
+    edge_price: float
     is_bge: bool
     sample: Sample | None  # the rows themselves, for discrete parents
 
@@ -65,9 +66,10 @@ class Statistics:
             np.fill_diagonal(scatter, 1)
             variances, floors = diagonal, np.full(len(scales), _BGE_PRIOR)
         continuous, arities, sample = mixture or (list(range(len(scales))), [0] * len(scales), None)
-        price = score.penalty(max(rows, 1), 1, 2)
+        score = score.among(len(arities))
+        prices = score.penalty(max(rows, 1), 1, 2), score.edge_price
         return cls(
-            continuous, arities, scatter, floors / variances, np.log(variances), rows, price, is_bge, sample
+            continuous, arities, scatter, floors / variances, np.log(variances), rows, *prices, is_bge, sample
         )
 
 

@@ -79,7 +79,7 @@ cdef class Subsets:
     def undominated(self, size_t most_sets):
         """Every set that beats all its subsets. The list is cut off when it passes `most_sets`."""
         cdef int size, row, candidates = self.variables[0].size() - 1
-        cdef double step = 2 * self.scorer.parameter_price / self.scorer.rows
+        cdef double step = 2 * (self.scorer.parameter_price + self.scorer.edge_price) / self.scorer.rows
         self.most_sets, self.low = most_sets, min(candidates, <int>LOW)
         for size in range(self.width + 1):
             self.matrices[size].resize(self.width * self.width)

@@ -15,7 +15,7 @@ from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from fastbn._runtime.platform cimport stopped
+from fastbn._runtime.platform cimport popcount, stopped
 from fastbn._scores.terms cimport cell_term, configuration_term, penalty
 
 cdef double TIE = 1e-9
@@ -50,6 +50,7 @@ cdef class FamilyScores:
         cdef const double* given
         cdef const double* cost
         cdef double* score
+        cdef double edges
         self.load(trials, count)
         self.visit((1 << self.nodes) - 1, 0, &self.counts[0], flag)
         if stopped(flag):
@@ -61,8 +62,9 @@ cdef class FamilyScores:
                 given = &self.sums[parents, self.role_of[child], 0]
                 cost = &self.penalties[self.size_of[parents], self.role_of[child], 0]
                 score = &self.scores[child, position, 0]
+                edges = self.formula.edge_price * popcount(parents)
                 for lane in range(lanes):
-                    score[lane] = family[lane] - given[lane] - cost[lane]
+                    score[lane] = family[lane] - given[lane] - (cost[lane] + edges)
         return True
 
     cdef void load(self, const int64_t* trials, Py_ssize_t count) noexcept nogil:
