@@ -11,7 +11,7 @@ from scipy.special import multigammaln
 from fastbn._data.coded import CodedTable
 
 
-def family_score(data, child, parents, score="bic", ess=1, penalty=1):
+def family_score(data, child, parents, score="ebic", ess=1, penalty=1):
     """Of any Dataset without gaps. -inf for a family that is excluded."""
     weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
     counted = weights * ~data.interventions.get(child, np.zeros(len(weights), bool))
@@ -22,7 +22,7 @@ def family_score(data, child, parents, score="bic", ess=1, penalty=1):
     arity = {name: len(coding.labels) for name, coding in data.codings.items()}
     if child not in data.continuous:
         bins = CodedTable(data.codings, data.codes, counted)
-        if score not in ("bic", "aic", "hqc"):
+        if score not in ("ebic", "bic", "aic", "hqc"):
             return scores.family_score(bins, child, parents, score, ess)
         parameters = (arity[child] - 1) * math.prod(arity[parent] for parent in parents)
         fit = scores.family_score(bins, child, parents, "loglik")
@@ -30,6 +30,7 @@ def family_score(data, child, parents, score="bic", ess=1, penalty=1):
         discrete = [parent for parent in parents if parent not in data.continuous]
         parameters = math.prod(arity[parent] for parent in discrete) * (len(parents) - len(discrete) + 2)
         fit = _regressions(data, child, parents, weights, counted)
+    fit -= scores.edge_price(score, data) * len(parents)
     return fit - penalty * scores.price(score, weights.sum()) * parameters
 
 

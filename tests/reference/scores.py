@@ -19,7 +19,7 @@ def regret(n, r):
     return float(logs.max() + np.log(np.exp(logs - logs.max()).sum()))
 
 
-def family_score(data, child, parents, score="bic", ess=1):
+def family_score(data, child, parents, score="ebic", ess=1):
     rows = [data.codes[data.variables.index(name)].tolist() for name in (*parents, child)]
     weights = [1] * len(rows[0]) if data.weights is None else data.weights.tolist()
     cells, given = Counter(), Counter()
@@ -38,13 +38,17 @@ def family_score(data, child, parents, score="bic", ess=1):
         return fit - math.fsum(regret(n, r) for n in given.values())
     if score == "qnml":
         return fit - regret(total, q * r) + regret(total, q)
-    return fit - price(score, total) * q * (r - 1)
+    return fit - price(score, total) * q * (r - 1) - edge_price(score, data) * len(parents)
 
 
 def price(score, rows):
     """Of one parameter."""
     hqc = math.log(math.log(rows)) if rows > math.e else 0
-    return {"loglik": 0, "aic": 1, "bic": math.log(rows) / 2, "hqc": hqc}[score]
+    return {"loglik": 0, "aic": 1, "hqc": hqc, **dict.fromkeys(["bic", "ebic"], math.log(rows) / 2)}[score]
+
+
+def edge_price(score, data):
+    return math.log(len(data.variables)) if score == "ebic" else 0
 
 
 def closeness(data):
