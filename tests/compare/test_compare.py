@@ -43,7 +43,7 @@ def test_leaving_one_out_equals_learning_without_each_row():
     a, b = list("0000000111111"), list("0000011111101")
     expected = 0.0
     for i in range(len(a)):
-        network = bn.learn({"A": a[:i] + a[i + 1 :], "B": b[:i] + b[i + 1 :]}).network
+        network = bn.learn({"A": a[:i] + a[i + 1 :], "B": b[:i] + b[i + 1 :]}, score="bic").network
         expected += network.log_likelihood({"A": [a[i]], "B": [b[i]]}) / len(a)
     (entry,) = bn.compare_scores({"A": a, "B": b}, scores="bic", folds=len(a)).scores
     assert entry.held_out_log_likelihood == pytest.approx(expected)
@@ -200,7 +200,7 @@ def test_a_wild_value_that_decides_the_comparison_gets_a_note():
 def test_numbers_are_compared_by_the_scores_that_take_them(table):
     found = bn.compare_scores(table, continuous=["x"], columns=["A", "B", "x"], folds=2, penalty=2)
     assert found.to_pandas()["score_name"].tolist() == ["aic", "bic"]
-    expected = bn.learn(table, continuous=["x"], columns=["A", "B", "x"], penalty=2)
+    expected = bn.learn(table, continuous=["x"], columns=["A", "B", "x"], score="bic", penalty=2)
     assert found["bic"].result.score == expected.score
     assert found.curve["bic"][120] == (expected.parameters,)
     with pytest.raises(bn.FastBNError, match="k2"):

@@ -122,5 +122,5 @@ def test_with_lags_each_fold_is_tested_on_later_rows():
 
 def test_cuts_for_a_target_are_not_told_the_held_out_labels():
     x = np.arange(200.0) ** 1.5
-    rows = rows_of({"x": x, "y": x > 600}, {"bins_for": "y"})
+    rows = rows_of({"x": x, "y": x + np.random.default_rng(0).normal(0, 400, 200) > 1000}, {"bins_for": "y"})
     assert len({training.codings["x"].cuts for training, _ in rows.folds(10, stream(0))}) > 1

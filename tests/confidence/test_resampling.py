@@ -98,7 +98,7 @@ def test_the_edges_as_a_table(cli, tmp_path):
     found = bn.edge_confidence(collider(40), replicates=10)
     frame = found.to_pandas()
     assert list(zip(frame.parent, frame.child, frame.probability, strict=True)) == list(found.edges)
-    as_dataset(collider(40)).save(path := tmp_path / "t.csv")
+    bn.read_data(collider(40)).save(path := tmp_path / "t.csv")
     assert cli("confidence", path, "--replicates", 3, "-o", "-")[1].startswith(
         "parent,child,probability,pair\n"
     )

@@ -20,11 +20,11 @@ def table():
 
 
 def test_it_finds_the_network_and_its_score_is_that_of_the_observed_cells(table):
-    result = bn.learn(table, **READING, penalty=2)
+    result = bn.learn(table, **READING, score="bic", penalty=2)
     assert (result.dag, result.converged, result.optimal, result.parameters) == (TRUTH, True, False, 13)
     rows = np.count_nonzero(~np.isnan(list(table.values())).all(axis=0))
     assert result.score == pytest.approx(result.network.log_likelihood(table) - 13 * math.log(rows), abs=1e-3)
-    shares = bn.score(TRUTH, table, **READING, penalty=2, by_node=True)
+    shares = bn.score(TRUTH, table, **READING, score="bic", penalty=2, by_node=True)
     assert math.fsum(shares.values()) == pytest.approx(result.score)
     seen = table["E"][~np.isnan(table["E"])]
     assert shares["E"] == pytest.approx(

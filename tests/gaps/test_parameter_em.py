@@ -68,7 +68,11 @@ def test_bic_is_the_observed_log_likelihood_less_the_penalty(truth, blanked):
     data = blanked(truth, 200)
     rows = np.sum(data.codes.min(axis=0) != GAP)
     log_likelihood = posteriors(bn.fit(truth.dag, data, ess=0)._model, data)[1]
-    assert bn.score(truth.dag, data) == pytest.approx(log_likelihood - np.log(rows) / 2 * 14, abs=1e-3)
+    bic = bn.score(truth.dag, data, score="bic")
+    assert bic == pytest.approx(log_likelihood - np.log(rows) / 2 * 14, abs=1e-3)
+    assert bn.score(truth.dag, data) == pytest.approx(
+        bic - len(truth.dag.edges) * np.log(len(data.variables))
+    )
 
 
 @pytest.mark.parametrize("score", SCORES)

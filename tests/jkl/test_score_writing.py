@@ -66,7 +66,7 @@ def test_the_file_is_numbers_alone_in_the_order_of_the_columns(cli, tmp_path):
     words = [
         [float(word) for word in line.split(" ")] for line in (tmp_path / "t.jkl").read_text().splitlines()
     ]
-    linked, alone = pytest.approx(-np.log(4)), pytest.approx(-5 * np.log(2))
+    linked, alone = pytest.approx(-np.log(8)), pytest.approx(-5 * np.log(2))
     assert words == [[2], [0, 2], [linked, 1, 1], [alone, 0], [1, 2], [linked, 1, 0], [alone, 0]]
 
 

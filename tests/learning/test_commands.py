@@ -19,7 +19,7 @@ def test_learn_prints_one_json_object(cli, table):
         "variables": ["Pet", "Sound", "Day"],
         "rows": 40,
         "edges": [["Pet", "Sound"]],
-        "score_name": "bic",
+        "score_name": "ebic",
         "score": score,
         "parameters": 4,
         "optimal": True,
@@ -41,7 +41,7 @@ def test_learn_leads_with_the_answer_and_marks_undecided_edges(cli, table):
         "pets.csv: 40 rows, 3 variables",
         ["  Pet -- Sound", "No edges: Day"],
     )
-    assert lines[1].startswith("BIC -62.83, proved optimal; 1 edge, 4 parameters; ")
+    assert lines[1].startswith("EBIC -63.93, proved optimal; 1 edge, 4 parameters; ")
     assert errors.startswith("Note: ")
     assert "not proved optimal" in cli("learn", table, "--method", "search")[1]
 
@@ -63,7 +63,7 @@ def test_score_takes_a_saved_network_or_a_model_string(cli, table, tmp_path):
         status, output, _ = cli("score", table, network, *flags)
         shares = bn.score("[Pet][Sound|Pet][Day]", bn.read_data(table), score="bdeu", ess=5, by_node=True)
         assert (status, json.loads(output)) == (0, {"score": learned["score"], "by_node": shares})
-    assert cli("score", table, "[Pet]")[1].startswith("BIC -29.570327\n")
+    assert cli("score", table, "[Pet]")[1].startswith("EBIC -29.570327\n")
 
 
 @pytest.mark.parametrize(

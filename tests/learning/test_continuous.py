@@ -33,7 +33,7 @@ def problem(rng, variables, discrete_share):
     if (kind := pick(rng, ["none", "none", "whole", "fractional"])) != "none":
         cells["count"] = WEIGHTS[kind](rng, rows) + (np.arange(rows) < 4)
     data = read(cells, weights="count" if "count" in cells else None)
-    score = pick(rng, ["bic", "bic", "aic", "hqc", "loglik", *["bge"] * 2 * (not data.states)])
+    score = pick(rng, ["ebic", "ebic", "bic", "aic", "hqc", "loglik", *["bge"] * 2 * (not data.states)])
     scoring = {"score": score, "penalty": pick(rng, [1, 1, 0.3, 2]) if score[-1] == "c" else 1}
     constraints = random_constraints(rng, data.variables)
     scores = every_score(data.variables, constraints, lambda *family: family_score(data, *family, **scoring))
@@ -96,12 +96,12 @@ def test_the_gains_of_neighbours_whatever_sums_are_kept(discrete_share):
     for rng in cases(6, discrete_share):
         cells = random_cells(rng, 9, 300, discrete_share, hard_share=0)
         data = read(cells | {"count": rng.choice([0.5, 1, 3], 300)}, weights="count")
-        source = source_of(data, Score.named("bic", 1, 0.2), Constraints.checked(data.variables))
+        source = source_of(data, Score.named("ebic", 1, 0.2), Constraints.checked(data.variables))
         for part in gaussian_parts(source):
             keeping, forgetting = (GaussianScorer(part.statistics, room) for room in (1e8, 0))
 
             def exact(child, parents, data=data, names=source.names):
-                return family_score(data, names[child], [names[v] for v in parents], score="bic", penalty=0.2)
+                return family_score(data, names[child], [names[v] for v in parents], penalty=0.2)
 
             for child in rng.choice(part.children, 8).tolist():
                 others = [v for v in range(9) if v != child]
@@ -171,7 +171,7 @@ def test_the_search_recovers_a_wide_network():
 
 def test_the_search_ends_on_noise_with_more_columns_than_rows():
     data = read({f"x{v}": column for v, column in enumerate(np.random.default_rng(0).random((16, 9)))})
-    result = bn.learn(data, method="search")
+    result = bn.learn(data, score="bic", method="search")
     assert max(len(result.dag.parents(node)) for node in data.variables) == 6
 
 
@@ -228,14 +228,16 @@ def test_a_network_is_scored_with_its_own_continuous_variables():
 
 
 def test_parent_sets_carry_the_optimum(cli, tmp_path):
-    read(random_cells(np.random.default_rng(2), 6, 100, hard_share=0)).save(table := tmp_path / "table.csv")
+    cells = random_cells(np.random.default_rng(2), 6, 100, hard_share=0)
+    bn.Dataset(read(cells)).save(table := tmp_path / "table.csv")
     assert cli("parent-sets", table, "--continuous", "--penalty", 2, "-o", tmp_path / "sets.jkl")[0] == 0
     expected = bn.learn(table, continuous=True, penalty=2).score
     assert bn.learn(tmp_path / "sets.jkl").score == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_format_that_cannot_hold_the_network_is_refused_before_the_search(cli, tmp_path):
-    read(random_cells(np.random.default_rng(2), 3, 50, hard_share=0)).save(table := tmp_path / "table.csv")
+    cells = random_cells(np.random.default_rng(2), 3, 50, hard_share=0)
+    bn.Dataset(read(cells)).save(table := tmp_path / "table.csv")
     status, output, errors = cli("learn", table, "--continuous", "-o", tmp_path / "network.bif")
     assert (status, output) == (2, "")
     assert "cannot hold continuous nodes" in errors
@@ -284,5 +286,5 @@ def test_family_scores_of_the_reference(shared):
 @pytest.mark.parametrize("name", ["gaussian-test", "sachs", "wine-red", "mixed-test", "abalone"])
 def test_optima_of_the_reference(shared, name):
     (row,) = (row for row in rows_of(shared, "numeric_optima.csv") if row["table"] == f"numeric/{name}.csv")
-    result = bn.learn(whole_table(shared, row["table"], row["continuous"]))
+    result = bn.learn(whole_table(shared, row["table"], row["continuous"]), score="bic")
     assert (result.optimal, result.score) == (True, pytest.approx(float(row["optimum"]), abs=1e-3, rel=0))

@@ -158,7 +158,7 @@ def test_exact_is_never_silently_unproved():
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to one process")
 def test_the_command_prints_and_saves_after_ctrl_c(tmp_path):
     rng = np.random.default_rng(0)
-    table_of(rng, random_columns(rng, 60, 500)).save(tmp_path / "wide.csv")
+    bn.Dataset(table_of(rng, random_columns(rng, 60, 500))).save(tmp_path / "wide.csv")
     announcing = """
         import signal, sys
         from fastbn._cli import main

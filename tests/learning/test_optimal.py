@@ -92,5 +92,5 @@ class TestPitfalls:
     def test_a_parity_that_no_single_parent_reveals(self, method):
         bits = np.array([[row >> bit & 1 for row in range(16)] * 20 for bit in range(4)])
         result = bn.learn(np.vstack([bits, bits.sum(axis=0) % 2]).T, method=method)
-        best = -4 * 320 * math.log(2) - 20 * math.log(320) / 2
+        best = -4 * 320 * math.log(2) - 20 * math.log(320) / 2 - 4 * math.log(5)
         assert result.score == pytest.approx(best) or (method == "search" and not result.optimal)

@@ -45,7 +45,7 @@ def test_shuffles_and_threads_change_nothing(method, sizes, count):
 def test_other_processes_give_the_same_edges(tmp_path):
     rng = np.random.default_rng(0)
     columns = random_columns(rng, 4, 200)
-    table_of(rng, columns * 3).save(path := tmp_path / "copies.csv")
+    bn.Dataset(table_of(rng, columns * 3)).save(path := tmp_path / "copies.csv")
     runs = [(score, method) for score in ("bic", "k2") for method in ("exact", "search")]
     program = (
         "import json, sys, fastbn as bn;"

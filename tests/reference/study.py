@@ -76,7 +76,8 @@ def family_score(arities, counts, child, parents, score, ess=1):
         return likelihood - sum(regret(n, r) for n in given.values())
     if score == "qnml":
         return likelihood - regret(rows, q * r) + regret(rows, q)
-    return likelihood - q * (r - 1) * price(score, rows)
+    edges = parents.bit_count() * math.log(len(arities)) if score == "ebic" else 0
+    return likelihood - q * (r - 1) * price(score, rows) - edges
 
 
 def tied_dags(arities, counts, score, ess=1):

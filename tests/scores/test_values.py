@@ -11,6 +11,7 @@ from reference import scores, study
 from reference.cases import SCORES
 
 import fastbn as bn
+from fastbn._data.read import as_dataset
 from fastbn._scores.definitions import Score
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn._runtime.errors.Note")
@@ -64,7 +65,9 @@ def test_family_scores_of_the_reference(shared):
 
 
 def test_bic_is_in_natural_logs():
-    assert bn.score("[A][B|A]", {"A": [0, 0, 1, 1], "B": [0, 0, 1, 1]}) == pytest.approx(-4.8520, abs=1e-4)
+    assert bn.score("[A][B|A]", {"A": [0, 0, 1, 1], "B": [0, 0, 1, 1]}, score="bic") == pytest.approx(
+        -4.8520, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize("score", ["k2", "bayes", "K2"])
@@ -85,7 +88,7 @@ def test_integers_booleans_and_categories_are_all_states():
 
 @pytest.mark.parametrize("score", SCORES)
 def test_forty_binary_parents_score(score):
-    data = bn.read_data(np.random.default_rng(0).integers(2, size=(50, 41)))
+    data = as_dataset(np.random.default_rng(0).integers(2, size=(50, 41)))
     child, *parents = data.variables
     found = bn.score(bn.DAG([(parent, child) for parent in parents]), data, score=score, by_node=True)[child]
     assert found == pytest.approx(scores.family_score(data, child, parents, score), rel=1e-10, abs=1e-9)

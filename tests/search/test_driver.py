@@ -56,7 +56,7 @@ def test_the_search_finds_the_optimum_of_nearly_every_small_table():
     for rng in cases(30):
         data = random_table(rng, rng.integers(5, 9), rows=(100, 400))
         best = optimum(scores_by_kernel(data, BIC, {}))
-        is_best.append(bn.learn(data, method="search", threads=1).score >= best - 1e-5)
+        is_best.append(bn.learn(data, **BIC, method="search", threads=1).score >= best - 1e-5)
     assert np.mean(is_best) >= 0.9
 
 

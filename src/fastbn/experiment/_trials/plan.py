@@ -45,7 +45,9 @@ def marginal_cells(arities: tuple[int, ...]) -> int:
 def plan_for(arities: tuple[int, ...], score: Score, largest_count: int) -> Plan:
     """`largest_count` sizes the look-up tables. It changes the speed, never a result."""
     score.check_takes("discrete")
-    return _plan(arities, score.among(len(arities)), min(1 << max(largest_count.bit_length(), 6), _LONGEST_TABLE))
+    return _plan(
+        arities, score.among(len(arities)), min(1 << max(largest_count.bit_length(), 6), _LONGEST_TABLE)
+    )
 
 
 @lru_cache(maxsize=128)
