@@ -43,8 +43,8 @@ def check_scorable(data: CodedTable, score: Score) -> None:
         check_one_kind(data)
     if data.continuous and not score.is_penalised_likelihood:
         raise InputError(
-            f'{score.title} has no value for continuous variables with gaps. Use "bic", "aic", "hqc" or '
-            '"loglik", or set missing to "drop".'
+            f'{score.title} has no value for continuous variables with gaps. Use "ebic", "bic", "aic", '
+            '"hqc" or "loglik", or set missing to "drop".'
         )
 
 
@@ -116,12 +116,18 @@ def observed_shares(
 def _charges(fitted: Estimate | Expected, rows: CodedTable, score: Score) -> dict[str, float]:
     """What each family's score takes off its log-likelihood."""
     total, model = rows.rows, fitted.model
+    score = score.among(len(model.dag.nodes))
+    edges = {node: score.edge_price * len(model.dag.parents(node)) for node in model.dag.nodes}
     if isinstance(fitted, Expected):
         price = score.penalty(total, 1, 2)  # of a table with one parameter
         return {
-            node: price * family_parameters(None, 1, len(model.dag.parents(node))) for node in model.dag.nodes
+            node: edges[node] + price * family_parameters(None, 1, len(model.dag.parents(node)))
+            for node in model.dag.nodes
         }
-    return {node: _charge(fitted.counts[node], table, total, score) for node, table in model.tables.items()}
+    return {
+        node: edges[node] + _charge(fitted.counts[node], table, total, score)
+        for node, table in model.tables.items()
+    }
 
 
 def _charge(counts: Floats, table: Floats, rows: float, score: Score) -> float:
