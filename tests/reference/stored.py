@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from pathlib import Path
 
 import fastbn as bn
 
@@ -9,6 +10,15 @@ EVIDENCE = {"Age": 70, "Fever": "yes"}
 
 
 def _network(network, table):
+    if "sales[t-1]" in network.dag.nodes:
+        return {"forecast": _frame(network.forecast(Path(table).with_name("shop.csv"), 2))}
+    if network.continuous:
+        flats, given = Path(table).with_name("flats.csv"), {"District": "centre", "Area": 70}
+        return {
+            "edges": network.dag.edges,
+            "query": _distribution(network.query("Rent", evidence=given)),
+            "updated": _distribution(network.update(flats).query("Rent", evidence=given)),
+        }
     return {
         "edges": network.dag.edges,
         "states": dict(network.states),
@@ -25,11 +35,18 @@ def _result(result, table):
 
 
 def _dataset(data, table):
-    return {"rows": data.rows, "states": dict(data.states), "score": bn.learn(data).score}
+    facts = {"rows": data.rows, "states": dict(data.states)}
+    if getattr(data, "continuous", ()):
+        return {**facts, "sums": data.to_pandas()[list(data.continuous)].sum().to_dict()}
+    return {**facts, "score": bn.learn(data, score="bic").score}
 
 
 def _dag(dag, table):
-    return {"edges": dag.edges, "undirected": dag.cpdag().undirected, "score": bn.score(dag, table)}
+    return {
+        "edges": dag.edges,
+        "undirected": dag.cpdag().undirected,
+        "score": bn.score(dag, _binned(table), score="bic"),
+    }
 
 
 def _confidence(confidence, table):
@@ -54,6 +71,41 @@ def _classifier(classifier, table):
     return {"classes": list(classifier.classes_), "probabilities": classifier.predict_proba(rows).tolist()}
 
 
+def _regressor(regressor, table):
+    import pandas as pd
+
+    rows = pd.read_csv(Path(table).with_name("flats.csv"))[list(regressor.feature_names_in_)][:3]
+    return {"predictions": regressor.predict(rows).tolist()}
+
+
+def _distribution(answer, table=None):
+    return {"mean": answer.mean, "sd": answer.sd, "decile": answer.quantile(0.1), "cdf": answer.cdf(1300)}
+
+
+def _regression(line, table):
+    return {name: getattr(line, name).tolist() for name in ("intercept", "weights", "sd")}
+
+
+def _table(rows, table):
+    return {"parents": rows.parents, "rows": dict(rows), "at 70": rows[70]}
+
+
+def _sensitivity(entries, table):
+    return {"largest": max(abs(entry.derivative) for entry in entries)}
+
+
+def _frame(result, table=None):
+    return json.loads(result.to_pandas().to_json(double_precision=15))
+
+
+def _fields(record, table):
+    return dataclasses.asdict(record)
+
+
+def _binned(table):
+    return bn.read_data(table, bins=4)
+
+
 def _rows(records):
     return [dataclasses.astuple(record) for record in records]
 
@@ -67,6 +119,14 @@ _QUESTIONS = {
     "NetworkClassifier": _classifier,
     "Result": _result,
     "Study": _study,
+    "NetworkRegressor": _regressor,
+    "Distribution": _distribution,
+    "Regression": _regression,
+    "Table": _table,
+    "Sensitivity": _sensitivity,
+    "Sampled": lambda answer, table: {"answer": answer, "stderr": answer.stderr},
+    **dict.fromkeys(["CPDAG", "Difference", "Entry"], _fields),
+    **dict.fromkeys(["Effect", "Explanation", "Forecast", "Information", "Marginals", "Strength"], _frame),
 }
 
 

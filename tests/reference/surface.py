@@ -26,6 +26,7 @@ def public():
 def _attributes(kind):
     own = chain.from_iterable(vars(base) for base in kind.__mro__ if base.__module__.startswith("fastbn."))
     fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    fields += kind._get_param_names() if hasattr(kind, "get_params") else []  # an estimator's attributes
     # scikit-learn adds a set_*_request method to each of its subclasses.
     return sorted(name for name in {*own, *fields} if name[0] != "_" and not name.endswith("_request"))
 

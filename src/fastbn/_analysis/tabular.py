@@ -4,9 +4,10 @@ from typing import Any
 
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.files import PathLike
+from fastbn._runtime.stored import Stored
 
 
-class Tabular:
+class Tabular(Stored):
     """A result that gives its `_columns`, and so becomes a data frame or a file."""
 
     def _columns(self) -> dict[str, list[Any]]:

@@ -105,7 +105,7 @@ def _echo_result(result: "Result", data: str, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(result._to_json()))
         return
-    rows = None if result._data is None else result._data.rows
+    rows = result._rows
     lines = [table_line(data, rows, result.dag.nodes), result._headline()]
     undecided = set(result.undecided)
     for edge in result.dag.edges:

@@ -1,17 +1,21 @@
 """The public front of a coded table."""
 
-from typing import Any
+from dataclasses import fields
+from typing import Any, Self
 
+from fastbn._data.clock import Clock
 from fastbn._data.coded import CodedTable
+from fastbn._data.coding import Coding
 from fastbn._data.write import write_columns
 from fastbn._runtime.errors import note
 from fastbn._runtime.files import PathLike
+from fastbn._runtime.stored import State, Stored
 from fastbn._runtime.wording import counted, listed
 
 _VARIABLES_SHOWN = 8
 
 
-class Dataset:
+class Dataset(Stored):
     """A coded table. Make one with `read_data`.
 
     Examples:
@@ -25,8 +29,17 @@ class Dataset:
     def __init__(self, table: CodedTable) -> None:
         self._table = table
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._table = state.get("_table") or CodedTable(**{name[1:]: value for name, value in state.items()})
+    def _state(self) -> State:
+        table = self._table
+        state = {own.name: getattr(table, own.name) for own in fields(table) if own.name != "uncut"}
+        codings = {name: coding.to_json() for name, coding in table.codings.items()}
+        return state | {"codings": codings, "clock": table.clock and table.clock.to_json()}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        codings = {name: Coding.from_json(coding) for name, coding in state["codings"].items()}
+        clock = None if state["clock"] is None else Clock.from_json(state["clock"])
+        return cls(CodedTable(**state | {"codings": codings, "clock": clock}))
 
     @property
     def variables(self) -> tuple[str, ...]:

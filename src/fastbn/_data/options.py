@@ -69,6 +69,23 @@ class Known:
     lagged: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     clock: Clock | None = None
 
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "codings": {name: coding.to_json() for name, coding in self.codings.items()},
+            "continuous": list(self.continuous),
+            "lagged": {name: list(lag) for name, lag in self.lagged.items()},
+            "clock": self.clock and self.clock.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Known":
+        return cls(
+            {name: Coding.from_json(coding) for name, coding in stored["codings"].items()},
+            tuple(stored["continuous"]),
+            {name: (variable, lag) for name, (variable, lag) in stored["lagged"].items()},
+            None if stored["clock"] is None else Clock.from_json(stored["clock"]),
+        )
+
 
 @dataclass(frozen=True)
 class Rules:

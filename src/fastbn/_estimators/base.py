@@ -1,6 +1,6 @@
 """What the classifier and the regressor share: X and y become one table, and a network is learned of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,24 +22,29 @@ from fastbn._data.options import Bins, Names
 from fastbn._data.read import as_dataset, read_cells
 from fastbn._learning.learn import learn
 from fastbn._network import fit
+from fastbn._pickles import VERSION
+from fastbn._pickles.migrations import estimator_attributes
 from fastbn._runtime.errors import InputError
+from fastbn._runtime.stored import State
 from fastbn._runtime.wording import quoted
 
 _NOT_OF_LEARN = ("score_name", "bins", "continuous", "missing", "supervised_bins")
 
 
 class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
-    # For pickles that were made before these were parameters.
-    penalty: float = 1
-    roots: Iterable[str] = ()
-    sinks: Iterable[str] = ()
-    continuous: bool | Names = False
-    missing = "state"
-    supervised_bins = False
-
     score_name: str
     ess: float
     bins: Bins | None
+    continuous: bool | Names
+    missing: str
+    supervised_bins: bool
+
+    def __getstate__(self) -> State:
+        """The class has a public path, and a user's subclass must stay itself: so it is not `Stored`."""
+        return {"version": VERSION, "attributes": dict(vars(self))}
+
+    def __setstate__(self, state: State) -> None:
+        vars(self).update(estimator_attributes(state))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Protocol
 
 Edge = tuple[str, str]
+from fastbn._runtime.stored import Stored
 
 
 class _Graph(Protocol):
@@ -18,7 +19,7 @@ class _Graph(Protocol):
 
 
 @dataclass(frozen=True)
-class CPDAG:
+class CPDAG(Stored):
     """A Markov equivalence class. Get one from `DAG.cpdag`.
 
     Attributes:

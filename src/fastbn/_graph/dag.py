@@ -3,22 +3,23 @@
 import heapq
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from fastbn._graph.cpdag import CPDAG, Edge, equivalence_class
 from fastbn._graph.difference import Difference, edge_difference
 from fastbn._graph.separation import are_separated, back_door_set, reached
 from fastbn._runtime.errors import InputError, suggestion
+from fastbn._runtime.stored import State, Stored
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    pass
 
 _NAME = r"(?:\\.|[^\[\]|:\\])+"
 _FAMILY = re.compile(rf"\s*\[({_NAME})(?:\|({_NAME}(?::{_NAME})*))?\]\s*", re.DOTALL)
 _STEP = re.compile(r"(.*)\[t([-+])\d+\]", re.DOTALL)
 
 
-class DAG:
+class DAG(Stored):
     """A directed acyclic graph over named nodes.
 
     Edges, parents and children are sorted by name. DAGs with the same nodes and edges are equal.
@@ -259,8 +260,12 @@ class DAG:
     def __hash__(self) -> int:
         return hash((frozenset(self._nodes), self._edges))
 
-    def __reduce__(self) -> "tuple[Callable[..., DAG], tuple[object, ...]]":
-        return DAG, (self._edges, self._nodes)
+    def _state(self) -> State:
+        return {"edges": self._edges, "nodes": self._nodes}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls(**state)
 
     def __repr__(self) -> str:
         if len(self._nodes) <= 12:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fastbn._graph.cpdag import Edge
+from fastbn._runtime.stored import Stored
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Stored):
     """How a DAG differs from the true one. Get one from `DAG.difference`.
 
     Attributes:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from fastbn._data.coded import CodedTable
-from fastbn._data.dataset import coded_in
 from fastbn._data.options import Known
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
-from fastbn._runtime.errors import InputError
+from fastbn._runtime.errors import InputError, LimitError
+from fastbn._runtime.stored import State, Stored
 from fastbn._runtime.wording import counted
 from fastbn._scores.definitions import Score
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Result(Stored):
     """The best network found, and what is proved about it.
 
     Attributes:
@@ -63,16 +63,47 @@ class Result:
     converged: bool | None = None
     _is_bound_loose: bool = field(default=False, compare=False)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _data=coded_in(state["_data"]))
+    def _state(self) -> State:
+        """The fitted network stands in for the rows."""
+        state = {name.lstrip("_"): value for name, value in super()._state().items() if name != "_data"}
+        try:
+            network = None if self._reading is None else self.network
+        except LimitError:
+            network = None
+        reading = self._reading and self._reading.to_json()
+        return state | {"rows": self._rows, "reading": reading, "network": network}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        reading, network = state.pop("reading"), state.pop("network")
+        made = {"_rows": state.pop("rows"), "_reading": reading and Known.from_json(reading)}
+        private = {"_options": state.pop("options"), "_is_bound_loose": state.pop("is_bound_loose")}
+        result = cls(**state, **private, _data=None)
+        vars(result).update(made if network is None else made | {"network": network})
+        return result
+
+    @cached_property
+    def _rows(self) -> float | None:
+        return None if self._data is None else self._data.rows
+
+    @cached_property
+    def _reading(self) -> Known | None:
+        """How its table was read. None for a file of scores."""
+        data = self._data
+        return None if data is None else Known(data.codings, data.continuous, data.lagged, data.clock)
 
     @cached_property
     def network(self) -> "Network":
         """The DAG with its tables fitted: `fit(dag, data)`, made on first use."""
         from fastbn._network import Network, fit
 
-        if self._data is None:
+        if self._reading is None:
             raise InputError("A file of scores has no rows to fit tables to. Use fit(result.dag, data).")
+        if self._data is None:
+            raise LimitError(
+                "This result was pickled without its network, which is too large to fit. Learn a smaller "
+                "one, with max_parents."
+            )
         facts = ("score_name", "score", "optimal", "proved_max_parents", "upper_bound", "method")
         learned = {name: getattr(self, name) for name in facts}
         if self.converged is not None:
@@ -81,11 +112,13 @@ class Result:
         return Network(replace(fit(self.dag, self._data)._model, learned=learned, undecided=self.undecided))
 
     def _to_json(self) -> dict[str, Any]:
+        known = self._reading
+        states = known and {v: own.labels for v, own in known.codings.items() if v not in known.continuous}
         return {
             "variables": self.dag.nodes,
-            "states": None if self._data is None else self._data.states,
-            "continuous": None if self._data is None else self._data.continuous,
-            "rows": None if self._data is None else self._data.rows,
+            "states": states,
+            "continuous": known and known.continuous,
+            "rows": self._rows,
             "edges": self.dag.edges,
             "undecided": self.undecided,
             "score_name": self.score_name,
@@ -123,9 +156,10 @@ class Result:
     def _picture(self) -> "Picture":
         from fastbn._plots.picture import Picture, stored_tiers
 
-        if self._data is not None and self._data.lagged:
+        known = self._reading or Known()
+        if known.lagged:
             return self.network._picture()
-        continuous = () if self._data is None else self._data.continuous
+        continuous = tuple(known.continuous)
         return Picture(self.dag, self.undecided, continuous=continuous, tiers=stored_tiers(self._options))
 
     def _repr_html_(self) -> str | None:
@@ -149,16 +183,12 @@ def known_of(dag: object) -> Known | None:
     from fastbn._network import Network
 
     if isinstance(dag, Network):
-        model = dag._model
-        codings, continuous, lagged, clock = model.codings, dag.continuous, model.lagged, model.clock
-    elif isinstance(dag, Result) and dag._data is not None:
-        data = dag._data
-        codings, continuous, lagged, clock = data.codings, data.continuous, data.lagged, data.clock
+        known = dag._model.known
+    elif isinstance(dag, Result) and dag._reading is not None:
+        known = dag._reading
     else:
         return None
-    return Known(
-        {name: own for name, own in codings.items() if own.cuts is not None}, continuous, lagged, clock
-    )
+    return replace(known, codings={name: own for name, own in known.codings.items() if own.cuts is not None})
 
 
 class Interrupted(KeyboardInterrupt):

@@ -1,16 +1,17 @@
 """The answer to a question about a continuous variable."""
 
 import math
-from dataclasses import astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from functools import cached_property
 from statistics import NormalDist
-from typing import Any, overload
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastbn._model.normal import Floats, log_mass, truncated_moments, truncated_quantile
 from fastbn._runtime.errors import InputError
+from fastbn._runtime.stored import State, Stored
 
 _HANDFUL = 10
 
@@ -64,7 +65,7 @@ class _Points:
 
 
 @dataclass(frozen=True, eq=False)
-class Distribution:
+class Distribution(Stored):
     """What a network believes of a continuous variable: a normal curve, a mixture, or weighted samples.
 
     Attributes:
@@ -86,6 +87,15 @@ class Distribution:
     sd: float
     stderr: float
     _form: _Mixture | _Points = field(repr=False)
+
+    def _state(self) -> State:
+        kind = "mixture" if isinstance(self._form, _Mixture) else "points"
+        return {"mean": self.mean, "sd": self.sd, "stderr": self.stderr, kind: asdict(self._form)}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        form = _Mixture(**state.pop("mixture")) if "mixture" in state else _Points(**state.pop("points"))
+        return cls(**state, _form=form)
 
     @overload
     def cdf(self, value: float) -> float: ...

@@ -11,15 +11,14 @@ from fastbn._data.options import Known
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
 from fastbn._model.nodes.conditional import Conditional
-from fastbn._model.nodes.regression import RegressionNode
-from fastbn._model.nodes.table import Counts as Counts  # released pickles look for it here
 from fastbn._model.nodes.table import TableNode
 from fastbn._model.normal import Floats
 from fastbn._model.regression import Regression
+from fastbn._runtime.stored import Stored
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Stored):
     """A DAG, and for each of its variables a coding and a `Conditional`.
 
     The coding of a continuous variable holds its bins, through which a table sees it. `lagged` gives the
@@ -80,13 +79,3 @@ class Model:
     def known(self) -> Known:
         """For reading more rows as the network's own were read."""
         return Known(self.codings, tuple(self.continuous), self.lagged, self.clock)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The first two releases pickled tables, regressions and counts apart."""
-        if "nodes" not in state:
-            counts, tables, lines = (state.pop(key, {}) for key in ("counts", "tables", "regressions"))
-            nodes: dict[str, Conditional] = {v: RegressionNode.of(v, lines[v], counts.get(v)) for v in lines}
-            for v, table in tables.items():
-                nodes[v] = TableNode(v, state["dag"].parents(v), table, counts=counts.get(v))
-            state["nodes"] = nodes
-        Model.__init__(self, **{key: state[key] for key in self.__dataclass_fields__ if key in state})

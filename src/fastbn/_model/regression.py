@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._model.normal import Floats
+from fastbn._runtime.stored import Stored
 from fastbn._runtime.wording import counted, listed
 from fastbn._scores.gaussian.floor import rounding
 
@@ -21,7 +21,7 @@ _SQUARED_ROUNDING = 1e-13  # what is left of an exact dependence in a matrix of 
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
+class Regression(Stored):
     """A continuous variable given its parents: one line for each configuration of the discrete ones.
 
     In configuration `c`, the variable is normal with the mean `intercept[c] + weights[c] @ parents`, where
@@ -114,10 +114,6 @@ class Moments:
         lengths, axes = np.linalg.eigh(scatter / units / units.swapaxes(-1, -2))
         root = np.sqrt(lengths * (lengths > _SQUARED_ROUNDING))[..., None] * axes.swapaxes(-1, -2) * spread
         return cls(rows, means, triangle(root), floor)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The second release pickled the scatter."""
-        vars(self).update(vars(self.of_scatter(**state)) if "scatter" in state else state)
 
     def __add__(self, other: "Moments") -> "Moments":
         """`other` may have more states. The floor is that of the finer steps, and a constant has none."""

@@ -1,9 +1,9 @@
 """The public Network: a thin front for the model, in one part for each job."""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Self, Unpack
 
-from fastbn._data.coded import CodedTable, has_gaps
+from fastbn._data.coded import has_gaps
 from fastbn._data.dataset import coded_in
 from fastbn._data.options import Known, ReadOptions
 from fastbn._data.read import read_data, read_nodes
@@ -16,12 +16,13 @@ from fastbn._network.output import Output
 from fastbn._network.queries import Queries
 from fastbn._network.rows import NewRows
 from fastbn._runtime.checks import positive_number
-from fastbn._runtime.errors import InputError, note
+from fastbn._runtime.errors import note
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.options import options_of
+from fastbn._runtime.stored import State, Stored
 
 
-class Network(Queries, Editing, Forecasts, NewRows, Output):
+class Network(Queries, Editing, Forecasts, NewRows, Output, Stored):
     """A DAG with a probability table for each discrete node, and a regression for each continuous one.
 
     Get one from `fit`, `load`, `Result.network` or `Network.from_tables`. Evidence and the cells of new rows
@@ -33,19 +34,12 @@ class Network(Queries, Editing, Forecasts, NewRows, Output):
         <Network: 2 nodes, 1 edge, 5 parameters>
     """
 
-    def __getstate__(self) -> dict[str, Any]:
-        from fastbn._formats.native import to_stored
+    def _state(self) -> State:
+        return {"model": self._model}
 
-        return to_stored(self._model)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        from fastbn._formats.native import from_stored
-        from fastbn._formats.scanner import Damage
-
-        try:
-            self._model = from_stored(state)
-        except Damage as damage:
-            raise InputError(f"This pickled network cannot be opened: {damage.problem}") from None
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls(state["model"])
 
     def __repr__(self) -> str:
         counts = {"node": len(self.dag.nodes), "edge": len(self.dag.edges), "parameter": self.parameters}
@@ -109,7 +103,7 @@ def _known(source: object, data: object) -> Known | None:
     """How a Network's variables are coded, or those of the table that a Result was learned from."""
     if isinstance(source, Network):
         return source._model.known
-    learned = getattr(source, "_data", None)
-    if not isinstance(learned, CodedTable) or learned is coded_in(data):
+    coded = coded_in(data)
+    if coded is not None and coded is getattr(source, "_data", None):
         return None
-    return Known(learned.codings, learned.continuous, learned.lagged, learned.clock)
+    return getattr(source, "_reading", None)

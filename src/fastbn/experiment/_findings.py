@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fastbn._runtime.stored import Stored
 from fastbn.experiment._settings import Settings
 from fastbn.experiment._tables import Difference, Row
 
@@ -23,7 +24,7 @@ _UNKNOWN = (math.nan, math.nan)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Stored):
     """One test of finding 1, 2 or 3. `verdict` is "holds", "fails" or "undecided".
 
     `estimate` is NaN if the run lacks the cells that the statistic needs.

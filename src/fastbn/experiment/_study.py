@@ -1,23 +1,26 @@
 """A finished study."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from fastbn._runtime.checks import one_of
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.files import PathLike, write_text
+from fastbn._runtime.stored import State, Stored
+from fastbn._scores.definitions import Score
 from fastbn.experiment._findings import Finding
 from fastbn.experiment._folder import Folder
 from fastbn.experiment._report import report
 from fastbn.experiment._settings import Settings
 from fastbn.experiment._tables import Difference, Row, csv_text
+from fastbn.experiment._truth import Truth
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(Stored):
     """What `run` returns. It prints as the command's table and verdicts.
 
     Each of its tables is a tuple of frozen dataclasses with the columns as attributes, so
@@ -39,6 +42,20 @@ class Study:
     differences: tuple[Difference, ...]
     findings: tuple[Finding, ...]
     _settings: Settings = field(repr=False)
+
+    def _state(self) -> State:
+        own = self._settings
+        scores = {name: (score.name, score.ess) for name, score in own.scores.items()}
+        truth = own.truth and {"name": own.truth.name, "model": own.truth.model}
+        tables = {"rows": self.rows, "differences": self.differences, "findings": self.findings}
+        return {**tables, "settings": vars(own) | {"scores": scores, "truth": truth}}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        own = state.pop("settings")
+        scores = {name: Score(*score) for name, score in own["scores"].items()}
+        truth = own["truth"] and Truth(**own["truth"])
+        return cls(**state, _settings=Settings(**own | {"scores": scores, "truth": truth}))
 
     @property
     def settings(self) -> dict[str, Any]:

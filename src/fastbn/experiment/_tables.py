@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fastbn._runtime.stored import Stored
 from fastbn.experiment._moments import Cell
 from fastbn.experiment._settings import Settings
 
@@ -13,7 +14,7 @@ Cells = Mapping[tuple[int, int], Cell]  # by nodes and samples
 
 
 @dataclass(frozen=True)
-class Row:
+class Row(Stored):
     """A line of results.csv. `mean`, `sd` and `stderr` are those of d. The rest need a true network."""
 
     nodes: int
@@ -40,7 +41,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Stored):
     """A line of differences.csv: a measure under `score` minus the same under `other`, trial by trial."""
 
     nodes: int

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from fastbn._analysis.tabular import Tabular
 from fastbn._graph.cpdag import Edge
@@ -13,6 +13,7 @@ from fastbn._learning.result import Result
 from fastbn._plots.curve import Series, draw_curve, save_curve
 from fastbn._runtime.checks import one_of
 from fastbn._runtime.files import PathLike
+from fastbn._runtime.stored import State, Stored
 from fastbn._runtime.wording import counted
 from fastbn._scores.definitions import Score
 
@@ -25,7 +26,7 @@ _STANDARD_ERRORS = 2
 
 
 @dataclass(frozen=True)
-class ComparedScore:
+class ComparedScore(Stored):
     """One score's best network, and what it costs and buys.
 
     Attributes:
@@ -87,7 +88,17 @@ class Comparison(Tabular):
     notes: tuple[str, ...]
     _rows: float
     _trace: Callable[[], Curve] = field(compare=False)
-    _has_unfinished_networks: bool = False
+    _has_unfinished_networks: bool
+
+    def _state(self) -> State:
+        """The curve stands in for the rows that it is traced from."""
+        state = {name: getattr(self, name) for name in ("scores", "folds", "seconds", "notes", "curve")}
+        return state | {"rows": self._rows, "has_unfinished_networks": self._has_unfinished_networks}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        private = state.pop("rows"), state.pop("curve").copy, state.pop("has_unfinished_networks")
+        return cls(state["scores"], state["folds"], state["seconds"], state["notes"], *private)
 
     def __getitem__(self, score: str) -> ComparedScore:
         by_name = {entry.score_name: entry for entry in self.scores}

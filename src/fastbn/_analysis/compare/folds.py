@@ -24,10 +24,6 @@ def check_folds(data: CodedTable, folds: int) -> None:
         raise InputError(f"{folds:,} folds need as many rows, but the table has {counted(data.rows, 'row')}.")
 
 
-class _Numbers:
-    """Pickled comparisons of an earlier release hold these, and have no use for them."""
-
-
 class Rows:
     """The parts of a table have all its columns and labels, so any row can be judged.
 

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from fastbn._analysis.bootstrap import REPLICATES, Bootstrap, checked_replicates
 from fastbn._analysis.confidence.consensus import consensus
@@ -24,6 +25,7 @@ from fastbn._runtime.checks import one_of
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.guard import guarded
 from fastbn._runtime.options import options_of
+from fastbn._runtime.stored import State
 from fastbn._runtime.wording import counted, named
 from fastbn._scores.definitions import Score
 
@@ -60,10 +62,24 @@ class Confidence(Tabular):
     replicates: int | None
     seconds: float = field(compare=False)
     notes: tuple[str, ...]
-    _probabilities: Mapping[Edge, float] = field(compare=False)
     _constraints: Constraints = field(compare=False)
     _rows: float = field(compare=False)
-    _continuous: tuple[str, ...] = field(default=(), compare=False)
+    _continuous: tuple[str, ...] = field(compare=False)
+
+    def _state(self) -> State:
+        state = {name.lstrip("_"): value for name, value in super()._state().items()}
+        return state | {
+            "constraints": {own.name: getattr(self._constraints, own.name) for own in fields(Constraints)}
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        private = {"_rows": state.pop("rows"), "_continuous": state.pop("continuous")}
+        return cls(_constraints=Constraints(**state.pop("constraints")), **private, **state)
+
+    @cached_property
+    def _probabilities(self) -> Mapping[Edge, float]:
+        return {(parent, child): probability for parent, child, probability in self.edges}
 
     def probability(self, parent: str, child: str) -> float:
         """The probability of the edge in this direction. Add the two directions for that of the pair.
@@ -203,7 +219,6 @@ def edge_confidence(
         done,
         time.monotonic() - started,
         (*dataset.notes, *option_notes(settings), *notes),
-        found,
         constraints,
         dataset.rows,
         dataset.continuous,

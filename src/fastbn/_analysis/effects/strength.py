@@ -19,13 +19,14 @@ from fastbn._model.signs import edge_sign
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.guard import guarded
 from fastbn._runtime.options import options_of
+from fastbn._runtime.stored import Stored
 from fastbn._runtime.wording import counted, listed
 from fastbn._scores.definitions import Score
 from fastbn._scores.table import source_of
 
 
 @dataclass(frozen=True)
-class EdgeStrength:
+class EdgeStrength(Stored):
     """One edge's row.
 
     Attributes:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fastbn._model.distribution import Distribution
+from fastbn._runtime.stored import Stored
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
@@ -11,7 +12,7 @@ Columns = dict[str, list[Any]]
 Answer = dict[str, float] | Distribution
 
 
-class Tabular:
+class Tabular(Stored):
     def to_pandas(self) -> Any:
         """The answer as a `pandas.DataFrame`, with the columns of its command's CSV file.
 
@@ -29,7 +30,7 @@ class Tabular:
         raise NotImplementedError
 
 
-class Sampled(dict[Any, float]):
+class Sampled(dict[Any, float], Stored):
     """Probabilities that were estimated from samples. `stderr` has the standard error of each."""
 
     def __init__(self, keys: Iterable[Any], probabilities: Iterable[float], errors: Iterable[float]) -> None:

@@ -7,7 +7,7 @@ proportions.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import overload
+from typing import Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,13 @@ from fastbn._model.model import Model
 from fastbn._model.normal import Floats
 from fastbn._model.questions.answers import Columns, Tabular
 from fastbn._model.questions.case import Case, state_of
+from fastbn._runtime.stored import State, Stored
 
 _SHOWN = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Stored):
     """One entry of a table, P(variable = label | given), and the answer's derivative by it."""
 
     variable: str
@@ -44,6 +45,13 @@ class Sensitivity(Sequence[Entry], Tabular):
         moving = np.flatnonzero(slopes)
         ranked = moving[np.argsort(-np.abs(slopes[moving]), kind="stable")]
         self._order = np.concatenate([ranked, np.flatnonzero(slopes == 0)])
+
+    def _state(self) -> State:
+        return {"model": self._model, "nodes": list(self._nodes), "slopes": self._slopes}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls(**state)
 
     def __len__(self) -> int:
         return len(self._order)
