@@ -50,7 +50,9 @@ def test_every_name_argument_and_flag_is_kept(folder):
 
 def test_the_outside_listing_is_kept(outside):
     # That listing was read from the help, where this flag is split over two lines.
-    assert not {line.replace("--no-inst", "--no-instantaneous") for line in lost_from(outside)} - set(surface())
+    assert not {line.replace("--no-inst", "--no-instantaneous") for line in lost_from(outside)} - set(
+        surface()
+    )
 
 
 def test_every_json_key_is_kept(tmp_path, monkeypatch):

@@ -39,7 +39,8 @@ class Dataset(Stored):
     def _from_state(cls, state: State) -> Self:
         codings = {name: Coding.from_json(coding) for name, coding in state["codings"].items()}
         clock = None if state["clock"] is None else Clock.from_json(state["clock"])
-        return cls(CodedTable(**state | {"codings": codings, "clock": clock}))
+        state |= {"codings": codings, "clock": clock}
+        return cls(CodedTable(**state))
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -44,7 +44,7 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         return {"version": VERSION, "attributes": dict(vars(self))}
 
     def __setstate__(self, state: State) -> None:
-        vars(self).update(estimator_attributes(state))
+        self.__dict__.update(estimator_attributes(state))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

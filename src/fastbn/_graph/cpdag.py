@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Protocol
 
-Edge = tuple[str, str]
 from fastbn._runtime.stored import Stored
+
+Edge = tuple[str, str]
 
 
 class _Graph(Protocol):

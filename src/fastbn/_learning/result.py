@@ -42,7 +42,7 @@ class Result(Stored):
     Examples:
         >>> result = bn.learn("examples/clinic.csv")
         >>> result
-        <Result: BIC -..., proved optimal; 8 edges, ... parameters; ... s>
+        <Result: EBIC -..., proved optimal; 8 edges, ... parameters; ... s>
         >>> result.network.dag == result.dag
         True
     """

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, product
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from fastbn._model.inference.discrete.engine import Floats, check_memory
 from fastbn._model.model import Model
 from fastbn._model.nodes.table import EXACT_SUM, MOST_PARENTS, TableNode
 from fastbn._runtime.errors import InputError, LimitError, suggestion
+from fastbn._runtime.stored import State, Stored
 from fastbn._runtime.wording import counted, named
 
 Key = tuple[str, ...]
@@ -25,7 +26,7 @@ _ROWS_SHOWN = 40
 _BYTES_AN_ENTRY = 200
 
 
-class Table(Mapping[Any, dict[str, float]]):
+class Table(Mapping[Any, dict[str, float]], Stored):
     """A variable's probabilities for each configuration of its parents: `table[key][label]`.
 
     It is checked when it becomes part of a network, by `Network.from_tables` or `Network.replace`.
@@ -64,6 +65,17 @@ class Table(Mapping[Any, dict[str, float]]):
                 raise InputError(f"A Table has two rows for {named(labels)}.")
             self._rows[labels] = _row(row)
         self._codings: Sequence[Coding] = ()  # of the parents and the variable, if a network made the table
+
+    def _state(self) -> State:
+        codings = [coding.to_json() for coding in self._codings]
+        return {"parents": self._parents, "rows": self._rows, "codings": codings}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        table = cls.__new__(cls)
+        table._parents, table._rows = state["parents"], state["rows"]
+        table._codings = list(map(Coding.from_json, state["codings"]))
+        return table
 
     @property
     def parents(self) -> tuple[str, ...]:

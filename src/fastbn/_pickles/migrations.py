@@ -131,7 +131,7 @@ def _result(old: State) -> Any:
 
 
 def _comparison(old: State) -> Any:
-    from fastbn._analysis.compare.compare import _curve
+    from fastbn._analysis.compare.compare import traced_curve
     from fastbn._analysis.compare.folds import Rows
     from fastbn._data.read import as_dataset
     from fastbn._learning.settings import Settings
@@ -145,7 +145,7 @@ def _comparison(old: State) -> Any:
     trace = (
         old["curve"].copy
         if "curve" in old
-        else partial(_curve, Rows(as_dataset(rows.data)), counts, today, seconds)
+        else partial(traced_curve, Rows(as_dataset(rows.data)), counts, today, seconds)
     )
     return class_of("Comparison")(**{"_has_unfinished_networks": False} | fields | {"_trace": trace})
 
@@ -159,5 +159,5 @@ _STATES: dict[str, Callable[[State], State]] = {
     "Table": _table,
     "experiment.Study": _study,
 }
-# These held their rows, to make the network or the curve on first use. So they do until they are pickled anew.
+# These held rows, to make the network or the curve on first use. So they do until they are pickled anew.
 _WITH_ROWS: dict[str, Callable[[State], Any]] = {"Comparison": _comparison, "Result": _result}

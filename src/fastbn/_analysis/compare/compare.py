@@ -16,7 +16,7 @@ from fastbn._analysis.repeating import LearnOptions, counting, learnable, split_
 from fastbn._analysis.rows import stream
 from fastbn._data.coded import CodedTable
 from fastbn._data.dataset import coded_in
-from fastbn._data.read import as_dataset, read_for_folds
+from fastbn._data.read import read_for_folds
 from fastbn._graph.dag import DAG
 from fastbn._graph.parameters import dag_parameters
 from fastbn._learning.learn import learn
@@ -30,8 +30,6 @@ from fastbn._runtime.options import options_of
 from fastbn._runtime.wording import named
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
-
-__all__ = ["Comparison", "compare_scores"]
 
 _SCORES, _SCORES_FOR_NUMBERS = ("k2", "bic"), ("aic", "bic")
 _MOST_FOLDS = 10_000
@@ -109,7 +107,7 @@ def compare_scores(
             "column that is mostly one value, or has long tails, is better left out of continuous."
         )
     whole = {score: entry.parameters for score, entry in zip(definitions, entries, strict=True)}
-    trace = partial(_curve, Rows(table), whole, settings, limit / 2)
+    trace = partial(traced_curve, Rows(table), whole, settings, limit / 2)
     return Comparison(
         entries, folds, time.monotonic() - started, tuple(notes), table.rows, trace, is_cut_short
     )
@@ -168,9 +166,8 @@ def _notes(data: CodedTable, results: Sequence[Result], came_coded: bool) -> lis
 
 
 @guarded
-def _curve(rows: Rows, whole: Mapping[Score, int], settings: Settings, seconds: float) -> Curve:
+def traced_curve(rows: Rows, whole: Mapping[Score, int], settings: Settings, seconds: float) -> Curve:
     """Every score sees the same subsamples, and ends at its fit to the whole table."""
-    rows.data = as_dataset(rows.data)  # in a released pickle, it is a Dataset
     deadline, total = time.monotonic() + seconds, rows.data.rows
     steps = np.geomspace(min(_FEWEST_CURVE_ROWS, total / 2), total, _CURVE_SIZES + 1)[:-1]
     sizes = sorted({size for step in steps if 2 <= (size := round(float(f"{step:.2g}"))) < total})
