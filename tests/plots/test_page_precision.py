@@ -11,7 +11,11 @@ from scipy.stats import norm
 import fastbn as bn
 from fastbn._data.coding import Coding
 from fastbn._model.model import Model
+from fastbn._model.nodes.regression import RegressionNode
+from fastbn._model.nodes.table import TableNode
 from fastbn._model.regression import Regression
+
+pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
 
 def network_of(lines, tables=None):
@@ -19,20 +23,17 @@ def network_of(lines, tables=None):
 
     `tables` has {node: (parents, table)}, and such a node sees whether a continuous parent is above 1.7e9.
     """
-    tables, regressions = tables or {}, {}
-    codings = {node: Coding(tuple("abc"[: np.shape(table)[-1]])) for node, (_, table) in tables.items()}
-    edges = [(parent, node) for node, (parents, _) in tables.items() for parent in parents]
+    codings, nodes = {}, []
+    for node, (parents, table) in (tables or {}).items():
+        codings[node] = Coding(tuple("abc"[: np.shape(table)[-1]]))
+        nodes.append(TableNode.of(node, parents, np.array(table, float)))
     for node, (intercept, weights, sd) in lines.items():
-        weights = dict(sorted(weights.items()))  # as a DAG lists parents
         shape, switches = np.shape(intercept), ("d",) * np.ndim(intercept)
         slopes = np.broadcast_to(np.array(list(weights.values()), float), (*shape, len(weights)))
-        regressions[node] = Regression(
-            switches, tuple(weights), np.array(intercept, float), slopes, np.full(shape, float(sd))
-        )
+        arrays = np.array(intercept, float), slopes, np.full(shape, float(sd))
         codings[node] = Coding(("early", "late"), "number", (1.7e9,))
-        edges += [(parent, node) for parent in (*switches, *weights)]
-    arrays = {node: np.array(table, float) for node, (_, table) in tables.items()}
-    return bn.Network(Model(bn.DAG(edges, list(codings)), codings, arrays, regressions=regressions))
+        nodes.append(RegressionNode.of(node, Regression(switches, tuple(weights), *arrays)))
+    return bn.Network(Model.of(codings, nodes))
 
 
 def by_fractions(lines, evidence):
@@ -139,3 +140,15 @@ def test_information_between_a_state_and_a_number(reader):
     for target, other in ("xd", "dx"):
         reader.tab.select_option("#target", label=target)
         assert reader.ranking("next") == pytest.approx({other: nats}, abs=1e-3)
+
+
+def test_timestamps_as_they_are_fitted(reader):
+    rng = np.random.default_rng(0)
+    start, wait = 1.7e9 + rng.uniform(0, 3e7, 5000), rng.normal(60, 15, 5000)
+    table = {"start": start, "end": start + wait, "cost": 2 * wait + rng.normal(0, 0.5, 5000)}
+    network = bn.fit("[start][end|start][cost|start:end]", table, continuous=list(table))
+    reader.open(network, evidence={"start": 1_710_000_000})
+    assert reader.numbers()["end"]["sd"] == pytest.approx(15, rel=0.05)
+    reader.type("end", "1,710,000,075")
+    cost = reader.numbers()["cost"]
+    assert (cost["mean"], cost["sd"]) == pytest.approx((150, 0.5), abs=0.05)

@@ -114,6 +114,6 @@ def _findings(case: Case) -> dict[str, Finding]:
         if node not in case.witnesses:
             kind = "set" if node in case.forced and node not in model.lagged else "observed"
             findings[node] = Finding(
-                kind, model.codings[node].labels[value] if node in model.tables else value
+                kind, value if node in model.continuous else model.codings[node].labels[value]
             )
     return findings

@@ -44,7 +44,7 @@ class Picture:
     @classmethod
     def of(cls, model: Model) -> "Picture":
         undecided = model.dag.cpdag().undirected if model.undecided is None else model.undecided
-        return cls(model.dag, undecided, None, tuple(model.regressions), stored_tiers(model.learned))
+        return cls(model.dag, undecided, None, tuple(model.continuous), stored_tiers(model.learned))
 
 
 def stored_tiers(learned: Mapping[str, Any]) -> list[list[str]]:

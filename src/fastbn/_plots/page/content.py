@@ -15,6 +15,7 @@ from fastbn._model.questions.case import Subject
 from fastbn._plots.diagram import Diagram
 from fastbn._plots.geometry import Point
 from fastbn._plots.page.cards import card_size
+from fastbn._plots.page.kinds import stored
 from fastbn._plots.page.priors import priors
 from fastbn._plots.picture import INTERVAL, Picture
 from fastbn._runtime.errors import LimitError
@@ -26,11 +27,14 @@ Json = dict[str, Any]
 
 
 def content(network: Subject, picture: Picture) -> Json:
+    """JSON values, and arrays that stand for lists."""
     model = network._model
     order = topological_order(model.dag)
     number = {node: position for position, node in enumerate(order)}
-    size = sum(table.size for table in model.tables.values())
-    size += sum(line.weights.size + 2 * line.sd.size for line in model.regressions.values())
+    conditionals = {node: stored(model.nodes[node]) for node in order}
+    size = sum(
+        part.size for own in conditionals.values() for part in own.values() if isinstance(part, np.ndarray)
+    )
     complete = size <= MOST_NUMBERS
     diagram = Diagram.of(replace(picture, around=()))  # the page finds neighbourhoods by itself
     variables = {
@@ -38,7 +42,8 @@ def content(network: Subject, picture: Picture) -> Json:
             "name": node,
             "parents": [number[parent] for parent in model.dag.parents(node)],
             "highlight": node in diagram.highlight,
-            **_variable(model, node, complete),
+            "conditional": conditionals[node] if complete else None,
+            **_variable(model, node),
         }
         for node in order
     }
@@ -58,26 +63,27 @@ def content(network: Subject, picture: Picture) -> Json:
     }
 
 
-def _variable(model: Model, node: str, complete: bool) -> Json:
-    coding, line = model.codings[node], model.regressions.get(node)
-    states = () if line else coding.labels
-    entry = _entry(coding, bool(line))
-    fields: Json = {"kind": "regression" if line else "table", "states": states, "size": len(coding.labels)}
-    fields |= {"entry": entry, "box": card_size(node, states, entry is not None)}
-    fields |= {"table": [], "cuts": [], "lines": [], "start": None, "usual": None}
-    if line is None:
-        fields["table"] = model.tables[node].ravel().tolist() if complete else []
-        fields["start"] = int(model.tables[node].argmax()) if node in model.lagged else None
-        return fields
-    if complete:
-        terms = np.concatenate([line.intercept[..., None], line.sd[..., None], line.weights], axis=-1)
-        fields["lines"] = terms.reshape(line.sd.size, -1).tolist()
-    if any(child in model.tables for child in model.dag.children(node)):
-        fields["cuts"] = coding.cuts or []
-    if node in model.lagged:
-        usual = mixture([1], line.intercept, line.sd)
-        fields["usual"], fields["start"] = _answer(usual), round(usual.mean, 2 - int(np.log10(usual.sd) // 1))
-    return fields
+def _variable(model: Model, node: str) -> Json:
+    coding, is_continuous = model.codings[node], node in model.continuous
+    states, entry = () if is_continuous else coding.labels, _entry(coding, is_continuous)
+    is_seen_in_bins = is_continuous and any(model.nodes[c].factors() for c in model.dag.children(node))
+    return {
+        "states": states,
+        "size": len(coding.labels),
+        "cuts": (is_seen_in_bins and coding.cuts) or (),
+        "entry": entry,
+        "box": card_size(node, states, entry is not None),
+        **(_typical(model, node) if node in model.lagged else {"start": None, "usual": None}),
+    }
+
+
+def _typical(model: Model, lag: str) -> Json:
+    """The value that a lagged variable starts at, and how a continuous one was spread."""
+    if lag not in model.continuous:
+        return {"start": int(model.tables[lag].argmax()), "usual": None}
+    line = model.regressions[lag]
+    usual = mixture([1], line.intercept, line.sd)
+    return {"start": round(usual.mean, 2 - int(np.log10(usual.sd) // 1)), "usual": _answer(usual)}
 
 
 def _entry(coding: Coding, is_continuous: bool) -> Json | None:

@@ -6,8 +6,11 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
+import numpy as np
+
 from fastbn._model.questions.case import Subject
 from fastbn._plots.page.content import content
+from fastbn._plots.page.kinds import KINDS
 from fastbn._plots.picture import Picture
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted
@@ -18,7 +21,7 @@ _STYLES = ("view/frame.css", "view/graph.css")
 # They share one scope, in which tsc checks them too. Each comes after those that it needs as it loads.
 _SCRIPTS = (
     *(f"inference/{name}.js" for name in ("network", "tree", "gaussian")),
-    *(f"nodes/{name}.js" for name in ("table", "regression", "conditionals")),
+    *(f"nodes/{name}.js" for name in (*KINDS, "kinds")),
     *(f"inference/{name}.js" for name in ("plan", "sampling", "posterior", "information", "advice")),
     *(f"view/{name}.js" for name in ("elements", "entry", "link", "cards", "arrange", "viewport", "graph")),
     *(f"view/{name}.js" for name in ("details", "findings", "target", "toolbar", "main")),
@@ -32,7 +35,9 @@ def page(
     dag = network._model.dag
     if not dag.nodes:
         raise InputError("The network has no variables, so there is nothing to explore.")
-    stored = json.dumps(content(network, picture), separators=(",", ":"), allow_nan=False)
+    stored = json.dumps(
+        content(network, picture), separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist
+    )
     text = Template(_source("page.html")).substitute(
         title=escape(title),
         subtitle=escape(

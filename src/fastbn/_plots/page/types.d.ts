@@ -5,18 +5,15 @@ type Point = [x: number, y: number];
 /** Variables are numbered with parents first. In a flat table the last axis changes fastest. */
 interface Variable {
   name: string;
-  kind: "table" | "regression";
   parents: number[];
   /** Empty for a continuous variable. */
   states: string[];
   /** The length of its axis in a child's table: its states, or else its bins. */
   size: number;
-  /** Discrete: an axis for each parent, then its own. */
-  table: number[];
+  /** What kinds.py stores for the script of its kind. Null if the tables are too large for the page. */
+  conditional: { kind: string } | null;
   /** Continuous: bin i is (cuts[i - 1], cuts[i]]. */
   cuts: number[];
-  /** Continuous: for each configuration of the discrete parents, the intercept, the sd and the weights. */
-  lines: number[][];
   /** A lagged variable is always given, and this is its first value. */
   start: number | null;
   /** A lagged continuous variable: how its values were spread in the table. */

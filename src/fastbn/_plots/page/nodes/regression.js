@@ -1,8 +1,10 @@
 // A continuous variable with a line and normal noise, in each case of its discrete parents.
 
-/** @param {number} v @returns {Conditional} */
-function regressionNode(v) {
-  const { lines } = variables[v];
+/**
+ * Each of `lines` is the intercept, the sd and the continuous parents' weights.
+ * @param {number} v @param {{lines: number[][]}} stored @returns {Conditional}
+ */
+function regressionNode(v, { lines }) {
   return {
     sampler(columns) {
       const rows = rowsOf(discreteParents[v], columns);

@@ -1,8 +1,11 @@
 // A discrete variable with a probability for each of its states, in each case of its parents.
 
-/** @param {number} v @returns {Conditional} */
-function tableNode(v) {
-  const { parents, states, size, table } = variables[v];
+/**
+ * `table` has an axis for each parent, then its own.
+ * @param {number} v @param {{table: number[]}} stored @returns {Conditional}
+ */
+function tableNode(v, { table }) {
+  const { parents, states, size } = variables[v];
   return {
     sampler(columns) {
       const rows = rowsOf(parents, columns);

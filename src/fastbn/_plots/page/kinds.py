@@ -1,0 +1,34 @@
+"""Each kind of node as its script in nodes/ reads it. Nothing else in Python asks a page's node its kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fastbn._model.nodes.conditional import Conditional
+
+Stored = dict[str, Any]  # JSON values and arrays
+
+
+def _table(node: Conditional) -> Stored | None:
+    table = node.table()
+    return None if table is None else {"table": table.ravel()}
+
+
+def _regression(node: Conditional) -> Stored | None:
+    if (line := node.linear()) is None:
+        return None
+    terms = np.concatenate([line.intercept[..., None], line.sd[..., None], line.weights], axis=-1)
+    return {"lines": terms.reshape(line.sd.size, -1)}
+
+
+# By the name of the script. A node is the first that takes it, so one with a closed form is exact.
+KINDS: dict[str, Callable[[Conditional], Stored | None]] = {"table": _table, "regression": _regression}
+
+
+def stored(node: Conditional) -> Stored:
+    """Its parameters, and never its `counts`."""
+    for kind, fields_of in KINDS.items():
+        if (fields := fields_of(node)) is not None:
+            return {"kind": kind, **fields}
+    raise NotImplementedError(f"The page has no script for a {node.kind} node.")
