@@ -152,3 +152,9 @@ def test_timestamps_as_they_are_fitted(reader):
     reader.type("end", "1,710,000,075")
     cost = reader.numbers()["cost"]
     assert (cost["mean"], cost["sd"]) == pytest.approx((150, 0.5), abs=0.05)
+
+
+def test_a_state_that_no_sample_has_is_not_called_impossible(reader):
+    reader.open(network_of({"start": (1.7e9 - 4.9, {}, 1)}, {"late": (["start"], np.eye(2))}))
+    assert reader.bars()["late"]["b"] == 0 and reader.errors()["late"] > norm.sf(4.9)
+    assert reader.text('[data-state="b"] .value') == "≈0%"

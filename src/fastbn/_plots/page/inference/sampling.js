@@ -134,5 +134,6 @@ function estimate(v, column, weights) {
   });
   const all = sum(squares);
   const variances = probabilities.map((p, s) => squares[s] * (1 - p) ** 2 + (all - squares[s]) * p ** 2);
-  return answerOf({ probabilities, stderr: Math.sqrt(Math.max(0, ...variances)) });
+  // A state that was never drawn may still be worth about one sample.
+  return answerOf({ probabilities, stderr: Math.sqrt(Math.max(all ** 2, ...variances)) });
 }

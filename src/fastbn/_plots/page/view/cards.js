@@ -84,7 +84,7 @@ function fillStates(v, body, enter) {
       button.title = `${states[state]}: ${Number((100 * now).toPrecision(4))}%; prior ${percent(before)}`;
       change.classList.toggle("down", now < before);
       write(change, moved ? signed(now - before, points.toFixed(points < 9.95 ? 1 : 0)) : "");
-      write(value, percent(now));
+      write(value, percent(now, answer.stderr !== null));
     });
   };
 }

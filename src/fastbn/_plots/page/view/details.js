@@ -48,6 +48,7 @@ function revealDetails(mayLeaveGraph) {
 function axisLabel(v, position) {
   const { states, cuts } = variables[v];
   if (!isContinuous(v)) return states[position];
+  if (position > cuts.length) return "(missing)";
   const [low, high] = [cuts[position - 1], cuts[position]];
   if (low === undefined) return high === undefined ? "any" : `≤ ${high}`;
   return high === undefined ? `> ${low}` : `${low} to ${high}`;

@@ -63,8 +63,8 @@ const nameButton = (v, actions) =>
   make("button", { className: "link", onclick: () => actions.select(v, true) }, typed(variables[v].name));
 
 /** Only what is certain is shown as 0% or 100%. @param {number} p */
-function percent(p) {
-  if (p === 0 || p === 1) return `${100 * p}%`;
+function percent(p, isSampled = false) {
+  if (p === 0 || p === 1) return `${isSampled ? "≈" : ""}${100 * p}%`;
   return p < 0.0005 ? "<0.1%" : p > 0.9995 ? ">99.9%" : `${(100 * p).toFixed(1)}%`;
 }
 

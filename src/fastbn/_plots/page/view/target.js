@@ -91,7 +91,7 @@ function showOutcome(target, state, answer, usual) {
   Object.assign(choice, { selectedIndex: state, hidden: isContinuous(target) });
   write(byId("measure"), isContinuous(target) ? "Mean " : "Chance of ");
   const scale = Math.min(usual.sd, 10 * answer.sd);
-  write(byId("figure"), isContinuous(target) ? amount(now, scale) : percent(now));
+  write(byId("figure"), isContinuous(target) ? amount(now, scale) : percent(now, answer.stderr !== null));
   write(byId("caveat"), answer.stderr === null ? "" : " (sampled)");
 }
 
