@@ -26,21 +26,38 @@ def wide():
     return chain(24, 80)
 
 
-def test_frequencies_match_the_enumerated_resamples():
-    counts, expected = np.array([4, 1, 1, 3]), 0.0
+def expected_edges(confidence):
+    return sum(probability for *_, probability in confidence.edges)
+
+
+def test_frequencies_match_the_enumerated_subsamples():
+    counts, size, expected = np.array([6, 2, 2, 6]), 10, 0.0
     cells = {"A": [0, 0, 1, 1], "B": [0, 1, 0, 1]}
-    for drawn in itertools.product(range(10), repeat=4):
-        if sum(drawn) == 9:
+    for drawn in itertools.product(*map(range, counts + 1)):
+        if sum(drawn) == size:
             joint = np.reshape(drawn, (2, 2))
-            apart = np.outer(joint.sum(axis=1), joint.sum(axis=0)) / 9
-            gain = np.sum(joint[joint > 0] * np.log(joint[joint > 0] / apart[joint > 0])) - math.log(9) / 2
-            ways = math.factorial(9) / math.prod(map(math.factorial, drawn))
-            expected += (gain > 0) * ways * np.prod((counts / 9) ** drawn)
+            apart = np.outer(joint.sum(axis=1), joint.sum(axis=0)) / size
+            gain = np.sum(joint[joint > 0] * np.log(joint[joint > 0] / apart[joint > 0]))
+            chance = math.prod(map(math.comb, counts, drawn)) / math.comb(16, size)
+            expected += (gain > math.log(size) / 2 + math.log(2)) * chance
     found = bn.edge_confidence({**cells, "n": counts}, weights="n", replicates=1000)
-    assert 0.3 < expected < 0.7
+    assert 0.2 < expected < 0.8
     assert (
         found.probability("A", "B") == found.probability("B", "A") == pytest.approx(expected / 2, abs=0.025)
     )
+
+
+@pytest.mark.parametrize("options", [{}, {"score": "bic"}, {"score": "bdeu"}, {"lags": 1}])
+def test_repeated_rows_are_no_evidence(options):
+    noise = np.random.default_rng(0).integers(0, 2, (200, 20))
+    whole = len(bn.learn(noise, method="search", **options).dag.edges)
+    assert expected_edges(bn.edge_confidence(noise, replicates=10, **options)) < 1.5 * whole + 2
+
+
+def test_the_expected_count_of_edges_is_near_the_true_one(shared):
+    rows = bn.read_data(shared / "data/numeric/ecoli70.csv", continuous=True).to_arrow()[:200]
+    found = bn.edge_confidence(rows, continuous=True, replicates=10)
+    assert expected_edges(found) == pytest.approx(70, rel=1 / 3)
 
 
 def test_a_direction_counts_in_full_once_a_constraint_decides_it():
@@ -122,6 +139,8 @@ def test_the_time_limit_ends_a_long_run(wide):
     ("options", "words"),
     [
         ({"method": "search"}, '"bootstrap", "posterior"'),
+        ({"prior": "uniform"}, 'belongs to the method "posterior"'),
+        ({"prior": "flat", "method": "posterior"}, '"sparse", "uniform"'),
         ({"replicates": 0}, "replicates must be"),
         ({"replicate": 5}, 'Did you mean "replicates"'),
         ({"missing": "em", "method": "posterior"}, 'cannot use missing="em"'),
@@ -133,11 +152,12 @@ def test_refusals(options, words):
         bn.edge_confidence(CLINIC, **options)
 
 
-@pytest.mark.parametrize("method", [("--replicates", 10), ("--method", "posterior")])
+@pytest.mark.parametrize("method", [("--replicates", 10), ("--method", "posterior", "--prior", "sparse")])
 def test_the_command(cli, tmp_path, method):
     status, out, _ = cli("confidence", CLINIC, *method, "--json", "--plot", tmp_path / "sure.svg")
     answer = json.loads(out)
-    assert (status, answer["score_name"]) == (0, "bdeu" if "posterior" in method else "bic")
+    assert (status, answer["score_name"]) == (0, "bdeu" if "posterior" in method else "ebic")
+    assert answer["prior"] == ("sparse" if "posterior" in method else None)
     assert all(0 < edge["probability"] <= 1 for edge in answer["edges"])
     assert ["Flu", "Cough"] in answer["consensus"]
     assert "confidence 100%" in (tmp_path / "sure.svg").read_text()
@@ -147,7 +167,7 @@ def test_the_command(cli, tmp_path, method):
 
 
 def test_the_picture_shows_each_pairs_probability_as_its_width():
-    found = bn.edge_confidence(chain(6, 40), replicates=20)
+    found = bn.edge_confidence(chain(6, 120), replicates=20)
     picture = found._picture()
     assert picture.dag == found.consensus()
     for (a, b), width in picture.widths.items():

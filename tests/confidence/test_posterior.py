@@ -32,12 +32,23 @@ def test_equals_the_sum_over_the_dag_table(is_constrained):
             continue
         scoring = pick(rng, [{"score": "k2"}, {"score": "bdeu"}, {"score": "bdeu", "ess": 10}])
         constraints = random_constraints(rng, data.variables) if is_constrained else {}
-        found = bn.edge_confidence(data, method="posterior", **scoring, **constraints)
-        expected = edge_probabilities(table_scores(data, scoring, constraints))
+        prior, n = pick(rng, ["sparse", "uniform"]), len(data.variables)
+        found = bn.edge_confidence(data, method="posterior", prior=prior, **scoring, **constraints)
+        log_prior = [-np.log(n) * mask.bit_count() * (prior == "sparse") for mask in range(2**n)]
+        expected = edge_probabilities(table_scores(data, scoring, constraints) + log_prior)
         assert np.abs(matrix(found, data.variables) - expected).max() < 1e-9
         assert all(found.probability(*edge) == 1 for edge in constraints.get("required", ()))
         assert all(found.probability(*edge) == 0 for edge in constraints.get("forbidden", ()))
         assert obeys(found.consensus(pick(rng, [0, 0.2, 0.5])), constraints)
+
+
+def test_noise_has_hardly_any_likely_pairs():
+    def likely_pairs(seed):
+        found = bn.edge_confidence(np.random.default_rng(seed).integers(0, 2, (200, 15)), method="posterior")
+        table = matrix(found, found.variables)
+        return np.count_nonzero(np.triu(table + table.T) >= 0.5)
+
+    assert np.median([likely_pairs(seed) for seed in range(10)]) <= 2
 
 
 @pytest.mark.parametrize("spread", [1, 30, 800, 1e5, 1e10])
@@ -112,4 +123,4 @@ def test_hours_of_counting_are_refused_unless_allowed(monkeypatch):
     table = {"A": ["a", "b", "a"], "B": ["c", "d", "c"]}
     with pytest.raises(bn.FastBNError, match="Set max_parents"):
         bn.edge_confidence(table, method="posterior")
-    assert bn.edge_confidence(table, method="posterior", time_limit=60).probability("A", "B") > 1 / 3
+    assert bn.edge_confidence(table, method="posterior", time_limit=60).probability("A", "B") > 1 / 4

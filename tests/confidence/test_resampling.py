@@ -1,6 +1,7 @@
 """The bootstrap and the posterior on numbers, gaps and time series."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -22,8 +23,20 @@ def test_numbers_are_resampled_as_numbers_whatever_their_order():
     assert found.consensus() == bn.DAG([("A", "C"), ("B", "C")])
     shuffled = {name: table[name][order] for name in reversed(table)}
     assert bn.edge_confidence(shuffled, continuous=True, replicates=30, penalty=2).edges == found.edges
-    drawn = Resampler(as_dataset(table, continuous=True)).draw(np.random.default_rng(0))
-    assert 30 < len(set(drawn.numbers["A"])) < drawn.rows == 60
+    drawn, refilled = Resampler(as_dataset(table, continuous=True)).draw(np.random.default_rng(0))
+    assert (len(set(drawn.numbers["A"])), drawn.rows, refilled.rows) == (37, 37, 60)
+
+
+@pytest.mark.parametrize("weights", [[1] * 100, [30, 70], [0.5, 1.5] * 50])
+def test_a_refilled_mean_varies_as_the_table_s_own(weights):
+    x, random = np.arange(len(weights)) ** 2.0, np.random.default_rng(0)
+    resampler = Resampler(as_dataset({"x": x, "n": weights}, continuous=["x"], weights="n"))
+    tables = (resampler.draw(random).refilled for _ in range(1500))
+    means = [np.average(table.numbers["x"], weights=table.weights) for table in tables]
+    error = math.sqrt(np.cov(x, aweights=weights, ddof=0) / 100)
+    assert np.mean(means) == pytest.approx(np.average(x, weights=weights), abs=error / 10)
+    # Rounding fractions of rows adds to the spread, as unequal weights do in a survey.
+    assert 0.95 < np.std(means) / error < (1.17 if weights[0] == 0.5 else 1.05)
 
 
 def test_a_required_line_survives_a_resample_that_has_few_rows_of_a_rare_state():
@@ -39,7 +52,9 @@ def test_the_posterior_of_numbers_sums_bge_over_all_dags():
         bn.DAG([(names[u], names[v]) for v in range(3) for u in members(masks[v])], names)
         for masks in all_dags(3)
     ]
-    weights = np.exp([bn.score(dag, data, score="bge") for dag in dags])
+    weights = np.exp([bn.score(dag, data, score="bge") for dag in dags]) / [
+        3 ** len(dag.edges) for dag in dags
+    ]
     found = bn.edge_confidence(data, method="posterior")
     assert found.score_name == "bge"
     for edge in itertools.permutations(names, 2):
@@ -53,7 +68,7 @@ def test_the_posterior_knows_which_cells_were_set():
     table = {"A": list("0011" * 3), "B": list("001100010110"), "set": [""] * 8 + ["B"] * 4}
     data = as_dataset(table, interventions="set")
     weights = np.exp([bn.score(dag, data, score="bdeu") for dag in ("[A][B|A]", "[B][A|B]", "[A][B]")])
-    found = bn.edge_confidence(data, method="posterior")
+    found = bn.edge_confidence(data, method="posterior", prior="uniform")
     assert [found.probability("A", "B"), found.probability("B", "A")] == pytest.approx(
         weights[:2] / sum(weights)
     )
@@ -74,15 +89,15 @@ def test_one_series_is_drawn_in_blocks_and_many_as_wholes():
     steps = {"x": np.arange(1001.0), "who": np.arange(1001) // 11}
 
     def runs(**options):
-        drawn = Resampler(as_dataset(steps, continuous=["x"], lags=1, **options)).draw(rng)
+        drawn = Resampler(as_dataset(steps, continuous=["x"], lags=1, **options)).draw(rng).drawn
         counts = np.bincount(drawn.numbers["x"].astype(int), drawn.weights, 1001)
         return counts, drawn.rows
 
     counts, rows = runs(drop="who")
-    assert rows == 1000
-    assert np.count_nonzero(np.diff(counts)) <= 2 * 100 + 1  # the ends of 100 blocks
+    assert (rows, counts.max()) == (620, 1)
+    assert np.count_nonzero(np.diff(counts)) <= 2 * 38 + 2  # the ends of the blocks that were left out
     counts, rows = runs(series="who")
-    assert rows == 910
+    assert (rows, counts.max()) == (560, 1)
     assert np.ptp(counts.reshape(91, 11)[:, 1:], axis=1).max() == 0 < np.ptp(counts[1::11])
 
 

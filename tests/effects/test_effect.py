@@ -67,6 +67,22 @@ def test_the_interval_of_a_slope_is_that_of_least_squares():
     assert said(found, "hidden common cause")
 
 
+def test_an_interval_over_learned_networks_covers_the_effect():
+    hits = []
+    for rng in cases(30):
+        z, noise, error, idle = rng.normal(size=(4, 150))
+        table = {"z": z, "x": z + noise, "y": 2 * (z + noise) - 3 * z + error, "idle": idle}
+        question = {"values": (0, 1), "tiers": ["z", "x", "y"], "replicates": 19, "level": 0.8, "threads": 1}
+        low, high = bn.effect(table, "x", "y", continuous=True, **question).interval
+        hits.append(low < 2 < high)
+    assert np.mean(hits) == pytest.approx(0.8, abs=0.02 + 2.5 * 0.4 / len(hits) ** 0.5)
+
+
+def test_unrelated_columns_seldom_have_a_path():
+    noise = {f"v{v}": column for v, column in enumerate(np.random.default_rng(0).integers(0, 2, (20, 200)))}
+    assert bn.effect(noise, "v0", "v1", **BINARY, score="bic", replicates=40).no_path > 0.9
+
+
 def test_undecided_directions_are_drawn_and_constraints_decide_them():
     table = confounded()
     free = bn.effect(table, "X", "Y", **BINARY, replicates=60)

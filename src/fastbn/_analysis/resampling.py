@@ -1,18 +1,34 @@
 """Tables that might have been observed instead: the bootstrap's resamples."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastbn._analysis.rows import Counts, distinct_rows, weights_of
+from fastbn._analysis.rows import Counts, distinct_rows, draw, weights_of
 from fastbn._data.coded import CodedTable
 from fastbn._runtime.wording import counted
 
 _ENOUGH_SERIES = 20  # a bootstrap of fewer is too coarse
+# Draw this share s of the rows, and make up the number from those. A row's count then has the variance
+# 1/s - s = 1, as it has in Efron's bootstrap, whose resamples hold 63% of the rows.
+_SHARE = (math.sqrt(5) - 1) / 2
+
+
+class Resample(NamedTuple):
+    """A score takes a repeated row for further evidence, so a structure is learned from `drawn`, which has
+    no repeats (De Bin, Janitza, Sauerbrei and Boulesteix, Biometrics 2016).
+
+    `refilled` repeats those rows up to the table's size. An estimate from it varies as the table's own does.
+    """
+
+    drawn: CodedTable
+    refilled: CodedTable
 
 
 class Resampler:
-    """Draws as many rows as the table has, with replacement. `notes` say how, where it is not row by row.
+    """Draws a share of the rows without replacement. `notes` say how, where it is not row by row.
 
     Rows with lags depend on their neighbours. They are drawn as whole series or, where those are few, in
     blocks that wrap round within a series: Politis and Romano, "A circular block-resampling procedure for
@@ -21,7 +37,6 @@ class Resampler:
 
     def __init__(self, data: CodedTable) -> None:
         self.notes: list[str] = []
-        self._block = 0
         if data.series is None:
             self._table = data.take(*distinct_rows(data))
             return
@@ -30,25 +45,43 @@ class Resampler:
         series, longest = len(self._lengths), int(self._lengths.max())
         block = max(round(math.cbrt(longest)), 1 + max((lag for _, lag in data.lagged.values()), default=0))
         if series >= _ENOUGH_SERIES or (series > 1 and longest <= 2 * block):
-            self.notes.append(f"Each resample draws {series:,} whole series.")
+            self._block = longest
+            self.notes.append(f"Each resample draws whole series, of the {series:,}.")
         else:
             self._block = block
             self.notes.append(f"Each resample draws blocks of {counted(block, 'consecutive row')}.")
 
-    def draw(self, random: np.random.Generator) -> CodedTable:
+    def draw(self, random: np.random.Generator) -> Resample:
         weights = weights_of(self._table)
         if self._table.series is None:
-            drawn = random.multinomial(max(round(weights.sum()), 1), weights / weights.sum()).astype(float)
-        elif self._block:
-            drawn = weights * np.concatenate([self._blocks(length, random) for length in self._lengths])
+            drawn, refilled = (own.astype(float) for own in _resampled(_rounded(weights, random), random))
         else:
-            series = len(self._lengths)
-            drawn = weights * np.repeat(random.multinomial(series, np.ones(series) / series), self._lengths)
+            blocks = self._blocks(random)
+            units = _resampled(np.ones(blocks.max() + 1, np.int64), random)
+            drawn, refilled = (weights * own[blocks] for own in units)
         present = np.flatnonzero(drawn)
-        return self._table.take(present, drawn[present])
+        table = self._table.take(present, drawn[present])
+        return Resample(table, table.replace(weights=refilled[present]))
 
-    def _blocks(self, length: int, random: np.random.Generator) -> Counts:
-        """How often each row of one series is drawn."""
-        starts = random.integers(length, size=-(-length // self._block))
-        rows = (starts[:, np.newaxis] + np.arange(self._block)).ravel()[:length]
-        return np.bincount(rows % length, minlength=length)
+    def _blocks(self, random: np.random.Generator) -> NDArray[np.intp]:
+        """The number of each record's block. Each series is cut from a random start."""
+        lengths = self._lengths
+        places = np.arange(lengths.sum()) + np.repeat(random.integers(lengths), lengths)
+        counts = -(-lengths // self._block)
+        firsts = np.repeat(np.cumsum(counts) - counts, lengths)
+        return np.asarray(firsts + places % np.repeat(lengths, lengths) // self._block)
+
+
+def _rounded(weights: NDArray[np.float64], random: np.random.Generator) -> Counts:
+    """Whole rows: a weight of 2.3 is 3 of them with the chance 0.3, and otherwise 2. Never none at all."""
+    counts = np.floor(weights + random.random(len(weights))).astype(np.int64)
+    return counts if counts.any() else random.multinomial(1, weights / weights.sum())
+
+
+def _resampled(counts: Counts, random: np.random.Generator) -> tuple[Counts, Counts]:
+    total = int(counts.sum())
+    drawn = draw(counts, round(_SHARE * total), random)
+    present = np.flatnonzero(drawn)
+    refilled, size = drawn.copy(), int(drawn.sum())
+    refilled[present] += random.multinomial(total - size, drawn[present] / size)
+    return drawn, refilled

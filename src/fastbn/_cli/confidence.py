@@ -18,7 +18,10 @@ _LEAST_SHOWN = 0.2
 @click.argument("data")
 @click.option("--method", default="bootstrap", metavar="NAME", help="bootstrap (default) or posterior.")
 @click.option("--replicates", type=int, help="How many resamples the bootstrap takes.  [default: 200]")
-@click.option("--score", metavar="NAME", help="As in learn.  [default: bic; for the posterior, bdeu or bge]")
+@click.option("--score", metavar="NAME", help="As in learn.  [default: ebic; for the posterior, bdeu or bge]")
+@click.option(
+    "--prior", default="sparse", metavar="NAME", help="For the posterior: sparse (default) or uniform."
+)
 @click.option("--threshold", default=0.5, help="The consensus keeps the pairs above it.  [default: 0.5]")
 @search_options
 @scheduler_option

@@ -21,7 +21,7 @@ from fastbn._cli.tables import check_output, given_network, report, scheduler_op
 @click.option("--dag", metavar="NETWORK", help='A network file, or a model string such as "[A][B|A]".')
 @click.option("--replicates", default=200, help="How many resamples.  [default: 200]")
 @click.option("--level", default=0.95, help="Of the interval.  [default: 0.95]")
-@click.option("--score", metavar="NAME", help="As in learn.  [default: bic]")
+@click.option("--score", metavar="NAME", help="As in learn.  [default: ebic]")
 @click.option("--method", metavar="NAME", help="exact or exhaustive proves each resample's network.")
 @search_options
 @scheduler_option

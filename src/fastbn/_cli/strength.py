@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fastbn._cli.learn_options import json_option
+from fastbn._cli.learn_options import json_option, model_option, penalty_option
 from fastbn._cli.read_options import read_options
 from fastbn._cli.tables import aligned, check_output, given_network, report, table_option
 
@@ -12,9 +12,10 @@ from fastbn._cli.tables import aligned, check_output, given_network, report, tab
 @click.command("strength")
 @click.argument("data")
 @click.argument("network")
-@click.option("--score", default="bic", metavar="NAME", help="As in learn.  [default: bic]")
+@click.option("--score", default="ebic", metavar="NAME", help="As in learn.  [default: ebic]")
+@model_option
 @click.option("--ess", default=1.0, help="The equivalent sample size of bdeu.  [default: 1]")
-@click.option("--penalty", default=1.0, help="Multiplies the penalty of bic and aic.  [default: 1]")
+@penalty_option
 @table_option
 @json_option
 @read_options

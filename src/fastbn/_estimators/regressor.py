@@ -20,6 +20,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):  # type: ignore[misc]
 
     Args:
         score_name: the `score` of `fastbn.learn`.
+        model: as in `fastbn.learn`.
         ess: as in `fastbn.learn`. It also smooths the tables.
         penalty: as in `fastbn.learn`.
         method: as in `fastbn.learn`.
@@ -55,7 +56,8 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        score_name: str = "bic",
+        score_name: str = "ebic",
+        model: str = "linear",
         ess: float = 1,
         penalty: float = 1,
         method: str = "search",

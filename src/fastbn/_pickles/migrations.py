@@ -17,6 +17,7 @@ from fastbn._runtime.stored import State
 
 # What an estimator did before it had these parameters.
 _ESTIMATOR = {
+    "model": "linear",
     "penalty": 1,
     "roots": (),
     "sinks": (),
@@ -106,6 +107,7 @@ def _sensitivity(old: State) -> State:
 
 def _confidence(old: State) -> State:
     return {name: value for name, value in old.items() if not name.startswith("_")} | {
+        "prior": "uniform" if old["method"] == "posterior" else None,
         "constraints": _public(old["_constraints"]),
         "rows": old["_rows"],
         "continuous": old.get("_continuous", ()),

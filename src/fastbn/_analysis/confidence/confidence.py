@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from fastbn._plots.network import Picture
 
 _METHODS = ("bootstrap", "posterior")
+_PRIORS = ("sparse", "uniform")
 _DECIDED = 0.8  # the share of a pair's probability from which its direction is shown as decided
 
 
@@ -46,6 +47,7 @@ class Confidence(Tabular):
         method: "bootstrap" or "posterior".
         score_name: the score that was used.
         replicates: how many were used; None for the posterior.
+        prior: "sparse" or "uniform"; None for the bootstrap.
         seconds: how long it took.
         notes: what was done to the table, and what to beware of.
 
@@ -60,6 +62,7 @@ class Confidence(Tabular):
     method: str
     score_name: str
     replicates: int | None
+    prior: str | None
     seconds: float = field(compare=False)
     notes: tuple[str, ...]
     _constraints: Constraints = field(compare=False)
@@ -136,6 +139,7 @@ class Confidence(Tabular):
             "rows": self._rows,
             "score_name": self.score_name,
             "replicates": self.replicates,
+            "prior": self.prior,
             "threshold": threshold,
             "consensus": self.consensus(threshold).edges,
             "seconds": self.seconds,
@@ -144,7 +148,9 @@ class Confidence(Tabular):
 
     def _headline(self, threshold: float = 0.5) -> str:
         how = (
-            "exact posterior" if self.replicates is None else counted(self.replicates, "bootstrap replicate")
+            f"exact posterior, {self.prior} prior"
+            if self.replicates is None
+            else counted(self.replicates, "bootstrap replicate")
         )
         kept = counted(len(self.consensus(threshold).edges), "edge")
         title = Score(self.score_name).title
@@ -167,6 +173,7 @@ def edge_confidence(
     method: str = "bootstrap",
     replicates: int | None = None,
     score: str | None = None,
+    prior: str = "sparse",
     scheduler: str | None = None,
     **options: Unpack[LearnOptions],
 ) -> Confidence:
@@ -177,27 +184,35 @@ def edge_confidence(
 
     Args:
         data: anything that `read_data` takes.
-        method: "bootstrap" gives an edge's share of the networks that a short search learns from resampled
-            rows; where its direction is not decided, it counts half each way. "posterior" gives its exact
-            probability, under a uniform prior over the DAGs that the constraints allow. It takes up to 20
-            variables.
+        method: "bootstrap" gives an edge's share of the networks that a short search learns from random
+            subsamples of 62% of the rows; where its direction is not decided, it counts half each way.
+            "posterior" gives its exact probability among the DAGs that the constraints allow. It takes up to
+            20 variables.
         replicates: how many resamples the bootstrap takes: 200 unless given.
-        score: "bic" for the bootstrap unless given. The posterior takes "bdeu", its default, or "k2"; or
+        score: "ebic" for the bootstrap unless given. The posterior takes "bdeu", its default, or "k2"; or
             "bge" for a table that is all continuous.
+        prior: of the posterior. Under "sparse", each edge divides a DAG's weight by the number of nodes.
+            Under "uniform", all DAGs are equally likely.
         scheduler: the address of a Dask scheduler to run the replicates on. A back end chosen with
             `joblib.parallel_config` is used too. The result is the same.
 
     Examples:
         >>> bn.edge_confidence("examples/clinic.csv", replicates=10)
-        <Confidence: BIC, 10 bootstrap replicates; ... edges at a threshold of 0.5; ... s>
+        <Confidence: EBIC, 10 bootstrap replicates; ... edges at a threshold of 0.5; ... s>
     """
     started = time.monotonic()
     is_exact = one_of("method", method, _METHODS) == "posterior"
     searching, reading = split_options(data, options)
-    usual = "bdeu" if is_exact else "bic"
+    usual = "bdeu" if is_exact else "ebic"
     settings = Settings.checked(score=usual if score is None else score, method="search", **searching)
+    one_of("prior", prior, _PRIORS)
     if is_exact:
         _check_for_posterior(settings.score, replicates=replicates, scheduler=scheduler)
+    elif prior != "sparse":
+        raise InputError(
+            'The option prior belongs to the method "posterior". For a bootstrap that charges nothing for '
+            'an edge, use score="bic".'
+        )
     wanted = REPLICATES if replicates is None else checked_replicates(replicates)
     dataset = as_dataset(data, **reading)
     if is_exact:
@@ -206,7 +221,7 @@ def edge_confidence(
             settings = replace(settings, score=replace(settings.score, name="bge"))
     constraints = learnable(dataset, settings)
     if is_exact:
-        found, done = posterior_probabilities(dataset, settings, constraints, started), None
+        found, done = posterior_probabilities(dataset, settings, constraints, prior, started), None
         notes = _posterior_notes(dataset, settings)
     else:
         bootstrap = Bootstrap(settings, started, wanted, scheduler, "threads" in searching)
@@ -217,6 +232,7 @@ def edge_confidence(
         method,
         settings.score.name,
         done,
+        prior if is_exact else None,
         time.monotonic() - started,
         (*dataset.notes, *option_notes(settings), *notes),
         constraints,

@@ -29,7 +29,7 @@ _CYCLES_PER_CELL = 8
 
 
 def posterior_probabilities(
-    data: CodedTable, settings: Settings, constraints: Constraints, started: float
+    data: CodedTable, settings: Settings, constraints: Constraints, prior: str, started: float
 ) -> dict[Edge, float]:
     """Each edge whose probability is above 0."""
     n = len(data.variables)
@@ -41,7 +41,7 @@ def posterior_probabilities(
     source = source_of(data, settings.score, constraints)
     counter = source.counter if isinstance(source, CountSource) else None
     # For each set: a weight and a score for each variable outside it, its sums, and the kernel's own tables.
-    needed = 2**n * (8 * n + 4 * min(n, settings.threads) + 40)
+    needed = 2**n * (8 * n + 4 * min(n, settings.threads) + 44)
     if counter is not None:
         needed += 2**n * 8 * counter.scorer.columns + counter.bytes_to_prepare
     if needed > settings.memory:
@@ -54,7 +54,7 @@ def posterior_probabilities(
         posterior, stage = Posterior(n, workers.flag), "scoring every family"
         with status_line(workers, lambda: stage, settings.progress):
             source.prepare(workers, settings.memory, is_brief=True)
-            _weigh(posterior, source, counter, workers)
+            _weigh(posterior, source, counter, math.log(n) if prior == "sparse" else 0.0, workers)
             stage = "summing over all DAGs"
             if not workers.stopped:
                 workers.run(lambda: posterior.edges(table))
@@ -69,7 +69,9 @@ def posterior_probabilities(
     return found | dict.fromkeys(constraints.required.edges, 1.0)
 
 
-def _weigh(posterior: Posterior, source: TableSource, counter: Counter | None, workers: Workers) -> None:
+def _weigh(
+    posterior: Posterior, source: TableSource, counter: Counter | None, edge_price: float, workers: Workers
+) -> None:
     """Constant variables take part like any other, since the prior counts the DAGs that join them."""
     names, n, constraints = source.names, len(source.names), source.constraints
     cap = n if constraints.max_parents is None else min(constraints.max_parents, n)
@@ -93,10 +95,13 @@ def _weigh(posterior: Posterior, source: TableSource, counter: Counter | None, w
         )
     sums = subset_sums(counter, workers) if counter is not None and by_subsets < one_by_one else None
 
+    log_prior = -edge_price * np.bitwise_count(np.arange(2 ** (n - 1)))
+
     def weigh(v: int) -> None:
         if not workers.stopped:
             scores = np.full(2 ** (n - 1), -np.inf)
             score_families(source.scorer, sums, v, required[v], allowed[v], cap, scores, workers.flag)
+            scores += log_prior
             posterior.weigh(v, scores)
 
     workers.map(weigh, range(n))

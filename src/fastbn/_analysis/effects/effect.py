@@ -14,6 +14,7 @@ from fastbn._analysis.bootstrap import REPLICATES, Bootstrap, checked_replicates
 from fastbn._analysis.effects.contrast import Contrast
 from fastbn._analysis.relearning import relearn
 from fastbn._analysis.repeating import LearnOptions, learnable, split_options
+from fastbn._analysis.resampling import Resample
 from fastbn._analysis.tabular import Tabular
 from fastbn._data.coded import CodedTable
 from fastbn._data.read import as_dataset, read_nodes
@@ -137,7 +138,7 @@ def effect(
         dag: a DAG, model string, Network or Result to take as true. Options of the search are then refused.
         replicates: how many resamples. At the `time_limit`, which is for the whole call, fewer are used.
         level: the share of the replicates that the interval holds.
-        score: as in `learn`; "bic" unless given.
+        score: as in `learn`; "ebic" unless given.
         method: each replicate has a short search, unless this is "exact" or "exhaustive".
         scheduler: the address of a Dask scheduler to run the replicates on, as in `edge_confidence`.
 
@@ -204,12 +205,12 @@ def effect(
 def _learned(
     contrast: Contrast,
     constraints: Constraints,
-    rows: CodedTable,
+    rows: Resample,
     settings: Settings,
     workers: Workers,
     random: np.random.Generator,
 ) -> _Replicate:
-    dag = relearn(rows, settings, constraints, workers, random)
+    dag = relearn(rows.drawn, settings, constraints, workers, random)
     undecided = equivalence_class(dag, constraints.fixes).undirected
     deciding = deciding_edges(dag, undecided, contrast.cause, contrast.outcome)
     return _given(contrast, random_member(dag, undecided, random), deciding, rows, settings, workers, random)
@@ -219,7 +220,7 @@ def _given(
     contrast: Contrast,
     dag: DAG,
     deciding: Sequence[Edge],
-    rows: CodedTable,
+    rows: Resample,
     settings: Settings,
     workers: Workers,
     random: np.random.Generator,
@@ -227,7 +228,7 @@ def _given(
     if workers.stopped or not contrast.has_path(dag):
         return _Replicate(0.0, False, deciding)
     return _Replicate(
-        contrast.size(dag, rows, workers, int(random.integers(2**63)), _SAMPLES), True, deciding
+        contrast.size(dag, rows.refilled, workers, int(random.integers(2**63)), _SAMPLES), True, deciding
     )
 
 

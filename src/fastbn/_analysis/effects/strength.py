@@ -55,7 +55,7 @@ class Strength(Tabular):
 
     Examples:
         >>> bn.edge_strength("[Flu][Cough|Flu]", "examples/clinic.csv")
-        <Strength of 1 edge, by BIC: Flu -> Cough (...)>
+        <Strength of 1 edge, by EBIC: Flu -> Cough (...)>
     """
 
     edges: tuple[EdgeStrength, ...]
@@ -80,7 +80,8 @@ def edge_strength(
     dag: DAG | str,
     data: object,
     *,
-    score: str = "bic",
+    score: str = "ebic",
+    model: str = "linear",
     ess: float = 1,
     penalty: float = 1,
     **options: Unpack[ReadOptions],
@@ -91,8 +92,9 @@ def edge_strength(
         dag: a DAG, model string, Network or Result.
         data: anything that `read_data` takes. Columns that are not nodes are left out.
         score: as in `learn`. It gives `score_loss`.
+        model: as in `learn`.
         ess: the equivalent sample size of "bdeu".
-        penalty: multiplies the penalty of "bic" and "aic".
+        penalty: as in `learn`.
 
     Examples:
         >>> (edge,) = bn.edge_strength("[Vaccinated][Flu|Vaccinated]", "examples/clinic.csv").edges
@@ -100,7 +102,7 @@ def edge_strength(
         ('Vaccinated', 'Flu', True, '-')
     """
     structure = checked_dag(dag, "edge_strength")
-    settings = Settings.checked(score=score, ess=ess, penalty=penalty)
+    settings = Settings.checked(score=score, model=model, ess=ess, penalty=penalty)
     dataset = read_nodes(data, structure.nodes, options, known_of(dag))
     if has_gaps(dataset):
         raise InputError(
@@ -108,7 +110,7 @@ def edge_strength(
             "edge_confidence and effect, which can."
         )
     losses = _losses(structure, dataset, settings)
-    fits = _losses(structure, dataset, Settings.checked(score="loglik"))
+    fits = _losses(structure, dataset, Settings.checked(score="loglik", model=model))
     model = fit_model(structure, dataset, 1)
     rows = {node: float(natural_weights(dataset, node).sum()) for node in structure.nodes}
     edges = [
