@@ -119,7 +119,8 @@ def test_without_a_time_each_series_is_in_the_order_of_the_table():
         ({"time": "t", "lags": None}, "time needs lags"),
         ({"time": "when"}, "not a column"),
         ({"lags": 0}, "1 or more"),
-        ({"lags": 10**12}, "the longest has 3"),
+        ({"lags": 400}, "the longest has 3"),
+        *(({"lags": lags}, "the limit is 400") for lags in (401, 2000, 10**12)),
         ({"drop": []}, r'makes the variable "t\[t-1\]"'),
     ],
 )

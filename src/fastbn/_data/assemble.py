@@ -11,13 +11,14 @@ from fastbn._data.clock import Clock
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP, Gaps
 from fastbn._data.columns.bins import classes_of
+from fastbn._data.columns.gap_codes import codes_of_table
 from fastbn._data.columns.interventions import describe_interventions, read_interventions
 from fastbn._data.columns.matching import Matched, match
 from fastbn._data.columns.selection import by_name, left_out
 from fastbn._data.columns.survey import Survey
 from fastbn._data.columns.variables import NUMBERS_KEEP_GAPS, Coder, Variable
 from fastbn._data.columns.weights import read_weights
-from fastbn._data.options import Known, Rules
+from fastbn._data.options import Known, ReadRules
 from fastbn._data.report import Report
 from fastbn._data.series.hint import suggest_lags
 from fastbn._data.series.timeline import read_timeline
@@ -31,7 +32,7 @@ _Readings = dict[str, Survey | Matched]
 
 
 def assemble(
-    cells: Cells, names: list[str], listed: bool, rules: Rules, known: Known, keep_uncut: bool
+    cells: Cells, names: list[str], listed: bool, rules: ReadRules, known: Known, keep_uncut: bool
 ) -> CodedTable:
     """The Dataset of these columns. Unless the user `listed` them, some may be left out."""
     report, whole = Report(cells.doubts, cells.notes), cells
@@ -39,15 +40,19 @@ def assemble(
     cells = cells if kept.all() else cells.take(kept)
     unwanted = set(cells.variable_names()).difference(names, rules.roles.values())
     readings = _readings(cells, names, weights, rules, known)
-    surveys = [reading for reading in readings.values() if isinstance(reading, Survey)]
+    codes = codes_of_table(_surveys(readings), weights) if rules.na_values is None else {}
+    readings = _without(readings, codes)
+    surveys = _surveys(readings)
     reasons = left_out(surveys, cells, rules, listed, report)
     if not (names := [name for name in names if name not in reasons]):
         raise InputError(" ".join([f"No column of {cells.origin} is left to learn from.", *report.notes()]))
     readings, present = {name: readings[name] for name in names}, kept.copy()
+    for name, reading in readings.items():
+        report.add_gap_codes(name, reading.gap_codes)
     if rules.missing == "drop" and not (complete := _complete(readings, weights, report)).all():
         kept[kept] = complete
         cells, weights = cells.take(complete), None if weights is None else weights[complete]
-        readings = _readings(cells, names, weights, rules, known)
+        readings = _without(_readings(cells, names, weights, rules, known), codes)
 
     variables = _variables(readings, Coder(cells, weights, rules, report), known)
     data = dataset_of(variables, weights).replace(left_out=reasons, missing=rules.missing)
@@ -83,7 +88,7 @@ def dataset_of(variables: Mapping[str, Variable], weights: _Weights) -> CodedTab
     )
 
 
-def _records(cells: Cells, rules: Rules, report: Report) -> tuple[_Mask, _Weights]:
+def _records(cells: Cells, rules: ReadRules, report: Report) -> tuple[_Mask, _Weights]:
     """The records that are neither empty rows nor of weight 0, and their weights."""
     absent, counts = cells.spacers(), None
     if absent.any():
@@ -104,7 +109,7 @@ def _records(cells: Cells, rules: Rules, report: Report) -> tuple[_Mask, _Weight
 
 
 def _readings(
-    cells: Cells, names: Collection[str], weights: _Weights, rules: Rules, known: Known
+    cells: Cells, names: Collection[str], weights: _Weights, rules: ReadRules, known: Known
 ) -> _Readings:
     table, gaps = by_name(cells), Gaps(rules.na_values)
     readings: _Readings = {}
@@ -122,12 +127,22 @@ def _readings(
     return readings
 
 
-def _stays_continuous(name: str, rules: Rules, known: Known) -> bool:
+def _surveys(readings: _Readings) -> list[Survey]:
+    return [reading for reading in readings.values() if isinstance(reading, Survey)]
+
+
+def _without(readings: _Readings, codes: Mapping[str, tuple[float, ...]]) -> _Readings:
+    return readings | {
+        s.column.name: s.without(codes[s.column.name]) for s in _surveys(readings) if s.column.name in codes
+    }
+
+
+def _stays_continuous(name: str, rules: ReadRules, known: Known) -> bool:
     unsaid = rules.continuous is None or rules.continuous is True
     return name in known.continuous and (unsaid or rules.names_continuous(name))
 
 
-def _keeps_coding(name: str, rules: Rules, known: Known) -> bool:
+def _keeps_coding(name: str, rules: ReadRules, known: Known) -> bool:
     """Whether a network's coding holds. An option that says otherwise wins."""
     if name not in known.codings or name in rules.bins:
         return False

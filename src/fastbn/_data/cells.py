@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastbn._data.labels import cell_text, cleaned
-from fastbn._data.limits import MOST_STATES
+from fastbn._data.limits import FEW_VALUES, MOST_STATES
 from fastbn._data.numerals import decimal_mark
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted
@@ -136,6 +136,11 @@ class Column:
         if self.numbers is not None:
             return Column.of_numbers(self.name, self.numbers.take(records))
         return replace(self, index=self.index.take(records))
+
+
+def starts_varied(numbers: NDArray[Any]) -> bool:
+    """Whether the first few numbers already show that there are many different ones, as most columns do."""
+    return len({number for number in numbers[: 2 * FEW_VALUES].tolist() if number == number}) > FEW_VALUES
 
 
 def _row(record: int) -> str:

@@ -45,8 +45,9 @@ class Gaps:
 
     def removed_from(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """The values, with NaN for each that stands for a gap."""
-        gaps = np.array(list(self._numbers), np.float64)
-        return np.where(np.isin(values, gaps), np.nan, values) if len(gaps) else values
+        if not self._numbers:
+            return values
+        return np.where(np.isin(values, np.array(list(self._numbers), np.float64)), np.nan, values)
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Coding:
     span: tuple[float, float] | None = field(default=None, compare=False)
     nonnegative: bool = field(default=False, compare=False)
     whole: bool = field(default=False, compare=False)
+    gap_codes: tuple[float, ...] = field(default=(), compare=False)  # numbers such as -999 that meant a gap
 
     @classmethod
     def of_labels(cls, labels: Iterable[str]) -> "Coding":
@@ -92,6 +94,8 @@ class Coding:
         if text != GAP_LABEL and text in self._exact:
             return False
         text = cleaned(text)
+        if self.gap_codes and self.value_of(text) in self.gap_codes:
+            return True
         marked = self.na_values is None and GAP_MARK.fullmatch(text) and (self.kind != "text" or "#" in text)
         return text == GAP_LABEL or (bool(marked or text in self._gaps) and text not in self._cleaned)
 
@@ -211,7 +215,11 @@ class Coding:
             if type(flag) is not bool:
                 raise InputError(f'"{key}" must be true or false.')
         span = _stored_span(stored["span"]) if "span" in stored else None
-        return cls(labels, cuts=cuts, na_values=na_values, means=means, span=span, **choices, **ends, **flags)
+        codes = stored.get("gap_codes", [])
+        if not isinstance(codes, list) or not all(map(_is_finite, codes)):
+            raise InputError('"gap_codes" must be a list of numbers.')
+        read = choices | ends | flags | {"gap_codes": tuple(map(float, codes))}
+        return cls(labels, cuts=cuts, na_values=na_values, means=means, span=span, **read)
 
     @cached_property
     def _gaps(self) -> Gaps:

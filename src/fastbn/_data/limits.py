@@ -7,9 +7,10 @@ MOST_COLUMNS = 100_000
 MOST_STATES = 10_000
 MOST_CELLS = 4_000_000_000
 MOST_WEIGHT = 2_000_000_000
+MOST_LAGS = 400  # over a year of days
 
 EXACT_IN_FLOAT = 2**53  # whole numbers from here on are kept as texts
-FEW_NUMBERS = 20  # a column with no more different numbers than this keeps their texts
+FEW_VALUES = 20  # numbers with no more different values are states; text with more may be an identifier
 SMALL_BYTES = 50_000_000  # less than this is taken without asking what is free
 _BYTES_PER_CELL = 8  # the parser's code, our own, and the state
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from fastbn._data.limits import EXACT_IN_FLOAT
+
 Number = int | float  # whole numbers stay exact, however long
 
 _PLAIN = re.compile(r"[+-]?(?:\d{1,300}(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity)")
@@ -15,7 +17,6 @@ _GROUPED = {
 }
 _UNGROUP = {".": str.maketrans("", "", ", '’"), ",": str.maketrans("", "", ". '’")}
 _DECORATED = re.compile(r"^0\d+$|[($€£¥₹%]")
-_EXACT_IN_FLOAT = 2**53
 
 
 def parse_number(text: str, decimal: str = ".") -> Number | None:
@@ -81,4 +82,4 @@ def number_text(value: Number) -> str:
 
 def _value(plain: str) -> Number:
     value = float(plain)
-    return int(plain) if abs(value) >= _EXACT_IN_FLOAT and plain.lstrip("+-").isdecimal() else value
+    return int(plain) if abs(value) >= EXACT_IN_FLOAT and plain.lstrip("+-").isdecimal() else value

@@ -9,10 +9,10 @@ import numpy as np
 from fastbn._data.clock import Clock
 from fastbn._data.coding import Coding
 from fastbn._data.labels import CASES, cell_text, cleaned
-from fastbn._data.limits import MOST_STATES
+from fastbn._data.limits import MOST_LAGS, MOST_STATES
 from fastbn._data.moments import DATE_ORDERS
 from fastbn._runtime.checks import one_of, whole_number
-from fastbn._runtime.errors import InputError, suggestion
+from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.wording import named, quoted
 
 MISSING = ("state", "drop", "em")
@@ -88,7 +88,7 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Rules:
+class ReadRules:
     """The checked options that say how a table is coded. `roles` is such as {"weights": "n"}."""
 
     default_bins: int | None
@@ -128,11 +128,14 @@ def check_choices(options: Mapping[str, Any]) -> None:
     one_of("case option", options.get("case", "auto"), CASES)
     if options.get("dates") is not None:
         one_of("dates option", options["dates"], DATE_ORDERS)
-    if options.get("lags") is not None:
-        whole_number("lags", options["lags"], 1)
+    if options.get("lags") is not None and whole_number("lags", options["lags"], 1) > MOST_LAGS:
+        raise LimitError(
+            f"lags is {options['lags']:,}, but the limit is {MOST_LAGS:,}. To look further back, take longer "
+            "steps, such as weeks in place of days."
+        )
 
 
-def checked_rules(options: Mapping[str, Any], columns: Collection[str]) -> Rules:
+def checked_rules(options: Mapping[str, Any], columns: Collection[str]) -> ReadRules:
     bins, continuous = options.get("bins"), options.get("continuous")
     default_bins, bin_rules = checked_bins(bins, columns)
     if isinstance(continuous, bool | np.bool_):
@@ -144,7 +147,7 @@ def checked_rules(options: Mapping[str, Any], columns: Collection[str]) -> Rules
                 f"Both continuous and bins name {named(both)}. Leave each column in one of them."
             )
     roles = {role: name for role in _ROLES if (name := checked_name(role, options.get(role), columns))}
-    rules = Rules(
+    rules = ReadRules(
         default_bins=default_bins,
         bins=bin_rules,
         bins_for_all="*" in bins if isinstance(bins, Mapping) else bins is not None,

@@ -133,6 +133,7 @@ def recode(
             )
             if name in numbers and found.values is not None:
                 check_finite(found.values, found.column, cells)
+            report.add_gap_codes(present, found.gap_codes)
             if found.unseen:
                 fault = "is a number, but holds" if name in numbers else "has no state for"
                 unseen.append(

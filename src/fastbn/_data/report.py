@@ -1,9 +1,10 @@
 """The notes on a table: one for each rule that acted, however many columns it acted on."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from fastbn._runtime.wording import listed
+from fastbn._data.numerals import number_text
+from fastbn._runtime.wording import listed, quoted
 
 _MOST_NAMED = 20
 _MOST_ROUTINE = 8
@@ -17,6 +18,8 @@ _DOUBTS = {
     "If it was read wrongly, save the column as plain numbers.",
     "gap marks": "Took a mark that stands for no value as a gap, in {}. "
     "To keep it as a label, list the real gaps in na_values.",
+    "gap codes": "Took a number that stands for no value as a gap, in {}. "
+    "To keep it as a value, list the real gaps in na_values.",
     "marks kept": "Kept a mark as a state in {}. If it means a gap, list it in na_values.",
     "unreadable": "Left out {}.",
     "identifier": "Left out {}: row numbers or mostly different values, like an identifier. "
@@ -69,6 +72,10 @@ class Report:
         self._columns[rule].append(column)
         if ending:
             self._endings[rule] = f" {ending}"
+
+    def add_gap_codes(self, name: str, codes: Collection[float]) -> None:
+        if codes:
+            self.add("gap codes", f"{quoted(name)} ({', '.join(map(number_text, codes))})")
 
     def doubts(self) -> list[str]:
         return [*self._doubts, *self._worded(_DOUBTS)]

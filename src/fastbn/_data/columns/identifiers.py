@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from fastbn._data.cells import Column
-from fastbn._data.columns.survey import MOST_CATEGORIES, Survey
+from fastbn._data.columns.survey import Survey
 from fastbn._data.labels import folded
+from fastbn._data.limits import FEW_VALUES
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z\d_]+")
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "seqn", "mrn"})
@@ -37,12 +38,12 @@ def is_identifier(survey: Survey) -> bool:
     """Text that seldom repeats, or whole numbers that number the rows or have an identifier's name."""
     if survey.meaning.kind == "number":
         return survey.many and _numbers_rows(survey)
-    if survey.meaning.kind != "text" or len(survey.texts) <= MOST_CATEGORIES:
+    if survey.meaning.kind != "text" or len(survey.texts) <= FEW_VALUES:
         return False
     if 2 * len(survey.texts) <= (rows := survey.filled_rows()):
         return False
     seen = {folded(text) for text, total in zip(survey.texts, survey.totals.tolist(), strict=True) if total}
-    return len(seen) > MOST_CATEGORIES and 2 * len(seen) > rows
+    return len(seen) > FEW_VALUES and 2 * len(seen) > rows
 
 
 def _numbers_rows(survey: Survey) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fastbn._data.cells import Cells, Column
 from fastbn._data.coding import GAP, Coding, Gaps
 from fastbn._data.columns.bins import bin_codes
+from fastbn._data.columns.gap_codes import codes_beyond
 from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date
 from fastbn._data.numerals import decimal_mark
 from fastbn._runtime.errors import InputError
@@ -29,6 +30,7 @@ class Matched:
     blank: NDArray[np.bool_]
     unseen: list[str]
     values: NDArray[np.float64] | None
+    gap_codes: tuple[float, ...] = ()  # the numbers such as -999 that it holds, and that were taken as gaps
 
     @property
     def unknown(self) -> NDArray[np.bool_]:
@@ -41,7 +43,42 @@ def match(
 ) -> Matched:
     """Code a column as the variable's own cells were. A continuous one takes no bin's label for a number."""
     column.check_readable()
-    reading = coding if na_values is None else replace(coding, na_values=na_values)
+    reading = coding
+    if na_values is not None or coding.gap_codes:
+        reading = replace(
+            coding, na_values=coding.na_values if na_values is None else na_values, gap_codes=()
+        )
+    matched = _matched(column, coding, reading, cells, na_values, continuous)
+    return _without_codes(matched) if coding.kind == "number" and reading.na_values is None else matched
+
+
+def _without_codes(matched: Matched) -> Matched:
+    coding, column, values = matched.coding, matched.column, matched.values
+    if values is not None:
+        codes = [*coding.gap_codes, *codes_beyond(values, coding.span)]
+    elif codes := list(coding.gap_codes):
+        values = np.array([coding.value_of(text) for text in column.cleaned], np.float64).take(column.index)
+    if values is None or not codes or not (coded := np.isin(values, codes)).any():
+        return matched
+    return replace(
+        matched,
+        codes=np.where(coded, np.uint16(GAP), matched.codes),
+        blank=matched.blank | coded,
+        unseen=[text for text in matched.unseen if coding.value_of(text) not in codes],
+        values=None if matched.values is None else np.where(coded, np.nan, values),
+        gap_codes=tuple(np.unique(values[coded]).tolist()),
+    )
+
+
+def _matched(
+    column: Column,
+    coding: Coding,
+    reading: Coding,
+    cells: Cells,
+    na_values: tuple[str, ...] | None,
+    continuous: bool,
+) -> Matched:
+    """`reading` is the coding with the gaps that hold for these cells."""
     measured, unbounded = continuous or coding.cuts is not None, coding.low is None and coding.high is None
     if column.numbers is not None and coding.kind == "number" and measured and unbounded:
         numbers = Gaps(reading.na_values).removed_from(column.numbers)

@@ -7,7 +7,7 @@ from fastbn._data.cells import Cells, Column
 from fastbn._data.columns.identifiers import is_identifier, is_index
 from fastbn._data.columns.survey import Survey
 from fastbn._data.labels import cleaned
-from fastbn._data.options import Names, Rules, checked_names
+from fastbn._data.options import Names, ReadRules, checked_names
 from fastbn._data.report import Report
 from fastbn._runtime.wording import quoted
 
@@ -27,7 +27,7 @@ def chosen(known: Collection[str], columns: Names | None, drop: Names | None) ->
 
 
 def left_out(
-    surveys: Collection[Survey], cells: Cells, rules: Rules, listed: bool, report: Report
+    surveys: Collection[Survey], cells: Cells, rules: ReadRules, listed: bool, report: Report
 ) -> dict[str, str]:
     """The columns that are no variables, each with the reason. If they were `listed`, all are wanted."""
     unnamed, reasons = _unnamed(cells), {}

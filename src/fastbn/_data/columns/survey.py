@@ -2,24 +2,22 @@
 
 import copy
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, filterfalse, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.cells import Cells, Column
+from fastbn._data.cells import Cells, Column, starts_varied
 from fastbn._data.coding import GAP_MARK, Gaps
+from fastbn._data.limits import FEW_VALUES
 from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date, parse_moments
 from fastbn._data.numerals import Number, decimal_mark, parse_either, parse_numbers
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import named, quoted
 
-MOST_CATEGORIES = 20  # numbers with more values than this are binned, and text may be an identifier
-
 _MOST_STRAYS = 5
-_FIRST_VALUES = 200
 _FEW_DIGITS = 15  # a float holds them exactly
 
 Doubt = tuple[str, str]  # a rule of `Report`, and the column as its note should show it
@@ -40,8 +38,8 @@ class Survey:
     """`texts` are the cleaned texts that occur and are not gaps, with their `totals` of weight.
 
     `places` gives the position of each among the column's own texts. Declared categories count as
-    occurring, with a total of 0 if they do not. `marks` are the texts such as * that were taken as gaps.
-    A column of many plain numbers has no texts, unless it is `spelt`.
+    occurring, with a total of 0 if they do not. `marks` are the texts such as * that were taken as gaps,
+    and `gap_codes` the numbers such as -999. Many plain numbers have no texts, unless they are `spelt`.
     """
 
     def __init__(
@@ -51,10 +49,12 @@ class Survey:
         self._cells, self._gaps, self._dates = cells, gaps, dates
         self.texts: list[str] = []
         self.marks: list[str] = []
+        self.gap_codes: tuple[float, ...] = ()
         self.meaning = Meaning("number")
         if column.numbers is not None:
-            self.column = Column.of_numbers(column.name, numbers := gaps.removed_from(column.numbers))
-            if any(_count(part) > MOST_CATEGORIES for part in (numbers[:_FIRST_VALUES], numbers)):
+            if (numbers := gaps.removed_from(column.numbers)) is not column.numbers:
+                self.column = Column.of_numbers(column.name, numbers)
+            if starts_varied(numbers) or _count(numbers) > FEW_VALUES:
                 return
         self._read_texts()
 
@@ -65,6 +65,26 @@ class Survey:
         survey = copy.copy(self)
         survey._read_texts()
         return survey
+
+    def without(self, codes: tuple[float, ...]) -> "Survey":
+        """With these numbers as gaps."""
+        if self.column.numbers is not None:
+            numbers = np.where(np.isin(self.column.numbers, codes), np.nan, self.column.numbers)
+            column = Column.of_numbers(self.column.name, numbers)
+        else:
+            places = {p for p, value in zip(self.places, self.meaning.values, strict=True) if value in codes}
+            texts = [None if place in places else text for place, text in enumerate(self.column.texts)]
+            column = replace(self.column, texts=texts)
+        survey = Survey(column, self._cells, self._weights, self._gaps, self._dates)
+        survey.gap_codes = codes
+        return survey
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The least and the greatest value of a column that is not text."""
+        if (numbers := self.column.numbers) is None:
+            return min(self.meaning.values), max(self.meaning.values)
+        return float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
 
     @property
     def empty(self) -> bool:
@@ -81,9 +101,7 @@ class Survey:
     def many(self) -> bool:
         """Whether there are too many numbers, dates or times for each to be a state."""
         return self.column.numbers is not None or (
-            self.meaning.kind != "text"
-            and len(self.texts) > MOST_CATEGORIES
-            and self.distinct > MOST_CATEGORIES
+            self.meaning.kind != "text" and len(self.texts) > FEW_VALUES and self.distinct > FEW_VALUES
         )
 
     @property
@@ -147,7 +165,7 @@ class Survey:
         rest = self._meaning([text for text in self.texts if text not in marks])
         codes = (
             rest.kind == "number"
-            and len(set(rest.values)) <= MOST_CATEGORIES
+            and len(set(rest.values)) <= FEW_VALUES
             and not any(v % 1 for v in rest.values)
         )
         if rest.kind == "text" or (codes and any(mark[0] not in "#." for mark in marks)):
@@ -165,11 +183,11 @@ class Survey:
 
     def _strays(self) -> Doubt | None:
         """Whether a few texts keep a column of many numbers or dates from being one."""
-        if len(self.texts) <= MOST_CATEGORIES:
+        if len(self.texts) <= FEW_VALUES:
             return None
         for kind, fits in (("numbers", _is_number), ("dates", _is_date)):
             strays = list(islice(filterfalse(fits, self.texts), _MOST_STRAYS + 1))
-            if len(strays) <= _MOST_STRAYS and len(self.texts) - len(strays) > MOST_CATEGORIES:
+            if len(strays) <= _MOST_STRAYS and len(self.texts) - len(strays) > FEW_VALUES:
                 name = quoted(self.column.name)
                 if not strays:
                     return "mixed spellings", f"{name} ({kind})"

@@ -14,7 +14,7 @@ from fastbn._data.columns.states import states_of
 from fastbn._data.columns.survey import Survey
 from fastbn._data.limits import check_states
 from fastbn._data.numerals import parse_either
-from fastbn._data.options import DEFAULT_BINS, Rules
+from fastbn._data.options import DEFAULT_BINS, ReadRules
 from fastbn._data.report import Report
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import amount, counted, listed, named, quoted
@@ -38,22 +38,23 @@ class Coder:
 
     cells: Cells
     weights: NDArray[np.float64] | None
-    rules: Rules
+    rules: ReadRules
     report: Report
 
     def new(self, survey: Survey, classes: NDArray[np.uint16] | None = None) -> Variable:
         """A variable whose coding comes from its cells. `classes` are the states that cuts should predict."""
         name, meaning, rules = survey.column.name, survey.meaning, self.rules
         spelling = meaning.kind, None, meaning.decimal, meaning.dates, rules.case, rules.na_values
+        coding = Coding((), *spelling, gap_codes=survey.gap_codes)
         continuous = self._is_continuous(survey)
         if (rule := self._cut_rule(survey, continuous, classes is not None)) is None:
             labels, codes = states_of(survey.spelt(), rules.case, self.report)
-            variable = Variable(Coding(tuple(labels), *spelling, ordered=survey.column.ordered), codes)
+            variable = Variable(replace(coding, labels=tuple(labels), ordered=survey.column.ordered), codes)
         else:
             values = survey.values()
             if continuous:
                 check_finite(values, survey.column, self.cells)
-            coding, codes = binned(Coding((), *spelling), values, self.weights, rule, classes)
+            coding, codes = binned(coding, values, self.weights, rule, classes)
             check_states(name, len(coding.labels), survey.column.most_states)
             uncut = Uncut(values, rule) if isinstance(rule, CutRule) else None
             variable = Variable(coding, codes, values if continuous else None, uncut)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.labels import cell_text
-from fastbn._data.limits import EXACT_IN_FLOAT, FEW_NUMBERS, check_shape
+from fastbn._data.limits import EXACT_IN_FLOAT, FEW_VALUES, check_shape
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted, named, quoted
 
@@ -186,7 +186,7 @@ def _of_pandas(name: str, array: Any, numbers: bool) -> Column:
 
 def _of_codes(name: str, values: Any) -> Column | None:
     """Whole numbers that lie close together are their own index, with nothing to sort or to hash."""
-    if not len(values) or (high := int(values.max())) - (low := int(values.min())) >= FEW_NUMBERS:
+    if not len(values) or (high := int(values.max())) - (low := int(values.min())) >= FEW_VALUES:
         return None
     return Column.of_index(name, list(map(str, range(low, high + 1))), values - low)
 
@@ -194,7 +194,7 @@ def _of_codes(name: str, values: Any) -> Column | None:
 def _of_numbers(name: str, values: Any) -> Column | None:
     """Many different numbers, if floats hold them exactly."""
     sample = values[:: len(values) // _SAMPLE + 1]
-    if values.dtype.kind not in "iuf" or len(np.unique(sample[sample == sample])) <= FEW_NUMBERS:
+    if values.dtype.kind not in "iuf" or len(np.unique(sample[sample == sample])) <= FEW_VALUES:
         return None
     if values.dtype.kind == "f" and values.dtype.itemsize < 8:
         from fastbn._data.arrow import widened
@@ -219,7 +219,7 @@ def _of_decimals(name: str, values: Sequence[Any]) -> Column:
 
     distinct = {value for value in values if cell_text(value) is not None}
     if (
-        len(distinct) > FEW_NUMBERS
+        len(distinct) > FEW_VALUES
         or {type(v) for v in distinct} != {Decimal}
         or not any(map(is_long, distinct))
     ):

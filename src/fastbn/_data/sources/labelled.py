@@ -11,7 +11,7 @@ import numpy as np
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.labels import cell_text, cleaned
-from fastbn._data.limits import FEW_NUMBERS, check_memory, check_shape
+from fastbn._data.limits import FEW_VALUES, check_memory, check_shape
 from fastbn._data.sources.frames import read_column
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import listed, named, quoted
@@ -77,7 +77,7 @@ def read_labelled(
             gaps.append(f"{quoted(name)} ({listed(sorted(cell_text(code) or '' for code in found), 4)})")
         own = {code: label for code, label in own.items() if code not in missing and cleaned(label)}
         distinct -= {*missing, ""}
-        if own and len(distinct - own.keys()) <= FEW_NUMBERS:
+        if own and len(distinct - own.keys()) <= FEW_VALUES:
             columns.append(_with_labels(name, values[name], distinct, own))
             continue
         if used := sorted(own.keys() & distinct):

@@ -10,7 +10,7 @@ import pyarrow.csv
 from fastbn._data.arrow import from_arrow
 from fastbn._data.cells import Column
 from fastbn._data.coding import GAP_SPELLINGS
-from fastbn._data.limits import FEW_NUMBERS
+from fastbn._data.limits import FEW_VALUES
 from fastbn._data.numerals import decimal_mark
 from fastbn._data.sources.decimals import read_decimals
 
@@ -43,10 +43,10 @@ def read_columns(
 
 def _are_decimals(sample: Sequence[str], sep: str) -> bool:
     """Whether these are many different numbers, in which a point cannot stand between thousands."""
-    if len(different := set(sample)) <= FEW_NUMBERS:
+    if len(different := set(sample)) <= FEW_VALUES:
         return False
     numbers = set(filter(_DECIMAL.fullmatch, different))
-    return len(numbers) > FEW_NUMBERS and (
+    return len(numbers) > FEW_VALUES and (
         sep == "," or "." not in "".join(numbers) or decimal_mark(map(str.strip, numbers)) == "."
     )
 
