@@ -297,6 +297,45 @@ def test_a_short_line_among_spaced_numbers_is_an_error():
         read("a b\n" + "1.5 2\n" * 20 + "3\n" + "1.5 2\n")
 
 
+@pytest.mark.parametrize(
+    ("comments", "header", "names"),
+    [
+        ("# made by\n# units m/s\n", "u v\n", ("u", "v")),
+        ("# a b c d e f g h i j k l m\n", "u v\n", ("u", "v")),
+        pytest.param('# one, two; three | 5" wide\n\n#\n' * 150, "u v\n", ("u", "v"), id="long"),
+        ("#made by\n% on Monday\n", "u v\n", ("u", "v")),
+        ("# made by me\n# u v\n", "", ("u", "v")),
+        ("#u v\n", "", ("u", "v")),
+        ("# made by\n# units are m/s\n", "", ("column 1", "column 2")),
+        ("# by hand, 1981\n", "", ("column 1", "column 2")),
+    ],
+)
+@pytest.mark.parametrize("sep", [" ", ",", "\t"])
+@pytest.mark.parametrize("body", ["1 2\n2 1\n", "1.5 2.5\n2.5 1.25\n1.5 1.25\n"])
+def test_leading_comments(comments, header, names, sep, body, parser):
+    cells = read(comments + (header + body).replace(" ", sep))
+    assert cells.names == names and rows_of(cells) == [line.split() for line in body.splitlines()]
+    assert cells.place(0) == f"line {len((comments + header).splitlines()) + 1}"
+
+
+@pytest.mark.parametrize("header", ["#,ward", "#id,ward", "# of beds,ward", "% full,ward"])
+def test_a_name_may_start_like_a_comment(header):
+    cells = read(AGES.replace("age,ward", header))
+    assert (cells.names, cells.records, cells.doubts) == (tuple(header.split(",")), 200, ())
+
+
+def test_comments_above_labels():
+    assert read("# my notes\na b\nx y\ny x\n").names == read("# a,b\nx,y\ny,x\nx,x\n").names == ("a", "b")
+
+
+@pytest.mark.parametrize("padding", [";;;,,,,,\n", ";;;,,,,,\r\n" * 50, ";,,\n;;;\n", ";;;;;;,"], ids=len)
+@pytest.mark.parametrize("commas", ["", ",,"])
+def test_padding_is_skipped(padding, commas, parser):
+    text = "a;b;;\n" + "".join(f"{n % 3},5;{n % 4};;\n" for n in range(30))
+    padded = io.StringIO(text.replace("\n", f"{commas}\n") + padding)
+    assert content(bn.read_data(padded)) == content(bn.read_data(io.StringIO(text)))
+
+
 def test_sep_keeps_spaces_in_cells():
     assert column(bn.read_data(io.StringIO("a b\nx y\n"), sep=","), "a b") == ["x y"]
 

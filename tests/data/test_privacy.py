@@ -1,5 +1,7 @@
 """What is stored with a network, in its codings and its notes, gives no row away."""
 
+import pickle
+import re
 from collections import Counter
 from datetime import date, timedelta
 
@@ -57,3 +59,34 @@ def test_the_support_of_two_batches():
     assert counts.whole and counts.nonnegative and counts.span[0] == 0
     both = counts.merged(losses, [1] * 4, [1] * 4)
     assert (both.span, both.whole, both.nonnegative) == ((losses.span[0], counts.span[1]), False, False)
+
+
+ROWS = "".join(f"{number * 1.5},{'ab'[number % 2]}\n" for number in range(30))
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        (f"Pay of Ann Secret\n\nx,y\n{ROWS}", "Secret"),
+        (f"# Pay of Ann Secret\nx,y\n{ROWS}", "Secret"),
+        (f"x,y\n{ROWS}\nSource: Ann Secret\n", "Secret"),
+        (f"x,y\nSecret,Other\n,Response\n{ROWS}", "Secret"),
+        (f"x,y\nSecret,a\n{ROWS}", "Secret"),
+        (f"x,y\n{ROWS}Secret,a\n", "Secret"),
+        (f"12.3457,a\n{ROWS}", "12.3457"),
+        ("x,y\n" + "1,secret\n2,b\n" * 9 + "1,SECRET\n", "SECRET"),
+        ("x,y\n" + "1,a\n2,b\n" * 9 + "1.0000,a\n", "1.0000"),
+        ("x;y\n" + "".join(f"{10 + n},{137 + n};a\n" for n in range(30)), "137"),
+        ("x,y\n" + "".join(f"0{1 + n % 9}/03/{1951 + n},a\n" for n in range(30)), "01/03/1951"),
+    ],
+)
+def test_a_note_shows_a_cell_but_is_stored_without_it(text, cell, file, tmp_path, cli):
+    path = file(text)
+    assert cell in " ".join(bn.read_data(path).notes)
+    result = bn.learn(path, threads=1)
+    result.network.save(tmp_path / "n.json")
+    assert cell in cli("learn", path, "--threads", "1", "--report", tmp_path / "page.html")[2]
+    assert result.notes and cell.encode() not in pickle.dumps((result.notes, result.network))
+    assert cell not in (tmp_path / "n.json").read_text()
+    quoted = re.compile(rf'(?:"|&quot;|&#34;)[^"<>\n]{{0,20}}{re.escape(cell)}\\?(?:"|&quot;|&#34;)')
+    assert not quoted.search((tmp_path / "page.html").read_text())

@@ -97,6 +97,58 @@ def test_regular_times_have_a_hole_only_where_one_is_missing(times):
     assert Clock.from_json(data._table.clock.to_json()) == data._table.clock
 
 
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize(
+    "times", [MONTHS[1:12], DAYS[:12], [date(2020, m, d) for m, d in [(1, 9), (1, 12), (3, 1), (8, 11)]]]
+)
+def test_day_or_month_first_is_not_guessed(times, spelling):
+    texts = [day.strftime(spelling) for day in times]
+    with pytest.raises(bn.FastBNError, match=r'ambiguous.*Set dates to "dmy" or "mdy"'):
+        pairs(texts)
+    found, data = pairs(texts, dates="dmy" if spelling.startswith("%d") else "mdy")
+    assert found == list(itertools.pairwise(range(len(times))))
+    assert data._table.clock == pairs(times)[1]._table.clock
+
+
+@pytest.mark.parametrize("name", [None, "when"])
+@pytest.mark.parametrize("kind", ["datetime", "zoned", "date", "period", "timedelta"])
+@pytest.mark.parametrize("parquet", [False, True])
+def test_a_frames_index_of_times_is_the_time(kind, name, parquet, tmp_path):
+    pd = pytest.importorskip("pandas")
+    days = pd.date_range("2024-01-01", periods=30)
+    kinds = {
+        "zoned": days.tz_localize("UTC"),
+        "date": days.date,
+        "period": days.to_period(),
+        "timedelta": days - days[0],
+    }
+    frame = pd.DataFrame({"time": np.arange(30) / 2}, pd.Index(kinds.get(kind, days), name=name))[::-1]
+    frame.to_parquet(tmp_path / "t.parquet")
+    source = tmp_path / "t.parquet" if parquet else frame
+    data = bn.read_data(source, lags=1, continuous=True)._table
+    assert data.variables == ("time", "time[t-1]") and not noted(data, "reset_index")
+    assert np.all(data.numbers["time"] - data.numbers["time[t-1]"] == 0.5)
+    known = {"continuous": data.continuous, "lagged": data.lagged, "clock": data.clock}
+    for history in (source, frame.rename_axis("other")):
+        assert recode(history, data.codings, **known).latest(1).tolist() == [0]
+        again = read_nodes(history, data.variables, {}, Known(data.codings, **known))
+        assert np.array_equal(again.codes, data.codes)
+    assert noted(bn.read_data(source), "reset_index") == bool(name)
+
+
+def test_a_frames_index_gives_the_series_too():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(panel(0)).assign(day=lambda rows: pd.to_datetime(rows.t, unit="D")).drop(columns="t")
+    expected = bn.read_data(frame, lags=1, time="day", series="who")._table
+    for index, options in [
+        (["who", "day"], {}),
+        ("day", {"series": "who"}),
+        ("who", {"time": "day", "series": "who"}),
+    ]:
+        data = bn.read_data(frame.set_index(index), lags=1, **options)._table
+        assert np.array_equal(data.codes, expected.codes) and data.clock == expected.clock
+
+
 def test_irregular_times_only_order_the_rows():
     found, data = pairs(np.cumsum(np.random.default_rng(0).exponential(size=30)))
     assert len(found) == 29 and noted(data, "not regular")

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from fastbn._runtime.wording import shown
 from fastbn._scores.definitions import DEFINITIONS
 
 _Command = Callable[..., Any]
@@ -91,4 +92,4 @@ def _name_lists(given: tuple[str, ...]) -> list[list[str]]:
 
 def echo_notes(notes: tuple[str, ...]) -> None:
     for message in notes:
-        click.echo(f"Note: {message}", err=True)
+        click.echo(f"Note: {shown(message)}", err=True)

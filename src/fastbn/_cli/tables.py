@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from fastbn._runtime.wording import shown
+
 table_option = click.option(
     "-o", "--output", metavar="FILE", help="Save the table as .csv, .tsv or .parquet."
 )
@@ -36,7 +38,7 @@ def report(result: Any, output: str | None, answer: str | dict[str, Any]) -> Non
     import json
 
     for message in result.notes:
-        click.echo(f"Note: {message}", err=True)
+        click.echo(f"Note: {shown(message)}", err=True)
     try:
         if output is not None:
             result.save(output)

@@ -20,6 +20,7 @@ from fastbn._data.columns.variables import NUMBERS_KEEP_GAPS, Coder, Variable
 from fastbn._data.columns.weights import read_weights
 from fastbn._data.options import Known, ReadRules
 from fastbn._data.report import Report
+from fastbn._data.series.frame_index import index_notes
 from fastbn._data.series.hint import suggest_lags
 from fastbn._data.series.timeline import read_timeline
 from fastbn._data.series.windows import with_lags
@@ -35,7 +36,7 @@ def assemble(
     cells: Cells, names: list[str], listed: bool, rules: ReadRules, known: Known, keep_uncut: bool
 ) -> CodedTable:
     """The Dataset of these columns. Unless the user `listed` them, some may be left out."""
-    report, whole = Report(cells.doubts, cells.notes), cells
+    report, whole = Report(cells.doubts, [*cells.notes, *index_notes(cells)]), cells
     kept, weights = _records(cells, rules, report)
     cells = cells if kept.all() else cells.take(kept)
     unwanted = set(cells.variable_names()).difference(names, rules.roles.values())

@@ -10,7 +10,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastbn._data.labels import cell_text, cleaned
+from fastbn._data.labels import cell_text, cleaned, unused_name
 from fastbn._data.limits import FEW_VALUES, MOST_STATES
 from fastbn._data.numerals import decimal_mark
 from fastbn._runtime.errors import InputError
@@ -148,6 +148,18 @@ def _row(record: int) -> str:
 
 
 @dataclass(frozen=True, eq=False)
+class IndexLevel:
+    """One level of a frame's index. It is `read` only if it is wanted, and its name may be empty."""
+
+    name: str
+    holds_times: bool
+    read: Callable[[], Column]
+
+    def take(self, records: NDArray[np.intp]) -> "IndexLevel":
+        return replace(self, read=lambda: self.read().take(records))
+
+
+@dataclass(frozen=True, eq=False)
 class Cells:
     """Columns of equal length. `origin` names the table in messages, and `place` names a record."""
 
@@ -158,6 +170,8 @@ class Cells:
     typed: bool = True  # from a frame or an array, where a row of nulls is a record and not a spacer
     sep: str | None = None
     doubts: tuple[str, ...] = ()  # the notes on what may be a misreading; `notes` are routine
+    header: tuple[Sequence[str], ...] = ()  # a file's rows of names, as they were written
+    index: tuple[IndexLevel, ...] = ()  # a frame's, which is left out unless it orders a time series
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -187,9 +201,7 @@ class Cells:
         names = [cleaned(name) for name in self.names]
         taken = set(names)
         for place in (place for place, name in enumerate(names) if not name):
-            names[place] = f"column {place + 1}"
-            while names[place] in taken:
-                names[place] += "_"
+            names[place] = unused_name(f"column {place + 1}", taken)
         return names
 
     def spacers(self) -> NDArray[np.bool_]:
@@ -213,4 +225,5 @@ class Cells:
         chosen = np.asarray(records)
         positions = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)
         columns, place = tuple(column.take(positions) for column in self.columns), self.place
-        return replace(self, columns=columns, place=lambda record: place(int(positions[record])))
+        index = tuple(level.take(positions) for level in self.index)
+        return replace(self, columns=columns, index=index, place=lambda record: place(int(positions[record])))

@@ -10,7 +10,7 @@ from fastbn._data.write import write_columns
 from fastbn._runtime.errors import note
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.stored import State, Stored
-from fastbn._runtime.wording import counted, listed
+from fastbn._runtime.wording import counted, listed, shown
 
 _VARIABLES_SHOWN = 8
 
@@ -65,7 +65,7 @@ class Dataset(Stored):
     @property
     def notes(self) -> tuple[str, ...]:
         """Each thing that was done to the table. What may be a misreading comes first."""
-        return tuple(self._table.notes)
+        return tuple(map(shown, self._table.notes))
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table`: labels as dictionaries, continuous variables as floats, weights as `count`.

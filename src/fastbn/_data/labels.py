@@ -88,6 +88,12 @@ def one_word(spellings: Collection[str], column: Collection[str], case: str) -> 
     return len(odd) <= (letters >= 5)
 
 
+def unused_name(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
 def shielded(text: str) -> str:
     """With an apostrophe before what a spreadsheet would run as a formula. `unshielded` undoes it."""
     return f"'{text}" if _is_formula(text) else text

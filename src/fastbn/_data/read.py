@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from fastbn._data.assemble import assemble, dataset_of
 from fastbn._data.cells import Cells
+from fastbn._data.clock import Clock
 from fastbn._data.coded import CodedTable
 from fastbn._data.columns.matching import match
 from fastbn._data.columns.selection import chosen
@@ -22,6 +23,7 @@ from fastbn._data.options import (
     split_file_options,
 )
 from fastbn._data.report import Report
+from fastbn._data.series.frame_index import clock_from_index
 from fastbn._data.series.windows import columns_behind
 from fastbn._data.sources.tables import read_cells, refuse_options
 from fastbn._runtime.errors import InputError, suggestion
@@ -143,12 +145,15 @@ def _read(
     of_file, options = split_file_options(options)
     # Plain numbers may be parsed as such, where that loses no gap that is spelt in the user's own way.
     usual_gaps = options.get("na_values") is None and all(c.na_values is None for c in known.codings.values())
-    cells = read_cells(source, numbers=usual_gaps, **of_file)
-    table = dict.fromkeys(cells.variable_names())
-    if known.lagged and not known.lagged.keys() <= table.keys():
-        options = _timing(known, table) | {
+    cells = read_cells(source, numbers=usual_gaps, to_learn=True, **of_file)
+    if known.lagged and not known.lagged.keys() <= set(cells.variable_names()):
+        options = _timing(known, cells) | {
             name: value for name, value in options.items() if value is not None
         }
+    if options.get("lags") and cells.index:
+        cells, clock = clock_from_index(cells, Clock(options.get("time"), options.get("series")))
+        options |= {"time": clock.time, "series": clock.series}
+    table = dict.fromkeys(cells.variable_names())
     rules = checked_rules(options, table)
     columns = options.get("columns")
     if nodes is not None:
@@ -163,9 +168,10 @@ def _read(
     return assemble(cells, names, columns is not None, rules, known, keep_uncut)
 
 
-def _timing(known: Known, columns: Mapping[str, None]) -> dict[str, Any]:
+def _timing(known: Known, cells: Cells) -> dict[str, Any]:
     """The options that make a network's lagged variables from a plain table."""
     roles = {} if known.clock is None else {"time": known.clock.time, "series": known.clock.series}
+    columns = {*cells.variable_names(), *(level.name for level in cells.index)}
     lags = max(lag for _, lag in known.lagged.values())
     return {"lags": lags} | {role: name for role, name in roles.items() if name in columns}
 

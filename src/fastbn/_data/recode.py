@@ -17,6 +17,7 @@ from fastbn._data.dataset import coded_in
 from fastbn._data.labels import cleaned, folded
 from fastbn._data.options import FileOptions, checked_na_values, checked_names, split_file_options
 from fastbn._data.report import Report
+from fastbn._data.series.frame_index import clock_from_index
 from fastbn._data.series.timeline import Timeline, read_timeline
 from fastbn._data.sources.tables import read_cells
 from fastbn._data.write import write_columns
@@ -199,6 +200,10 @@ def _patched(column: Column, filled: Column, where: NDArray[np.bool_]) -> Column
 
 def _timeline(cells: Cells, clock: Clock, report: Report) -> Timeline:
     """By the network's clock, as far as the table has its columns."""
+    if cells.index:
+        own = clock.time in (*cells.variable_names(), *(level.name for level in cells.index))
+        cells, found = clock_from_index(cells, clock if own else replace(clock, time=None))
+        clock = replace(found, time=found.time or clock.time)
     names = cells.variable_names()
     if clock.time is not None and clock.time not in names:
         report.doubt(f"There is no column {quoted(clock.time)}, so the rows were taken in the table's order.")

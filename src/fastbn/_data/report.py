@@ -1,16 +1,19 @@
-"""The notes on a table: one for each rule that acted, however many columns it acted on."""
+"""The notes on a table: one for each rule that acted, however many columns it acted on.
+
+Notes are stored with results, networks and pages, so whatever one quotes of a cell goes in an `aside`.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from fastbn._data.numerals import number_text
-from fastbn._runtime.wording import listed, quoted
+from fastbn._runtime.wording import Discreet, aside, listed, quoted
 
 _MOST_NAMED = 20
 _MOST_ROUTINE = 8
 # What may be a misreading.
 _DOUBTS = {
-    "strays": "Read as text, and not binned: {}. If such a word means a gap, list it in na_values.",
+    "strays": "Read as text, and not binned: {}. If a word among them means a gap, list it in na_values.",
     "mixed spellings": "Read as text, and not binned: {}, whose values are not all written in the same way.",
     "day or month": "In {}, day and month cannot be told apart: such a date is ambiguous, and was read "
     'with the day first. If the month is first, set dates to "mdy".',
@@ -21,7 +24,7 @@ _DOUBTS = {
     "gap codes": "Took a number that stands for no value as a gap, in {}. "
     "To keep it as a value, list the real gaps in na_values.",
     "marks kept": "Kept a mark as a state in {}. If it means a gap, list it in na_values.",
-    "unreadable": "Left out {}.",
+    "unreadable": "Left out {}: its cells are not labels or numbers.",
     "identifier": "Left out {}: row numbers or mostly different values, like an identifier. "
     "To keep one, name it in columns.",
     "gappy": "Binned {}, because a continuous variable has no state for gaps. "
@@ -73,15 +76,18 @@ class Report:
         if ending:
             self._endings[rule] = f" {ending}"
 
+    def add_example(self, rule: str, name: str, example: str) -> None:
+        self.add(rule, with_example(name, example))
+
     def add_gap_codes(self, name: str, codes: Collection[float]) -> None:
         if codes:
             self.add("gap codes", f"{quoted(name)} ({', '.join(map(number_text, codes))})")
 
     def doubts(self) -> list[str]:
-        return [*self._doubts, *self._worded(_DOUBTS)]
+        return list(map(Discreet, [*self._doubts, *self._worded(_DOUBTS)]))
 
     def notes(self) -> list[str]:
-        return [*self.doubts(), *self._routine, *self._worded(_ROUTINE)]
+        return [*self.doubts(), *map(Discreet, [*self._routine, *self._worded(_ROUTINE)])]
 
     def _worded(self, rules: dict[str, str]) -> list[str]:
         return [
@@ -94,3 +100,13 @@ class Report:
             for rule, text in rules.items()
             if rule in self._columns
         ]
+
+
+def with_example(name: str, example: str) -> str:
+    """A column as a note shows it, with some of its cells."""
+    return quoted(name) + aside(f" ({example})")
+
+
+def starting(cell: str) -> str:
+    """How a note shows which rows it is about."""
+    return aside(f", from {quoted(cell)}")

@@ -5,6 +5,8 @@ import sys
 import warnings
 from collections.abc import Iterable
 
+from fastbn._runtime.wording import shown
+
 
 class FastBNError(Exception):
     """The base of every error that a user can cause.
@@ -69,7 +71,7 @@ def note(message: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "fastbn":
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, Note, stacklevel=level)
+    warnings.warn(shown(message), Note, stacklevel=level)
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:

@@ -1,8 +1,10 @@
 """Lists and counts as they appear in notes and errors."""
 
+import re
 from collections.abc import Iterable
 
 _LONGEST = 60
+_ASIDE = re.compile("\x02([^\x03]*)\x03")
 
 
 def quoted(text: str) -> str:
@@ -29,3 +31,26 @@ def amount(count: float) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{amount(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def aside(text: str) -> str:
+    """Mark the part of a note that quotes cells, for `Discreet`. The note must read well without it."""
+    return f"\x02{text}\x03"
+
+
+class Discreet(str):
+    """A note less its asides, which is all that is ever stored. `shown` has them too."""
+
+    whole: str
+
+    def __new__(cls, marked: str) -> "Discreet":
+        note = super().__new__(cls, _ASIDE.sub("", marked))
+        note.whole = _ASIDE.sub(r"\1", marked)
+        return note
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)
+
+
+def shown(note: str) -> str:
+    return note.whole if isinstance(note, Discreet) else note

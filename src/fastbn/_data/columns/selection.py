@@ -8,7 +8,7 @@ from fastbn._data.columns.identifiers import is_identifier, is_index
 from fastbn._data.columns.survey import Survey
 from fastbn._data.labels import cleaned
 from fastbn._data.options import Names, ReadRules, checked_names
-from fastbn._data.report import Report
+from fastbn._data.report import Report, with_example
 from fastbn._runtime.wording import quoted
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")  # as written, and as pandas and R read it back
@@ -37,7 +37,7 @@ def left_out(
         if wanted:
             survey.column.check_readable()
         if survey.column.unreadable:
-            reasons[name], shown = "unreadable", f"{shown} ({survey.column.unreadable})"
+            reasons[name], shown = "unreadable", with_example(name, survey.column.unreadable)
         elif survey.empty and not (wanted and rules.missing == "state"):
             reasons[name] = "empty"
         elif not wanted and unnamed.get(name):

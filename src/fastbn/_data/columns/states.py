@@ -52,7 +52,7 @@ def _merged_spellings(survey: Survey, report: Report) -> dict[Number, str]:
     for value, text, total in zip(meaning.values, survey.texts, survey.totals.tolist(), strict=True):
         spellings[value][text] += total
     if merged := next((spellings[v] for v in sorted(spellings) if len(spellings[v]) > 1), None):
-        report.add("same value", f"{quoted(name)} ({named(sorted(merged), 3)})")
+        report.add_example("same value", name, named(sorted(merged), 3))
     return {
         value: _commonest(own)
         if meaning.kind != "number" or all(map(is_decorated, own))
@@ -71,14 +71,14 @@ def _by_label(survey: Survey, case: str, report: Report) -> _States:
     # If case means something in one label, it may in all of them.
     if apart := next((group for group in clashes if not one_word(group, spellings, case)), None):
         if case == "auto":
-            report.add("case kept", f"{quoted(name)} ({named(sorted(apart), 4)})")
+            report.add_example("case kept", name, named(sorted(apart), 4))
     elif clashes:
-        report.add("case folded", f"{quoted(name)} ({named(sorted(clashes[0]), 4)})")
+        report.add_example("case folded", name, named(sorted(clashes[0]), 4))
         for group in clashes:
             label_of.update(dict.fromkeys(group, _commonest(group)))
     labels = sorted(set(label_of.values()))
     if stop := next((label for label in labels if label.endswith(".") and label[:-1] in label_of), None):
-        report.add("full stop", f"{quoted(name)} ({named([stop[:-1], stop])})")
+        report.add_example("full stop", name, named([stop[:-1], stop]))
     places = {label: place for place, label in enumerate(labels)}
     return labels, [places[label_of[text]] for text in survey.texts]
 

@@ -14,8 +14,9 @@ from fastbn._data.coding import GAP_MARK, Gaps
 from fastbn._data.limits import FEW_VALUES
 from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date, parse_moments
 from fastbn._data.numerals import Number, decimal_mark, parse_either, parse_numbers
+from fastbn._data.report import with_example
 from fastbn._runtime.errors import InputError
-from fastbn._runtime.wording import named, quoted
+from fastbn._runtime.wording import aside, counted, named, quoted
 
 _MOST_STRAYS = 5
 _FEW_DIGITS = 15  # a float holds them exactly
@@ -191,7 +192,8 @@ class Survey:
                 name = quoted(self.column.name)
                 if not strays:
                     return "mixed spellings", f"{name} ({kind})"
-                return "strays", f"{name} (besides {kind} it holds {named(sorted(strays))})"
+                words = aside(f": {named(sorted(strays))}")
+                return "strays", f"{name} (besides {kind} it holds {counted(len(strays), 'text')}{words})"
         return None
 
 
@@ -210,7 +212,7 @@ def numbers_of(name: str, texts: Sequence[str], cells: Cells) -> Meaning | None:
         example = min(unsure)
         decimal = cells.decimal_for(example) or ("," if "," in example and cells.sep == ";" else ".")
         if (decimal == "," or "," in example) and (value := parse_either(example, decimal)) is not None:
-            doubt = "thousands", f"{quoted(name)} ({quoted(example)} was read as {value:.15g})"
+            doubt = "thousands", with_example(name, f"{quoted(example)} was read as {value:.15g}")
     values = parse_numbers(texts, decimal or ".")
     return None if values is None else Meaning("number", values, decimal or ".", doubt=doubt)
 
@@ -232,7 +234,7 @@ def _moments_of(name: str, texts: Sequence[str], dates: str | None) -> Meaning |
         return Meaning("date", readings[dates], dates=dates)
     order, doubt = next(iter(readings)), None
     if len(readings) == 2 and readings["dmy"] != readings["mdy"]:
-        doubt = "day or month", f"{quoted(name)} ({quoted(min(open_to_order))})"
+        doubt = "day or month", with_example(name, quoted(min(open_to_order)))
     return Meaning("date", readings[order], dates=order, doubt=doubt)
 
 

@@ -15,7 +15,7 @@ from fastbn._data.columns.survey import Survey
 from fastbn._data.limits import check_states
 from fastbn._data.numerals import parse_either
 from fastbn._data.options import DEFAULT_BINS, ReadRules
-from fastbn._data.report import Report
+from fastbn._data.report import Report, with_example
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import amount, counted, listed, named, quoted
 
@@ -96,7 +96,7 @@ class Coder:
             codes[records] = np.array([places[label] for label in labels])[new]
         variable = self._with_gaps(column, Variable(coding, codes, matched.values if continuous else None))
         if not continuous and (added := variable.coding.labels[len(matched.coding.labels) :]):
-            self.report.add("new states", f"{named(added, 5)} in {quoted(column.name)}")
+            self.report.add("new states", f"{len(added):,} in {with_example(column.name, named(added, 5))}")
         return variable
 
     def _is_continuous(self, survey: Survey) -> bool:

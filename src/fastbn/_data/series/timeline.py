@@ -11,6 +11,7 @@ from fastbn._data.cells import Cells, Column
 from fastbn._data.clock import Clock
 from fastbn._data.coding import Gaps
 from fastbn._data.columns.survey import Survey
+from fastbn._data.moments import parse_date
 from fastbn._data.report import Report
 from fastbn._data.series.times import Times, checked_readings
 from fastbn._runtime.errors import InputError
@@ -87,6 +88,8 @@ def read_timeline(
     ]
     line = max(lines, key=_regularity)
     if survey.meaning.doubt and (len(lines) == 1 or _regularity(lines[0]) == _regularity(lines[1])):
+        if survey.meaning.kind == "date" and not settled and not len(repeats(line)):
+            _refuse_guess(lines, survey)
         report.add(*survey.meaning.doubt)
     if len(twice := repeats(line)):
         first, second = line.order[twice[0] : twice[0] + 2].tolist()
@@ -97,6 +100,18 @@ def read_timeline(
             "name the column that tells them apart as series."
         )
     return line
+
+
+def _refuse_guess(lines: Sequence[Timeline], survey: Survey) -> None:
+    """Day first or month first: the two give another step, or another order."""
+    regular = lines[0].clock.step is not None
+    if regular or not np.array_equal(lines[0].order, lines[1].order):
+        example = min(text for text in survey.texts if parse_date(text, "dmy") != parse_date(text, "mdy"))
+        raise InputError(
+            f"The dates in {quoted(survey.column.name)}, such as {quoted(example)}, are ambiguous: they are "
+            f"{'regular' if regular else 'irregular'} both with the day first and with the month first. "
+            'Set dates to "dmy" or "mdy".'
+        )
 
 
 def series_numbers(column: Column) -> NDArray[np.intp]:

@@ -13,6 +13,8 @@ import numpy as np
 from fastbn._data.cells import Cells, Column
 from fastbn._data.labels import cleaned, unshielded
 from fastbn._data.limits import SMALL_BYTES, check_shape
+from fastbn._data.sources.comments import without_comments
+from fastbn._data.sources.covariances import refuse_tetrad_matrix
 from fastbn._data.sources.layout import Parts, read_grid, records_end
 from fastbn._data.sources.separator import GUTTERS, SAMPLE_BYTES, SPACES, evenly_spaced, separators
 from fastbn._data.sources.title import HEAD_ROWS
@@ -21,8 +23,10 @@ from fastbn._runtime.wording import counted
 
 _ARROW_FROM_BYTES = 1 << 18  # a smaller file is parsed in less time than pyarrow takes to import
 _CELLS_AT_ONCE = 200_000
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])')
+# A file with semicolons that a spreadsheet split at its decimal commas, and padded to one length.
+_PADDING = re.compile(rb"[\r\n];++,++(?![^\r\n])")
+_TRAILING_COMMAS = re.compile(rb";,++(?![^\r\n])")
 _FEW_PHRASES = 3  # these may have the same length by chance
 
 
@@ -32,11 +36,16 @@ def read_delimited(data: bytes, origin: str, sep: str | None, parts: Parts, numb
         sep, data = sep or declared[1].decode(), data[declared.end() :]
     if b"\x1a" in data[-3:]:  # how DOS ended a file
         data = data.rstrip(b"\x1a\r\n")
+    data, comments, above = without_comments(data)
+    refuse_tetrad_matrix(data, origin)
+    if _PADDING.search(data[-SAMPLE_BYTES:]):
+        data = _TRAILING_COMMAS.sub(b";", data)
     refusals = []
     for choice in [sep] if sep else separators(data, origin):
         text, mark = evenly_spaced(data, choice) if choice in (SPACES, GUTTERS) else (data, choice or ",")
         try:
-            cells = read_grid(_Text(text, origin, mark, _pads_quotes(text, mark), numbers), origin, parts)
+            grid = _Text(text, origin, mark, _pads_quotes(text, mark), numbers, above)
+            cells = read_grid(grid, origin, parts, comments)
         except LimitError:
             raise
         except InputError as error:
@@ -70,6 +79,7 @@ class _Text:
     sep: str
     padded: bool  # with spaces before its quoted cells
     numbers: bool
+    above: int  # lines of comment, which `data` lacks
     skip: int = 0
     width: int = 0
 
@@ -137,21 +147,23 @@ class _Text:
             for row in reader:
                 yield reader.line_num, row
         except csv.Error as error:
-            raise InputError(f"{self.origin} line {reader.line_num:,} cannot be read: {error}.") from None
+            raise InputError(
+                f"{self.origin} line {self.above + reader.line_num:,} cannot be read: {error}."
+            ) from None
 
     def records(self) -> Iterator[tuple[int, list[str]]]:
         for line, row in islice(self.rows(), self.skip, None):
             if len(row) == self.width:
                 yield line, row
             elif any(map(cleaned, row)):
-                start = line - sum(cell.count("\n") for cell in row)
+                start = self.above + line - sum(cell.count("\n") for cell in row)
                 cells = counted(len(row), "cell")
                 raise InputError(
                     f"{self.origin} line {start:,} has {cells}, but the header has {self.width:,}."
                 )
 
     def place(self, record: int) -> str:
-        return f"line {next(islice(self.records(), record, None))[0]:,}"
+        return f"line {self.above + next(islice(self.records(), record, None))[0]:,}"
 
     def check_quotes(self) -> None:
         """Refuse a quote that swallows the lines after it. Both parsers would take them as one cell."""
@@ -162,7 +174,7 @@ class _Text:
         closed = rb'%b(?:(?:[^"\r\n]++|"")*+"|(?:[^"]++|"")*+"(?=[ \t]*(?:[%b\r\n]|\Z)))' % (opening, sep)
         sound = re.match(rb"(?:%b|(?!%b)[^%b\r\n]++|[%b\r\n]++)*+" % (closed, opening, sep, sep), self.data)
         if sound and sound.end() < len(self.data):
-            line = len(self.data[: sound.end() + 1].splitlines())
+            line = self.above + len(self.data[: sound.end() + 1].splitlines())
             raise InputError(
                 f'{self.origin} line {line:,} has an unclosed quote: a cell opens with " and never ends.'
             )
@@ -178,43 +190,6 @@ def _pads_quotes(data: bytes, sep: str) -> bool:
     if sep == " " or b'"' not in data or b" " not in data or b' "' not in data:  # one byte is found fastest
         return False
     return re.search(rb'[%b\r\n] +"|\A +"' % re.escape(sep.encode()), data) is not None
-
-
-def as_utf8(data: bytes, origin: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
-    notes: tuple[str, ...] = ()
-    if encoding is None and not data.isascii():
-        from charset_normalizer import from_bytes
-
-        # The threshold is lifted because a table of codes and symbols is not prose, and looks like noise.
-        matches = from_bytes(
-            data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9, preemptive_behaviour=False
-        )
-        encoding = max((match.encoding for match in matches), default=None)  # Unicode before cp1252
-        if encoding is None:
-            raise _not_text(origin)
-        if encoding == "cp1252":
-            notes = (
-                "The file is not UTF-8, and was read as cp1252. If labels look wrong, name its encoding.",
-            )
-    if encoding is not None:
-        try:
-            data = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
-        except LookupError:
-            raise InputError(f'There is no encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from None
-        except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(f"{origin} line {line:,} is not in the encoding {encoding}.") from None
-    sample = data[:SAMPLE_BYTES]
-    if 100 * len(_CONTROL.findall(sample)) > len(sample) or sample.startswith(b"%PDF-"):
-        raise _not_text(origin)
-    return data, notes
-
-
-def _not_text(origin: str) -> InputError:
-    return InputError(
-        f"{origin} is a binary file, not a table in any form that fastbn reads. "
-        "If it is text that is not UTF-8, UTF-16 with a byte-order mark or cp1252, name its encoding."
-    )
 
 
 def _by_arrow(source: _Text, lines: int) -> list[Column] | None:

@@ -5,17 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
-from fastbn._data.cells import Cells
 from fastbn._data.labels import cleaned
-from fastbn._data.sources.header import ROWS_FOR_EVIDENCE, Row
+from fastbn._data.sources.header import Row
 from fastbn._data.sources.profile import Fit, Profile, is_value
-from fastbn._runtime.wording import quoted
 
 TAIL_ROWS = 100
 
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _HEADING = re.compile(
     r"(?:(?:data )?sources?|(?:foot)?notes?|key|legend|abbreviations|n\.?b\.?|quelle|fuente)(?: \d)?\s*:",
     re.IGNORECASE,
@@ -80,14 +75,3 @@ def remarks(tail: Sequence[Row], width: int, used: int) -> list[Remark]:
         if (clear or wordy) and (apart or used > 1):
             found.append(Remark(rows, row.index(cells[0]), cells[0], text, clear))
     return found[::-1]
-
-
-def totals_note(cells: Cells) -> tuple[str, ...]:
-    for column in cells.columns[:2] if cells.records > ROWS_FOR_EVIDENCE else ():
-        text = column.text(-1)
-        if _TOTAL.fullmatch(text) and np.count_nonzero(column.index == column.index[-1]) == 1:
-            return (
-                f"The last row says {quoted(text)}, and was read as data. If it is a total, leave it out "
-                "with footer_rows.",
-            )
-    return ()

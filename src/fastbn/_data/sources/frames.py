@@ -4,25 +4,26 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fastbn._data.cells import Cells, Column
-from fastbn._data.labels import cell_text
+from fastbn._data.cells import Cells, Column, IndexLevel, starts_varied
+from fastbn._data.labels import cell_text, cleaned
 from fastbn._data.limits import EXACT_IN_FLOAT, FEW_VALUES, check_shape
 from fastbn._runtime.errors import InputError
-from fastbn._runtime.wording import counted, named, quoted
+from fastbn._runtime.wording import counted, quoted
 
 _ORIGIN = "the table"
 _SAMPLE = 1000
+_TIMES = ("datetime64", "datetime", "date", "period", "timedelta64", "timedelta")  # as pandas infers types
 _UNREADABLE = (ValueError, TypeError, OverflowError, NotImplementedError)
 
 
 def read_frame(source: Any, numbers: bool) -> Cells:
     if _library(source) == "pandas" and source.ndim == 2:
-        check_shape(_ORIGIN, *source.shape)
-        return _of_columns(source.items(), numbers, _index_note(source.index.names))
+        return _of_pandas_frame(source, numbers)
     if isinstance(source, Mapping):
         return _of_columns(source.items(), numbers)
     if isinstance(source, np.ndarray):
@@ -49,20 +50,27 @@ def read_arrow(table: Any, origin: str, numbers: bool) -> Cells:
     categorical = {
         c.get("field_name") for c in pandas.get("columns", ()) if c["pandas_type"] == "categorical"
     }
-    columns = []
-    for field, chunks in zip(table.schema, table.columns, strict=True):
-        if field.name in index:
-            continue
+
+    def read(field: Any, chunks: Any) -> Column:
         # A Polars Categorical is only a way to store text. Its Enum is what declares categories.
         stored = any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ())
         try:
             chunks = plain_chunks(chunks, field, field.name in categorical)
             declared = pa.types.is_dictionary(chunks.type) and not stored
             column = _of_chunks(field.name, chunks, declared, numbers)
-            columns.append(replace(column, ordered=declared and getattr(field.type, "ordered", False)))
+            return replace(column, ordered=declared and getattr(field.type, "ordered", False))
         except _UNREADABLE as error:
-            columns.append(_unreadable(field.name, len(chunks), error))
-    return Cells(tuple(columns), origin, _index_note(n for n in index if not n.startswith("__index_level_")))
+            return _unreadable(field.name, len(chunks), error)
+
+    columns, levels = [], []
+    for field, chunks in zip(table.schema, table.columns, strict=True):
+        if field.name in index:
+            name = "" if field.name.startswith("__index_level_") else cleaned(field.name)
+            times = pa.types.is_temporal(field.type) or "pandas.period" in f"{field.type}{field.metadata}"
+            levels.append(IndexLevel(name, times, partial(read, field, chunks)))
+        else:
+            columns.append(read(field, chunks))
+    return Cells(tuple(columns), origin, index=tuple(levels))
 
 
 def _of_stream(source: Any, numbers: bool) -> Cells:
@@ -90,9 +98,18 @@ def _library(value: object) -> str:
     return next((name for name in ("pandas", "polars", "pyarrow") if name in modules), "")
 
 
-def _index_note(names: Iterable[object]) -> tuple[str, ...]:
-    given = [str(name) for name in names if name is not None]
-    return (f"Left out the frame's index, {named(given)}. Call reset_index() to use it.",) if given else ()
+def _of_pandas_frame(frame: Any, numbers: bool) -> Cells:
+    check_shape(_ORIGIN, *frame.shape)
+    # To take out a series costs more than to read it, which shows in a wide table of measurements.
+    floats = all(kind == np.float64 for kind in set(frame.dtypes))
+    items = zip(frame.columns, frame.to_numpy().T, strict=True) if floats else frame.items()
+    index = []
+    for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
+        name = "" if level.name is None else cleaned(str(level.name))
+        index.append(
+            IndexLevel(name, level.inferred_type in _TIMES, partial(read_column, name, level, numbers))
+        )
+    return replace(_of_columns(items, numbers), index=tuple(index))
 
 
 def _of_array(array: Any, numbers: bool) -> Cells:
@@ -118,9 +135,7 @@ def _of_rows(rows: Sequence[Any]) -> Cells:
     return _of_columns(enumerate(zip(*rows, strict=True)))
 
 
-def _of_columns(
-    items: Iterable[tuple[Any, Any]], numbers: bool = False, notes: tuple[str, ...] = ()
-) -> Cells:
+def _of_columns(items: Iterable[tuple[Any, Any]], numbers: bool = False) -> Cells:
     given = []
     for key, values in items:
         name = " ".join(filter(None, map(str, key))) if isinstance(key, tuple) else cell_text(key) or ""
@@ -136,7 +151,7 @@ def _of_columns(
                 f"but {quoted(given[0][0])} has {len(given[0][1]):,}."
             )
     check_shape(_ORIGIN, len(given[0][1]) if given else 0, len(given))
-    return Cells(tuple(read_column(name, values, numbers) for name, values in given), _ORIGIN, notes)
+    return Cells(tuple(read_column(name, values, numbers) for name, values in given), _ORIGIN)
 
 
 def read_column(name: str, values: Any, numbers: bool) -> Column:
@@ -194,7 +209,9 @@ def _of_codes(name: str, values: Any) -> Column | None:
 def _of_numbers(name: str, values: Any) -> Column | None:
     """Many different numbers, if floats hold them exactly."""
     sample = values[:: len(values) // _SAMPLE + 1]
-    if values.dtype.kind not in "iuf" or len(np.unique(sample[sample == sample])) <= FEW_VALUES:
+    if values.dtype.kind not in "iuf":
+        return None
+    if not starts_varied(sample) and len(np.unique(sample[sample == sample])) <= FEW_VALUES:
         return None
     if values.dtype.kind == "f" and values.dtype.itemsize < 8:
         from fastbn._data.arrow import widened

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fastbn._data.cells import Cells
 from fastbn._data.labels import cleaned
 from fastbn._data.numerals import parse_either
+from fastbn._data.report import starting
+from fastbn._data.sources.joined import is_joined, rows_below_names
 from fastbn._data.sources.profile import Fit, Profile, is_moment, is_value
-from fastbn._runtime.wording import counted, quoted
+from fastbn._runtime.wording import aside, counted, quoted
 
 MOST_HEADER_ROWS = 4
 ROWS_FOR_EVIDENCE = 10
@@ -26,22 +25,33 @@ Row = Sequence[str]
 
 
 def count_header_rows(
-    top: Sequence[Row], cells: Cells, profiles: Sequence[Profile]
+    top: Sequence[Row], cells: Cells, profiles: Sequence[Profile], commented: bool
 ) -> tuple[int, tuple[str, ...]]:
-    """The count, and notes on it. `top` holds the first rows, cleaned, and `cells` all but the first."""
+    """The count, and notes on it. `top` holds the first rows, cleaned, and `cells` all but the first.
+
+    A file that is `commented` seldom numbers its columns in a header.
+    """
     below = top[1 : min(MOST_HEADER_ROWS, cells.records)]
     marked = [number for number, row in enumerate(below, 1) if _is_filler(top[0], row, profiles)]
-    extra = marked[-1] if marked else 0
+    extra = marked[-1] if marked else rows_below_names([top[0], *below], cells)
     while extra < len(below) and _is_subheading(top[0], below[extra], profiles, cells.records):
         extra += 1
     if extra:
-        example = quoted(next(filter(None, below[0]), ""))
+        example = starting(next(filter(None, below[0]), ""))
         return extra + 1, (
-            f"Skipped {counted(extra, 'more header row')} below the names, from {example}, like a survey's "
+            f"Skipped {counted(extra, 'more header row')} below the names{example}, like a survey's "
             "questions or a row of units. To read on from the names, set header_rows to 1.",
         )
-    count, doubts = _first_row(top[0], cells, profiles)
+    count, doubts = _first_row(top[0], cells, profiles, commented)
     return count, doubts + (_odd_record(below[0], profiles, cells.records) if count and below else ())
+
+
+def may_be_record(row: Row, profiles: Sequence[Profile]) -> bool:
+    """Whether a first row has a number, a date or a label that recurs, and no word above numbers."""
+    cells = list(zip(row, profiles, strict=True))[:_COLUMNS_FOR_EVIDENCE]
+    if any(profile.fit(text) is Fit.WORD for text, profile in cells):
+        return False
+    return any(is_value(text) or (text and profile.times(text)) for text, profile in cells)
 
 
 def joined_names(rows: Sequence[Row]) -> list[str]:
@@ -64,20 +74,9 @@ def joined_names(rows: Sequence[Row]) -> list[str]:
     return names
 
 
-def header_again(names: Row, cells: Cells) -> NDArray[np.bool_]:
-    """For each record, whether it repeats the names."""
-    again = np.ones(cells.records, np.bool_)
-    for name, column in zip(map(cleaned, names), cells.columns, strict=True):
-        if column.numbers is not None:
-            again &= column.numbers == parse_either(name)
-        else:
-            again &= column.holds(text == name for text in column.cleaned)
-        if not again.any():
-            break
-    return again
-
-
-def _first_row(row: Row, cells: Cells, profiles: Sequence[Profile]) -> tuple[int, tuple[str, ...]]:
+def _first_row(
+    row: Row, cells: Cells, profiles: Sequence[Profile], commented: bool
+) -> tuple[int, tuple[str, ...]]:
     """No header if the row is clearly like the others. If it only may be, that is said."""
     given = [(text, p) for text, p in zip(row, profiles, strict=True) if text][:_COLUMNS_FOR_EVIDENCE]
     if not any(is_value(text) or profile.times(text) for text, profile in given) and (
@@ -86,9 +85,9 @@ def _first_row(row: Row, cells: Cells, profiles: Sequence[Profile]) -> tuple[int
         return 1, ()
     texts = [text for text, _ in given]
     fits = [profile.fit(text) for text, profile in given]
-    if Fit.DATA in fits and _is_joined_file(row, cells, given):
+    if Fit.DATA in fits and is_joined(row, cells):
         return 1, ()
-    numbered = _numbering(texts)
+    numbered = set() if commented and all(map(str.isdecimal, texts)) else _numbering(texts)
     fits = [
         Fit.SIMILAR if fit is Fit.DATA and text in numbered else fit
         for text, fit in zip(texts, fits, strict=True)
@@ -100,28 +99,19 @@ def _first_row(row: Row, cells: Cells, profiles: Sequence[Profile]) -> tuple[int
     enough = len(like) > 1 or any(map(is_value, like))  # one label may be its column's name by chance
     repeated = {text for text, times in Counter(texts).items() if times > 1}  # as names cannot be
     unfit = bool(repeated) and not found[Fit.WORD] and (bool(like) or all(map(is_value, texts)))
+    start = aside(f", from {quoted(texts[0])},")
     if (enough and weight > 2 * against) or unfit or repeated.intersection(like):
         return 0, (
-            f"The first row, from {quoted(texts[0])}, is like the others, so it was read as data, and the "
+            f"The first row{start} is like the others, so it was read as data, and the "
             "columns are named by position. Name them with names; if it is a header, set header_rows to 1.",
         )
     way_out = "was read as the header. If it is data, set header_rows to 0, or give names."
     if texts[0] != "0" and all(parse_either(text) is not None for text in texts):
-        return 1, (f"The header holds only numbers, such as {quoted(texts[0])}, but {way_out}",)
+        return 1, (f"The header holds only numbers{starting(texts[0])}, but {way_out}",)
     may_be = len(like) + found[Fit.TICK] + found[Fit.SIMILAR] * (cells.records >= ROWS_FOR_EVIDENCE)
     if may_be >= max(against, 1):
-        return 1, (f"The first row, from {quoted(texts[0])}, could be data, but {way_out}",)
+        return 1, (f"The first row{start} could be data, but {way_out}",)
     return 1, ()
-
-
-def _is_joined_file(row: Row, cells: Cells, given: Sequence[tuple[str, Profile]]) -> bool:
-    """Whether the row's words recur only in a few copies of it, as when files are joined end to end."""
-    copies = int(header_again(row, cells).sum())
-    return (
-        len(given) > 1
-        and 0 < copies <= max(1, cells.records / 10)
-        and all(profile.times(text) == copies and not is_value(text) for text, profile in given)
-    )
 
 
 def _numbering(texts: Sequence[str]) -> set[str]:
@@ -176,9 +166,9 @@ def _is_subheading(names: Row, row: Row, profiles: Sequence[Profile], records: i
 def _odd_record(row: Row, profiles: Sequence[Profile], records: int) -> tuple[str, ...]:
     fits = _fits_unless_data(row, profiles) if records > ROWS_FOR_EVIDENCE else []
     if Fit.WORD in fits:
-        finding = f"text, such as {quoted(row[fits.index(Fit.WORD)])}, among numbers, like a row of units"
+        finding = f"text among numbers{starting(row[fits.index(Fit.WORD)])}, like a row of units"
     elif fits.count(Fit.NEW) > 1:
-        finding = f"labels that no other row has, such as {quoted(row[fits.index(Fit.NEW)])}"
+        finding = f"labels that no other row has{starting(row[fits.index(Fit.NEW)])}"
     else:
         return ()
     return (

@@ -12,9 +12,10 @@ import numpy as np
 from fastbn._data.cells import Cells, Column
 from fastbn._data.labels import cell_text, cleaned
 from fastbn._data.limits import FEW_VALUES, check_memory, check_shape
+from fastbn._data.report import with_example
 from fastbn._data.sources.frames import read_column
 from fastbn._runtime.errors import InputError
-from fastbn._runtime.wording import listed, named, quoted
+from fastbn._runtime.wording import aside, listed, named, quoted
 
 _BYTES_PER_CELL = 40  # as Python objects
 # Each format's first bytes, its name, and the suffix of pyreadstat's function for it.
@@ -74,16 +75,16 @@ def read_labelled(
         own = labels.get(name, {})
         missing = {value for value in {*distinct, *own} if _is_missing(value, declared, numeric)}
         if found := missing & distinct:
-            gaps.append(f"{quoted(name)} ({listed(sorted(cell_text(code) or '' for code in found), 4)})")
+            gaps.append(with_example(name, listed(sorted(cell_text(code) or "" for code in found), 4)))
         own = {code: label for code, label in own.items() if code not in missing and cleaned(label)}
         distinct -= {*missing, ""}
         if own and len(distinct - own.keys()) <= FEW_VALUES:
             columns.append(_with_labels(name, values[name], distinct, own))
             continue
         if used := sorted(own.keys() & distinct):
-            shown = listed((f"{cell_text(code)} is {quoted(own[code])}" for code in used), 3)
+            shown = aside(": " + listed((f"{cell_text(code)} is {quoted(own[code])}" for code in used), 3))
             doubts.append(
-                f"Most values of {quoted(name)} have no label, so its labels were not used: {shown}. "
+                f"Most values of {quoted(name)} have no label, so its labels were not used{shown}. "
                 "If such a code means a gap, list it in na_values."
             )
         kept = [None if value in missing else value for value in values[name]]

@@ -7,20 +7,22 @@ from typing import Protocol
 
 from fastbn._data.cells import Cells
 from fastbn._data.labels import cell_text, cleaned, unshielded
-from fastbn._data.sources.footer import TAIL_ROWS, Remark, remarks, totals_note
+from fastbn._data.report import starting
+from fastbn._data.sources.comments import names_in
+from fastbn._data.sources.footer import TAIL_ROWS, Remark, remarks
 from fastbn._data.sources.header import (
     MOST_HEADER_ROWS,
     ROWS_FOR_EVIDENCE,
     Row,
     count_header_rows,
-    header_again,
     joined_names,
+    may_be_record,
 )
 from fastbn._data.sources.profile import Profile
 from fastbn._data.sources.title import HEAD_ROWS, Head
 from fastbn._runtime.checks import whole_number
 from fastbn._runtime.errors import InputError
-from fastbn._runtime.wording import counted, quoted
+from fastbn._runtime.wording import counted
 
 
 class Grid(Protocol):
@@ -56,20 +58,28 @@ class Parts:
         )
 
 
-def read_grid(grid: Grid, origin: str, parts: Parts) -> Cells:
-    """The named columns. They are read once, and again only if the header or the footer is a surprise."""
+def read_grid(grid: Grid, origin: str, parts: Parts, comments: Sequence[str] = ()) -> Cells:
+    """The named columns. They are read once, and again only if the header or the footer is a surprise.
+
+    `comments` are the lines that stood above the grid. The last may hold its names.
+    """
     outline = _Outline(grid, origin, parts)
     header_rows, footer_rows = guess = outline.header_rows, outline.footer_rows
     cells = outline.cells(*guess)
     profiles = [Profile(column) for column in cells.columns]
     doubts: tuple[str, ...] = ()
-    if parts.header_rows is None and cells.records:
-        top = [[cleaned(cell) for cell in row] for row in outline.top(MOST_HEADER_ROWS)]
-        header_rows, doubts = count_header_rows(top, cells, profiles)
+    top = [[cleaned(cell) for cell in row] for row in outline.top(MOST_HEADER_ROWS)]
+    commented = names_in(comments[-1], cells.sep, len(profiles)) if comments and header_rows == 1 else []
+    if commented and (outline.title or not may_be_record(top[0], profiles)):
+        commented = []
+    if commented:
+        header_rows = 0
+    elif parts.header_rows is None and cells.records:
+        header_rows, doubts = count_header_rows(top, cells, profiles, bool(comments))
     if footer := next((remark for remark in outline.remarks if remark.is_foreign(profiles)), None):
         footer_rows = footer.rows
         doubts += (
-            f"Skipped {counted(footer_rows, 'line')} below the table, from {quoted(footer.text)}. "
+            f"Skipped {counted(footer_rows, 'line')} below the table{starting(footer.text)}. "
             "To read to the end, set footer_rows to 0.",
         )
     elif outline.remarks:
@@ -78,18 +88,18 @@ def read_grid(grid: Grid, origin: str, parts: Parts) -> Cells:
         del cells, profiles  # so that the table is not held twice
         cells = outline.cells(header_rows, footer_rows)
 
-    if header_rows:
-        names = joined_names([[unshielded(cell) for cell in row] for row in outline.top(header_rows)])
-        doubts += _repeated_header(names, cells)
+    header = [[unshielded(cell) for cell in row] for row in outline.top(header_rows)[:header_rows]]
+    if header or commented:
+        names = joined_names(header or [commented])
     else:
         names = [f"column {place + 1}" for place in range(len(cells.columns))]
-    if title := outline.title:
-        where = "header" if header_rows else "table"
+    if title := [*(comments[:-1] if commented else comments), *outline.title]:
+        where = "header" if header or commented else "table"
         doubts = (
-            f"Skipped {counted(len(title), 'line')} above the {where}, from {quoted(title[0])}.",
+            f"Skipped {counted(len(title), 'line')} above the {where}{starting(title[0])}.",
             *doubts,
         )
-    return replace(renamed(cells, names), doubts=doubts + totals_note(cells))
+    return replace(renamed(cells, names), doubts=doubts, header=tuple(header))
 
 
 class _Outline:
@@ -108,9 +118,6 @@ class _Outline:
 
         head = Head(above(parts.footer_rows or 0))
         start = head.names_row() if parts.header_rows in (None, 1) else head.below_title()
-        if parts.header_rows != 0 and head.is_below_commented_names(start):
-            start -= 1
-            self._raw[start] = self._raw[start][1:]
         self.title = [" ".join(filter(None, row)) for row in rows[:start] if any(row)]
         self._lines = [number for number in range(start, len(rows)) if rows[number]]
         self.header_rows = 1 if parts.header_rows is None else parts.header_rows
@@ -159,13 +166,6 @@ def records_end(rows: Sequence[Row], footer_rows: int) -> int:
         if end < 0:
             return 0
     return end + 1 if footer_rows else end
-
-
-def _repeated_header(names: Row, cells: Cells) -> tuple[str, ...]:
-    if len(names) < 2 or not (again := header_again(names, cells)).any():
-        return ()
-    where = cells.place(int(again.argmax()))
-    return (f"The header is repeated at {where}, and was read as data. Delete it if it is not.",)
 
 
 def _fitted(names: list[str], body: Sequence[Row]) -> list[str]:

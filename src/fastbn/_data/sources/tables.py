@@ -17,10 +17,14 @@ from fastbn._data.dataset import coded_in
 from fastbn._data.labels import cleaned
 from fastbn._data.limits import SMALL_BYTES, check_memory, check_shape
 from fastbn._data.sources.arff import is_arff, read_arff
-from fastbn._data.sources.delimited import as_utf8, read_delimited
+from fastbn._data.sources.covariances import refuse_matrix
+from fastbn._data.sources.delimited import read_delimited
+from fastbn._data.sources.encoding import as_utf8
 from fastbn._data.sources.frames import read_arrow, read_frame
+from fastbn._data.sources.joined import without_header_copies
 from fastbn._data.sources.labelled import labelled_format, read_labelled
 from fastbn._data.sources.layout import Parts, renamed
+from fastbn._data.sources.totals import without_totals
 from fastbn._runtime.errors import FastBNError, FileError, InputError
 from fastbn._runtime.files import expanded
 from fastbn._runtime.wording import quoted
@@ -41,13 +45,16 @@ def read_cells(
     footer_rows: int | None = None,
     names: Iterable[object] | None = None,
     numbers: bool = False,
+    to_learn: bool = False,
 ) -> Cells:
     """Every cell of a source, as text. `read_data` and `recode` accept the result, or a `take` of it.
 
     With `numbers`, a column of many plain numbers may hold them as such, with the usual gap spellings as NaN.
+    A text file or a sheet loses the rows that are no records, such as a total. Any other source does so only
+    if it is read `to_learn` from, since each of its rows may be owed an answer.
     """
     options = {"sep": sep, "encoding": encoding, "sheet": sheet}
-    options |= {"header_rows": header_rows, "footer_rows": footer_rows}
+    options |= {"header_rows": header_rows, "footer_rows": footer_rows or None}
     parts = Parts.checked(header_rows, footer_rows, names)
     if isinstance(source, str | os.PathLike) or hasattr(type(source), "read"):
         cells = _read_file(source, options, parts, numbers)
@@ -61,6 +68,11 @@ def read_cells(
         bare = isinstance(source, np.ndarray | list | tuple) and header_rows == 0
         refuse_options(options, "a table that is already in memory", but=["header_rows"] if bare else [])
         cells = read_frame(source, numbers)
+    if cells.records and (to_learn or not cells.typed):
+        cells = without_header_copies(cells)
+        cells = without_totals(cells) if footer_rows is None else cells
+        if to_learn:
+            refuse_matrix(cells)
     if parts.names is not None:
         cells = renamed(cells, parts.names)
     _check_names(cells, given=names is not None)

@@ -53,12 +53,6 @@ class Head:
             return start
         return at - 1 if self._continues(self.rows[at - 1], self.rows[at]) else at
 
-    def is_below_commented_names(self, at: int) -> bool:
-        """`# a b c` above numbers that spaces separate, as NumPy and gnuplot write."""
-        above = self.rows[at - 1] if at else ()
-        numbers = all(parse_either(cell) is not None for cell in self.rows[at])
-        return len(above) == self.width + 1 and above[0] in ("#", "%") and numbers
-
     def _is_datum(self, cell: str, number: int, place: int) -> bool:
         later = (row for row in self.rows[number + 1 :] if len(row) == self.width)
         return parse_either(cell) is not None or any(row[place] == cell for row in later)
