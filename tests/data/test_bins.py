@@ -142,7 +142,7 @@ def test_a_networks_bins_and_states_are_kept():
         new = read_nodes(source, ["w", "x", "c"], {}, known)
         assert new.states == {"w": ("Yes", "no", "maybe"), "x": ("(-inf, 5]", "(5, inf)", "(missing)")}
         assert new.codes[:2].tolist() == [[2, 0, 2, 2], [0, 0, 2, 1]] and new.continuous == ("c",)
-        assert noted(new, "Added", '"maybe" in "w"', '"(missing)" in "x"')
+        assert noted(new, "Added", '1 in "w"', '1 in "x"')
         assert new.codings["x"].merged(old._table.codings["x"], [1, 1], [2, 1, 1]).means == pytest.approx(
             (7 / 3, 7.75)
         )

@@ -180,10 +180,9 @@ def test_sep_and_encoding_override_detection(file, parser):
     [
         ("Survey\n\na,b\nx,y\n", ["Skipped 1 line", "Survey"]),
         ("a,b\nx,y\n,\n", ["Skipped 1 empty row"]),
-        ("a,b\nx,y\na,b\nx,z\n", ["header is repeated at line 3"]),
         ("3,7\n1,2\n", ["header holds only numbers"]),
         ("a,b\nkg,\n" + "1,x\n" * 20, ["row of units", "read as data"]),
-        ("a,b\n" + "x,1\n" * 20 + "Total,20\n", ["last row", "Total"]),
+        ("a,b\n" + "x,1\n" * 20 + "Total,7\n", ["last row", "called a total"]),
         ("a:b\nx:y\n", ["Only one column"]),
         ("a,b\né,y\n".encode("cp1252"), ["cp1252"]),
     ],

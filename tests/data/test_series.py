@@ -99,7 +99,8 @@ def test_regular_times_have_a_hole_only_where_one_is_missing(times):
 
 @pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y"])
 @pytest.mark.parametrize(
-    "times", [MONTHS[1:12], DAYS[:12], [date(2020, m, d) for m, d in [(1, 9), (1, 12), (3, 1), (8, 11)]]]
+    "times",
+    [MONTHS[1:12], DAYS[:12], [date(2020, m, d) for m, d in [(1, 9), (2, 2), (2, 7), (5, 1), (12, 4)]]],
 )
 def test_day_or_month_first_is_not_guessed(times, spelling):
     texts = [day.strftime(spelling) for day in times]

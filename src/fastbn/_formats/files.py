@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from fastbn._data.sources.delimited import as_utf8
+from fastbn._data.sources.encoding import as_utf8
 from fastbn._formats import bif, dot, native, net, xdsl, xmlbif
 from fastbn._formats.draft import MAX_PROBABILITIES
 from fastbn._formats.scanner import Damage

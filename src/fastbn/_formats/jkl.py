@@ -17,7 +17,7 @@ from typing import TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.sources.delimited import as_utf8
+from fastbn._data.sources.encoding import as_utf8
 from fastbn._formats.scanner import Damage
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.files import PathLike

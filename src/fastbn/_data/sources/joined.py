@@ -22,6 +22,8 @@ _SAMPLE = 30
 
 
 def without_header_copies(cells: Cells) -> Cells:
+    if cells.typed and len(cells.columns) == 1:
+        return cells
     names, *below = cells.header or [cells.names]
     _check_order(names, cells)
     if not is_joined(names, cells):
