@@ -2,7 +2,9 @@
 
 import csv
 import pickle
+from datetime import date, timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -55,6 +57,53 @@ def test_weights_are_saved(tmp_path):
         data.save(tmp_path / "t.csv")
     for source in (tmp_path / "t.csv", data.to_arrow()):
         assert content(bn.read_data(source, weights="count_")) == content(data)
+
+
+def trial():
+    """Shuffled rows of two sites, with a hole in time, gaps, experiments and weights of 0."""
+    random = np.random.default_rng(0)
+    rows = [
+        {
+            "site": site,
+            "day": date(2024, 1, 1) + timedelta(day),
+            "x": random.normal(),
+            "y": random.choice(["a", "b", None], p=[0.45, 0.45, 0.1]),
+            "set": random.choice(["", "x", "y;x"], p=[0.8, 0.1, 0.1]),
+            "count": random.choice(3, p=[0.1, 0.6, 0.3]),
+        }
+        for site in "pq"
+        for day in range(60)
+        if day != 20
+    ]
+    return [rows[place] for place in random.permutation(len(rows))]
+
+
+@pytest.mark.filterwarnings("ignore::fastbn.Note")
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+@pytest.mark.parametrize("other", [{}, {"missing": "drop", "continuous": ["x"]}, {"weights": "count"}])
+@pytest.mark.parametrize(
+    "roles",
+    [
+        {"interventions": "set"},
+        {"lags": 1},
+        {"lags": 1, "series": "site"},
+        {"lags": 2, "time": "day", "series": "site", "interventions": "set"},
+    ],
+)
+def test_experiments_and_series_read_back_to_the_same_score(roles, other, name, tmp_path):
+    data = bn.read_data(trial(), columns=["x", "y"], **roles, **other)
+    pickle.loads(pickle.dumps(bn.read_data(data))).save(tmp_path / name)
+    again = bn.read_data(tmp_path / name, **roles, **other)
+    assert (again.variables, again.rows) == (data.variables, data.rows)
+    dag = bn.DAG([("x", "y"), *((lagged, lagged[0]) for lagged in data.variables[2:])])
+    assert bn.score(dag, again) == pytest.approx(bn.score(dag, data), abs=1e-9)
+
+
+def test_a_part_of_a_series_is_saved(tmp_path):
+    data = bn.read_data(trial(), lags=1, time="day", series="site", interventions="set")
+    bn.read_data(data, columns="y").save(tmp_path / "t.csv")
+    lines = (tmp_path / "t.csv").read_text().splitlines()
+    assert lines[0] == "y,set,day,site" and {line.split(",")[1] for line in lines[1:]} == {"", "y"}
 
 
 def test_frames_pickles_and_repr():

@@ -18,8 +18,10 @@ from fastbn._data.columns.selection import by_name, left_out
 from fastbn._data.columns.survey import Survey
 from fastbn._data.columns.variables import NUMBERS_KEEP_GAPS, Coder, Variable
 from fastbn._data.columns.weights import read_weights
+from fastbn._data.dataset import Dataset
 from fastbn._data.options import Known, ReadRules
 from fastbn._data.report import Report
+from fastbn._data.saving import Roles, Unlagged
 from fastbn._data.series.frame_index import index_notes
 from fastbn._data.series.hint import suggest_lags
 from fastbn._data.series.timeline import read_timeline
@@ -34,7 +36,7 @@ _Readings = dict[str, Survey | Matched]
 
 def assemble(
     cells: Cells, names: list[str], listed: bool, rules: ReadRules, known: Known, keep_uncut: bool
-) -> CodedTable:
+) -> Dataset:
     """The Dataset of these columns. Unless the user `listed` them, some may be left out."""
     report, whole = Report(cells.doubts, [*cells.notes, *index_notes(cells)]), cells
     kept, weights = _records(cells, rules, report)
@@ -56,7 +58,7 @@ def assemble(
         readings = _without(_readings(cells, names, weights, rules, known), codes)
 
     variables = _variables(readings, Coder(cells, weights, rules, report), known)
-    data = dataset_of(variables, weights).replace(left_out=reasons, missing=rules.missing)
+    data = table_of(variables, weights).replace(left_out=reasons, missing=rules.missing)
     if keep_uncut:
         data = data.replace(uncut={name: v.uncut for name, v in variables.items() if v.uncut is not None})
     if rules.missing == "em" and (blank := int(np.sum(data.codes.min(axis=0) == GAP))):
@@ -66,21 +68,25 @@ def assemble(
         experiments = read_interventions(by_name(cells)[column], cells, variables, unwanted, gaps, report)
         data = data.replace(interventions=experiments)
 
+    unlagged = None
     if rules.lags:
         clock = Clock(rules.roles.get("time"), rules.roles.get("series"))
         settled = known.clock is not None and known.clock.time == clock.time
         if known.clock is not None and settled:
             clock = replace(known.clock, series=clock.series)
         line = read_timeline(whole, clock, report, rules.dates, settled)
+        rows, table = np.flatnonzero(~whole.spacers()), by_name(whole)
+        columns = tuple(table[name].take(rows) for name in (clock.time, clock.series) if name is not None)
+        unlagged = Unlagged(data, kept[rows], columns)
         data = with_lags(data, line.among(kept), rules.lags, report)
     elif weights is None and (hint := suggest_lags(surveys, kept[present], data)):
         report.doubt(hint)
     if column:
         report.say(describe_interventions(column, data.interventions, data.weights))
-    return data.replace(notes=tuple(report.notes()))
+    return Dataset(data.replace(notes=tuple(report.notes())), Roles(column, unlagged))
 
 
-def dataset_of(variables: Mapping[str, Variable], weights: _Weights) -> CodedTable:
+def table_of(variables: Mapping[str, Variable], weights: _Weights) -> CodedTable:
     return CodedTable(
         {name: variable.coding for name, variable in variables.items()},
         np.stack([variable.codes for variable in variables.values()]),

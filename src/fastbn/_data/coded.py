@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastbn._data.cells import Column
 from fastbn._data.clock import Clock
 from fastbn._data.coding import GAP, Coding
+from fastbn._data.labels import unused_name
 from fastbn._runtime.errors import suggestion
 
 _ABSENT = {
@@ -161,10 +162,7 @@ class CodedTable:
         ]
 
     def named_weights(self) -> tuple[str, NDArray[np.float64]] | None:
-        name = "count"
-        while name in self.codings:
-            name += "_"
-        return None if self.weights is None else (name, self.weights)
+        return None if self.weights is None else (unused_name("count", self.codings), self.weights)
 
 
 def has_gaps(data: CodedTable) -> bool:

@@ -3,9 +3,11 @@
 from dataclasses import fields
 from typing import Any, Self
 
+from fastbn._data.cells import Column
 from fastbn._data.clock import Clock
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import Coding
+from fastbn._data.saving import Roles, Unlagged, saved_columns
 from fastbn._data.write import write_columns
 from fastbn._runtime.errors import note
 from fastbn._runtime.files import PathLike
@@ -26,21 +28,26 @@ class Dataset(Stored):
         (('rain', 'mm'), ('mm',), {'rain': ('no', 'yes')})
     """
 
-    def __init__(self, table: CodedTable) -> None:
-        self._table = table
+    def __init__(self, table: CodedTable, roles: Roles | None = None) -> None:
+        self._table, self._roles = table, roles or Roles()
 
     def _state(self) -> State:
-        table = self._table
-        state = {own.name: getattr(table, own.name) for own in fields(table) if own.name != "uncut"}
-        codings = {name: coding.to_json() for name, coding in table.codings.items()}
-        return state | {"codings": codings, "clock": table.clock and table.clock.to_json()}
+        state = _table_state(self._table) | {"interventions_column": self._roles.interventions}
+        if unlagged := self._roles.unlagged:
+            clock = [
+                (column.name, list(column.texts), column.index, column.declared) for column in unlagged.clock
+            ]
+            state["unlagged"] = _table_state(unlagged.table), unlagged.kept, clock
+        return state
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        codings = {name: Coding.from_json(coding) for name, coding in state["codings"].items()}
-        clock = None if state["clock"] is None else Clock.from_json(state["clock"])
-        state |= {"codings": codings, "clock": clock}
-        return cls(CodedTable(**state))
+        unlagged = None
+        if "unlagged" in state:
+            table, kept, clock = state.pop("unlagged")
+            unlagged = Unlagged(_table_from(table), kept, tuple(Column(*column) for column in clock))
+        roles = Roles(state.pop("interventions_column", None), unlagged)
+        return cls(_table_from(state), roles)
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -90,6 +97,9 @@ class Dataset(Stored):
     def save(self, path: PathLike) -> None:
         """Write the labels, and the numbers of continuous variables in full.
 
+        The columns of `interventions`, `time` and `series` are written too, and a time series is written as
+        its rows, with no lags. So the options that read the table read the file back to the same score.
+
         Args:
             path: a .csv or .tsv file, either of them .gz, or a .parquet file.
 
@@ -98,8 +108,8 @@ class Dataset(Stored):
             >>> bn.read_data("rain.csv").rows
             2
         """
-        weights = self._table.named_weights()
-        write_columns(self._table.columns(), path, weights)
+        columns, weights = saved_columns(self._table, self._roles)
+        write_columns(columns, path, weights)
         if weights is not None:
             note(f'The weights are saved as the column "{weights[0]}". Name it as weights to read them back.')
 
@@ -110,6 +120,18 @@ class Dataset(Stored):
         )
         size = f"{counted(self.rows, 'row')}, {counted(len(self._table.codings), 'variable')}"
         return f"<Dataset of {size}: {listed(arities, _VARIABLES_SHOWN)}>"
+
+
+def _table_state(table: CodedTable) -> State:
+    state = {own.name: getattr(table, own.name) for own in fields(table) if own.name != "uncut"}
+    codings = {name: coding.to_json() for name, coding in table.codings.items()}
+    return state | {"codings": codings, "clock": table.clock and table.clock.to_json()}
+
+
+def _table_from(state: State) -> CodedTable:
+    codings = {name: Coding.from_json(coding) for name, coding in state["codings"].items()}
+    clock = None if state["clock"] is None else Clock.from_json(state["clock"])
+    return CodedTable(**state | {"codings": codings, "clock": clock})
 
 
 def coded_in(source: object) -> CodedTable | None:

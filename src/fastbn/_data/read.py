@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from fastbn._data.assemble import assemble, dataset_of
+from fastbn._data.assemble import assemble, table_of
 from fastbn._data.cells import Cells
 from fastbn._data.clock import Clock
 from fastbn._data.coded import CodedTable
@@ -98,17 +98,17 @@ def read_data(
         ('smoker', 'age', 'smoker[t-1]', 'age[t-1]')
     """
     options = dict(locals())
-    return Dataset(_read(options.pop("source"), options))
+    return _read(options.pop("source"), options)
 
 
 def as_dataset(data: Any, **options: Unpack[ReadOptions]) -> CodedTable:
     """A Dataset as it is, or any other source read with these options."""
-    return _read(data, options)
+    return _read(data, options)._table
 
 
 def read_for_folds(source: Any, options: Mapping[str, Any]) -> CodedTable:
     """As `as_dataset`, but with the values that `recut` needs. A Dataset keeps the bins that it has."""
-    return _read(source, options, keep_uncut=True)
+    return _read(source, options, keep_uncut=True)._table
 
 
 def read_nodes(
@@ -118,7 +118,7 @@ def read_nodes(
 
     What is `known` of a network holds, unless an option says otherwise: its bins, states, kinds and lags.
     """
-    dataset = _read(data, options, nodes, known)
+    dataset = _read(data, options, nodes, known)._table
     if strangers := sorted(set(nodes).difference(dataset.variables)):
         raise InputError(
             f"The DAG has a node {quoted(strangers[0])}, which {dataset.why_absent(strangers[0])}"
@@ -137,10 +137,10 @@ def _read(
     nodes: Sequence[str] | None = None,
     known: Known | None = None,
     keep_uncut: bool = False,
-) -> CodedTable:
+) -> Dataset:
     check_choices(options)
     if coded := coded_in(source):
-        return _narrowed(coded, options)
+        return Dataset(_narrowed(coded, options), source._roles if isinstance(source, Dataset) else None)
     known = known or Known()
     of_file, options = split_file_options(options)
     # Plain numbers may be parsed as such, where that loses no gap that is spelt in the user's own way.
@@ -218,6 +218,6 @@ def _conformed(data: CodedTable, known: Known) -> CodedTable:
         )
         if own.cuts is not None and own.cuts == theirs.cuts:
             variables[name] = replace(variable, coding=variable.coding.summarised_as(own))
-    coded = dataset_of(variables, None)
+    coded = table_of(variables, None)
     notes = (*report.doubts(), *data.notes)
     return data.replace(codings=coded.codings, codes=coded.codes, numbers=coded.numbers, notes=notes)
