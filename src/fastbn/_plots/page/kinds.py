@@ -22,8 +22,25 @@ def _regression(node: Conditional) -> Stored | None:
     return {"lines": terms.reshape(line.sd.size, -1)}
 
 
+def _noisy_max(node: Conditional) -> Stored | None:
+    if node.kind != "noisy-max":
+        return None
+    factors = node.factors() or ()
+    alone = {factor.parents: factor.table for factor in factors if not factor.fixed}
+    rising = states = np.arange(len(alone[()]))
+    if node.parents:  # a table that joins causes shows which of any two states is the higher
+        join = max((factor.table for factor in factors if factor.fixed), key=np.ndim)
+        wins = join[states[:, None], *[states] * (join.ndim - 2), states[:, None]]
+        rising = wins.sum(axis=1).argsort()
+    return {"rising": rising, "leak": alone[()], "alone": [alone[parent,] for parent in node.parents]}
+
+
 # By the name of the script. A node is the first that takes it, so one with a closed form is exact.
-KINDS: dict[str, Callable[[Conditional], Stored | None]] = {"table": _table, "regression": _regression}
+KINDS: dict[str, Callable[[Conditional], Stored | None]] = {
+    "table": _table,
+    "regression": _regression,
+    "noisy_max": _noisy_max,
+}
 
 
 def stored(node: Conditional) -> Stored:

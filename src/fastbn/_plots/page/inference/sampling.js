@@ -81,8 +81,9 @@ function drawBlock({ members, scope }, findings, columns, logWeights, uniform) {
 function rowsOf(scope, columns) {
   const rows = new Int32Array(SAMPLES);
   for (const v of scope) {
-    const [{ size }, column] = [variables[v], columns[v]];
-    for (let i = 0; i < SAMPLES; i++) rows[i] = rows[i] * size + positionOf(v, column[i]);
+    const { size, cuts } = variables[v];
+    const positions = isContinuous(v) ? columns[v].map((x) => binOf(cuts, x)) : columns[v];
+    for (let i = 0; i < SAMPLES; i++) rows[i] = rows[i] * size + positions[i];
   }
   return rows;
 }

@@ -1,7 +1,7 @@
 // Each variable given its parents. This is the one place that asks for a variable's kind.
 
 /** @type {Record<string, (v: number, stored: any) => Conditional>} */
-const KINDS = { table: tableNode, regression: regressionNode };
+const KINDS = { table: tableNode, regression: regressionNode, noisy_max: noisyMaxNode };
 
 /** Empty if the tables are too large for the page. */
 const conditionals = variables.flatMap(({ conditional: own }, v) => (own ? KINDS[own.kind](v, own) : []));
