@@ -226,7 +226,7 @@ def test_a_report_is_in_view_in_a_readers_words_and_quotes_no_cell(reader, cli, 
     status, _, notes = cli("learn", data, *flags, "--report", path := tmp_path / "r.html")
     page = path.read_text("utf-8")
     assert status == 0 and "withheld by Ada" in notes
-    assert not [text for text in [str(tmp_path), *map(str, salaries)] if text in page]
+    assert not [text for text in ["Ada", str(tmp_path), *map(str, salaries)] if text in page]
     reader.tab.goto(path.as_uri())
     reader.tab.click("#to-report")
     assert reader.tab.locator("#report h2").evaluate(IS_IN_VIEW)
