@@ -13,8 +13,10 @@ from reference.enumeration import joint, make_model, margin, observed, random_co
 from fastbn._data.coding import GAP
 from fastbn._graph.dag import DAG
 from fastbn._model.inference.discrete import engine as engine_module
-from fastbn._model.inference.discrete.costs import marginal, query_cost
+from fastbn._model.inference.discrete.costs import query_cost
 from fastbn._model.inference.discrete.engine import Engine
+from fastbn._model.inference.evidence import Evidence
+from fastbn._model.inference.front import Inference
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.workers import Workers
 
@@ -163,14 +165,18 @@ def test_a_costly_order_is_improved_and_stays_exact():
     codes = np.full((121, 1), GAP, dtype=np.uint16)
     counts, log_likelihoods = Engine(model).expected_counts(codes)
     assert log_likelihoods[0] == pytest.approx(0, abs=1e-12)
-    np.testing.assert_allclose(counts["2,2"], marginal(model, ["1,2", "2,1", "2,2"]), atol=1e-12)
+    np.testing.assert_allclose(
+        counts["2,2"], Engine(model).posteriors(codes, ["1,2", "2,1", "2,2"])[0][0], atol=1e-12
+    )
 
 
-def test_a_query_too_large_is_refused_with_its_size():
-    model = grid(32, np.random.default_rng(0))
-    with pytest.raises(LimitError, match=r"this query needs tables of .*\d.* entries and .* TB"):
-        marginal(model, ["31,31"])
-    assert marginal(model, ["1,1"]).sum() == pytest.approx(1)  # the rest is barren
+def test_a_query_too_large_is_sampled():
+    model, rng = grid(32, np.random.default_rng(0)), np.random.default_rng(1)
+    inference = Inference(model)
+    answer = inference.posterior("31,31", Evidence(samples=4000))
+    share = 1 - inference.draws(20_000, Evidence(), rng).codes[-1].mean()
+    assert abs(answer["s0"] - share) < 5 * answer.stderr["s0"] < 0.05
+    assert type(inference.posterior("1,1", Evidence())) is dict  # the rest is barren
 
 
 def test_a_row_that_needs_all_the_memory_runs_alone(monkeypatch):
@@ -183,7 +189,7 @@ def test_a_row_that_needs_all_the_memory_runs_alone(monkeypatch):
         monkeypatch.setattr(engine_module, "memory_budget", lambda _=None: 800)
         assert Engine(model, workers).log_likelihoods(codes).tolist() == expected.tolist()
         monkeypatch.setattr(engine_module, "memory_budget", lambda _=None: 400)
-        with pytest.raises(LimitError, match="row 401 needs"):
+        with pytest.raises(LimitError, match="needs tables of 86 entries"):
             Engine(model, workers).log_likelihoods(codes)
 
 

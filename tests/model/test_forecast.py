@@ -8,6 +8,7 @@ import pytest
 from reference.cases import cases, pick
 
 import fastbn as bn
+from fastbn._model.inference import piecewise_case
 from fastbn._model.time import forecasting
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
@@ -88,6 +89,7 @@ def test_costly_steps_are_sampled_within_their_errors(monkeypatch):
     network = bn.fit(DAG, history, lags=2)
     exact = network.forecast(history, 9)
     monkeypatch.setattr(forecasting, "_MOST_CELLS", 40)
+    monkeypatch.setattr(piecewise_case, "MOST_CELLS", 30)
     with pytest.warns(bn.Note, match="From step 3 on"):
         sampled = network.forecast(history, 9)
     assert sampled == network.forecast(history, 9) != network.forecast(history, 9, seed=1)

@@ -9,9 +9,13 @@ from reference.mixed import BINS, by_joint_gaussians, by_quadrature, mixed_model
 from scipy.stats import norm
 
 import fastbn as bn
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP, Coding
 from fastbn._model.distribution import certain, mixture, weighted_samples
-from fastbn._model.gaussian import queries, rows
+from fastbn._model.inference import piecewise_case, piecewise_rows
+from fastbn._model.inference.evidence import Evidence
+from fastbn._model.inference.front import Inference
+from fastbn._model.inference.gaussian import blocks
 from fastbn._model.regression import Regression
 
 
@@ -19,18 +23,27 @@ def some(rng, nodes, share):
     return [node for node in nodes if rng.random() < share]
 
 
-def solved(model, table, **options):
+def solved(model, table, samples=None):
     """`table` is a list of {node: value}, in which a node may be absent."""
     numbers = {n: np.array([row.get(n, math.nan) for row in table], float) for n in model.regressions}
     codes = [
         [GAP if n not in row else BINS.code(row[n]) if n in numbers else row[n] for row in table]
         for n in model.dag.nodes
     ]
-    return rows.Solved(model, np.array(codes, np.uint16), numbers, model.dag.nodes, given=(), **options)
+    coded = CodedTable({n: model.codings[n] for n in model.dag.nodes}, np.array(codes), numbers=numbers)
+    rows = piecewise_rows.PiecewiseRows(
+        Inference(model), piecewise_rows.Patterns(coded), (), samples, 0, 1 << 18
+    )
+    return rows._of(coded).log_likelihoods()._replace(arrays=rows.answers(model.dag.nodes).arrays)
 
 
-def test_exact_answers_equal_the_joint_gaussians():
+def posteriors(model, targets, *known):
+    return Inference(model).posteriors(targets, evidence := Evidence(*known)), evidence.notes
+
+
+def test_exact_answers_equal_the_joint_gaussians(monkeypatch):
     for rng in cases(60, "exact"):
+        monkeypatch.setattr(blocks, "_AT_ONCE", pick(rng, [1, 2, 64]))
         model = random_model(rng, rng.integers(5), rng.integers(1, 6), zeros=rng.random() < 0.3)
         nodes = model.dag.nodes
         forced = random_values(rng, model, some(rng, nodes, 0.15))
@@ -40,16 +53,16 @@ def test_exact_answers_equal_the_joint_gaussians():
         targets = pick(rng, [nodes, nodes[:1]])
         if not weights.any():
             with pytest.raises(bn.FastBNError, match="probability 0"):
-                queries.posteriors(model, targets, evidence, forced)
+                posteriors(model, targets, evidence, forced)
             continue
         weights /= weights.sum()
-        answers, notes = queries.posteriors(model, targets, evidence, forced)
+        answers, notes = posteriors(model, targets, evidence, forced)
         assert not notes
         for node, answer in answers.items():
             if node in model.tables:
-                expected = np.bincount([s[node] for s, _, _ in found], weights, len(answer.probabilities))
-                assert answer.stderr is None
-                assert answer.probabilities == pytest.approx(expected, abs=1e-9)
+                expected = np.bincount([s[node] for s, _, _ in found], weights, len(answer))
+                assert type(answer) is dict
+                assert [*answer.values()] == pytest.approx(expected, abs=1e-9)
             elif node in found[0][2]:
                 means, sds = np.array([normals[node] for _, _, normals in found]).T
                 mean = weights @ means
@@ -60,14 +73,14 @@ def test_exact_answers_equal_the_joint_gaussians():
             else:
                 assert (answer.quantile(0.1), answer.sd) == ({**evidence, **forced}[node], 0)
         if several := some(rng, model.tables, 0.7):
-            together = queries.joint(model, several, evidence, forced)[0].probabilities
+            together = Inference(model).joint(several, Evidence(evidence, forced)).probabilities
             expected = np.zeros(together.shape)
             np.add.at(expected, tuple([s[node] for s, _, _ in found] for node in several), weights)
             assert together == pytest.approx(expected, abs=1e-9)
 
 
 def test_rows_with_any_gaps_equal_the_joint_gaussians(monkeypatch):
-    monkeypatch.setattr(rows, "_CELLS_AT_ONCE", 40)
+    monkeypatch.setattr(piecewise_rows, "_CELLS_AT_ONCE", 40)
     for rng in cases(15, "rows"):
         model = random_model(rng, pick(rng, [0, 0, 2, 3]), rng.integers(1, 6))
         patterns = [some(rng, model.dag.nodes, 0.6) for _ in range(pick(rng, [2, 12]))]
@@ -84,7 +97,7 @@ def test_rows_with_any_gaps_equal_the_joint_gaussians(monkeypatch):
                     expected = np.bincount([states[node] for states, _, _ in found], weights)
                 else:
                     expected = weights @ [normals[node][0] for _, _, normals in found]
-                assert result.answers[node][place] == pytest.approx(expected, abs=1e-9)
+                assert result.arrays[node][place] == pytest.approx(expected, abs=1e-9)
 
 
 def binned_case(rng, hidden):
@@ -100,20 +113,20 @@ def test_one_hidden_number_under_discrete_children_is_exact():
         result = solved(model, [evidence])
         assert result.log_totals[0] == pytest.approx(math.log(masses.sum()), abs=1e-8)
         masses /= masses.sum()
-        for node, answer in queries.posteriors(model, model.dag.nodes, evidence, {})[0].items():
+        for node, answer in posteriors(model, model.dag.nodes, evidence, {})[0].items():
             if node in model.tables:
-                assert answer.probabilities[0] == pytest.approx(masses @ (points[node] == 0), abs=1e-8)
+                assert answer["a"] == pytest.approx(masses @ (points[node] == 0), abs=1e-8)
             elif node not in evidence:
                 mean = masses @ points[node]
                 sd = math.sqrt(masses @ (points[node] - mean) ** 2)
                 assert (answer.mean, answer.sd, answer.stderr) == pytest.approx((mean, sd, 0), abs=1e-8)
                 assert answer.cdf(0.6) == pytest.approx(masses @ (points[node] <= 0.6), abs=1e-8)
-                assert result.answers[node][0] == pytest.approx(mean, abs=1e-8)
+                assert result.arrays[node][0] == pytest.approx(mean, abs=1e-8)
 
 
 @pytest.mark.parametrize("most_cells", [1 << 20, 0], ids=["blurred", "likelihood weighting"])
 def test_sampled_answers_are_within_their_standard_errors(monkeypatch, most_cells):
-    monkeypatch.setattr(queries, "_MOST_CELLS", most_cells)
+    monkeypatch.setattr(piecewise_case, "MOST_CELLS", most_cells)
     errors = []
     for rng in cases(12, "sampled"):
         model, evidence, points, masses = binned_case(rng, 2)
@@ -123,28 +136,29 @@ def test_sampled_answers_are_within_their_standard_errors(monkeypatch, most_cell
         assert result.log_totals[0] == pytest.approx(math.log(total), abs=slack)
         truth = {n: np.sum(masses * (v == 0 if n in model.tables else v)) for n, v in points.items()}
         for seed in rng.integers(2**32, size=10):
-            answers, _ = queries.posteriors(model, model.dag.nodes, evidence, {}, 4000, seed)
+            answers, _ = posteriors(model, model.dag.nodes, evidence, {}, 4000, seed)
             for node, answer in answers.items():
                 if node in model.regressions:
                     error, stderr = answer.mean - truth[node], answer.stderr
                 else:
-                    error = answer.probabilities[0] - truth[node]
-                    stderr = 0 if answer.stderr is None else answer.stderr[0]
+                    error = answer["a"] - truth[node]
+                    stderr = 0 if type(answer) is dict else answer.stderr["a"]
                 if stderr > 1e-7:
                     errors.append(abs(error) / stderr)
                 else:
                     assert abs(error) < 1e-7
         for node in model.regressions.keys() - evidence.keys():
-            assert result.answers[node][0] == pytest.approx(truth[node], abs=3 * slack)
+            assert result.arrays[node][0] == pytest.approx(truth[node], abs=3 * slack)
     assert len(errors) > 50
     assert 0.9 < np.mean(np.array(errors) < 1.96) < 0.99
 
 
-def test_conditional_rows_follow_the_posterior():
+def test_conditional_rows_follow_the_posterior(monkeypatch):
+    monkeypatch.setattr(blocks, "_AT_ONCE", 1)
     for rng in cases(10, "draws"):
         model, evidence, points, masses = binned_case(rng, 2)
         masses /= masses.sum()
-        drawn = queries.draws(model, 4000, evidence, {}, rng)
+        drawn = Inference(model).draws(4000, Evidence(evidence), rng)
         columns = {**dict(zip(drawn.variables, drawn.codes, strict=True)), **drawn.numbers}
         for first, second in zip(model.dag.nodes, model.dag.nodes[::-1], strict=True):
             products = points[first] * (1.0 + points[second])
@@ -169,17 +183,18 @@ def tails(sd):
 
 def test_few_samples_are_noted_and_none_is_an_error():
     evidence = {"a": 0, "b": 2}
-    first, notes = queries.posteriors(tails(0.6), ["x"], evidence, {}, 2000)
+    first, notes = posteriors(tails(0.6), ["x"], evidence, {}, 2000)
     assert "Few samples carry the weight" in notes[0]
-    assert first["x"].mean == queries.posteriors(tails(0.6), ["x"], evidence, {}, 2000)[0]["x"].mean
-    assert "resampled" in queries.draws(tails(0.6), 5, evidence, {}, np.random.default_rng(0)).notes[-1]
+    assert first["x"].mean == posteriors(tails(0.6), ["x"], evidence, {}, 2000)[0]["x"].mean
+    Inference(tails(0.6)).draws(5, known := Evidence(evidence), np.random.default_rng(0))
+    assert "resampled" in known.notes[-1]
     with pytest.raises(bn.FastBNError, match=r'None of 2,000 samples.*a = "low" and b = "high"'):
-        queries.posteriors(tails(0.01), ["x"], evidence, {}, 2000)
+        posteriors(tails(0.01), ["x"], evidence, {}, 2000)
 
 
 def test_a_bin_far_in_the_tail_is_still_exact():
     # Given y, x is normal about -50 with an sd of 0.01, but `a` says that it is above 0.6.
-    answer = queries.posteriors(tails(0.01), ["x"], {"y": -50.0, "a": 2}, {})[0]["x"]
+    answer = posteriors(tails(0.01), ["x"], {"y": -50.0, "a": 2}, {})[0]["x"]
     assert 0.6 < answer.quantile(0.5) < answer.mean < 0.60001
     assert answer.quantile(0) == pytest.approx(0.6)
 

@@ -88,15 +88,13 @@ def test_a_lone_row_cannot_be_found_by_subtraction():
     np.testing.assert_equal(stored(70), stored(90))
 
 
-def test_a_pickle_is_the_stored_form_with_its_version():
+def test_a_pickle_is_the_stored_form():
     truth = bn.Network(random_model(np.random.default_rng(1), 3, 3, binned=True))
     network = bn.fit(truth, truth.sample(500, seed=0))
     again = pickle.loads(pickle.dumps(network))
     assert b"_model" not in pickle.dumps(network)
     for node in network.dag.nodes:
         np.testing.assert_equal(again.conditional(node).to_json(), network.conditional(node).to_json())
-    with pytest.raises(bn.FastBNError, match=r"version 99.*Upgrade"):
-        again.__setstate__(network.__getstate__() | {"version": 99})
 
 
 def test_a_conditional_describes_itself():

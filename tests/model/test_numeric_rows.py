@@ -145,8 +145,10 @@ def test_a_plain_table_is_given_its_lags(tmp_path, continuous):
         states = (x == "q").astype(int)
         best = np.array(["p", "q"])[network.cpt("x").argmax(axis=1)[states[:-1]]]
         terms = np.log(network.cpt("x")[states[:-1], states[1:]])
-    with pytest.warns(Note, match="add 0 to the log-likelihood"):
-        assert network.row_log_likelihoods(table) == pytest.approx(np.append(0, terms)[order])
+    with pytest.warns(Note, match="left out of the log-likelihood"):
+        assert network.row_log_likelihoods(table) == pytest.approx(
+            np.append(np.nan, terms)[order], nan_ok=True
+        )
     assert network.log_likelihood(table) == pytest.approx(terms.sum())
     assert network.predict(table, "x")[np.argsort(order)][1:].tolist() == pytest.approx(best.tolist())
     assert network.parameters == (3 if continuous else 2)

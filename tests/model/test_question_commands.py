@@ -87,15 +87,11 @@ def test_a_mixed_network_takes_numbers_and_likelihoods(cli, mixed, tmp_path):
 @pytest.mark.parametrize(
     ("ask", "message"),
     [
-        (lambda network: network.probability({"d0": "a"}), "probability needs a discrete network"),
-        (lambda network: network.information("d0"), "information needs a discrete network"),
-        (lambda network: network.sensitivity("d0", "a"), "sensitivity needs a discrete network"),
-        (lambda network: network.most_probable(), "most_probable needs a discrete network"),
-        (lambda network: network.query(["d0", "c0"]), '"c0" is continuous'),
+        (lambda network: network.sensitivity("d0"), "label must name"),
         (lambda network: network.query("d0", evidence={"c0": "high"}), "finite number"),
         (lambda network: network.query("d0", evidence={"c0": np.inf}), "finite number"),
         (lambda network: network.query("d0", do={"c0": None}), "finite number"),
-        (lambda network: network.query("d0", likelihood={"c0": {}}), "Give its value as evidence"),
+        (lambda network: network.query("d0", likelihood={"c0": {}}), "has no weight for"),
         (lambda network: network.query("c0", samples=0), "samples must be"),
     ],
 )

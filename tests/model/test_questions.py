@@ -125,15 +125,16 @@ def test_sensitivity_equals_differences():
         rows = asked.network.sensitivity(asked.target, "s0", **asked.options)
         sizes = [abs(row.derivative) for row in rows]
         assert sizes == sorted(sizes, reverse=True)
-        assert len(rows) == sum(asked.network.cpt(node).size for node in asked.network.dag.nodes)
+        free = np.concatenate([(asked.network.cpt(v) > 0).sum(-1).ravel() for v in asked.network.dag.nodes])
+        assert len(rows) == free[free > 2].sum() + (free == 2).sum()
         here = margin(model, asked.table(), [asked.target])
         own = [row for row in rows if row.variable in model.tables]
         for row in own[:3] + own[3 :: len(own) // 10 + 1]:
             table = model.tables[row.variable].copy()
             entries = table[tuple(int(row.given[p][1:]) for p in model.dag.parents(row.variable))]
             is_own = np.arange(len(entries)) == int(row.label[1:])
-            rest = entries * ~is_own if entries[~is_own].any() else 1.0 * ~is_own
-            entries += is_own - rest / rest.sum() if len(entries) > 1 else 0
+            rest = entries * ~is_own
+            entries += is_own - rest / rest.sum()
             # Both sides of the ratio are linear in the entry, so a difference of 1 is their exact slope.
             moved = asked.table(
                 model=model.with_nodes([replace(model.nodes[row.variable], probabilities=table)])

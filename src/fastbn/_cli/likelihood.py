@@ -33,6 +33,8 @@ def command(
     import json
     import math
 
+    import numpy as np
+
     from fastbn._data.cells import Column
     from fastbn._data.write import check_table_path, write_columns
     from fastbn._network import load
@@ -46,7 +48,7 @@ def command(
     terms = batch.row_log_likelihoods()
     if as_json:
         total, *rows = (
-            term if math.isfinite(term) else None for term in [float(terms.sum()), *terms.tolist()]
+            term if math.isfinite(term) else None for term in [float(np.nansum(terms)), *terms.tolist()]
         )
         click.echo(json.dumps({"log_likelihood": total, "rows": rows}))
     else:

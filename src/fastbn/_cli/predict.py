@@ -16,8 +16,7 @@ from fastbn._cli.row_options import keep_option, kept_columns, output_option, sa
 @click.option(
     "--answer",
     type=click.Choice(["label", "value", "mean"]),
-    default="label",
-    help="The likeliest label (default), its number (a bin gives its mean), or the expected number.",
+    help="The likeliest label, its number (the default for numbers; a bin gives its mean), or the mean.",
 )
 @click.option("--probabilities", is_flag=True, help="Add a column with each state's probability.")
 @keep_option
@@ -28,7 +27,7 @@ def command(
     data: str,
     target: str,
     output: str | None,
-    answer: str,
+    answer: str | None,
     probabilities: bool,
     keep: tuple[str, ...],
     samples: int | None,
@@ -37,7 +36,7 @@ def command(
 ) -> None:
     """Predict a variable for each row of a table.
 
-    Writes the most probable label of TARGET, or its mean if it is continuous, one row for each row of DATA,
+    Writes the most probable value of TARGET, or its mean if it is continuous, one row for each row of DATA,
     given all the row's other cells.
     """
     from fastbn._data.cells import Column

@@ -11,46 +11,49 @@ from numpy.typing import NDArray
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
 from fastbn._data.recode import recode
-from fastbn._model.fitting import experiments
-from fastbn._model.inference.discrete.engine import Codes, Floats
+from fastbn._model.inference.discrete.engine import Codes
+from fastbn._model.inference.evidence import RowAnswers
+from fastbn._model.inference.front import Inference
+from fastbn._model.inference.piecewise_rows import filled
+from fastbn._model.inference.rows import RowInference
 from fastbn._model.inference.sampling.weighting import FEW_SAMPLES
-from fastbn._model.solver import Found, Rows, Solver
+from fastbn._model.normal import Floats
 from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted, named
 
 ANSWERS = ("label", "value", "mean")
 
+_Ask = Callable[[RowInference, Inference], RowAnswers]
+
 
 class Batch:
     """Rows coded by column name. `notes` collects all that is done to them. The options are `recode`'s."""
 
     def __init__(
-        self, solver: Solver, data: object, *, samples: int | None = None, seed: int = 0, **options: Any
+        self, inference: Inference, data: object, *, samples: int | None = None, seed: int = 0, **options: Any
     ) -> None:
         samples = None if samples is None else whole_number("samples", samples, 2)
-        self._solver = replace(solver, samples=samples, seed=whole_number("seed", seed))
-        self._model = model = solver.model
+        self._inference, self._sampling = inference, (samples, whole_number("seed", seed))
+        self._model = model = inference.model
         codings = {node: model.codings[node] for node in model.dag.nodes}
-        self.recoded = recode(
+        self.recoded = rows = recode(
             data, codings, continuous=model.continuous, lagged=model.lagged, clock=model.clock, **options
         )
-        self._experiments = experiments(self.recoded.interventions)
+        self._table = CodedTable(codings, rows.codes, numbers=rows.numbers, interventions=rows.interventions)
         self.notes = list(self.recoded.notes)
 
     def posteriors(self, target: str) -> Floats:
         """Given each row's other cells: rows × states of probabilities, or a continuous target's means."""
         self._note_short_histories("their unknown lags count as independent")
-        found = self._possible(
-            lambda solver, cells: solver.posteriors(cells, target), self._evidence(), target
-        )
+        found = self._possible(lambda rows, inference: rows.posteriors(inference, target), self._evidence())
         return found.arrays[target]
 
     def row_log_likelihoods(self) -> Floats:
-        """Conditional on the lagged variables: a row with no whole history adds 0."""
-        terms = self._ask(Solver.log_likelihoods, self._evidence()).log_totals
-        if self._note_short_histories("they add 0 to the log-likelihood"):
-            terms[~self.recoded.windowed] = 0
+        """Conditional on the lagged variables: a row with no whole history is left out, as NaN."""
+        terms = self._ask(RowInference.log_likelihoods, self._evidence()).log_totals
+        if self._note_short_histories("they are left out of the log-likelihood"):
+            terms[~self.recoded.windowed] = math.nan
         return terms
 
     def log_likelihood(self) -> float:
@@ -60,18 +63,17 @@ class Batch:
             terms = np.multiply(terms, weights, out=np.zeros_like(terms), where=weights > 0)
         if (terms == -math.inf).any():
             self.notes.append(f"{self._impossible(terms == -math.inf)}, so the log-likelihood is -inf.")
-        return float(terms.sum())
+        return float(np.nansum(terms))
 
-    def filled(self, wanted: Sequence[str]) -> Rows:
+    def filled(self, wanted: Sequence[str]) -> CodedTable:
         """Each unknown cell of a `wanted` variable at its mean, or its most probable real state."""
-        model, recoded = self._model, self.recoded
+        model = self._model
         self._note_short_histories("their unknown lags count as independent")
         wanted = [node for node in wanted if model.codings[node].labels != (GAP_LABEL,)]
-        cells = Rows(recoded.codes, recoded.numbers)
-        found = self._possible(lambda solver, some: solver.fills(some, wanted), cells)
-        filled = cells.filled(model, found.arrays)
-        filled.codes[[model.codings[node].labels == (GAP_LABEL,) for node in model.dag.nodes]] = GAP
-        return filled
+        found = self._possible(lambda rows, inference: rows.fills(inference, wanted), self._table)
+        table = filled(self._table, found.arrays)
+        table.codes[[model.codings[node].labels == (GAP_LABEL,) for node in model.dag.nodes]] = GAP
+        return table
 
     def imputed(self) -> CodedTable:
         """Every variable but the lags, filled: those with a column in the table's order, then the others."""
@@ -93,41 +95,31 @@ class Batch:
             return "There were no gaps to fill."
         return f"Filled {counted(int(changed.sum()), 'cell')} in {named(where)}."
 
-    def _evidence(self) -> Rows:
+    def _evidence(self) -> CodedTable:
         """With a blank as evidence of `(missing)` where the variable has that state."""
         recoded = self.recoded
         codes = recoded.codes.copy()
         for coding, states, blank in zip(recoded.codings.values(), codes, recoded.blank, strict=True):
             if coding.gap_state is not None:
                 states[blank] = coding.gap_state
-        return Rows(codes, recoded.numbers)
+        return self._table.replace(codes=codes)
 
-    def _possible(
-        self, ask: Callable[[Solver, Rows], Found], cells: Rows, target: str | None = None
-    ) -> Found:
+    def _possible(self, ask: _Ask, table: CodedTable) -> RowAnswers:
         """Answers for every row, impossible ones included."""
-
-        def ask_twice(solver: Solver, some: Rows) -> Found:
-            found = ask(solver, some)
-            if (impossible := found.log_totals == -math.inf).any():
-                for node, answers in ask(solver.without_zeros(), some.take(impossible)).arrays.items():
-                    found.arrays[node][impossible] = answers
-            return found
-
-        found = self._ask(ask_twice, cells, target)
+        found = self._ask(ask, table)
         if (impossible := found.log_totals == -math.inf).any():
+            softened = Inference(self._model.with_nodes(own.softened() for own in self._model.nodes.values()))
+            for node, answers in ask(
+                RowInference(table.take(impossible), *self._sampling), softened
+            ).arrays.items():
+                found.arrays[node][impossible] = answers
             self.notes.append(
                 f"{self._impossible(impossible)}: answered as if every 0 in the tables were tiny."
             )
         return found
 
-    def _ask(self, ask: Callable[[Solver, Rows], Found], cells: Rows, target: str | None = None) -> Found:
-        """The rows of each experiment go to the network in which its variables are set."""
-        solvers = [
-            (self._solver.setting([n for n in were_set if n in self._model.codings and n != target]), records)
-            for were_set, records in self._experiments
-        ]
-        found = Found.joined([(ask(solver, cells.take(records)), records) for solver, records in solvers])
+    def _ask(self, ask: _Ask, table: CodedTable) -> RowAnswers:
+        found = ask(RowInference(table, *self._sampling), self._inference)
         if (sampled := found.effective < math.inf).any():
             self.notes.append(
                 f"{counted(int(sampled.sum()), 'row')} had no exact answer and needed sampling. The "
@@ -153,12 +145,12 @@ class Batch:
         return first + (f" and {counted(count - 1, 'more row')}" if count > 1 else "")
 
 
-def predictor(target: str, coding: Coding | None, answer: str) -> Callable[[Floats], NDArray[Any]]:
+def predictor(target: str, coding: Coding | None, answer: str | None) -> Callable[[Floats], NDArray[Any]]:
     """What takes `Batch.posteriors` to predictions. A continuous target has no `coding` here.
 
     `(missing)` is never the answer, and a tie goes to the first label.
     """
-    one_of("answer", answer, ANSWERS)
+    answer = _own_type(coding) if answer is None else one_of("answer", answer, ANSWERS)
     if coding is None:
         return lambda means: means
     real = [state for state, label in enumerate(coding.labels) if label != GAP_LABEL]
@@ -184,6 +176,13 @@ def predictor(target: str, coding: Coding | None, answer: str) -> Callable[[Floa
         return means
 
     return expectation
+
+
+def _own_type(coding: Coding | None) -> str:
+    """Text stays text, though it may look like numbers. So does a bin whose mean is not known."""
+    if coding is None or coding.values() is None:
+        return "label"
+    return "value" if coding.kind == "number" or {*coding.labels} <= {"True", "False", GAP_LABEL} else "label"
 
 
 def _real_states(coding: Coding, states: Codes) -> tuple[Coding, Codes]:

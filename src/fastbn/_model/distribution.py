@@ -1,19 +1,21 @@
-"""The answer to a question about a continuous variable."""
+"""The answer to a question about one variable."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, astuple, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from statistics import NormalDist
 from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastbn._model.normal import Floats, log_mass, truncated_moments, truncated_quantile
+from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats, log_mass, truncated_moments, truncated_quantile
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.stored import State, Stored
 
 _HANDFUL = 10
+_MOST_CURVES = 100  # of a mixture whose entropy is integrated
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,21 @@ class _Mixture:
 
         closeness = 1e-13 * self.scales.min()
         return float(brentq(lambda x: self.cdf(x) - share, low, high, xtol=closeness, maxiter=1000))
+
+    def entropy(self) -> float:
+        """By Gauss's rule, between points that are at most one standard deviation of any curve apart."""
+        if len(self.shares) > _MOST_CURVES:
+            return math.nan
+        if len(self.shares) == 1 and -self.lows[0] == self.highs[0] == math.inf:
+            return math.log(self.scales[0]) + LOG_ROOT_TWO_PI + 0.5
+        peaks, centres = np.clip(0, self.lows, self.highs), self.centres - self.centres[0]
+        steps = np.arange(-9, 10)[:, np.newaxis] / np.maximum(abs(peaks) / 3, 1)  # a far tail falls faster
+        edges = np.unique(centres + self.scales * np.clip(peaks + steps, self.lows, self.highs))
+        (points, weights), widths = _gauss_rule(), np.diff(edges)[:, np.newaxis] / 2
+        units = ((edges[:-1, np.newaxis] + widths * (points + 1))[..., np.newaxis] - centres) / self.scales
+        logs = np.where((self.lows < units) & (units <= self.highs), -(units**2) / 2, -math.inf)
+        density = np.exp(logs - self._log_masses - LOG_ROOT_TWO_PI) @ (self.shares / self.scales)
+        return -float(np.sum(widths * weights * density * np.log(np.where(density > 0, density, 1))))
 
     @cached_property
     def _log_masses(self) -> Floats:
@@ -152,6 +169,38 @@ class Distribution(Stored):
         return f"<Distribution: mean {self.mean:.6g}{error}, sd {self.sd:.6g}, {span}>"
 
 
+class Sampled(dict[Any, float], Stored):
+    """Probabilities that were estimated from samples. `stderr` has the standard error of each."""
+
+    def __init__(self, keys: Iterable[Any], probabilities: Iterable[float], errors: Iterable[float]) -> None:
+        super().__init__(zip(keys, probabilities, strict=True))
+        self.stderr = dict(zip(self, errors, strict=True))
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(f'{key!r}: {p:.4g} ± {self.stderr[key]:.2g}' for key, p in self.items())}}}"
+
+
+Answer = dict[str, float] | Distribution
+
+
+def largest_error(answer: Answer) -> float:
+    """The largest standard error in an answer: 0 if it is exact."""
+    if isinstance(answer, Distribution):
+        return answer.stderr
+    return max(answer.stderr.values()) if isinstance(answer, Sampled) else 0.0
+
+
+def entropy(answer: Answer) -> float:
+    """In nats. NaN for one that was sampled, or is a mixture of too many curves."""
+    if isinstance(answer, Distribution):
+        return answer._form.entropy() if isinstance(answer._form, _Mixture) else math.nan
+    return math.nan if isinstance(answer, Sampled) else -sum(p * math.log(p) for p in answer.values() if p)
+
+
+def normal(mean: float, sd: float) -> Distribution:
+    return Distribution(mean, sd, 0.0, _Mixture(*np.array([[1], [mean], [sd], [-math.inf], [math.inf]])))
+
+
 def mixture(
     shares: ArrayLike,
     centres: ArrayLike,
@@ -193,6 +242,11 @@ def weighted_samples(values: Floats, weights: Floats | None = None) -> Distribut
 def certain(value: float) -> Distribution:
     """Of a variable that was observed or set."""
     return weighted_samples(np.array([value], dtype=np.float64))
+
+
+@cache
+def _gauss_rule() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(12)
 
 
 def _numbers(given: ArrayLike, least: float, most: float, rule: str) -> Floats:

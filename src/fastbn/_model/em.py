@@ -17,10 +17,11 @@ from fastbn._data.coding import GAP
 from fastbn._graph.dag import DAG
 from fastbn._model.fitting import check_columns, experiments, fit_model, fitted, statistics
 from fastbn._model.gaussian.em import GaussianEM
-from fastbn._model.inference.discrete.engine import Engine, Floats
+from fastbn._model.inference.discrete.engine import Engine
 from fastbn._model.model import Model
 from fastbn._model.nodes.kinds import unfitted
 from fastbn._model.nodes.table import Counts, TableNode
+from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.workers import Workers
 

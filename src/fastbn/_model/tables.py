@@ -12,9 +12,10 @@ import numpy as np
 
 from fastbn._data.coding import GAP, Coding
 from fastbn._data.labels import cell_text
-from fastbn._model.inference.discrete.engine import Floats, check_memory
+from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.model import Model
 from fastbn._model.nodes.table import EXACT_SUM, MOST_PARENTS, TableNode
+from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.stored import State, Stored
 from fastbn._runtime.wording import counted, named

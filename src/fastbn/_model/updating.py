@@ -5,7 +5,7 @@ structures" (Networks 1990).
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -17,12 +17,12 @@ from fastbn._graph.dag import DAG
 from fastbn._model.em import MOST_ROUNDS, TOLERANCE, UNSETTLED_NOTE, distinct_rows, estimate
 from fastbn._model.fitting import fallback_notes, fitted, statistics
 from fastbn._model.gaussian.em import GaussianEM
-from fastbn._model.gaussian.queries import SAMPLES, draws
-from fastbn._model.inference.discrete.engine import Engine, Floats
+from fastbn._model.inference.evidence import Evidence
+from fastbn._model.inference.front import Inference
 from fastbn._model.model import Model
 from fastbn._model.nodes.kinds import unfitted
 from fastbn._model.nodes.table import Counts
-from fastbn._model.nodes.values import Values
+from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import named
 from fastbn._runtime.workers import Workers
@@ -87,25 +87,10 @@ def _imagined(model: Model, prior_rows: float | None) -> Families:
             f"There are no counts behind the tables of {named(nodes, 5)}, to weigh against the new rows. "
             "Say how many rows they are worth, with prior_rows (--prior-rows)."
         )
-    shares = _configuration_shares(model)
-    worth = {node: np.maximum(prior_rows * shares(node), _NEXT_TO_NOTHING) for node in nodes}
+    inference = Inference(model)
+    shares = {node: inference.joint(model.dag.parents(node), Evidence()).probabilities for node in nodes}
+    worth = {node: np.maximum(prior_rows * shares[node], _NEXT_TO_NOTHING) for node in nodes}
     return {node: Counts(rows[..., np.newaxis] * model.tables[node], 0) for node, rows in worth.items()}
-
-
-def _configuration_shares(model: Model) -> Callable[[str], Floats]:
-    """The joint distribution of a node's parents: exact in a discrete network, and otherwise sampled."""
-    if not model.continuous:
-        engine = Engine(model)
-        return lambda node: np.reshape(
-            engine.posterior(model.dag.parents(node), {}, ()), model.tables[node].shape[:-1]
-        )
-    values = Values.of(draws(model, SAMPLES, {}, {}, np.random.default_rng(0)))
-
-    def sampled(node: str) -> Floats:
-        counts: Any = model.nodes[node].statistics(values, None)
-        return np.asarray(counts.cells.sum(axis=-1) / SAMPLES)
-
-    return sampled
 
 
 def _expected(dag: DAG, rows: CodedTable, before: Families, complete: Families) -> tuple[Families, bool]:

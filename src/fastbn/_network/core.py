@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._graph.dag import DAG
-from fastbn._model.inference.discrete.engine import Engine
+from fastbn._model.inference.front import Inference
 from fastbn._model.model import Model
 from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.regression import Regression
@@ -102,9 +102,8 @@ class Core:
         raise _no_form(node, "line with normal noise")
 
     @cached_property
-    def _engine(self) -> Engine:
-        """For a network whose nodes are all discrete."""
-        return Engine(self._model)
+    def _inference(self) -> Inference:
+        return Inference(self._model)
 
 
 def _no_form(node: Conditional, form: str) -> InputError:

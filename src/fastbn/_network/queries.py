@@ -1,5 +1,6 @@
 """A Network's answers to single questions."""
 
+import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fastbn._data.dataset import Dataset
-from fastbn._model.questions import draws, influence, posteriors
+from fastbn._model.questions import explanation, information, posteriors
 from fastbn._model.questions.answers import Explanation, Information, Marginals
 from fastbn._model.questions.case import Case
 from fastbn._model.questions.directions import Directions
@@ -35,11 +36,12 @@ class Queries(Core):
         """The distribution of `target`, given what was seen and what was set.
 
         For a discrete variable this is `{label: probability}`, and for a continuous one a `Distribution`.
-        It is exact, except where a mixed network needs sampling: then it has a `.stderr` above 0.
+        It is exact, except where that has no closed form or costs too much: then it has a `.stderr` above 0.
         Impossible evidence is an error. A note says when `do` hangs on the direction of an undecided edge.
 
         Args:
-            target: a variable, or a list of discrete ones. The keys are then tuples of labels, in that order.
+            target: a variable, or a list. The keys are then tuples of labels, in that order, with the bins of
+                a continuous variable as its labels.
             evidence: `{variable: value}` for what was seen. A number finds its bin.
             likelihood: `{variable: {label: weight}}` for what was seen uncertainly. A weight is how likely
                 the finding would be in that state, and only their ratios matter.
@@ -87,38 +89,64 @@ class Queries(Core):
         case = Case(self, evidence, likelihood, do, samples, seed)
         return _told(case, posteriors.marginals(case))
 
-    def probability(self, evidence: Values = None, *, likelihood: Weights = None, do: Values = None) -> float:
-        """The probability of the evidence, in a discrete network. It is 0 if the evidence is impossible.
+    def probability(
+        self,
+        evidence: Values = None,
+        *,
+        likelihood: Weights = None,
+        do: Values = None,
+        samples: int | None = None,
+        seed: int = 0,
+    ) -> float:
+        """The probability of the evidence, which is 0 if it is impossible. A number counts by its density.
+
+        Where it had to be sampled, it has a `.stderr`.
 
         Args:
             evidence: what was seen, as in `query`.
             likelihood: what was seen uncertainly. Here each weight counts as given, as the probability of
                 the finding in that state.
             do: what was set.
+            samples: how many to draw, if the answer needs sampling.
+            seed: of those samples.
 
         Examples:
             >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0).probability({"b": "u"})
             0.25
         """
-        case = Case(self, evidence, likelihood, do)
+        case = Case(self, evidence, likelihood, do, samples, seed)
         return _told(case, posteriors.probability(case))
 
     def most_probable(
-        self, *, evidence: Values = None, likelihood: Weights = None, do: Values = None
-    ) -> dict[str, str]:
-        """The jointly likeliest labels of all the unobserved variables, in a discrete network.
+        self,
+        *,
+        variables: str | Iterable[str] | None = None,
+        evidence: Values = None,
+        likelihood: Weights = None,
+        do: Values = None,
+        samples: int | None = None,
+        seed: int = 0,
+    ) -> dict[str, Any]:
+        """The jointly likeliest labels of all the unobserved variables.
+
+        Continuous variables are integrated out, and each is then given its mean under those labels. Where
+        there is no exact answer, this is the best that a search finds, with a note.
 
         Args:
+            variables: just these, with the rest summed out.
             evidence: what was seen, as in `query`.
             likelihood: what was seen uncertainly.
             do: what was set.
+            samples: how many to draw, if the answer needs sampling.
+            seed: of those samples.
 
         Examples:
             >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}).most_probable(evidence={"b": "v"})
             {'a': 'y'}
         """
-        case = Case(self, evidence, likelihood, do)
-        return _told(case, posteriors.most_probable(case))
+        case = Case(self, evidence, likelihood, do, samples, seed)
+        nodes = None if variables is None else posteriors.target_list(self.dag, variables, math.inf)
+        return _told(case, posteriors.most_probable(case, nodes))
 
     def explain(
         self,
@@ -148,57 +176,71 @@ class Queries(Core):
             {'b': {'x': 0.5, 'y': -0.5}}
         """
         case = Case(self, evidence, likelihood, do, samples, seed)
-        return _told(case, influence.explain(case, self.dag._known(target)))
+        return _told(case, explanation.explain(case, self.dag._known(target)))
 
     def information(
-        self, target: str, *, evidence: Values = None, likelihood: Weights = None, do: Values = None
+        self,
+        target: str,
+        *,
+        evidence: Values = None,
+        likelihood: Weights = None,
+        do: Values = None,
+        samples: int | None = None,
+        seed: int = 0,
     ) -> Information:
-        """What to observe next, in a discrete network.
+        """What to observe next.
 
         This is `{other unobserved variable: its mutual information with the target, in nats}`, largest
-        first. It has `.to_pandas()`.
+        first. It has `.to_pandas()`, and `.stderr` for each if any was sampled.
 
         Args:
             target: a variable.
             evidence: what was seen, as in `query`.
             likelihood: what was seen uncertainly.
             do: what was set.
+            samples: how many to draw, if the answer needs sampling.
+            seed: of those samples.
 
         Examples:
             >>> bn.fit("[a][b|a]", {"a": list("xxyy"), "b": list("uvvv")}, ess=0).information("a")
             {'b': 0.2157...}
         """
-        case = Case(self, evidence, likelihood, do)
-        return _told(case, influence.information(case, self.dag._known(target)))
+        case = Case(self, evidence, likelihood, do, samples, seed)
+        return _told(case, information.information(case, self.dag._known(target)))
 
     def sensitivity(
         self,
         target: str,
-        label: object,
+        label: object = None,
         *,
         evidence: Values = None,
         likelihood: Weights = None,
         do: Values = None,
+        samples: int | None = None,
+        seed: int = 0,
     ) -> Sensitivity:
-        """The derivative of P(target = label) by every entry of a discrete network's tables.
+        """The derivative of P(target = label), or of a continuous target's mean, by each parameter.
 
         This is a sequence of rows, largest in size first, with `.to_pandas()`. Each has `.variable`, `.given`
-        (`{parent: label}`), `.label` and `.derivative`. As an entry varies, the rest of its table's row
-        varies in proportion, or evenly if it is all 0.
+        (`{parent: label}`), `.label`, `.derivative` and `.stderr`. As an entry of a table varies, the rest of
+        its row varies in proportion. An entry of 0 or 1 is no parameter, and of two that sum to 1, only the
+        one that raises the answer is listed. A regression has "intercept", "slope of X" and "sd" as labels.
 
         Args:
             target: a variable.
-            label: one of its states.
+            label: one of its states. For a continuous target: None, or a number that finds its bin.
             evidence: what was seen, as in `query`.
             likelihood: what was seen uncertainly.
             do: what was set.
+            samples: how many to draw, if the answer needs sampling.
+            seed: of those samples.
 
         Examples:
             >>> network = bn.fit("[a][b|a]", {"a": list("xxxy"), "b": list("uvvv")}, ess=0)
             >>> network.sensitivity("b", "u")[0]
             Entry(variable='b', given={'a': 'x'}, label='u', derivative=0.7...)
         """
-        case = Case(self, evidence, likelihood, do)
+        case = Case(self, evidence, likelihood, do, samples, seed)
         return _told(case, sensitivity(case, self.dag._known(target), label))
 
     def sample(
@@ -212,7 +254,7 @@ class Queries(Core):
     ) -> Dataset:
         """Independent rows, drawn from the exact posterior.
 
-        Where a mixed network has none for the evidence, they are resampled from weighted rows, with a note.
+        Where there is none for the evidence, they are resampled from weighted rows, with a note.
 
         Args:
             rows: how many.
@@ -228,7 +270,7 @@ class Queries(Core):
         """
         rng = np.random.default_rng(None if seed is None else whole_number("seed", seed))
         case = Case(self, evidence, likelihood, do)
-        return Dataset(_told(case, draws.sample(case, whole_number("rows", rows), rng)))
+        return Dataset(_told(case, posteriors.sample(case, whole_number("rows", rows), rng)))
 
     @cached_property
     def _directions(self) -> Directions:

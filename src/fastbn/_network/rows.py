@@ -11,7 +11,6 @@ from fastbn._data.options import RowOptions
 from fastbn._data.read import read_data
 from fastbn._model.batch import Batch, predictor
 from fastbn._model.inference.gaussian.frames import predicted_from_floats
-from fastbn._model.solver import Solver
 from fastbn._network.core import Core
 from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.options import options_of
@@ -26,7 +25,7 @@ class NewRows(Core):
         data: object,
         target: str,
         *,
-        answer: str = "label",
+        answer: str | None = None,
         samples: int | None = None,
         seed: int = 0,
         **options: Unpack[RowOptions],
@@ -39,15 +38,16 @@ class NewRows(Core):
         Args:
             data: any table that `read_data` takes.
             target: the variable to predict. A continuous one always gives its mean.
-            answer: "label" is the most probable label. "value" is that label as a number or Boolean, where
-                the column was one; a bin gives its mean. "mean" is the expectation of those values.
+            answer: by default the most probable value, in the column's own type; a bin gives its mean.
+                "label" is its label, as text. "value" also reads text that spells numbers or Booleans.
+                "mean" is the expectation of those values.
             samples: how many to draw for each row that has no exact answer (2,000).
             seed: for those samples.
 
         Examples:
             >>> network = bn.fit("[a][n|a]", {"a": list("xxxyy"), "n": [1, 1, 4, 4, 4]}, ess=0)
             >>> network.predict({"a": ["x", "y"]}, "n").tolist()
-            ['1', '4']
+            [1, 4]
             >>> network.predict({"a": ["x", "y"]}, "n", answer="mean").tolist()
             [2.0, 4.0]
         """
@@ -119,7 +119,8 @@ class NewRows(Core):
     ) -> float:
         """The natural log of the probability of the rows, in total. Cells are read as by `predict`.
 
-        A continuous cell counts by its density. Lagged variables are taken as given.
+        A continuous cell counts by its density. Lagged variables are taken as given, and a row that lacks
+        its history is left out, with a note that counts them.
 
         Args:
             data: any table that `read_data` takes.
@@ -140,6 +141,8 @@ class NewRows(Core):
     ) -> NDArray[np.float64]:
         """Each row's term of `log_likelihood`, without its weight. The lowest are the most unusual rows.
 
+        A row that lacks its history has NaN.
+
         Args:
             data: any table that `read_data` takes.
             samples: how many to draw for each row that has no exact answer (2,000).
@@ -154,16 +157,13 @@ class NewRows(Core):
         return _noted(batch, batch.row_log_likelihoods())
 
     def _batch(self, data: object, **options: Any) -> Batch:
-        model = self._model
-        return Batch(
-            Solver(model, None if model.regressions else self._engine, tuple(model.lagged)), data, **options
-        )
+        return Batch(self._inference, data, **options)
 
-    def _predictor(self, node: str, answer: str) -> Callable[[NDArray[np.float64]], NDArray[Any]]:
-        return predictor(node, self._model.codings[node] if node in self._model.tables else None, answer)
+    def _predictor(self, node: str, answer: str | None) -> Callable[[NDArray[np.float64]], NDArray[Any]]:
+        return predictor(node, None if node in self._model.continuous else self._model.codings[node], answer)
 
     def _with_probabilities(self, target: str) -> str:
-        if (node := self.dag._known(target)) in self._model.regressions:
+        if (node := self.dag._known(target)) in self._model.continuous:
             raise InputError(
                 f'"{node}" is continuous, so it has no states to give probabilities for. '
                 "predict gives its mean, and query its whole distribution."

@@ -18,7 +18,7 @@ _HOMES = {
     "Information": "_model.questions.answers",
     "Marginals": "_model.questions.answers",
     "Model": "_model.model",
-    "Sampled": "_model.questions.answers",
+    "Sampled": "_model.distribution",
     "Sensitivity": "_model.questions.sensitivity",
     "experiment.Difference": "experiment._tables",
     "experiment.Finding": "experiment._findings",

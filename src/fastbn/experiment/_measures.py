@@ -37,15 +37,13 @@ def measure_from_rows(
     truth: Truth, scores: Iterable[Score], samples: int, rng: np.random.Generator, threads: int | None
 ) -> list[Floats]:
     """One trial with no joint table: for each score, a column of d and the three measures."""
-    from fastbn._data.coded import CodedTable
     from fastbn._learning.learn import learn
     from fastbn._model.fitting import fit_model
-    from fastbn._model.inference.sampling.forward import sample_codes
+    from fastbn._model.inference.evidence import Evidence
+    from fastbn._model.inference.front import Inference
 
     model = truth.model
-    data = CodedTable(
-        {node: model.codings[node] for node in model.dag.nodes}, sample_codes(model, samples, rng)
-    )
+    data = Inference(model).draws(samples, Evidence(), rng)
     negentropy = _expected_log(model, model)
     columns = []
     for score in scores:
@@ -68,17 +66,18 @@ def measure_from_rows(
 
 def _expected_log(truth: "Model", model: "Model") -> float:
     """The mean of the model's log probability under the truth, a family at a time."""
-    from fastbn._model.inference.discrete.costs import marginal
+    from fastbn._model.inference.evidence import Evidence
+    from fastbn._model.inference.front import Inference
 
-    total = 0.0
+    total, inference = 0.0, Inference(truth)
     for node in sorted(model.dag.nodes):
-        mass = marginal(truth, [*model.dag.parents(node), node])
+        mass = inference.joint([*model.dag.parents(node), node], Evidence()).probabilities
         total += float((mass[mass > 0] * np.log(model.tables[node][mass > 0])).sum())
     return total
 
 
 @lru_cache(maxsize=1 << 15)
 def _query_cost(arities: tuple[int, ...], dag: tuple[int, ...]) -> float:
-    """`_model.queries.query_cost`, without the price of a DAG object for each trial."""
+    """`query_cost`, without the price of a DAG object for each trial."""
     nodes = range(len(dag))
     return elimination_cost(arities, [[*(p for p in nodes if dag[v] >> p & 1), v] for v in nodes])

@@ -16,8 +16,8 @@ from fastbn._graph.separation import reached
 from fastbn._learning.em.observed import fitted_with_gaps
 from fastbn._model.distribution import Distribution
 from fastbn._model.fitting import fit_model
-from fastbn._model.gaussian.queries import posteriors
-from fastbn._model.inference.discrete.engine import Engine
+from fastbn._model.inference.evidence import Evidence
+from fastbn._model.inference.front import Inference
 from fastbn._model.model import Model
 from fastbn._model.regression import Moments
 from fastbn._runtime.errors import InputError, suggestion
@@ -79,17 +79,12 @@ class Contrast:
     def _difference(self, model: Model, workers: Workers, seed: int, samples: int | None) -> float:
         if workers.stopped:
             return math.nan
-        engine = None if model.regressions else Engine(model, workers)
+        inference = Inference(model, workers)
 
         def outcome(value: float) -> float:
-            if engine is not None:
-                chances = engine.posterior([self.outcome], {self.cause: int(value)}, [self.cause])
-                return math.nan if workers.stopped or self.state is None else chances[self.state]
             # Both settings get the same random numbers, so most of any error of sampling cancels.
-            (answer,) = posteriors(model, [self.outcome], {}, {self.cause: value}, samples, seed)[0].values()
-            return float(
-                answer.mean if isinstance(answer, Distribution) else answer.probabilities[self.state]
-            )
+            answer = inference.posterior(self.outcome, Evidence({}, {self.cause: value}, samples, seed))
+            return answer.mean if isinstance(answer, Distribution) else [*answer.values()][self.state or 0]
 
         return outcome(self.settings[1]) - outcome(self.settings[0])
 

@@ -22,7 +22,8 @@ def command(
 
     NETWORK is a .json, .bif, .xml, .net or .xdsl file. A VALUE is a label, or a number.
     """
-    from fastbn._model.questions.answers import Marginals, largest_error, summary
+    from fastbn._model.distribution import largest_error
+    from fastbn._model.questions.answers import Marginals, summary
     from fastbn._network import load
 
     if target is None:

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
-from fastbn._model.inference.discrete.engine import Codes, Engine, Floats
+from fastbn._model.inference.discrete.engine import Codes, Engine
 from fastbn._model.model import Model
+from fastbn._model.normal import Floats
 from fastbn._runtime.workers import Workers
 
 _LEAST_DRAWS_A_ROW = 2

@@ -43,6 +43,24 @@ class Values:
         states = {node: self.states[node][index] for node in nodes}
         return Values(self.codings, states, {n: self.numbers[n][index] for n in states if n in self.numbers})
 
+    def flat(self, nodes: Iterable[str], weights: Floats) -> tuple["Values", Floats]:
+        """These nodes' arrays and the weights, broadcast and then flattened, without the weights of 0."""
+        names = list(nodes)
+        arrays: list[Any] = [{n: own[n] for n in names if n in own} for own in (self.states, self.numbers)]
+        shape = np.broadcast_shapes(weights.shape, *{a.shape for own in arrays for a in own.values()})
+        kept, ones = np.broadcast_to(weights > 0, shape), np.ones(shape, dtype=np.bool_)
+        states, numbers = ({name: (array * ones)[kept] for name, array in own.items()} for own in arrays)
+        return Values(self.codings, states, numbers), (weights * ones)[kept]
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Values"], nodes: Sequence[str]) -> "Values":
+        """Flat arrays end to end. A variable that some piece knows only by its bins has only those."""
+        states = {node: np.concatenate([piece.states[node] for piece in pieces]) for node in nodes}
+        whole = (node for node in nodes if all(node in piece.numbers for piece in pieces))
+        return cls(
+            pieces[0].codings, states, {v: np.concatenate([p.numbers[v] for p in pieces]) for v in whole}
+        )
+
     def are_known(self, nodes: Iterable[str]) -> NDArray[np.bool_]:
         """For each row, whether none of these is a `GAP`."""
         return np.asarray(np.logical_and.reduce([self.states[node] != GAP for node in nodes]))

@@ -1,15 +1,16 @@
 """Answers that are tables. Each is the plain dict that it looks like, and can become a frame or a file."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
+from fastbn._model.distribution import Answer as Answer
 from fastbn._model.distribution import Distribution
+from fastbn._model.distribution import Sampled as Sampled
 from fastbn._runtime.stored import Stored
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 Columns = dict[str, list[Any]]
-Answer = dict[str, float] | Distribution
 
 
 class Tabular(Stored):
@@ -30,15 +31,18 @@ class Tabular(Stored):
         raise NotImplementedError
 
 
-class Sampled(dict[Any, float], Stored):
-    """Probabilities that were estimated from samples. `stderr` has the standard error of each."""
+class SampledProbability(float):
+    """One that was estimated from samples, with its `stderr`. It is pickled as a plain number."""
 
-    def __init__(self, keys: Iterable[Any], probabilities: Iterable[float], errors: Iterable[float]) -> None:
-        super().__init__(zip(keys, probabilities, strict=True))
-        self.stderr = dict(zip(self, errors, strict=True))
+    stderr: float
 
-    def __repr__(self) -> str:
-        return f"{{{', '.join(f'{key!r}: {p:.4g} ± {self.stderr[key]:.2g}' for key, p in self.items())}}}"
+    def __new__(cls, probability: float, stderr: float) -> Self:
+        own = super().__new__(cls, probability)
+        own.stderr = stderr
+        return own
+
+    def __reduce__(self) -> Any:
+        return float, (float(self),)
 
 
 class Marginals(dict[str, Any], Tabular):
@@ -64,15 +68,11 @@ class Explanation(dict[str, Any], Tabular):
 class Information(dict[str, float], Tabular):
     """`{variable: its mutual information with the target, in nats}`, largest first."""
 
+    stderr: Mapping[str, float] = {}  # of each, if any was sampled
+
     def _columns(self) -> Columns:
-        return {"variable": list(self), "information": list(self.values())}
-
-
-def largest_error(answer: Answer) -> float:
-    """The largest standard error in an answer: 0 if it is exact."""
-    if isinstance(answer, Distribution):
-        return answer.stderr
-    return max(answer.stderr.values()) if isinstance(answer, Sampled) else 0.0
+        errors = {"stderr": list(self.stderr.values())} if self.stderr else {}
+        return {"variable": list(self), "information": list(self.values()), **errors}
 
 
 def summary(answer: Answer) -> dict[str, Any]:

@@ -1,9 +1,7 @@
 """What is known when a question is asked: what was seen, what was seen uncertainly, and what was set."""
 
-import copy
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -11,12 +9,14 @@ import numpy as np
 
 from fastbn._data.coding import Coding
 from fastbn._graph.separation import d_connected
-from fastbn._model.inference.discrete.engine import Codes, Engine, Floats
+from fastbn._model.inference.evidence import Evidence
+from fastbn._model.inference.front import Inference
 from fastbn._model.model import Model
 from fastbn._model.nodes.table import TableNode
+from fastbn._model.normal import Floats
 from fastbn._model.questions.directions import Directions
 from fastbn._runtime.checks import positive_number, whole_number
-from fastbn._runtime.errors import InputError, LimitError, suggestion
+from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import listed, named
 
 _WITNESS = Coding.of_labels(["seen", "not seen"])
@@ -28,18 +28,16 @@ class Subject(Protocol):
     _model: Model
 
     @property
-    def _engine(self) -> Engine: ...
+    def _inference(self) -> Inference: ...
     @property
     def _directions(self) -> Directions: ...
 
 
-class Case:
+class Case(Evidence):
     """A user's `evidence`, `likelihood` and `do`, checked and coded.
 
-    `seen` and `forced` hold the state of a discrete variable, or the value of a continuous one. Uncertain
-    evidence is a child that was seen: Pearl, "Probabilistic reasoning in intelligent systems" (1988), section
-    2.2.2. `model` is the network with those children after its own `nodes`, and `witnesses` gives the parent
-    of each. `notes` collects what the user should be told of the answers.
+    Uncertain evidence is a child that was seen: Pearl, "Probabilistic reasoning in intelligent systems"
+    (1988), section 2.2.2. `model` is the network with those witnesses after its own `nodes`.
     """
 
     def __init__(
@@ -57,11 +55,11 @@ class Case:
         self.forced = {} if do is None else _coded(model, "do", do)
         self.samples = None if samples is None else whole_number("samples", samples, 2)
         self.seed = 0 if type(seed) is int and seed == 0 else whole_number("seed", seed)
-        self.witnesses: dict[str, str] = {}
+        self.witnesses = {}
         self.log_scale = 0.0  # of the likelihoods, which their witnesses hold as shares of the largest
-        self.notes: list[str] = []
+        self.notes = []
         self._network = network
-        self._engine: Engine | None = None
+        self.inference = network._inference
         for node, value in self.forced.items():
             if self.seen.pop(node, value) != value:
                 raise InputError(f'This evidence has probability 0: "{node}" is set to another value.')
@@ -72,28 +70,10 @@ class Case:
             self._add_witnesses({node: _weights(model, node, weights) for node, weights in given})
 
     @property
-    def engine(self) -> Engine:
-        """For a network whose nodes are all discrete."""
-        return self._engine or self._network._engine
-
-    @property
-    def known(self) -> dict[str, Any]:
-        return {**self.seen, **self.forced}
-
-    @property
     def answerable(self) -> Sequence[str]:
         """All the network's nodes but the lagged ones that were not given, of which it says nothing."""
         lagged = self.model.lagged
         return [n for n in self.nodes if n not in lagged or n in self.forced] if lagged else self.nodes
-
-    def row(self) -> Codes:
-        return self.engine.row(self.known)
-
-    def without(self, *nodes: str) -> "Case":
-        """The case with all that was seen of these variables forgotten."""
-        other, forgotten = copy.copy(self), set(nodes)
-        other.seen = {n: value for n, value in self.seen.items() if self.witnesses.get(n, n) not in forgotten}
-        return other
 
     def check_targets(self, targets: Iterable[str]) -> None:
         """Refuse an answer that hangs on unknown lags, and note one that hangs on an undecided edge."""
@@ -116,40 +96,6 @@ class Case:
                 "use effect, whose interval includes this doubt."
             )
 
-    def check_discrete(self, call: str) -> None:
-        if self.model.regressions:
-            raise InputError(
-                f"{call} needs a discrete network, but {named(self.model.regressions, 3)} "
-                f"{'is' if len(self.model.regressions) == 1 else 'are'} continuous. Use query, marginals or "
-                "explain, or fit the network to bins, without continuous."
-            )
-
-    def check_possible(self, log_totals: Floats) -> None:
-        if log_totals[0] == -math.inf:
-            raise self.impossible()
-
-    def impossible(self) -> InputError:
-        """An error that names a part of the evidence that is impossible by itself, with nothing to spare."""
-        culprits = list(self.seen)
-        step = len(culprits)
-        with suppress(LimitError):  # less evidence can cost more, and a longer list is still true
-            while step > 1:
-                step = (step + 1) // 2
-                for start in reversed(range(0, len(culprits), step)):
-                    rest = culprits[:start] + culprits[start + step :]
-                    known = {**{node: self.seen[node] for node in rest}, **self.forced}
-                    if not self.engine.posterior((), known, list(self.forced)):
-                        culprits = rest
-        after = f", after setting {self._listed(self.forced)}" if self.forced else ""
-        return InputError(f"This evidence has probability 0: {self._listed(culprits)}{after}.")
-
-    def _listed(self, nodes: Iterable[str]) -> str:
-        known, codings = self.known, self.model.codings
-        return listed(
-            node if node in self.witnesses else f'{node} = "{codings[node].labels[known[node]]}"'
-            for node in nodes
-        )
-
     def _add_witnesses(self, weights: dict[str, Floats]) -> None:
         model = self.model
         codings, nodes = {node: model.codings[node] for node in self.nodes}, list(model.nodes.values())
@@ -164,8 +110,7 @@ class Case:
             self.log_scale += math.log(weight.max())
         wider = Model.of(codings, nodes)
         self.model = replace(model, dag=wider.dag, codings=codings, nodes=wider.nodes)
-        if not model.regressions:
-            self._engine = Engine(self.model)
+        self.inference = Inference(self.model)
 
 
 def state_of(model: Model, node: str, value: object) -> int:
@@ -189,11 +134,13 @@ def _coded(model: Model, option: str, values: object) -> dict[str, Any]:
     coded: dict[str, Any] = {}
     for node, value in _items(model, option, values):
         coding = model.codings[node]
-        if type(value) is str and node in model.tables and value in coding.labels:  # usual, and quickest
+        if (
+            type(value) is str and node not in model.continuous and value in coding.labels
+        ):  # usual, and quickest
             coded[node] = coding.labels.index(value)
         elif option == "evidence" and hasattr(value, "items") and not isinstance(value, np.generic):
             raise InputError(f'The evidence on "{node}" must be one value. Give weights as likelihood.')
-        elif node in model.regressions:
+        elif node in model.continuous:
             if option == "do" or not coding.is_gap(value):
                 coded[node] = _number(node, coding, value)
         elif option == "do" or coding.gap_state is not None or not coding.is_gap(value):
@@ -210,8 +157,6 @@ def _number(node: str, coding: Coding, value: object) -> float:
 
 def _weights(model: Model, node: str, given: object) -> Floats:
     what = f'The likelihood of "{node}"'
-    if node in model.regressions:
-        raise InputError(f"{what} cannot be given, since it is continuous. Give its value as evidence.")
     labels = model.codings[node].labels
     if not hasattr(given, "items"):
         raise InputError(f'{what} must map labels to weights, as in {{"{labels[0]}": 0.8}}, not {given!r}.')
@@ -220,6 +165,8 @@ def _weights(model: Model, node: str, given: object) -> Floats:
         if (state := state_of(model, node, label)) in weights:
             raise InputError(f'{what} gives "{labels[state]}" two weights.')
         weights[state] = positive_number(f'{what} at "{label}"', weight, or_zero=True)
+    if node in model.continuous and (gap := model.codings[node].gap_state) is not None:
+        weights[gap] = 0
     if absent := [label for state, label in enumerate(labels) if state not in weights]:
         raise InputError(f"{what} has no weight for {named(absent)}. Give each state one; 0 rules it out.")
     if not any(weights.values()):

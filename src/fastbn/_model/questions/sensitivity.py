@@ -1,53 +1,89 @@
-"""How an answer changes with each entry of the tables.
-
-Chan and Darwiche, "When do numbers really matter?" (JAIR 2002): the rest of the entry's row keeps its
-proportions.
-"""
+"""The parameters that an answer hangs on, as rows that a person can read."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self, overload
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._model.inference.derivatives import derivatives
 from fastbn._model.model import Model
+from fastbn._model.nodes.conditional import Parameter
 from fastbn._model.normal import Floats
 from fastbn._model.questions.answers import Columns, Tabular
 from fastbn._model.questions.case import Case, state_of
+from fastbn._runtime.errors import InputError
 from fastbn._runtime.stored import State, Stored
+from fastbn._runtime.wording import named
 
 _SHOWN = 10
+_LISTED = WeakKeyDictionary[
+    Model, tuple[NDArray[np.intp], NDArray[np.intp]]
+]()  # costs more than a small query
 
 
 @dataclass(frozen=True, slots=True)
 class Entry(Stored):
-    """One entry of a table, P(variable = label | given), and the answer's derivative by it."""
+    """One parameter, and the answer's derivative by it.
+
+    It is P(variable = label | given) if it `is_probability`. Otherwise `label` names it, as in "slope of x".
+    """
 
     variable: str
     given: dict[str, str]
     label: str
     derivative: float
+    stderr: float = field(default=0.0, repr=False)
+    is_probability: bool = field(default=True, repr=False)
 
     def __str__(self) -> str:
-        return f"P({self.variable} = {self.label}{' | ' if self.given else ''}{_conditions(self.given)})"
+        given = f" | {_conditions(self.given)}" if self.given else ""
+        return (
+            f"P({self.variable} = {self.label}{given})"
+            if self.is_probability
+            else f"{self.variable}: {self.label}{given}"
+        )
 
 
 class Sensitivity(Sequence[Entry], Tabular):
-    """A row for every entry of the tables, the largest derivative in size first.
+    """A row for every free parameter, the largest derivative in size first.
 
-    A network can have millions, so the rows are held as arrays, and made as they are asked for.
+    A network can have millions, so the rows are held as arrays, and made as they are asked for. The arguments
+    are those of `Derivatives`, for the tables of these `nodes`.
     """
 
-    def __init__(self, model: Model, nodes: Sequence[str], slopes: Floats) -> None:
-        self._model, self._nodes, self._slopes = model, nodes, slopes
-        moving = np.flatnonzero(slopes)
-        ranked = moving[np.argsort(-np.abs(slopes[moving]), kind="stable")]
-        self._order = np.concatenate([ranked, np.flatnonzero(slopes == 0)])
+    def __init__(
+        self,
+        model: Model,
+        nodes: Sequence[str],
+        slopes: Floats,
+        others: Sequence[tuple[str, Parameter]] = (),
+        stderr: Floats | None = None,
+    ) -> None:
+        self._model, self._nodes, self._slopes, self._others, self._stderr = (
+            model,
+            nodes,
+            slopes,
+            others,
+            stderr,
+        )
+        if model not in _LISTED:
+            _LISTED[model] = _listed(model, nodes)
+        first, second = _LISTED[model]
+        places = np.append(
+            np.where(slopes[second] > 0, second, first), np.arange(len(slopes) - len(others), len(slopes))
+        )
+        sizes = np.abs(slopes[places])
+        moving = np.flatnonzero(sizes)
+        self._order = np.concatenate(
+            [places[moving[np.argsort(-sizes[moving], kind="stable")]], places[sizes == 0]]
+        )
 
     def _state(self) -> State:
-        return {"model": self._model, "nodes": list(self._nodes), "slopes": self._slopes}
+        return {key: getattr(self, f"_{key}") for key in ("model", "nodes", "slopes", "others", "stderr")}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
@@ -82,14 +118,19 @@ class Sensitivity(Sequence[Entry], Tabular):
         for family, place, slope in zip(
             families.tolist(), within.tolist(), self._slopes[places].tolist(), strict=True
         ):
-            node = self._nodes[family]
-            labels = codings[node].labels
-            row, state = divmod(place, len(labels))
-            given = dict.fromkeys(dag._parents[node], "")
+            error = 0.0 if self._stderr is None else float(self._stderr[self._starts[family] + place])
+            if family == len(self._nodes):
+                node, (where, name) = self._others[place]
+                yield Entry(node, dict(where), name, slope, error, is_probability=False)
+                continue
+            table = self._nodes[family]
+            node = table.partition("\0")[0]  # a factor's own node
+            row, state = divmod(place, len(codings[table].labels))
+            given = dict.fromkeys(dag._parents[table], "")
             for parent in reversed(given):
                 row, position = divmod(row, len(codings[parent].labels))
                 given[parent] = codings[parent].labels[position]
-            yield Entry(node, given, labels[state], slope)
+            yield Entry(node, given, codings[node].labels[state], slope, error)
 
     def _columns(self) -> Columns:
         rows = list(self)
@@ -98,25 +139,49 @@ class Sensitivity(Sequence[Entry], Tabular):
             "given": [_conditions(row.given) for row in rows],
             "label": [row.label for row in rows],
             "derivative": [row.derivative for row in rows],
+            **({} if self._stderr is None else {"stderr": [row.stderr for row in rows]}),
         }
 
 
+def _listed(model: Model, nodes: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The places of the entries that are neither impossible nor certain, and of each one's twin, or itself.
+
+    Where a row has just two such, they are one parameter. A lagged variable is given, and has none.
+    """
+    firsts, seconds, start = [np.empty(0, dtype=np.intp)], [np.empty(0, dtype=np.intp)], 0
+    for node in nodes:
+        is_free = (table := model.tables[node].reshape(-1, model.tables[node].shape[-1])) > 0
+        counts = is_free.sum(axis=1, keepdims=True) * (node not in model.lagged)
+        rank = np.cumsum(is_free, axis=1)
+        for found, kept in ((firsts, 1), (seconds, 2)):
+            found.append(start + np.flatnonzero(is_free & ((counts > 2) | ((counts == 2) & (rank == kept)))))
+        start += table.size
+    return np.concatenate(firsts), np.concatenate(seconds)
+
+
 def sensitivity(case: Case, target: str, label: object) -> Sensitivity:
-    case.check_discrete("sensitivity")
     case.check_targets([target])
-    engine, state = case.engine, state_of(case.model, target, label)
-    if target in case.known:
-        case.check_possible(engine.log_likelihoods(case.row(), list(case.forced)))
-        slopes = np.zeros((1, sum(table.size for table in case.model.tables.values())))
-    else:
-        slopes, log_totals = engine.sensitivities(case.row(), target, state, list(case.forced))
-        case.check_possible(log_totals)
-    own = slopes.shape[1] - sum(case.model.tables[witness].size for witness in case.witnesses)
-    return Sensitivity(case.model, case.nodes, slopes[0, :own])
+    if label is None and target not in case.model.continuous:
+        raise InputError(
+            f'"{target}" is discrete, so label must name one of {named(case.model.codings[target].labels)}.'
+        )
+    state = None if label is None else state_of(case.model, target, label)
+    slopes, others, errors = derivatives(case.inference, target, state, case)
+    model, nodes = case.inference.factored, [*case.inference.factored.tables]
+    if case.witnesses:
+        sizes = [*(table.size for table in model.tables.values()), len(others)]
+        kept = np.repeat([*(node not in case.witnesses for node in nodes), True], sizes)
+        slopes, errors = slopes[kept], None if errors is None else errors[kept]
+        nodes = [node for node in nodes if node not in case.witnesses]
+    if errors is not None:
+        case.notes.append(
+            "These derivatives have no exact answer here. Each was sampled, and has its stderr."
+        )
+    return Sensitivity(model, nodes, slopes, others, errors)
 
 
 def lines(rows: Iterable[Entry]) -> list[str]:
-    return [f"{row.derivative:+10.4g}  {row}" for row in rows]
+    return [f"{row.derivative:+10.4g}{f' ± {row.stderr:<7.2g}' * bool(row.stderr)}  {row}" for row in rows]
 
 
 def _conditions(given: dict[str, str]) -> str:

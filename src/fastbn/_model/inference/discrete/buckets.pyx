@@ -87,7 +87,7 @@ cdef class BucketPlan:
             self.forced[variable] = True
 
     cdef int build(self, const int* state, double ceiling, const int32_t* stop) except -1 nogil:
-        """BucketPlan for the variables that are UNKNOWN in `state`. Check `message_cells` before use.
+        """Plan for the variables that are UNKNOWN in `state`. Check `message_cells` before use.
 
         It is infinite if a component's tables reach `ceiling` cells.
         """

@@ -16,16 +16,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coding import GAP
-from fastbn._model.fitting import count_text
 from fastbn._model.inference.discrete.buckets import BucketPlan, Factors
 from fastbn._model.inference.discrete.passes import Passes, Query, TooLarge
 from fastbn._model.model import Model
+from fastbn._model.nodes.kinds import count_text
+from fastbn._model.normal import Floats
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.memory import memory_budget, size_text
 from fastbn._runtime.workers import Workers
 
 Codes = NDArray[np.uint16]
-Floats = NDArray[np.float64]
 _Answer = TypeVar("_Answer")
 
 _QUICK_CELLS = 1e7  # so little work needs no thread to keep Ctrl-C alive, and no look at the free memory
@@ -35,6 +35,10 @@ _LEAST_ROWS_A_TASK = 256
 _MOST_TASKS = 32
 _MOST_PARTIAL_COUNTS = 1 << 24
 _BYTES_A_MESSAGE_CELL = 16  # one number on the way up, and one on the way down
+
+
+class TooCostlyError(LimitError):
+    """The front door then turns to another engine."""
 
 
 @dataclass(frozen=True)
@@ -56,15 +60,15 @@ class Engine:
     threads. With `workers`, the methods run on its threads, and results mean nothing once `workers.stopped`.
     """
 
-    def __init__(self, model: Model, workers: Workers | None = None) -> None:
-        self.model = model
+    def __init__(self, model: Model, workers: Workers | None = None, most_cells: float = math.inf) -> None:
+        self.model, self._most_cells = model, min(most_cells, _HOPELESS_CELLS)
         self.position = {node: number for number, node in enumerate(model.dag.nodes)}
         self._workers = workers
         self._idle: list[Query] = []  # one is taken for each query, so that threads never share it
         tables = [model.tables[node] for node in model.dag.nodes]
         self._starts = np.cumsum([0, *(table.size for table in tables)])
         arities = np.array([table.shape[-1] for table in tables], dtype=np.intp)
-        self.first_states = np.cumsum(arities) - arities  # where each variable starts among all states
+        self._first_states = np.cumsum(arities) - arities  # where each variable starts among all states
         self._only_states = np.repeat(arities == 1, arities).astype(np.float64)
         self._families = Factors(
             [table.shape[-1] for table in tables],
@@ -78,10 +82,10 @@ class Engine:
         codes[self._numbers(states), 0] = list(states.values())
         return codes
 
-    def posterior(
-        self, targets: Sequence[str], known: Mapping[str, int], forced: Sequence[str]
-    ) -> list[float]:
-        """`posteriors` for one row, flat, with no target `known`. Empty if the row is impossible."""
+    def quick_posterior(
+        self, targets: Sequence[str], known: Mapping[str, int], forced: Iterable[str]
+    ) -> list[float] | None:
+        """`posteriors` for one row, flat, with no target `known`. Empty if impossible; None if slow."""
         try:
             query = self._idle.pop()
         except IndexError:
@@ -90,21 +94,20 @@ class Engine:
         states = dict(zip(map(place, known), known.values(), strict=False)) if known else {}
         joint = query.posterior([*map(place, targets)], states, [*map(place, forced)], _QUICK_CELLS)
         self._idle.append(query)
-        if joint is None:
-            joints, log_totals = self.posteriors(self.row(known), targets, forced)
-            joint = joints.ravel().tolist() if log_totals[0] > -math.inf else []
         return joint
 
     def log_likelihoods(self, codes: Codes, forced: Sequence[str] = ()) -> Floats:
         """The log-probability of each row's observed states, other than those `forced` by intervention."""
         return self._run(codes, _Question(forced=forced), Passes.likelihoods)[1]
 
-    def marginals(self, codes: Codes, forced: Sequence[str] = ()) -> tuple[Floats, Floats]:
-        """Every variable's posterior, as rows × all states. The rows must have the same unknowns."""
+    def marginals(
+        self, codes: Codes, forced: Sequence[str] = (), wanted: Sequence[str] | None = None
+    ) -> tuple[Floats, Floats]:
+        """The `wanted` or all variables' posteriors, as rows × all states. The rows have equal unknowns."""
         check_memory("The answer", codes.shape[1] * len(self._only_states), 8)
         marginals = np.tile(self._only_states, (codes.shape[1], 1))
         known = np.flatnonzero(codes[:, 0] != GAP)
-        marginals[np.arange(codes.shape[1]), self.first_states[known, None] + codes[known]] = 1
+        marginals[np.arange(codes.shape[1]), self._first_states[known, None] + codes[known]] = 1
 
         def if_small(rows: Passes) -> bool:
             if is_small := rows.cells() <= _CELLS_WORTH_SPLITTING:
@@ -113,12 +116,13 @@ class Engine:
 
         with suppress(LimitError):
             done, log_totals = self._run(
-                codes, _Question(wanted=self.model.dag.nodes, forced=forced), if_small
+                codes, _Question(wanted=wanted or self.model.dag.nodes, forced=forced), if_small
             )
             if all(done):
                 return marginals, log_totals
         dag = self.model.dag
-        leaves = [node for node in dag.nodes if all(child in forced for child in dag.children(node))]
+        asked = set(wanted or dag.nodes).difference(forced)
+        leaves = [node for node in dag.nodes if node in asked and asked.isdisjoint(dag.children(node))]
         for group in self._groups(codes, leaves, forced, self.cells(codes, leaves, forced)):
             question = _Question(wanted=group, forced=forced)
             _, log_totals = self._run(codes, question, lambda rows: rows.marginals(marginals))
@@ -256,10 +260,13 @@ class Engine:
             def attempt(span: tuple[int, int], memory: float) -> list[_Answer]:
                 """No answer if a row needs more than `memory`, but would fit in the whole budget."""
                 try:
-                    return [solve(span, _HOPELESS_CELLS, memory, workers.flag)]
+                    return [solve(span, self._most_cells, memory, workers.flag)]
                 except TooLarge as refusal:
-                    if refusal.args[2] * _BYTES_A_MESSAGE_CELL > budget:
-                        raise _too_large(refusal, count, budget) from None
+                    if refusal.args[0] > self._most_cells or refusal.args[1] * _BYTES_A_MESSAGE_CELL > budget:
+                        raise TooCostlyError(
+                            f"Exact inference needs tables of {count_text(refusal.args[0])} entries, but "
+                            f"only {size_text(budget)} of memory is to spare. Use a sparser network."
+                        ) from None
                     return []
 
             together = workers.map(partial(attempt, memory=budget / min(workers.threads, tasks)), spans)
@@ -277,15 +284,3 @@ def check_memory(what: str, cells: int, bytes_each: int) -> None:
             f"{what} would have {count_text(cells)} entries and take {size}, "
             f"but only {size_text(budget)} of memory is to spare. Ask for less at a time."
         )
-
-
-def _too_large(refusal: TooLarge, rows: int, budget: int) -> LimitError:
-    row, cells, message_cells = refusal.args
-    if cells == math.inf:
-        need = f"tables of over {_HOPELESS_CELLS:.0e} entries".replace("+", "")
-    else:
-        need = f"tables of {count_text(cells)} entries and {size_text(message_cells * _BYTES_A_MESSAGE_CELL)}"
-    return LimitError(
-        f"Exact inference for {'this query' if rows == 1 else f'row {row + 1:,}'} needs {need}, but only "
-        f"{size_text(budget)} of memory is to spare. Observe more variables, or use a sparser network."
-    )

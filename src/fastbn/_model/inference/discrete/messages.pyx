@@ -1,4 +1,4 @@
-"""Passing messages along a BucketPlan's buckets, for one row.
+"""Passing messages along a plan's buckets, for one row.
 
 Only messages are stored. A bucket's product is formed one separator configuration at a time, whenever it
 is needed. The way down differentiates the way up, which gives every marginal and every table entry's

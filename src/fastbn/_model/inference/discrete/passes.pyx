@@ -13,7 +13,7 @@ from fastbn._runtime.platform cimport stopped
 
 
 class TooLarge(Exception):
-    """Its arguments are the row, the cells of its tables, and those of its messages."""
+    """Its arguments are the cells of a row's tables, and those of its messages."""
 
 
 cdef void covary(const double* entries, double* slopes, int arity, double* spare) noexcept nogil:
@@ -221,7 +221,7 @@ cdef class Passes:
                 return False
             if self.plan.cells > self.most_cells or self.plan.message_cells > self.most_message_cells:
                 with gil:
-                    raise TooLarge(row, self.plan.cells, self.plan.message_cells)
+                    raise TooLarge(self.plan.cells, self.plan.message_cells)
         return True
 
     cdef void store(self, uint16_t[:, :] filled, Py_ssize_t column) noexcept nogil:

@@ -5,41 +5,51 @@ and then one for each of those. Any axis may have the length 1, to be broadcast.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from fastbn._data.coding import Coding
+from fastbn._model.inference.discrete.elimination import elimination_order
 from fastbn._model.nodes.table import draw_states
-from fastbn._model.nodes.values import States
+from fastbn._model.nodes.values import States, Values
 from fastbn._model.normal import Floats
 
 Scope = tuple[str, ...]
-Factor = tuple[Scope, Floats]
+Logs = tuple[Scope, Floats]
 
 
-def elimination_order(
-    scopes: Iterable[Scope], arities: Mapping[str, int], most_cells: float
+def bucket_order(
+    scopes: Sequence[Collection[str]],
+    codings: Mapping[str, Coding],
+    most_cells: float,
+    last: Sequence[str] = (),
 ) -> tuple[list[str], float]:
-    """Always the variable whose bucket is smallest, and the cells of all buckets: inf past `most_cells`."""
-    cliques: dict[str, set[str]] = {}
+    """The compiled engine's order, ending on the `last` variables; and its cells, inf past `most_cells`."""
+    names = [*last, *sorted({name for scope in scopes for name in scope}.difference(last))]
+    places = {name: place for place, name in enumerate(names)}
+    arities = [max(len(codings[name].labels), 2) for name in names]  # an array has only so many axes
+    numbers, cells = elimination_order(
+        arities, [[*map(places.__getitem__, s)] for s in scopes], len(last), most_cells
+    )
+    order = [names[number] for number in numbers]
+    if not last or cells == math.inf:
+        return order, cells
+    turns, waiting = (
+        {name: turn for turn, name in enumerate(order)},
+        defaultdict[int, list[Collection[str]]](list),
+    )
+
+    def deliver(scope: Collection[str]) -> None:
+        waiting[min((turns.get(name, len(order)) for name in scope), default=len(order))].append(scope)
+
     for scope in scopes:
-        for variable in scope:
-            cliques.setdefault(variable, set()).update(scope)
-
-    def size(variable: str) -> int:
-        return math.prod(max(arities[member], 2) for member in cliques[variable])
-
-    sizes = {variable: size(variable) for variable in sorted(cliques)}
-    order, cells = [], 0
-    while sizes:
-        order.append(variable := min(sizes, key=sizes.__getitem__))
-        cells += sizes.pop(variable)
-        if cells > most_cells:
-            return [], math.inf
-        for neighbour in (rest := cliques.pop(variable) - {variable}):
-            cliques[neighbour] = (cliques[neighbour] | rest) - {variable}
-            sizes[neighbour] = size(neighbour)
-    return order, cells
+        deliver(scope)
+    for turn, name in enumerate(order):
+        deliver({member for scope in waiting.pop(turn) for member in scope} - {name})
+    rest, more = bucket_order(waiting[len(order)], codings, most_cells)
+    return order + rest, cells + more
 
 
 def spread(array: Floats, scope: Scope, wider: Scope) -> Floats:
@@ -47,26 +57,29 @@ def spread(array: Floats, scope: Scope, wider: Scope) -> Floats:
     return np.expand_dims(array, [axis for axis, name in enumerate(wider, 1) if name not in scope])
 
 
-def sliced(array: Floats, members: Sequence[str], scope: Scope, states: Mapping[str, States]) -> Floats:
-    """An array whose first axes are the `members`, over the rows and `scope`. The others have `states`."""
-    index: list[States] = [np.zeros((1,) * (len(scope) + 1), dtype=np.intp)]
-    for member, arity in zip(members, array.shape, strict=False):
-        shape = [1] * (len(scope) + 1)
-        shape[scope.index(member) + 1 if member in scope else 0] = -1
-        index.append((np.arange(arity) if member in scope else states[member]).reshape(shape))
-    chosen: Floats = array[np.newaxis][tuple(index)]
-    return chosen
+def over(known: Values, members: Iterable[str], scope: Scope) -> Values:
+    """The `known` members along the rows, and the states of each variable of the scope along its own axis."""
+    values = known.take(filter(known.states.__contains__, members), (slice(None), *[np.newaxis] * len(scope)))
+    for axis, (name, arity) in enumerate(zip(scope, known.shape(scope), strict=True)):
+        values.states[name] = np.arange(arity).reshape(1, *[1] * axis, -1, *[1] * (len(scope) - axis - 1))
+    return values
 
 
 class Buckets:
-    """The factors' normalised product, as each variable's distribution given those eliminated after it."""
+    """The factors' normalised product, as each variable's distribution given those eliminated after it.
 
-    def __init__(self, factors: Iterable[Factor], order: Sequence[str], rows: int) -> None:
+    A `maximised` variable has all its probability on its likeliest state.
+    """
+
+    def __init__(
+        self, factors: Iterable[Logs], order: Sequence[str], rows: int, maximised: Iterable[str] = ()
+    ) -> None:
+        best = set(maximised)
         self.log_totals = np.zeros(rows)
         self._place = {variable: place for place, variable in enumerate(order)}
-        self._conditionals: dict[str, Factor] = {}
+        self._conditionals: dict[str, Logs] = {}
         self._beliefs: dict[str, Floats] = {}
-        waiting: dict[str, list[Factor]] = {variable: [] for variable in order}
+        waiting: dict[str, list[Logs]] = {variable: [] for variable in order}
 
         def deliver(scope: Scope, logs: Floats) -> None:
             if scope:
@@ -83,6 +96,8 @@ class Buckets:
             axis = clique.index(variable) + 1
             peak = logs.max(axis, keepdims=True)
             chances = np.exp(logs - np.where(peak > -math.inf, peak, 0))
+            if variable in best:
+                chances *= (chances == 1) & (np.cumsum(chances == 1, axis) == 1)
             total = np.maximum(chances.sum(axis, keepdims=True), 1)  # it is less only where it is 0
             self._conditionals[variable] = clique, chances / total
             deliver(_without(clique, variable), (peak + np.log(total)).squeeze(axis))
@@ -104,13 +119,13 @@ class Buckets:
         summed: Floats = self._beliefs[home].sum(tuple(others))
         return summed
 
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, States]:
-        """Rows × `count` joint draws. All rows use the same random numbers, so none depends on another."""
+    def draw(self, shape: tuple[int, int], rng: np.random.Generator) -> dict[str, States]:
+        """Joint draws, as rows × samples, from random numbers of this shape."""
         states: dict[str, States] = {}
         for variable, (clique, conditional) in reversed(self._conditionals.items()):
             given = [row_index(conditional), *(states[name] for name in _without(clique, variable))]
             chances = np.moveaxis(conditional, clique.index(variable) + 1, -1)
-            states[variable] = draw_states(chances, given, rng.random((1, count)))
+            states[variable] = draw_states(chances, given, rng.random(shape))
         return states
 
     def _home(self, scope: Scope) -> str:

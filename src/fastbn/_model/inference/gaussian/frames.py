@@ -16,7 +16,11 @@ def predicted_from_floats(model: Model, frame: Any, target: str) -> Floats | Non
 
     None unless the frame has a column for each other node and no more, and those few hold finite numbers.
     """
-    if model.tables or model.lagged or not all(hasattr(frame, name) for name in ("columns", "to_numpy")):
+    if (
+        len(model.regressions) < len(model.nodes)
+        or model.lagged
+        or not all(hasattr(frame, name) for name in ("columns", "to_numpy"))
+    ):
         return None
     names = frame.columns if isinstance(frame.columns, list) else frame.columns.tolist()
     places = {name: place for place, name in enumerate(names)}

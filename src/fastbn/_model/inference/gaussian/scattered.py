@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._model.inference.discrete.engine import check_memory
+from fastbn._model.inference.gaussian.blocks import triangulated
 from fastbn._model.model import Model
+from fastbn._model.nodes.values import Values
 from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats
+from fastbn._model.regression import Moments, triangle
 
 _CELLS_AT_ONCE = 1 << 21
 
@@ -23,6 +26,16 @@ class Completion:
     filled: Floats
     log_likelihoods: Floats
     doubt: Floats
+
+    def weighted_rows(self, model: Model, weights: Floats) -> tuple[Values, Floats]:
+        """A few rows that have the expected total, mean and covariance of all these."""
+        sums = Moments.of(list(self.filled.T), np.zeros(len(weights), dtype=np.intp), (), weights, 0)
+        root = np.vstack([sums.root, Moments.of_scatter(sums.rows, sums.means, self.doubt, 0).root])
+        steps = triangle(root) * np.sqrt(len(sums.means) / (sums.rows or 1))
+        values = Values(model.codings)
+        for node, numbers in zip(model.dag.nodes, (sums.means + np.vstack([steps, -steps])).T, strict=True):
+            values.put(node, numbers)
+        return values, np.full(2 * len(steps), sums.rows / (2 * len(steps)))
 
 
 def complete(
@@ -39,25 +52,19 @@ def complete(
     count = len(model.dag.nodes)
     check_memory("The Gaussian's covariance", count**2, 32)
     slopes, intercepts, sds = _residuals(model)
-    precision = slopes.T @ slopes
     gaps = np.isnan(values)
     filled = np.where(gaps, 0, values)
     log_volumes, doubt = np.zeros(len(values)), np.zeros(count**2)
     for rows, hidden in _alike(gaps):
         if is_stopped():
             break
-        blocks = precision[hidden[:, :, np.newaxis], hidden[:, np.newaxis, :]]
-        scales = np.sqrt(np.diagonal(blocks, axis1=1, axis2=2))
-        units = scales[:, :, np.newaxis] * scales[:, np.newaxis, :]
-        covariances = np.linalg.inv(blocks / units) / units
-        log_volumes[rows] = hidden.shape[1] * LOG_ROOT_TWO_PI - np.linalg.slogdet(blocks)[1] / 2
-        for _ in range(2):  # the second Newton step mends the rounding of the first
-            gradients = (filled[rows] @ slopes.T - intercepts) @ slopes
-            steps = np.einsum("rgh,rh->rg", covariances, np.take_along_axis(gradients, hidden, axis=1))
-            filled[rows[:, np.newaxis], hidden] -= steps
+        upper, along, _ = triangulated(slopes.T[hidden].swapaxes(1, 2), filled[rows] @ slopes.T - intercepts)
+        root = np.linalg.inv(upper)
+        filled[rows[:, np.newaxis], hidden] = -np.einsum("rgh,rh->rg", root, along)
+        log_volumes[rows] = np.sum(LOG_ROOT_TWO_PI - np.log(np.diagonal(upper, axis1=1, axis2=2)), axis=1)
         if weights is not None:
             cells = hidden[:, :, np.newaxis] * count + hidden[:, np.newaxis, :]
-            shares = covariances * weights[rows, np.newaxis, np.newaxis]
+            shares = root @ root.swapaxes(1, 2) * weights[rows, np.newaxis, np.newaxis]
             doubt += np.bincount(cells.ravel(), shares.ravel(), count**2)
     with np.errstate(over="ignore"):
         terms = -((filled @ slopes.T - intercepts) ** 2) / 2 - np.log(sds) - LOG_ROOT_TWO_PI
@@ -81,7 +88,7 @@ def _alike(gaps: NDArray[np.bool_]) -> Iterator[tuple[NDArray[np.intp], NDArray[
     counts = gaps.sum(axis=1)
     for count in np.unique(counts[counts > 0]).tolist():
         rows = np.flatnonzero(counts == count)
-        step = max(1, _CELLS_AT_ONCE // max(count**2, gaps.shape[1]))
+        step = max(1, _CELLS_AT_ONCE // (count * gaps.shape[1]))
         for start in range(0, len(rows), step):
             some = rows[start : start + step]
             yield some, np.nonzero(gaps[some])[1].reshape(-1, count)

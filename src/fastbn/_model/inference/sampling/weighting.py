@@ -1,8 +1,8 @@
-"""Importance sampling, for the parts that have no exact answer.
+"""Importance sampling, for the components that have no exact answer.
 
-The ancestors of the evidence are drawn from their posterior with some tables blurred (see `Plan`), so the
-weights only have to correct for those tables. Where even that has too many configurations, this is likelihood
-weighting (Fung and Chang 1989). The other nodes are then drawn forward, and add nothing to the weights.
+The evidence on nodes that have closed forms all the way up is solved exactly, with some tables blurred (see
+`ExactPlan`), and its ancestors are drawn from that posterior. The other nodes are drawn forward, or weigh the
+samples if they were seen. Where nothing is solved, this is likelihood weighting (Fung and Chang 1989).
 """
 
 import math
@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastbn._model.inference.gaussian.exact import Plan, Posterior
-from fastbn._model.inference.parts import Part
+from fastbn._model.inference.components import Component
+from fastbn._model.inference.gaussian.exact import ExactPlan, Posterior, WeightedRows, has_form
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
@@ -23,6 +23,7 @@ FEW_SAMPLES = 100  # with a smaller effective number, the standard errors are th
 class Samples:
     """Rows × samples. A row's `shares` sum to 1, unless no sample fits it and its log total is -inf."""
 
+    families: tuple[str, ...]
     values: Values
     shares: Floats
     log_totals: Floats
@@ -46,38 +47,46 @@ class Samples:
         means: Floats = np.sum(self.shares * self.values.numbers[node], axis=1)
         return means
 
+    def weighted_rows(self) -> WeightedRows:
+        yield self.families, self.values, self.shares
+
 
 class Sampler:
-    """Draws the hidden nodes of a part."""
+    """Draws the hidden nodes of a component of the `factored` model. Going forward needs no factors."""
 
-    def __init__(self, model: Model, part: Part, most_cells: float) -> None:
-        above = part.above_evidence(model.dag)
-        self.plan = Plan(model, above, most_cells)
+    def __init__(self, model: Model, factored: Model, component: Component, most_cells: float) -> None:
+        self.component, dag, hidden = component, factored.dag, set(component.hidden)
+        numbers, closed = {node for node in hidden if node in model.continuous}, set[str]()
+        for child in component.families:
+            if closed >= hidden.intersection(dag._parents[child]) and has_form(
+                factored, child, numbers, component.blank
+            ):
+                closed.add(child)
+        solved = component.above(dag, closed - hidden)
+        self.plan = ExactPlan(factored, solved, most_cells)
         if not self.plan.is_affordable:
-            above = Part((), ())
-            self.plan = Plan(model, above, most_cells)
-        solved = set(above.families)
-        self._forward = [node for node in part.families if node not in solved]
-        self.is_exact = not self.plan.blurred and set(self._forward) <= set(part.hidden)
+            self.plan = ExactPlan(factored, solved := Component((), ()), math.inf)
+        rest = set(component.families).difference(solved.families)
+        self._forward = [model.nodes[v] for v in component.families if v in rest and v in model.nodes]
+        self.is_exact = self.plan.is_exact and all(node.variable in hidden for node in self._forward)
 
-    def draw(self, known: Values, rows: int, count: int, rng: np.random.Generator) -> Samples:
-        """`known` holds the part's observed nodes. If the sampler `is_exact`, all shares are equal."""
+    def draw(self, known: Values, rows: int, shape: tuple[int, int], rng: np.random.Generator) -> Samples:
+        """The random numbers have `shape`: 1 or `rows`, × samples. If it `is_exact`, all shares are equal."""
         plan, posterior = self.plan, Posterior(self.plan, known, rows)
         values = known.take(list(known.states), (slice(None), np.newaxis))
-        logs = np.zeros((rows, count))
+        logs = np.zeros((rows, shape[1]))
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-            posterior.draw(values, count, rng)
-            for child, table in plan.blurred.items():
-                logs += plan.model.nodes[child].log_density(values) - np.log(
-                    values.entries(table, plan.members[child])
-                )
+            posterior.draw(values, shape, rng)
+            for child, blurred in plan.blurred.items():
+                logs += plan.model.nodes[child].log_density(values) - np.log(values.entries(*blurred))
             for node in self._forward:
-                if node in known.states:
-                    logs += plan.model.nodes[node].log_density(values)
+                if node.variable in known.states:
+                    logs += node.log_density(values)
                 else:
-                    values.put(node, plan.model.nodes[node].draw(values, (1, count), rng))
+                    values.put(node.variable, node.draw(values, shape, rng))
             logs[np.isnan(logs)] = -math.inf
             peak = logs.max(axis=1, keepdims=True)
             shares = np.exp(logs - np.where(peak > -math.inf, peak, 0))
         total = np.maximum(shares.sum(axis=1, keepdims=True), 1)
-        return Samples(values, shares / total, posterior.log_totals + (peak + np.log(total / count))[:, 0])
+        log_totals = posterior.log_totals + (peak + np.log(total / shape[1]))[:, 0]
+        return Samples(self.component.families, values, shares / total, log_totals)
