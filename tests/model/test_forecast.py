@@ -89,7 +89,7 @@ def test_costly_steps_are_sampled_within_their_errors(monkeypatch):
     network = bn.fit(DAG, history, lags=2)
     exact = network.forecast(history, 9)
     monkeypatch.setattr(forecasting, "_MOST_CELLS", 40)
-    monkeypatch.setattr(piecewise_case, "MOST_CELLS", 30)
+    monkeypatch.setattr(piecewise_case, "MOST_CELLS", 40)
     with pytest.warns(bn.Note, match="From step 3 on"):
         sampled = network.forecast(history, 9)
     assert sampled == network.forecast(history, 9) != network.forecast(history, 9, seed=1)

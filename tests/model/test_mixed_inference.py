@@ -16,6 +16,8 @@ from fastbn._model.inference import piecewise_case, piecewise_rows
 from fastbn._model.inference.evidence import Evidence
 from fastbn._model.inference.front import Inference
 from fastbn._model.inference.gaussian import blocks
+from fastbn._model.inference.rows import RowInference
+from fastbn._model.nodes.values import Values
 from fastbn._model.regression import Regression
 
 
@@ -23,18 +25,22 @@ def some(rng, nodes, share):
     return [node for node in nodes if rng.random() < share]
 
 
-def solved(model, table, samples=None):
+def coded(model, table):
     """`table` is a list of {node: value}, in which a node may be absent."""
     numbers = {n: np.array([row.get(n, math.nan) for row in table], float) for n in model.regressions}
     codes = [
         [GAP if n not in row else BINS.code(row[n]) if n in numbers else row[n] for row in table]
         for n in model.dag.nodes
     ]
-    coded = CodedTable({n: model.codings[n] for n in model.dag.nodes}, np.array(codes), numbers=numbers)
+    return CodedTable({n: model.codings[n] for n in model.dag.nodes}, np.array(codes), numbers=numbers)
+
+
+def solved(model, table, samples=None):
+    table = coded(model, table)
     rows = piecewise_rows.PiecewiseRows(
-        Inference(model), piecewise_rows.Patterns(coded), (), samples, 0, 1 << 18
+        Inference(model), piecewise_rows.Patterns(table), (), samples, 0, 1 << 18
     )
-    return rows._of(coded).log_likelihoods()._replace(arrays=rows.answers(model.dag.nodes).arrays)
+    return rows._of(table).log_likelihoods()._replace(arrays=rows.answers(model.dag.nodes).arrays)
 
 
 def posteriors(model, targets, *known):
@@ -211,3 +217,65 @@ def test_distributions_take_arrays_and_refuse_nonsense():
     for wrong in (95, math.nan, "half"):
         with pytest.raises(bn.FastBNError, match="from 0 to 1"):
             normal.quantile(wrong)
+
+
+def test_expected_statistics_equal_quadrature():
+    for rng in cases(12, "expected"):
+        model, evidence, points, masses = binned_case(rng, 1)
+        found = RowInference(coded(model, [evidence]).replace(weights=np.array([3.0])))
+        expected = found.expected_statistics(Inference(model))
+        assert expected.is_exact
+        assert expected.log_likelihood == pytest.approx(3 * math.log(masses.sum()), abs=1e-7)
+        values = Values(model.codings)
+        for node, cells in points.items():
+            values.put(node, np.asarray(cells, float if node in model.continuous else int))
+        for name, node in model.nodes.items():
+            assert_same_sums(expected.statistics[name], node.statistics(values, 3 * masses / masses.sum()))
+
+
+def test_scattered_gaps_give_the_statistics_and_draws_of_each_pattern_alone(monkeypatch):
+    for rng in cases(6, "scattered"):
+        model = random_model(rng, 0, 5)
+        table = coded(model, [random_values(rng, model, some(rng, model.nodes, 0.6)) for _ in range(20)])
+        found = []
+        for few in (0, 99):
+            monkeypatch.setattr(piecewise_rows, "_FEW_PATTERNS", few)
+            found.append(RowInference(table).expected_statistics(Inference(model)))
+        assert found[0].log_likelihood == pytest.approx(found[1].log_likelihood)
+        drawn = RowInference(table).completed(Inference(model), 2000)
+        for name, node in model.nodes.items():
+            assert_same_sums(found[0].statistics[name], found[1].statistics[name])
+            assert_same_sums(
+                found[0].statistics[name], node.statistics(Values.of(drawn), drawn.weights), 0.03
+            )
+
+
+def assert_same_sums(one, other, tolerance=1e-7):
+    def sums(own):
+        if hasattr(own, "cells"):
+            return [own.cells]
+        return [own.rows, own.means * own.rows[..., None], own.root.swapaxes(-1, -2) @ own.root]
+
+    for first, second in zip(sums(one), sums(other), strict=True):
+        assert first == pytest.approx(second, abs=tolerance * (1 + 4 * abs(second).max()))
+
+
+@pytest.mark.parametrize(("offset", "spread", "gap"), [(1.7e9, 1e7, 15), (0, 1, 1e-9), (1e3, 1, 1e-7)])
+def test_near_copies_and_timestamps_keep_their_difference(offset, spread, gap):
+    """y is (b - a) / gap plus noise of sd 1, and b - a has the sd `gap`."""
+    lines = {
+        "a": Regression((), (), np.array(offset, float), np.zeros(0), np.array(spread, float)),
+        "b": Regression((), ("a",), np.array(0.0), np.ones(1), np.array(gap, float)),
+        "y": Regression((), ("a", "b"), np.array(0.0), np.array([-1, 1]) / gap, np.array(1.0)),
+    }
+    model = mixed_model(bn.DAG([("a", "b"), ("a", "y"), ("b", "y")]), dict.fromkeys("aby", BINS), {}, lines)
+    for evidence in ({}, {"a": offset}, {"b": offset}):
+        y = posteriors(model, ["y"], evidence)[0]["y"]
+        assert (y.mean, y.sd) == pytest.approx((0, math.sqrt(2)), abs=1e-4)
+    b = posteriors(model, ["b"], {"a": offset, "y": 2.0})[0]["b"]
+    assert ((b.mean - offset) / gap, b.sd / gap) == pytest.approx((1, math.sqrt(0.5)), abs=1e-4)
+    a = posteriors(model, ["a"], {"y": 2.0})[0]["a"]
+    assert ((a.mean - offset) / spread, a.sd / spread) == pytest.approx((0, 1), abs=1e-4)
+    rows = [{}, {"a": offset}, {"b": offset}, {"y": 2.0}, {"a": offset, "y": 2.0}, {"b": offset, "y": 2.0}]
+    logs = solved(model, rows).log_totals
+    assert logs[3:] - logs[:3] == pytest.approx([norm.logpdf(2, 0, math.sqrt(2))] * 3, abs=1e-4)

@@ -157,6 +157,7 @@ _STATES: dict[str, Callable[[State], State]] = {
     "Dataset": _dataset,
     "Distribution": _distribution,
     "Model": _model,
+    "Entry": lambda old: dict(zip(("variable", "given", "label", "derivative"), old, strict=True)),
     "Sensitivity": _sensitivity,
     "Table": _table,
     "experiment.Study": _study,

@@ -25,7 +25,7 @@ _LISTED = WeakKeyDictionary[
 ]()  # costs more than a small query
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entry(Stored):
     """One parameter, and the answer's derivative by it.
 

@@ -251,7 +251,7 @@ class Engine:
         limit = None if self._workers is None else self._workers.memory
         if count < _LEAST_ROWS_A_TASK and not question.is_long:
             with suppress(TooLarge):
-                cells = _QUICK_CELLS / max(count, 1)
+                cells = min(_QUICK_CELLS / max(count, 1), self._most_cells)
                 return [solve(spans[0], cells, limit or math.inf, np.zeros(1, dtype=np.int32))], log_totals
 
         budget = memory_budget(limit)

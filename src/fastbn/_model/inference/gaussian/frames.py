@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastbn._data.columns.gap_codes import codes_beyond
 from fastbn._model.model import Model
 from fastbn._model.normal import Floats
 
@@ -31,7 +32,10 @@ def predicted_from_floats(model: Model, frame: Any, target: str) -> Floats | Non
     means = np.full(len(frame), intercept)
     for node, weight in weights.items():
         values = frame[node].to_numpy() if whole is None else whole[:, places[node]]
-        if values.dtype not in (np.float64, np.int64) or model.codings[node].na_values is not None:
+        coding = model.codings[node]
+        if values.dtype not in (np.float64, np.int64) or coding.na_values is not None:
+            return None
+        if coding.gap_codes or codes_beyond(values, coding.span):
             return None
         with np.errstate(invalid="ignore", over="ignore"):
             means += weight * values
