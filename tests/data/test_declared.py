@@ -66,6 +66,12 @@ def test_damaged_arff(old, new, message):
         bn.read_data(io.StringIO(ARFF.replace(old, new)))
 
 
+def test_arff_without_its_library(monkeypatch):
+    monkeypatch.setitem(sys.modules, "arff", None)
+    with pytest.raises(bn.FastBNError, match=r"fastbn\[arff\]"):
+        bn.read_data(io.StringIO(ARFF))
+
+
 def test_arff_has_no_header_rows():
     with pytest.raises(bn.FastBNError, match="does not apply"):
         bn.read_data(io.StringIO(ARFF), header_rows=1)

@@ -1,5 +1,6 @@
 """A table as it was given: the text of every cell, with no rule applied yet."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -140,7 +141,8 @@ class Column:
 
 def starts_varied(numbers: NDArray[Any]) -> bool:
     """Whether the first few numbers already show that there are many different ones, as most columns do."""
-    return len({number for number in numbers[: 2 * FEW_VALUES].tolist() if number == number}) > FEW_VALUES
+    first = set(numbers[: FEW_VALUES + 4].tolist())
+    return len(first) > FEW_VALUES and not math.isnan(sum(first))
 
 
 def _row(record: int) -> str:

@@ -1,17 +1,17 @@
 """Cut points for a column of numbers, dates or times, and the labels of the bins between them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coded import CutRule
 from fastbn._data.coding import GAP, GAP_LABEL, Coding
-from fastbn._data.columns.rounding import FEWEST_ROWS, cuts_between, rounded_means, spans
+from fastbn._data.columns.rounding import cuts_after, summary
 from fastbn._data.columns.supervised import entropy_splits, is_worth_moving
 from fastbn._data.limits import MOST_STATES
 from fastbn._data.moments import date_text, parse_date, parse_time, time_text
@@ -46,9 +46,9 @@ def binned(
             found = _supervised_cuts(values, weights, classes, cuts, most, coding.kind)
             # A discrete child sees a continuous parent only through its bins, so that one needs some.
             cuts = found if found or not rule.continuous else cuts
-    labels = bin_labels(cuts, coding.kind) + [GAP_LABEL] * (coding.gap_state is not None)
-    summary = _summary(column.finite(), cuts) if coding.kind == "number" else {}
-    return replace(coding, labels=tuple(labels), cuts=tuple(cuts), **summary), bin_codes(values, cuts)
+    labels = bin_labels(cuts, coding.kind) + [GAP_LABEL] * (GAP_LABEL in coding.labels)
+    described = _summary(column, cuts) if coding.kind == "number" else {}
+    return replace(coding, labels=tuple(labels), cuts=tuple(cuts), **described), bin_codes(values, cuts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,21 +64,25 @@ class _Sorted:
         """A whole weight repeats its row, and a fractional one does not."""
         if weights is None:
             rising = np.sort(values)
-            return cls(rising[: np.searchsorted(rising, np.nan)])
+            return cls(
+                rising[: rising.searchsorted(np.nan)]
+                if len(rising) and math.isnan(rising.item(-1))
+                else rising
+            )
         seen = ~np.isnan(values) & (weights > 0)
         rising, totals = _tally(values[seen], weights[seen])
         return cls(rising, totals, _tally(values[seen], None)[1] if np.any(weights % 1) else totals)
 
-    def finite(self) -> "_Sorted":
-        part = slice(np.searchsorted(self.rising, -np.inf, "right"), np.searchsorted(self.rising, np.inf))
-        return _Sorted(*(own if own is None else own[part] for own in (self.rising, self.totals, self.rows)))
+    def tallied(self) -> "_Sorted":
+        """With each value once."""
+        if self.totals is not None:
+            return self
+        distinct, rows = _tally(self.rising, None)
+        return _Sorted(distinct, rows, rows)
 
-    def are_shared(self, values: Floats) -> NDArray[np.bool_]:
-        first = np.searchsorted(self.rising, values)
-        rows = (
-            np.searchsorted(self.rising, values, "right") - first if self.rows is None else self.rows[first]
-        )
-        return rows >= FEWEST_ROWS
+    def cuts_after(self, places: Iterable[int], kind: str, centred: bool = False) -> list[float]:
+        finite = [place for place in places if math.isfinite(self.rising.item(place))]
+        return cuts_after(self.rising, self.rows, finite, kind != "number", centred)
 
 
 def classes_of(coding: Coding, codes: Codes) -> Codes:
@@ -104,33 +108,26 @@ def _quantile_cuts(column: _Sorted, bins: int, kind: str, every_bin: bool) -> li
     Rows are split as by the usual interpolated quantiles (type 7 of Hyndman and Fan 1996), but each cut is
     a round number. Equal values share a bin, so there may be fewer, unless `every_bin` is wanted.
     """
-    rising, totals = column.rising, column.totals
-    places = _quantile_places(rising, totals, bins)
+    places = _quantile_places(column.rising, column.totals, bins)
     if every_bin and len(places) < bins - 1:
-        rising, totals = _tally(rising, totals)
-        places = _places_around_ties(rising, totals, bins)
-    last = np.array([place for place in places if math.isfinite(rising[place])], np.intp)
-    cuts: list[float] = cuts_between(
-        rising[last], rising[last + 1], column.are_shared(rising[last]), kind
-    ).tolist()
-    return cuts
+        column = column.tallied()
+        places = _places_around_ties(column.rising, cast(Floats, column.totals), bins)
+    return column.cuts_after(places, kind)
 
 
 def _quantile_places(rising: Floats, totals: Floats | None, bins: int) -> list[int]:
     """The last place in each bin but the top one, which is never empty."""
-    if not len(rising) or rising[0] == rising[-1]:
+    if not len(rising) or rising.item(0) == rising.item(-1):
         return []
     steps = np.arange(1, bins)
     if totals is None:
-        places = (len(rising) - 1) * steps // bins
+        places = np.array([(len(rising) - 1) * step // bins for step in range(1, bins)], np.intp)
     elif np.all(totals == np.floor(totals)):
         places = np.searchsorted(np.cumsum(totals), (totals.sum() - 1) * steps // bins + 1)
     else:  # shares have no ranks; the margin keeps the order of summing from moving a cut
         places = np.searchsorted(np.cumsum(totals), totals.sum() * steps / bins * (1 - 1e-9))
-    ends = np.minimum(
-        np.searchsorted(rising, rising[places], side="right"), np.searchsorted(rising, rising[-1])
-    )
-    return sorted(set((ends - 1).tolist()))
+    top = int(rising.searchsorted(rising.item(-1)))
+    return sorted({min(end, top) - 1 for end in rising.searchsorted(rising[places], "right").tolist()})
 
 
 def _places_around_ties(distinct: Floats, totals: Floats, bins: int) -> list[int]:
@@ -160,13 +157,9 @@ def _supervised_cuts(
     """No cuts, if none tells of the classes; else the best, if clearly better than the `usual`."""
     seen = ~np.isnan(values) & (classes != GAP) & (True if weights is None else weights > 0)
     values, classes, weights = values[seen], classes[seen], None if weights is None else weights[seen]
-    distinct, ranks = np.unique(values, return_inverse=True)
-    last = np.array(entropy_splits(ranks, classes, weights, most), np.intp)
-    last = last[np.isfinite(distinct[last])]
-    low, high = distinct[last], distinct[last + 1]
-    # The middle of a wide space predicts best, so a value is the cut only where the next is 1 above it.
-    shared = _Sorted.of(values, weights).are_shared(low) & (high == low + 1)
-    cuts: list[float] = cuts_between(low, high, shared, kind).tolist()
+    column = _Sorted.of(values, weights).tallied()
+    places = entropy_splits(np.searchsorted(column.rising, values), classes, weights, most)
+    cuts = column.cuts_after(places, kind, centred=True)  # the middle of a wide space predicts best
     found, quantiles = np.searchsorted(cuts, values), np.searchsorted(usual, values)
     return usual if cuts and not is_worth_moving(found, quantiles, classes, weights) else cuts
 
@@ -177,23 +170,9 @@ def _tally(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
 
 
 def _summary(column: _Sorted, cuts: Sequence[float]) -> dict[str, Any]:
-    """The fields of a `Coding` that describe these finite numbers. A bin of few rows gets its middle."""
-    rising, totals = column.rising, column.totals
-    if not len(rising):
-        return {"means": None, "span": None, "nonnegative": False, "whole": False}
-    whole, outer = bool(np.all(rising == np.floor(rising))), rising[[0, -1]]
-    low, high = spans(outer[None], column.are_shared(outer)[None], np.array([whole]))[0].tolist()
-    edges = np.array([min([low, *cuts[:1]]), *cuts, max([high, *cuts[-1:]])])
-    means = edges[:-1] / 2 + edges[1:] / 2
-    least, most = edges[:-1].copy(), edges[1:].copy()
-    ends = [0, *np.searchsorted(rising, cuts, side="right").tolist(), len(rising)]
-    for number, (start, end) in enumerate(pairwise(ends)):
-        if (end - start if column.rows is None else column.rows[start:end].sum()) >= FEWEST_ROWS:
-            shares = 1 / (end - start) if totals is None else totals[start:end] / totals[start:end].sum()
-            means[number] = np.sum(shares * rising[start:end])
-            least[number], most[number] = rising[start], rising[end - 1]
-    means = np.clip(rounded_means(means, least, most), edges[:-1], edges[1:])
-    return {"means": tuple(means.tolist()), "span": (low, high), "nonnegative": low >= 0, "whole": whole}
+    """The fields of a `Coding` that describe the finite numbers."""
+    means, span, whole = summary(column.rising, column.totals, column.rows, cuts) or (None, None, False)
+    return {"means": means, "span": span, "nonnegative": span is not None and span[0] >= 0, "whole": whole}
 
 
 def given_cuts(name: str, texts: Sequence[str], kind: str, dates: str) -> list[float]:

@@ -48,7 +48,7 @@ def is_identifier(survey: Survey) -> bool:
 
 def _numbers_rows(survey: Survey) -> bool:
     values = survey.values()
-    if any(np.any(part > np.floor(part)) or np.isinf(part).any() for part in (values[:100], values)):
+    if values.item(0) % 1 > 0 or np.any(values > np.floor(values)) or np.isinf(values).any():
         return False
     rows, words = survey.filled_rows(), words_of(survey.column.name)
     if _ID_WORDS.intersection(words[:1] + words[-1:]) or _ID_NAME.fullmatch("".join(words)):

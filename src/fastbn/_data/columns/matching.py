@@ -14,7 +14,7 @@ from fastbn._data.numerals import decimal_mark
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted
 
-_LARGEST = 1e150  # whose square is still a float
+LARGEST = 1e150  # whose square is still a float
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,9 +119,9 @@ def _matched(
 
 def check_finite(values: NDArray[np.float64], column: Column, cells: Cells) -> None:
     """Refuse what a continuous variable cannot hold."""
-    if np.fmax.reduce(values, initial=0) > _LARGEST or np.fmin.reduce(values, initial=0) < -_LARGEST:
-        record = int(np.argmax(np.abs(values) > _LARGEST))
-        fault = "is infinite" if np.isinf(values[record]) else f"is past {_LARGEST:g} in size"
+    if np.fmax.reduce(values, initial=0) > LARGEST or np.fmin.reduce(values, initial=0) < -LARGEST:
+        record = int(np.argmax(np.abs(values) > LARGEST))
+        fault = "is infinite" if np.isinf(values[record]) else f"is past {LARGEST:g} in size"
         raise InputError(
             f"Column {quoted(column.name)} holds {quoted(column.text(record))} at {cells.at(record)}, "
             f"which {fault}, but a continuous variable must be finite. Correct it, list it in "

@@ -1,6 +1,7 @@
 """What one column holds: its different texts, their counts, and whether they are numbers or dates."""
 
 import copy
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -56,6 +57,7 @@ class Survey:
             if (numbers := gaps.removed_from(column.numbers)) is not column.numbers:
                 self.column = Column.of_numbers(column.name, numbers)
             if starts_varied(numbers) or _count(numbers) > FEW_VALUES:
+                self._least = numbers.item(numbers.argmin())  # NaN if there is one
                 return
         self._read_texts()
 
@@ -80,12 +82,14 @@ class Survey:
         survey.gap_codes = codes
         return survey
 
-    @cached_property
+    @property
     def ends(self) -> tuple[float, float]:
         """The least and the greatest value of a column that is not text."""
         if (numbers := self.column.numbers) is None:
             return min(self.meaning.values), max(self.meaning.values)
-        return float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
+        if self.has_gaps:
+            return float(np.nanmin(numbers)), float(np.nanmax(numbers))
+        return self._least, numbers.item(numbers.argmax())
 
     @property
     def empty(self) -> bool:
@@ -116,8 +120,9 @@ class Survey:
 
     @property
     def has_gaps(self) -> bool:
-        all_are_values = self.column.numbers is None and len(self.texts) == self._occurring
-        return not all_are_values and bool(self.blank.any())
+        if self.column.numbers is not None:
+            return math.isnan(self._least)
+        return len(self.texts) != self._occurring and bool(self.blank.any())
 
     def filled_rows(self) -> float:
         """How many rows have a value. A whole weight repeats its row, and a fractional one does not."""

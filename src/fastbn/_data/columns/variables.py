@@ -9,7 +9,7 @@ from fastbn._data.cells import Cells, Column
 from fastbn._data.coded import CutRule, Uncut
 from fastbn._data.coding import GAP, GAP_LABEL, Coding, Gaps
 from fastbn._data.columns.bins import binned, cut_texts, given_cuts
-from fastbn._data.columns.matching import Matched, check_finite
+from fastbn._data.columns.matching import LARGEST, Matched, check_finite
 from fastbn._data.columns.states import states_of
 from fastbn._data.columns.survey import Survey
 from fastbn._data.limits import check_states
@@ -52,7 +52,7 @@ class Coder:
             variable = Variable(replace(coding, labels=tuple(labels), ordered=survey.column.ordered), codes)
         else:
             values = survey.values()
-            if continuous:
+            if continuous and max(map(abs, survey.ends)) > LARGEST:
                 check_finite(values, survey.column, self.cells)
             coding, codes = binned(coding, values, self.weights, rule, classes)
             check_states(name, len(coding.labels), survey.column.most_states)

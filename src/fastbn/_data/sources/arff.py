@@ -30,7 +30,12 @@ def is_arff(data: bytes) -> bool:
 
 def read_arff(data: bytes, origin: str, numbers: bool) -> Cells:
     """From UTF-8. A nominal attribute keeps its declared states, in order."""
-    import arff
+    try:
+        import arff
+    except ImportError:
+        raise InputError(
+            f'{origin} is an ARFF file. Reading it needs liac-arff: pip install "fastbn[arff]".'
+        ) from None
 
     names: list[str] = []
     try:

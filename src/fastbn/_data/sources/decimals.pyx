@@ -3,6 +3,9 @@
 Up to 2^53, the digits and a power of ten up to 10^22 are both exact, so one division rounds correctly
 (Clinger, "How to read floating point numbers accurately", 1990).
 Longer digits are divided in two parts.
+
+pyarrow 27 takes 5 to 6 times as long on one thread for six decimals, and 3 times for 17, whether it parses
+floats or casts text (100,000 rows of 30 columns). It also reads 007 and very long identifiers as numbers.
 """
 
 from cpython.exc cimport PyErr_CheckSignals

@@ -156,7 +156,7 @@ def _of_columns(items: Iterable[tuple[Any, Any]], numbers: bool = False) -> Cell
 
 def read_column(name: str, values: Any, numbers: bool) -> Column:
     """From a list, an array or any library's series."""
-    library = _library(values)
+    library = "" if type(values) is np.ndarray else _library(values)
     if library == "polars":
         return read_frame(values.to_frame(name), numbers).columns[0]
     if library == "pyarrow" or (library == "pandas" and hasattr(values.dtype, "pyarrow_dtype")):
@@ -220,7 +220,7 @@ def _of_numbers(name: str, values: Any) -> Column | None:
             return None
         values = widened(values)
     floats = np.add(values, 0.0, dtype=np.float64, casting="unsafe")  # a copy, in which -0 is 0
-    return None if (np.abs(floats) >= EXACT_IN_FLOAT).any() else Column.of_numbers(name, floats)
+    return None if np.fmax.reduce(np.abs(floats)) >= EXACT_IN_FLOAT else Column.of_numbers(name, floats)
 
 
 def _of_decimals(name: str, values: Sequence[Any]) -> Column:

@@ -4,7 +4,10 @@ import io
 import posixpath
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from typing import IO
 from xml.etree import ElementTree
 
 from fastbn._data.limits import check_memory
@@ -13,14 +16,7 @@ Place = tuple[int, int]  # a row and a column, from 0
 NO_VALUE = "a formula with no stored value"
 
 _BYTES_PER_CELL = 64  # a sheet is loaded as a full rectangle, once by the parser and once as Python objects
-_CELL = rb'<(?:\w+:)?c(?=[^>]*? r="([A-Z]{1,3})(\d{1,9})")'
-_FILLED = re.compile(_CELL + rb"[^>]*+(?<!/)>(?!\s*</)")
-_ERROR = re.compile(_CELL + rb'[^>]*? t="e"[^>]*+(?<!/)>(?:(?!</(?:\w+:)?c>).)*?v>(#[^<]*)<', re.DOTALL)
-# A formula whose value is the empty text has the type "str".
-_UNCALCULATED = re.compile(
-    _CELL + rb'(?![^>]*? t="str")[^>]*+>\s*<(?:\w+:)?f\b[^>]*+(?:(?<=/)>|>[^<]*+<[^>]*+>)'
-    rb"\s*(?:<(?:\w+:)?v\s*(?:/>|></[^>]*+>))?\s*</"
-)
+_NAME = re.compile(r"([A-Z]{1,3})(\d{1,9})")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 _CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
@@ -43,7 +39,8 @@ def read_markup(data: bytes, origin: str, sheet: str) -> Markup:
         if "content.xml" in members:
             return _of_ods(archive.read("content.xml"), sheet)
         if "xl/workbook.xml" in members:
-            return _of_xlsx(archive.read(_sheet_member(archive, sheet)), origin)
+            with archive.open(_sheet_member(archive, sheet)) as xml:
+                return _of_xlsx(xml, origin)
     return Markup()
 
 
@@ -55,8 +52,9 @@ def cell_name(place: Place) -> str:
     return f"{letters}{place[0] + 1}"
 
 
-def _place(letters: bytes, digits: bytes) -> Place:
-    return int(digits) - 1, sum(26**power * (letter - 64) for power, letter in enumerate(letters[::-1])) - 1
+@cache
+def _column(letters: str) -> int:
+    return sum(26**power * (ord(letter) - ord("A") + 1) for power, letter in enumerate(letters[::-1])) - 1
 
 
 def _sheet_member(archive: zipfile.ZipFile, sheet: str) -> str:
@@ -68,18 +66,32 @@ def _sheet_member(archive: zipfile.ZipFile, sheet: str) -> str:
     return {name.lower(): name for name in archive.namelist()}[path.lower()]
 
 
-def _of_xlsx(xml: bytes, origin: str) -> Markup:
-    if filled := _FILLED.findall(xml):
-        letters, digits = map(set, zip(*filled, strict=True))
-        rows, columns = corner = _place(max(sorted(letters)[::-1], key=len), max(digits, key=int))
-        where = f"{origin}, which reaches to cell {cell_name(corner)},"
-        check_memory(where, _BYTES_PER_CELL * (rows + 1) * (columns + 1))
-    markup = Markup()
-    for letters, digits, error in _ERROR.findall(xml) if b't="e"' in xml else ():
-        markup.faults.setdefault(error.decode(errors="replace"), []).append(_place(letters, digits))
-    for letters, digits in _UNCALCULATED.findall(xml) if b"f>" in xml else ():
-        markup.faults.setdefault(NO_VALUE, []).append(_place(letters, digits))
+def _of_xlsx(xml: IO[bytes], origin: str) -> Markup:
+    markup, rows, columns = Markup(), 0, 0
+    for place, cell in _filled_cells(xml):
+        rows, columns = max(rows, place[0]), max(columns, place[1])
+        if cell.get("t") == "e":
+            markup.faults.setdefault(cell.findtext("{*}v") or NO_VALUE, []).append(place)
+        # A formula whose value is the empty text has the type "str".
+        elif cell[0].tag.endswith("}f") and cell.get("t") != "str" and not cell.findtext("{*}v"):
+            markup.faults.setdefault(NO_VALUE, []).append(place)
+    where = f"{origin}, which reaches to cell {cell_name((rows, columns))},"
+    check_memory(where, _BYTES_PER_CELL * (rows + 1) * (columns + 1))
     return markup
+
+
+def _filled_cells(xml: IO[bytes]) -> Iterator[tuple[Place, ElementTree.Element]]:
+    """A row or a cell that does not give its place comes after the one before."""
+    row = -1
+    for _, line in ElementTree.iterparse(xml):
+        if line.tag.endswith("}row"):
+            row, column = int(line.get("r", row + 2)) - 1, -1
+            for cell in line:
+                name = _NAME.fullmatch(cell.get("r", ""))
+                row, column = (int(name[2]) - 1, _column(name[1])) if name else (row, column + 1)
+                if len(cell):
+                    yield (row, column), cell
+            line.clear()
 
 
 def _of_ods(xml: bytes, sheet: str) -> Markup:

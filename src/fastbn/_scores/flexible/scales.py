@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastbn._data.columns.rounding import spans
+from fastbn._data.columns.rounding import span_around
 
 Floats = NDArray[np.float64]
 
@@ -155,5 +155,4 @@ def _moved(scale: Scale, centre: float, spread: float, ends: Floats) -> Scale:
 def _widened(ends: Floats, share: float = 1.0) -> tuple[float, float]:
     """Round numbers beyond the ends, by at least this share of the distance between them."""
     outer = ends + share * np.ptp(ends) * np.array([-1, 1])
-    low, high = spans(outer[None], np.zeros((1, 2), bool), np.zeros(1, bool))[0]
-    return float(low), float(high)
+    return span_around(*outer)
