@@ -47,7 +47,7 @@ class Curve:
 
     def __call__(self, values: Floats) -> Floats:
         if self.within:
-            values = np.where(values == self.mass, values, np.clip(values, *self.within))
+            values = np.where(values == self.mass, values, np.clip(values, self.within[0], self.within[1]))
         z = self.scale(values)
         bent = self.height + self.scaled_slope * z
         if self.knots:
@@ -59,13 +59,13 @@ class Curve:
 
 @dataclass(frozen=True)
 class Shifts:
-    """What each state of a discrete parent adds. A rare state has the mean of the others, which is 0."""
+    """What each state of a discrete parent adds. A rare state has the mean of the others."""
 
     heights: tuple[float, ...]
     kind = "levels"
 
     def __call__(self, states: NDArray[np.integer]) -> Floats:
-        return np.array(self.heights)[states]
+        return np.take(self.heights, states)
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class LogisticForm:
         return found
 
     def log_density(self, child: NDArray[np.integer], values: Values) -> Floats:
-        return self.log_chances(values, len(child))[np.arange(len(child)), child]
+        return np.take_along_axis(self.log_chances(values, len(child)), child[:, None], 1)[:, 0]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ distributions" (2009); Rosco, Jones and Pewsey, "Skew t distributions via the si
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -49,6 +49,10 @@ class Noise:
         if not (df := self.degrees):
             return -math.log(2 * math.pi) / 2
         return math.lgamma((df + 1) / 2) - math.lgamma(df / 2) - math.log(df * math.pi) / 2
+
+    @cached_property
+    def log_peak(self) -> float:
+        return float(self.log_density(self.from_base(np.arange(-200, 201) / 50)).max())
 
     def from_base(self, base: ArrayLike) -> Floats:
         """The noise at these values of T. It rises, so it turns T's draws and quantiles into its own."""
@@ -93,8 +97,15 @@ def shapes() -> tuple[Noise, ...]:
     return tuple(fitted(*map(float, shape)) for shape in menu)
 
 
-@cache
 def bin_densities() -> Floats:
-    """The log density of each of `shapes` at the middle of each bin."""
+    """The log density of each of `shapes` at the middle of each bin, where that is not next to nothing."""
     middles = (np.arange(BINS) + 0.5) / (BINS / 2) - 1
-    return np.array([shape.log_density(BEND * middles / (1 - np.abs(middles))) for shape in shapes()])
+    return np.maximum([shape.log_density(BEND * middles / (1 - np.abs(middles))) for shape in shapes()], -1e5)
+
+
+@cache
+def even_and_odd() -> Floats:
+    """The two parts of `bin_densities`: the bins above 0, by shapes, padded to whole lanes."""
+    densities = np.pad(bin_densities().T, ((0, 0), (0, -len(shapes()) % 8)))
+    above, below = densities[BINS // 2 :], densities[BINS // 2 - 1 :: -1]
+    return np.ascontiguousarray([(above + below) / 2, (above - below) / 2])
