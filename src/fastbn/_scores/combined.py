@@ -32,6 +32,8 @@ class CombinedSource(TableSource):
         self.tolerance = max((part.source.tolerance for part in parts), default=1e-9)
         self.records = max((part.source.records for part in parts), default=0)
         self.is_dense = any(part.source.is_dense for part in parts)
+        self.continuous = frozenset(v for part in parts for v in part.source.continuous)
+        self.edge_cost = max((part.source.edge_cost for part in parts), default=1.0)
         self._part_of = {v: number for number, part in enumerate(parts) for v in part.children}
         self._local = threading.local()
         whole = Choices.of(names, [True] * len(names), constraints)

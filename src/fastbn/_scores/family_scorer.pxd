@@ -7,6 +7,10 @@ cdef class FamilyScorer:
     cdef double cycles(self) noexcept nogil
     cdef double price(self, int child, int parent) noexcept nogil
     cdef double family(self, int child, const int* parents, int size) except? -1 nogil
+    cdef double family_above(
+        self, int child, const int* parents, int size, double rival, const int32_t* flag
+    ) except? -1 nogil
+    cdef double reach(self, int child, const int* parents, int size) except? -1 nogil
     cdef int first_hopeless(self, int child, const int* parents, int size, double floor) except -1 nogil
     cdef int add_parent(
         self, int child, const int* parents, int size, const int* wanted, int count, double* out,

@@ -1,5 +1,6 @@
 """What a kernel may ask of a source of family scores. Each thread has a scorer of its own."""
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t
 from libcpp.vector cimport vector
 
@@ -45,6 +46,16 @@ cdef class FamilyScorer:
     cdef double family(self, int child, const int* parents, int size) except? -1 nogil:
         return 0
 
+    cdef double family_above(
+        self, int child, const int* parents, int size, double rival, const int32_t* flag
+    ) except? -1 nogil:
+        """The family's score if that is above `rival` and the flag is not set; or else it may be lower."""
+        return self.family(child, parents, size)
+
+    cdef double reach(self, int child, const int* parents, int size) except? -1 nogil:
+        """No family with these parents and more scores above this."""
+        return INFINITY
+
     cdef int first_hopeless(self, int child, const int* parents, int size, double floor) except -1 nogil:
         """No further parent with this number or a higher one can lift the family's score above `floor`."""
         return 0
@@ -70,6 +81,7 @@ cdef class FamilyScorer:
         """The family's score. `gains`, which start at 0, get what it gains by dropping each parent.
 
         With `may_add`, they also get what adding each other `optional` one gains, where that is above 0.
+        A scorer whose families are dear may estimate gains.
         """
         cdef vector[int] smaller, wanted
         cdef vector[double] scores

@@ -111,6 +111,9 @@ class Source(ABC):
 class TableSource(Source):
     """A source that can score any family on demand."""
 
+    continuous: frozenset[int] = frozenset()  # the children that it scores by regression
+    edge_cost = 1.0  # about what one of their parents must gain: the scale of a search's temperatures
+
     @property
     @abstractmethod
     def scorer(self) -> FamilyScorer:

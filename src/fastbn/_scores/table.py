@@ -17,6 +17,8 @@ from fastbn._scores.combined import CombinedSource, Part
 from fastbn._scores.counting.counter import Counter, _whole_counts
 from fastbn._scores.counting.source import CountSource
 from fastbn._scores.definitions import Score
+from fastbn._scores.flexible.sample import Sample
+from fastbn._scores.flexible.source import FlexibleSource
 from fastbn._scores.gaussian.source import GaussianSource
 from fastbn._scores.gaussian.statistics import statistics_of
 from fastbn._scores.source import Source, TableSource
@@ -49,11 +51,18 @@ def source_of(
     arities = {name: len(coding.labels) if data.states else 0 for name, coding in data.codings.items()}
     names = tuple(sorted(data.variables, key=lambda name: (arities[name], (aliases or {}).get(name, name))))
     given, regimes = given_variables(data), {name: own[0] for own in set_together(data) for name in own}
+    flexible = _flexible_children(data, score)
     groups: dict[tuple[str | None, bool], list[int]] = {}
     for v, name in enumerate(names):
-        if name not in given:
+        if name not in given and name not in flexible:
             groups.setdefault((regimes.get(name), name in data.numbers), []).append(v)
     parts = []
+    if flexible:
+        children = [v for v, name in enumerate(names) if name in flexible and name not in given]
+        sample = Sample(data, names, children, counts.astype(np.float64) * unit, score, workers)
+        found = FlexibleSource(names, sample, score.title, constraints)
+        _check_required(found, found.children)
+        parts += [Part(found, found.children)] if found.children else []
     for (regime, is_continuous), children in groups.items():
         own = counts if regime is None else counts * ~data.interventions[regime]
         if not own.any():  # a resample may hold no row in which these were left alone
@@ -69,6 +78,13 @@ def source_of(
     if len(parts) == 1 and len(parts[0].children) == len(names):
         return parts[0].source
     return CombinedSource(names, score.title, constraints, parts)
+
+
+def _flexible_children(data: CodedTable, score: Score) -> set[str]:
+    """The flexible kernels also serve the linear model's numbers, where some have gaps."""
+    if score.model == "flexible":
+        return set(data.variables if data.numbers else ())
+    return set(data.numbers if any(np.isnan(values).any() for values in data.numbers.values()) else ())
 
 
 def _check_required(source: TableSource, children: Sequence[int]) -> None:
@@ -105,9 +121,3 @@ def set_together(data: CodedTable) -> list[list[str]]:
 def gaussian_parts(source: Source) -> list[GaussianSource]:
     parts = [part.source for part in source.parts] if isinstance(source, CombinedSource) else [source]
     return [part for part in parts if isinstance(part, GaussianSource)]
-
-
-def edge_cost(source: TableSource) -> float:
-    """About what one continuous parent must gain to be worth having: the scale of a search's temperatures."""
-    own = gaussian_parts(source)[0].statistics
-    return max(math.log(own.rows) / 2 if own.is_bge else own.price + own.edge_price, 1.0)

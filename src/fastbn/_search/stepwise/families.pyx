@@ -96,9 +96,10 @@ cdef class Stepper:
             target = self.follow(family, best)
             # Gains and scores round differently. Only a drop may tie, so no walk is endless.
             most = self.scorer.tolerance if best >= own.size else -self.scorer.tolerance / 2
-            if not self.families[target].score - own.score > most:
-                return family
-            family = target
+            if self.families[target].score - own.score > most:
+                family = target
+            else:  # the gain may have been an estimate
+                self.moves[own.first + best].gain = -self.scorer.tolerance
 
     cdef size_t bytes(self) noexcept nogil:
         return (

@@ -9,7 +9,6 @@ import numpy as np
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Parents
 from fastbn._scores.source import TableSource
-from fastbn._scores.table import edge_cost, gaussian_parts
 from fastbn._search.stepwise import tuning
 from fastbn._search.stepwise.families import Stepper
 from fastbn._search.stepwise.walker import Walker
@@ -40,7 +39,7 @@ class StepwiseSearch:
             Walker(Stepper(choices.optional, choices.max_parents, workers.flag), int(own), room)
             for own in self._random.integers(2**63, size=2)
         ]
-        self._unit = edge_cost(source)
+        self._unit = source.edge_cost
         self._rounds, self._gain_cycles, self._gain_score = 0, 0.0, -math.inf
         workers.run(lambda: self._begin(start, order))
         self._note_best()
@@ -71,8 +70,7 @@ class StepwiseSearch:
         else:
             walker.follow(source.scorer, order, start)
             # Scores favour discrete variables as the parents of continuous ones, so the others wait.
-            continuous = {v for part in gaussian_parts(source) for v in part.children}
-            walker.build_by_edges(source.scorer, [int(v in continuous) for v in range(len(start))])
+            walker.build_by_edges(source.scorer, [int(v in source.continuous) for v in range(len(start))])
 
     def _explore(self, cycles: float, reach: float, job: tuple[Walker, float]) -> None:
         (walker, heat), scorer = job, self._source.scorer
