@@ -55,7 +55,9 @@ class BySize(Levels):
         if (count := sum(sizes.found_sets for sizes in self._sizes.values())) * BYTES_PER_SET > memory:
             raise TooManySets(count)
         empty = np.zeros(1), np.zeros(1, np.int32), np.zeros(0, np.int32)
-        every = [self._sizes[v].parent_sets() if v in self._sizes else empty for v in range(len(self._arities))]
+        every = [
+            self._sizes[v].parent_sets() if v in self._sizes else empty for v in range(len(self._arities))
+        ]
         return ParentSets.of_families(every, self._arities, self._source.tolerance)
 
     def upper_bound(self) -> float:
@@ -75,4 +77,6 @@ class BySize(Levels):
         return sum(self._count(v, size) * self._sizes[v].live_share for v in open_now)
 
     def _first_level(self, child: int) -> Sizes:
-        return Sizes(self._source.scorer, child, self._choices.required[child], self._choices.optional_of(child))
+        return Sizes(
+            self._source.scorer, child, self._choices.required[child], self._choices.optional_of(child)
+        )

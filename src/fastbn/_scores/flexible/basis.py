@@ -86,7 +86,9 @@ class Basis:
     def _triples(self) -> list[tuple[float, ...]]:
         """The knots of each bend. With those of a curve, a fine curve's span the splines on all the knots."""
         knots = sorted(self.profile.knots)
-        return [tuple(sorted((knots[0], knot, knots[-1]))) for knot in (*knots[1:-1], *self.profile.fine_knots)]
+        return [
+            tuple(sorted((knots[0], knot, knots[-1]))) for knot in (*knots[1:-1], *self.profile.fine_knots)
+        ]
 
     def _bends(self, scaled: Floats) -> list[Floats]:
         return [spline_columns(scaled, triple, triple[1:2])[0] for triple in self._triples]
@@ -96,15 +98,22 @@ class Basis:
         is_blank, is_mass = np.isnan(values), values == self.profile.mass
         with np.errstate(over="ignore", invalid="ignore"):
             scaled = self.scale(np.where(is_blank | is_mass, self.centres[0], values))
-            lines = [(own - self.centres[line]) / self.units[line] for line, own in enumerate([values, scaled][: self.lines])]
-            steps = [own for own, place in ((is_mass, self.mass_column), (is_blank, self.blank_column)) if place >= 0]
+            lines = [
+                (own - self.centres[line]) / self.units[line]
+                for line, own in enumerate([values, scaled][: self.lines])
+            ]
+            steps = [
+                own
+                for own, place in ((is_mass, self.mass_column), (is_blank, self.blank_column))
+                if place >= 0
+            ]
             raw = np.clip([np.ones(len(values)), *lines, *steps, *self._bends(scaled)], -_LARGEST, _LARGEST)
         raw[1, is_blank] = raw[2 : 1 + self.lines, is_blank | is_mass] = 0
         raw[1 + self._first_bend :, is_blank | is_mass] = 0
         return np.nan_to_num(raw, copy=False)
 
     def _orthogonal(self, raw: Floats, weights: Floats) -> Floats:
-        """The matrix that turns raw columns into final ones. Not by BLAS, whose threads could change a bit."""
+        """The matrix that turns raw columns into final ones. Not by BLAS, whose threads may change it."""
         mixing, first = np.eye(len(raw)), 1 + self._first_bend
         if len(raw) > first:
             products = np.einsum("in,jn->ij", raw * (weights / weights.sum()), raw)
@@ -122,7 +131,9 @@ class Basis:
         knots = tuple(sorted(self.profile.knots + fine))
         places = np.array(knots[1:])
         heights = np.einsum("k,kn", weights, self._bends(places))
-        return knots, tuple(np.linalg.lstsq(spline_columns(places, knots, knots[1:-1]).T, heights)[0].tolist())
+        return knots, tuple(
+            np.linalg.lstsq(spline_columns(places, knots, knots[1:-1]).T, heights)[0].tolist()
+        )
 
 
 def _standard(values: Floats, weights: Floats) -> tuple[float, float]:

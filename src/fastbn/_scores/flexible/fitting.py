@@ -66,7 +66,9 @@ class Fitter:
             return Spread(moved, *(unit * fit["size"] * factor for factor in spreads))
 
         numeric = [member for member in members if member[0] not in by]
-        separate = {own["row"]: spread(numeric, own["coefficients"], [own["spread"]] * 2) for own in fit["separate"]}
+        separate = {
+            own["row"]: spread(numeric, own["coefficients"], [own["spread"]] * 2) for own in fit["separate"]
+        }
         noise = Noise() if fit["shape"] < 0 else shapes()[fit["shape"]]
         return RegressionForm(
             basis.scale if target else Scale(),
@@ -85,7 +87,9 @@ class Fitter:
         fits = self._by_configuration(odds(fit["members"], fit["coefficients"]), by, separate)
         return LogisticForm(tuple(classes.states), tuple(classes.rare), fits, int(fit["parameters"]))
 
-    def _by_configuration(self, pooled: _Fit, by: list[int], by_row: dict[int, _Fit]) -> ByConfiguration[_Fit]:
+    def _by_configuration(
+        self, pooled: _Fit, by: list[int], by_row: dict[int, _Fit]
+    ) -> ByConfiguration[_Fit]:
         separate = {tuple(int(self._sample.codes[u][row]) for u in by): own for row, own in by_row.items()}
         return ByConfiguration(pooled, tuple(self._names[u] for u in by if separate), separate)
 

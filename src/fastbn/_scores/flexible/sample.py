@@ -34,7 +34,7 @@ class Numbers:
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """A child's logistic regression, on its common `states`. `rare` has each other state's share of the rows."""
+    """A child's logistic regression, on its common `states`. `rare` has the others' shares."""
 
     weighting: int
     seen: int  # the weighting that also has the rows of rare states

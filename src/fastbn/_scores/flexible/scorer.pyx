@@ -63,7 +63,8 @@ cdef class Structs:
         variable.columns = <const double*>address(basis.columns, 8)
         for place, bits in enumerate(basis.options):
             variable.options[place] = bits
-        variable.rounding, variable.is_ruled_by_wild = self.sample.rounding_of(v), self.sample.is_ruled_by_wild(v)
+        variable.rounding = self.sample.rounding_of(v)
+        variable.is_ruled_by_wild = self.sample.is_ruled_by_wild(v)
         variable.wild, variable.held = basis.is_wild.nonzero()[0].tolist(), basis.held.ravel().tolist()
         return 0
 
@@ -73,7 +74,8 @@ cdef class Structs:
             child.numbers.weighting = numbers.weighting
             for line in range(len(numbers.floors)):
                 child.numbers.log_jacobian[line] = numbers.log_jacobians[line]
-                child.numbers.floor[line], child.numbers.grain[line] = numbers.floors[line], numbers.grains[line]
+                child.numbers.floor[line] = numbers.floors[line]
+                child.numbers.grain[line] = numbers.grains[line]
         if child.has_classes:
             child.classes.weighting, child.classes.seen = classes.weighting, classes.seen
             child.classes.count, child.classes.rare = len(classes.states), classes.arity - len(classes.states)
@@ -112,6 +114,7 @@ cdef class FlexibleScorer(FamilyScorer):
         """The family's regression and its logistic regression, each as a dict or None."""
         cdef RegressionFit* numbers = &self.families.get().regression.best
         cdef LogisticFit* classes = &self.families.get().logistic.best
+        cdef vector[Member]* members = &numbers.pooled.members
         cdef size_t j
         self.families.get().regression.keeps_coefficients = True
         try:
@@ -125,8 +128,8 @@ cdef class FlexibleScorer(FamilyScorer):
             regression |= {
                 "is_floored": numbers.is_floored,
                 "is_excluded": False,
-                "members": listed(numbers.pooled.members),
-                "coefficients": [numbers.pooled.members[j].coefficient for j in range(numbers.pooled.members.size())],
+                "members": listed(members[0]),
+                "coefficients": [members[0][j].coefficient for j in range(members.size())],
                 "separate": numbers.separate,
                 "target": numbers.pooled.target,
                 "spreads": (numbers.spread, numbers.blank_spread),

@@ -39,7 +39,9 @@ class GaussianSource(TableSource):
         self.statistics, self.children, self.tolerance = statistics, children, statistics.tolerance
         self.records = 0 if statistics.sample is None else statistics.sample.records
         self.continuous = frozenset(children)
-        price = math.log(statistics.rows) / 2 if statistics.is_bge else statistics.price + statistics.edge_price
+        price = (
+            math.log(statistics.rows) / 2 if statistics.is_bge else statistics.price + statistics.edge_price
+        )
         self.edge_cost = max(price, 1.0)
         self._continuous = set(statistics.continuous)
         self._local = threading.local()
