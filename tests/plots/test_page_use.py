@@ -139,7 +139,7 @@ def test_what_would_say_more_about_a_number(reader, flats):
     assert list(reader.ranking("next")) == ["Heating", "Balcony"]
     expected = flats.information("Area", evidence=evidence)
     for node, nats in reader.ranking("next").items():
-        assert nats == pytest.approx(expected[node], abs=5 * expected.stderr[node] + 1e-3)
+        assert nats == pytest.approx(expected[node], abs=5 * expected.stderr.get(node, 0) + 1e-3)
     assert "Nothing that is left" not in reader.text("#advice")
     reader.click("Balcony", "yes")
     reader.type("Heating", 1300)
