@@ -27,7 +27,7 @@ def of_scores(scores):
 @pytest.mark.parametrize("is_constrained", [False, True])
 def test_equals_the_sum_over_the_dag_table(is_constrained):
     for rng in cases(80, int(is_constrained)):
-        data = random_table(rng, pick(rng, [1, 2, 3, 4, 5, 5]), rows=(1, 3, 8, 30, 100, 400))
+        data = random_table(rng, pick(rng, [1, 2, 3, 4, 5, 5]), rows=(1, 3, 8, 30, 100, 400), gaps=True)
         if data.rows > 1e5:  # the scores themselves are not good to 1e-9 there
             continue
         scoring = pick(rng, [{"score": "k2"}, {"score": "bdeu"}, {"score": "bdeu", "ess": 10}])

@@ -6,7 +6,6 @@ from reference.tables import column, noted
 
 import fastbn as bn
 from fastbn._data.cells import Cells, Column
-from fastbn._data.columns.dependence import blank_together
 
 RANDOM = np.random.default_rng(0)
 LONG = (10**9 + RANDOM.choice(10**9, 400, replace=False)).tolist()
@@ -78,14 +77,3 @@ def test_a_thing_is_said_once_and_doubts_come_first():
         ["n", "d1", "d2"],
         ["d1", "d2"],
     ]
-
-
-def test_edges_that_only_say_blank_together():
-    random = np.random.default_rng(1)
-    skipped, a = random.random(500) < 0.4, random.integers(3, size=500)
-    answers = {"a": a, "like_a": a % 2, "b": random.integers(3, size=500)}
-    table = {name: np.where(skipped, np.nan, values) for name, values in answers.items()}
-    data = bn.read_data({**table, "c": np.where(random.random(500) < 0.4, np.nan, a)})
-    note = blank_together(data._table, [("a", "like_a"), ("a", "b"), ("b", "like_a"), ("b", "c")])
-    assert note.startswith("2 of 4 edges") and 'missing="em"' in note
-    assert blank_together(data._table, [("a", "like_a")]) is None

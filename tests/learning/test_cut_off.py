@@ -24,7 +24,8 @@ METHODS = ["exact", "auto", "search"]
 
 
 def problem(rng, variables=9):
-    data, scoring = table_of(rng, random_columns(rng, variables, pick(rng, [60, 600]))), random_score(rng)
+    columns = random_columns(rng, variables, pick(rng, [60, 600]))
+    data, scoring = table_of(rng, columns, gaps=rng.random() < 0.4), random_score(rng)
     constraints = random_constraints(rng, data.variables)
     return data, scoring, constraints, scores_by_kernel(data, scoring, constraints)
 

@@ -21,7 +21,7 @@ QUICK_ROWS += [("real/nltcs.train", "bic"), ("sampled/child", "bic")]
 @pytest.mark.parametrize("score", SCORES)
 def test_exact_equals_exhaustive_and_the_formulas(score):
     for rng in cases(30, score):
-        data = random_table(rng, pick(rng, [1, 2, 3, 4, 4, 5, 5, 5]))
+        data = random_table(rng, pick(rng, [1, 2, 3, 4, 4, 5, 5, 5]), gaps=True)
         scoring = {"score": score, "ess": pick(rng, [1, 0.05, 30]) if score == "bdeu" else 1}
         constraints = random_constraints(rng, data.variables)
         scores = table_scores(data, scoring, constraints)
@@ -41,7 +41,10 @@ def test_exact_equals_exhaustive_and_the_formulas(score):
 
 def test_every_method_on_wider_tables():
     for rng in cases(25):
-        data, scoring = random_table(rng, rng.integers(6, 11), rows=(5, 50, 1000)), random_score(rng)
+        data, scoring = (
+            random_table(rng, rng.integers(6, 11), rows=(5, 50, 1000), gaps=True),
+            random_score(rng),
+        )
         constraints = random_constraints(rng, data.variables)
         scores = scores_by_kernel(data, scoring, constraints)
         for method in ("exact", "auto", "search"):
@@ -57,7 +60,7 @@ def test_optima_of_the_reference(shared, table, score):
             row for row in csv.DictReader(file) if (row["table"], row["score"]) == (f"{table}.csv", score)
         )
     drop = ["animal"] if table == "real/zoo" else None
-    result = bn.learn(shared / "data" / row["table"], score=score, method="exact", drop=drop)
+    result = bn.learn(shared / "data" / row["table"], score=score, method="exact", drop=drop, na_values=[])
     assert (result.optimal, len(result.dag.nodes)) == (True, int(row["variables"]))
     assert result.score == pytest.approx(float(row["optimum"]), abs=1e-3, rel=0)
 

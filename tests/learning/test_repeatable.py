@@ -30,7 +30,7 @@ def shuffled(rng, data):
 )
 def test_shuffles_and_threads_change_nothing(method, sizes, count):
     for rng in cases(count, method):
-        data = random_table(rng, rng.integers(*sizes))
+        data = random_table(rng, rng.integers(*sizes), gaps=True)
         options = {"method": method, **random_score(rng), **random_constraints(rng, data.variables)}
         first = bn.learn(data, threads=1, **options)
         for threads in (2, 5):

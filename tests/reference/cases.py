@@ -48,9 +48,13 @@ def random_columns(rng, variables, rows, arities=(2, 2, 2, 3, 4)):
     return [columns[i] for i in rng.permutation(variables)]
 
 
-def table_of(rng, columns, weights="none"):
-    """A Dataset with the variables v000, v001... and one of the kinds of `WEIGHTS`."""
+def table_of(rng, columns, weights="none", gaps=False):
+    """The variables v000, v001... with one of the kinds of `WEIGHTS`. With `gaps`, some have blank cells."""
     cells = {f"v{v:03}": [f"s{code}" for code in column.tolist()] for v, column in enumerate(columns)}
+    skipped = rng.random(len(columns[0])) < 0.3 if gaps else None
+    for name in cells if gaps else ():
+        blank = pick(rng, [skipped, rng.random(len(skipped)) < 0.2, np.zeros_like(skipped)])
+        cells[name][1:] = np.where(blank, None, cells[name])[1:]
     if WEIGHTS[weights] is None:
         return as_dataset(cells, columns=list(cells))
     counts = WEIGHTS[weights](rng, len(columns[0]))
@@ -58,9 +62,9 @@ def table_of(rng, columns, weights="none"):
     return as_dataset({**cells, "count": counts}, columns=list(cells), weights="count")
 
 
-def random_table(rng, variables, rows=(1, 2, 3, 8, 30, 100, 400)):
+def random_table(rng, variables, rows=(1, 2, 3, 8, 30, 100, 400), gaps=False):
     columns = random_columns(rng, variables, pick(rng, rows))
-    return table_of(rng, columns, pick(rng, ["none"] * 6 + list(WEIGHTS)))
+    return table_of(rng, columns, pick(rng, ["none"] * 6 + list(WEIGHTS)), gaps and rng.random() < 0.4)
 
 
 def random_score(rng):

@@ -3,7 +3,7 @@
 import math
 
 from reference.optimum import every_score, obeys, optimum
-from reference.scores import closeness
+from reference.scores import answers_of, closeness
 
 import fastbn as bn
 from fastbn._scores.counting.counter import Counter
@@ -29,7 +29,9 @@ def check_claims(result, data, scoring, constraints, scores):
     assert abs(result.score - math.fsum(scores[range(len(masks)), masks])) <= margin
     assert result.score == bn.score(dag, data, **scoring)
     arity = {name: len(labels) for name, labels in data.states.items()}
-    assert result.parameters == sum((arity[v] - 1) * math.prod(map(arity.get, dag.parents(v))) for v in arity)
+    assert result.parameters == sum(
+        (len(answers_of(data, v)) - 1) * math.prod(map(arity.get, dag.parents(v))) for v in arity
+    )
     if result.optimal:
         assert result.score >= best - margin
         assert (result.upper_bound, result.proved_max_parents) == (result.score, None)

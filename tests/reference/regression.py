@@ -24,7 +24,9 @@ def family_score(data, child, parents, score="ebic", ess=1, penalty=1):
         bins = CodedTable(data.codings, data.codes, counted)
         if score not in ("ebic", "bic", "aic", "hqc"):
             return scores.family_score(bins, child, parents, score, ess)
-        parameters = (arity[child] - 1) * math.prod(arity[parent] for parent in parents)
+        parameters = (len(scores.answers_of(data, child)) - 1) * math.prod(
+            arity[parent] for parent in parents
+        )
         fit = scores.family_score(bins, child, parents, "loglik")
     else:
         discrete = [parent for parent in parents if parent not in data.continuous]

@@ -19,16 +19,23 @@ def regret(n, r):
     return float(logs.max() + np.log(np.exp(logs - logs.max()).sum()))
 
 
+def answers_of(data, child):
+    """A gap is no answer, but in a column of one label."""
+    labels = data.codings[child].labels
+    return labels if len(labels) < 3 else [label for label in labels if label != "(missing)"]
+
+
 def family_score(data, child, parents, score="ebic", ess=1):
     rows = [data.codes[data.variables.index(name)].tolist() for name in (*parents, child)]
     weights = [1] * len(rows[0]) if data.weights is None else data.weights.tolist()
-    cells, given = Counter(), Counter()
+    cells, given, states = Counter(), Counter(), data.states
+    answers = answers_of(data, child)
     for row, weight in zip(zip(*rows, strict=True), weights, strict=True):
-        if weight:
+        if weight and states[child][row[-1]] in answers:
             cells[row] += weight
             given[row[:-1]] += weight
-    states, total = data.states, math.fsum(weights)
-    r, q = len(states[child]), math.prod(len(states[parent]) for parent in parents)
+    total = math.fsum(weights)
+    r, q = len(answers), math.prod(len(states[parent]) for parent in parents)
     if score in ("k2", "bdeu"):
         a = 1 if score == "k2" else ess / (q * r)
         terms = [math.lgamma(n + a) - math.lgamma(a) for n in cells.values()]
@@ -37,7 +44,8 @@ def family_score(data, child, parents, score="ebic", ess=1):
     if score == "fnml":
         return fit - math.fsum(regret(n, r) for n in given.values())
     if score == "qnml":
-        return fit - regret(total, q * r) + regret(total, q)
+        seen = math.fsum(cells.values())
+        return fit - regret(seen, q * r) + regret(seen, q)
     return fit - price(score, total) * q * (r - 1) - edge_price(score, data) * len(parents)
 
 

@@ -53,7 +53,7 @@ def test_layouts_agree_with_the_formulas(shape, weights):
     variables, rows, arities, most = SHAPES[shape]
     for rng in cases(1, shape, weights):
         columns = [rng.integers(pick(rng, arities), size=rows) for _ in range(variables - 3)]
-        data = table_of(rng, columns + random_columns(rng, 3, rows, arities), weights)
+        data = table_of(rng, columns + random_columns(rng, 3, rows, arities), weights, rng.random() < 0.5)
         for score in SCORES:
             if score == "qnml" and data.rows > 1e5:
                 continue  # its regret is then approximate

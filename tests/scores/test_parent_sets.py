@@ -19,8 +19,6 @@ from fastbn._graph.constraints import Constraints
 from fastbn._runtime.workers import Workers
 from fastbn._scores.counting import reordering
 from fastbn._scores.counting.counter import Counter
-from fastbn._scores.counting.lattice import lattice_parent_sets
-from fastbn._scores.counting.reordering import open_levels
 from fastbn._scores.counting.source import CountSource
 from fastbn._scores.definitions import Score
 
@@ -34,7 +32,7 @@ def reorder_half_of_the_tables(monkeypatch):
 
 def problem(rng, score, variables):
     """The scores come one family at a time, by the path that test_counting.py holds to the formulas."""
-    data = random_table(rng, variables, rows=(1, 3, 10, 40, 200, 1500))
+    data = random_table(rng, variables, rows=(1, 3, 10, 40, 200, 1500), gaps=True)
     options = random_constraints(rng, data.variables)
     counter = Counter(data, Score.named(score, pick(rng, [1, 1, 0.01, 50])))
     reversals = [edge[::-1] for edge in options.get("required", ())]  # each would close a cycle
@@ -47,12 +45,7 @@ def problem(rng, score, variables):
     )
     if rng.random() < 0.8:
         counter.records.prepare(np.zeros(1, np.int32))
-    return (
-        counter,
-        CountSource(counter, Constraints.checked(data.variables, **options)).choices,
-        scores,
-        closeness(data),
-    )
+    return CountSource(counter, Constraints.checked(data.variables, **options)), scores, closeness(data)
 
 
 def check_sets(sets, scores, margin):
@@ -74,13 +67,13 @@ def check_sets(sets, scores, margin):
 @pytest.mark.parametrize("score", SCORES)
 def test_levels_lose_nothing_and_bound_what_is_left(score):
     for rng in cases(40, score):
-        counter, choices, scores, margin = problem(rng, score, rng.integers(1, 9))
+        source, scores, margin = problem(rng, score, rng.integers(1, 9))
         best = optimum(scores)
         sizes = np.bitwise_count(np.arange(scores.shape[1])) - np.array(
-            [[len(own)] for own in choices.required]
+            [[len(own)] for own in source.choices.required]
         )
         with Workers(pick(rng, [1, 3])) as workers:
-            levels = open_levels(counter, choices, workers, True)
+            levels = source.levels(workers)
             while not levels.is_complete:
                 assert levels.upper_bound() >= best - margin
                 check_sets(levels.parent_sets(), np.where(sizes <= levels.size, scores, -np.inf), margin)
@@ -94,23 +87,23 @@ def test_levels_lose_nothing_and_bound_what_is_left(score):
 @pytest.mark.parametrize("score", SCORES)
 def test_the_lattice_loses_nothing(score):
     for rng in cases(15, score):
-        counter, choices, scores, margin = problem(rng, score, rng.integers(1, 9))
+        source, scores, margin = problem(rng, score, rng.integers(1, 9))
         with Workers(pick(rng, [1, 3])) as workers:
-            check_sets(lattice_parent_sets(counter, choices, workers, MEMORY), scores, margin)
+            check_sets(source.lattice(workers, MEMORY), scores, margin)
 
 
 def test_levels_and_the_lattice_agree_on_wider_tables():
     for rng in cases(8):
-        data = random_table(rng, rng.integers(11, 14), rows=(30, 1000))
+        data = random_table(rng, rng.integers(11, 14), rows=(30, 1000), gaps=True)
         counter = Counter(data, Score(pick(rng, SCORES)))
         counter.records.prepare(np.zeros(1, np.int32))
         constraints = Constraints.checked(data.variables, **random_constraints(rng, data.variables))
-        choices = CountSource(counter, constraints).choices
+        source = CountSource(counter, constraints)
         with Workers(2) as workers:
-            levels = open_levels(counter, choices, workers, True)
+            levels = source.levels(workers)
             while not levels.is_complete and levels.propose(MEMORY) and not levels.is_complete:
                 levels.count()
-            both = levels.parent_sets(), lattice_parent_sets(counter, choices, workers, MEMORY)
+            both = levels.parent_sets(), source.lattice(workers, MEMORY)
         tables = np.full((2, len(counter.names), 2 ** len(counter.names)), -np.inf)
         for table, sets in zip(tables, both, strict=True):
             table[sets.children, np.bincount(sets.owners, 1 << sets.members, len(sets)).astype(int)] = (
@@ -122,10 +115,10 @@ def test_levels_and_the_lattice_agree_on_wider_tables():
 def test_a_level_that_is_refused_leaves_a_valid_bound():
     refused = 0
     for rng in cases(40):
-        counter, choices, scores, margin = problem(rng, pick(rng, SCORES), 7)
+        source, scores, margin = problem(rng, pick(rng, SCORES), 7)
         limits = pick(rng, [(int(rng.integers(20_000)),), (MEMORY, int(rng.integers(100)))])
         with Workers(1) as workers:
-            levels = open_levels(counter, choices, workers, True)
+            levels = source.levels(workers)
             while levels.propose(*limits) and not levels.is_complete:
                 levels.count()
         refused += not levels.is_complete
@@ -140,17 +133,19 @@ def test_levels_and_the_lattice_agree_on_skewed_tables_with_many_states(weights)
     """Counts of 16, 32 and 64 bits, several blocks of lanes, and a column too wide for any."""
     for rng in cases(4, weights):
         arities = (2, 2, 2, 3, 3, 5, 9, 17, 70)
-        data = table_of(rng, random_columns(rng, 10, pick(rng, [200, 1500]), arities), weights)
+        data = table_of(
+            rng, random_columns(rng, 10, pick(rng, [200, 1500]), arities), weights, rng.random() < 0.5
+        )
         counter = Counter(data, Score(pick(rng, SCORES)))
         counter.records.prepare(np.zeros(1, np.int32))
         constraints = Constraints.checked(data.variables, **random_constraints(rng, data.variables))
-        choices = CountSource(counter, constraints).choices
+        source = CountSource(counter, constraints)
         with Workers(2) as workers:
-            levels = open_levels(counter, choices, workers, True)
+            levels = source.levels(workers)
             while not levels.is_complete:
                 assert levels.propose(MEMORY)
                 assert levels.count()
-            both = levels.parent_sets(), lattice_parent_sets(counter, choices, workers, MEMORY)
+            both = levels.parent_sets(), source.lattice(workers, MEMORY)
         tables = np.full((2, 10, 2**10), -np.inf)
         for table, sets in zip(tables, both, strict=True):
             table[sets.children, sets.masks] = sets.scores

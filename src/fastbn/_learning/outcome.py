@@ -4,7 +4,6 @@ from collections.abc import Sequence, Sized
 from typing import Any
 
 from fastbn._data.coded import CodedTable
-from fastbn._data.columns.dependence import blank_together
 from fastbn._graph.constraints import Constraints, name_list
 from fastbn._graph.cpdag import Edge, equivalence_class
 from fastbn._graph.dag import DAG
@@ -35,10 +34,7 @@ def option_notes(settings: Settings) -> list[str]:
 
 def network_notes(source: Source, data: CodedTable, dag: DAG, undecided: Sequence[Edge]) -> list[str]:
     """Where a learned network says less than it seems to."""
-    notes = [
-        *hard_table_notes(source, data, source.parents_in(dag)),
-        *filter(None, [blank_together(data, dag.edges)]),
-    ]
+    notes = hard_table_notes(source, data, source.parents_in(dag))
     if between := [f"{a} -- {b}" for a, b in undecided if (a in data.numbers) != (b in data.numbers)]:
         notes.append(
             f"The direction of {listed(between, 5)} is undecided. Between a continuous variable and a "

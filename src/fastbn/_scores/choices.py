@@ -40,6 +40,13 @@ class Choices:
             most if constraints.max_parents is None else min(constraints.max_parents, most),
         )
 
+    def only(self, children: Sequence[int]) -> "Choices":
+        """A copy in which no other variable has a parent."""
+        optional, kept = np.zeros_like(self.optional), set(children)
+        optional[list(children)] = self.optional[list(children)]
+        required = [parents if v in kept else () for v, parents in enumerate(self.required)]
+        return Choices(required, optional, self.max_parents)
+
     def optional_of(self, child: int) -> list[int]:
         found: list[int] = np.flatnonzero(self.optional[child]).tolist()
         return found

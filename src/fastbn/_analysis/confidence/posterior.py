@@ -39,7 +39,7 @@ def posterior_probabilities(
             'Use fewer columns, or the method "bootstrap".'
         )
     source = source_of(data, settings.score, constraints)
-    counter = source.counter if isinstance(source, CountSource) else None
+    counter = source.counter if isinstance(source, CountSource) and not source.counter.gappy else None
     # For each set: a weight and a score for each variable outside it, its sums, and the kernel's own tables.
     needed = 2**n * (8 * n + 4 * min(n, settings.threads) + 44)
     if counter is not None:

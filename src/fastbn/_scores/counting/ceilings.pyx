@@ -10,7 +10,9 @@ from fastbn._scores.counting.scorer cimport Scorer
 
 
 def best_fits(Scorer scorer, flag):
-    """Each variable's fit given all the others, and the fit of the joint table. 0 where stopped."""
+    """Each variable's fit given all the others, on the rows that it is scored on, and the fit of the
+    joint table. 0 where stopped.
+    """
     cdef const int32_t* stop = flag_of(flag)
     cdef vector[double] fits = [0] * scorer.records.variables
     cdef vector[Partition] stack
@@ -18,7 +20,7 @@ def best_fits(Scorer scorer, flag):
     cdef int v
     cdef int64_t whole
     with nogil:
-        stack.resize(34)
+        stack.resize(36)
         scorer.splitter.divide(NULL, 0, &stack[0], True)
         stack[1] = stack[0]
         for v in reversed(range(scorer.records.variables)):
@@ -38,6 +40,11 @@ cdef int leave_one_out(
     cdef int v, half, middle = (low + high) // 2
     cdef Partition* source
     if high - low == 1:
+        if scorer.blank[low] >= 0:
+            scorer.splitter.drop(outside, low, scorer.blank[low], outside + 1)
+            outside += 1
+            scorer.splitter.refine(outside, low, outside + 1, False)
+            whole = scorer.total_of(0, outside + 1)
         fits[low] = (whole - scorer.total_of(0, outside)) * scorer.grain
         return 0
     for half in range(2):

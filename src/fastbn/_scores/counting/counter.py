@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coded import CodedTable
+from fastbn._data.coding import Coding
 from fastbn._runtime.errors import InputError
 from fastbn._scores.counting.records import Records
 from fastbn._scores.counting.scorer import Scorer
@@ -20,6 +21,9 @@ class Counter:
 
     Variables are numbered by arity and then by name or alias, so the columns' order cannot matter.
     `weights` stands in for the table's own: the count of each record, in multiples of `unit`.
+
+    `(missing)` is a state of a parent, but a child is scored only on the rows in which it is seen. Every DAG
+    is then scored on the same cells, and none gains by columns that are blank together.
     """
 
     def __init__(
@@ -38,6 +42,7 @@ class Counter:
         self.names = tuple(columns[i] for i in order)
         self.number = {name: v for v, name in enumerate(self.names)}
         self.arities = [len(states[name]) for name in self.names]
+        self.blanks = [blank_state(data.codings[name]) for name in self.names]
         if weights is None:
             weights, unit = _whole_counts(data)
         self.records = Records(data.codes, order, self.arities, weights, unit)
@@ -53,14 +58,23 @@ class Counter:
         other.names = tuple(self.names[v] for v in order)
         other.number = {name: v for v, name in enumerate(other.names)}
         other.arities = [self.arities[v] for v in order]
+        other.blanks = [self.blanks[v] for v in order]
         other.records, other._local = self.records.reordered(order), threading.local()
         return other
+
+    @property
+    def gappy(self) -> list[int]:
+        """The variables that have rows of their own, and so share no counts with the others."""
+        return [v for v, blank in enumerate(self.blanks) if blank >= 0]
+
+    def states(self, child: int) -> int:
+        return self.arities[child] - (self.blanks[child] >= 0)
 
     @property
     def scorer(self) -> Scorer:
         """The calling thread's own."""
         if not hasattr(self._local, "scorer"):
-            self._local.scorer = Scorer(self.records, self.score.formula)
+            self._local.scorer = Scorer(self.records, self.score.formula, self.blanks)
         scorer: Scorer = self._local.scorer
         return scorer
 
@@ -69,6 +83,11 @@ class Counter:
         """An upper estimate of what `records.prepare` allocates."""
         lanes = sum(arity for arity in self.arities if arity <= 64)
         return self.records.size * (3 * len(self.names) + lanes // 2 + 100)
+
+
+def blank_state(coding: Coding) -> int:
+    """The state that is no answer, or -1. In a column of one label, such as a tick, a blank is the other."""
+    return -1 if coding.gap_state is None or len(coding.labels) < 3 else coding.gap_state
 
 
 def _whole_counts(data: CodedTable) -> tuple[NDArray[np.int64], float]:

@@ -23,9 +23,10 @@ def families_by_size(counter: Counter, choices: Choices, headroom: Sequence[floa
     """
     logs, edge_price = np.log(counter.arities), counter.score.edge_price
     counts = [0.0] * _MOST_SIZE
-    for v, arity in enumerate(counter.arities):
+    for v in range(len(counter.names)):
         if choices.room(v) == 0:
             continue
+        arity = counter.states(v)
         own = logs[choices.optional[v]]
         mean, spread = float(own.mean()), float(own.std())
         required = float(logs[list(choices.required[v])].sum())
@@ -42,7 +43,8 @@ def families_by_size(counter: Counter, choices: Choices, headroom: Sequence[floa
 def level_cycles(counter: Counter, families: float, size: int) -> float:
     """The modelled cost of counting and scoring `families` with `size` optional parents."""
     n, records = len(counter.names), counter.records.size
-    sets = families / (size + 1)
+    gappy = len(counter.gappy) / n  # whose families share no counts
+    sets = families * ((1 - gappy) / (size + 1) + 2 * gappy)
     log_cells = (size + 1) * float(np.log(counter.arities).mean())
     cells = math.exp(min(log_cells, math.log(records)))
     # From two parents on, tables of 16-bit counts read only the records with rarer states.
@@ -72,7 +74,8 @@ def lattice_cycles(counter: Counter) -> float:
     n = varying(counter)
     if n > _MOST_VARIABLES:
         return math.inf
-    return subset_sums_cycles(counter) + 2.0**n * n * (20 + n)
+    passes = min(len(counter.gappy) + 1, n)
+    return passes * subset_sums_cycles(counter) + 2.0**n * n * (20 + n)
 
 
 def subset_sums_cycles(counter: Counter) -> float:

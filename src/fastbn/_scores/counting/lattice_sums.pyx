@@ -17,22 +17,26 @@ from fastbn._scores.counting.scorer cimport Scorer
 
 @cython.final
 cdef class Lattice:
-    """One thread's view of `sums`, an int64 array of 2 ** n sets by the scorer's columns."""
+    """One thread's view of `sums`, an int64 array of 2 ** n sets by the scorer's columns.
+
+    They are of the records in which the variable `seen` is not blank, and serve it alone; or with -1, of all.
+    """
 
     cdef Scorer scorer
     cdef object _sums, _flag
     cdef int64_t* sums
     cdef const int32_t* flag
-    cdef int constants, n
+    cdef int constants, n, seen, blank
     cdef const int* arity
     cdef vector[Partition] partitions
     cdef vector[vector[int64_t]] tables
 
-    def __init__(self, Scorer scorer, int constants, sums, flag):
+    def __init__(self, Scorer scorer, int constants, sums, flag, int seen=-1):
         self.scorer, self._sums, self._flag = scorer, sums, flag
         self.sums, self.flag = <int64_t*>address(sums, 8), flag_of(flag)
         self.constants, self.n = constants, scorer.records.variables - constants
         self.arity = scorer.records.arity.data() + constants
+        self.seen, self.blank = max(seen, 0), -1 if seen < 0 else scorer.blank[seen]
         self.partitions.resize(self.n + 1)
         self.tables.resize(self.n + 1)
 
@@ -40,13 +44,24 @@ cdef class Lattice:
         """Fill the sets that agree with `mask` in all but the lowest `free` bits."""
         cdef vector[int] members = [self.constants + i for i in range(free, self.n) if mask >> i & 1]
         with nogil:
-            self.scorer.splitter.divide(members.data(), members.size(), &self.partitions[0], True)
+            self.scorer.splitter.divide_seen(
+                members.data(), members.size(), self.seen, self.blank, &self.partitions[0], True
+            )
             self._refine(0, free, mask)
+
+    cdef inline double _scored_cells(self, double cells, uint64_t mask) noexcept nogil:
+        """Less those of the blank state."""
+        if self.blank < 0 or not mask >> (self.seen - self.constants) & 1:
+            return cells
+        return cells / (self.scorer.states[self.seen] + 1) * self.scorer.states[self.seen]
 
     cdef int _refine(self, int depth, int free, uint64_t mask) except -1 nogil:
         cdef int i, columns = self.scorer.columns
+        cdef double cells = self.partitions[depth].cells
+        self.partitions[depth].cells = self._scored_cells(cells, mask)
         for i in range(columns):
             self.sums[mask * columns + i] = self.scorer.total_of(i, &self.partitions[depth])
+        self.partitions[depth].cells = cells
         for i in range(free):
             if stopped(self.flag):
                 break
@@ -70,7 +85,8 @@ cdef class Lattice:
                 cell = 0
                 for i in members:
                     cell = cell * self.arity[i] + self.scorer.records.column[self.constants + i][record]
-                self.tables[0][cell] += self.scorer.records.weight[record]
+                if self.scorer.records.column[self.seen][record] != self.blank:
+                    self.tables[0][cell] += self.scorer.records.weight[record]
             self._sum_out(0, fixed, inner, cells, mask | (1ULL << self.n) - (1ULL << fixed))
 
     cdef int _sum_out(
@@ -82,7 +98,9 @@ cdef class Lattice:
         cdef const int64_t* source
         cdef int64_t* margin
         for i in range(columns):
-            self.sums[mask * columns + i] = self.scorer.total(i, cells, self.tables[depth].data(), cells)
+            self.sums[mask * columns + i] = self.scorer.total(
+                i, self._scored_cells(cells, mask), self.tables[depth].data(), cells
+            )
         for i in range(first, self.n):
             if stopped(self.flag):
                 break

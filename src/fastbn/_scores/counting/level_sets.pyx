@@ -201,6 +201,8 @@ cdef class Extender:
         cdef double cost = 0, q = self.configurations[row], edges = self._edges(0)
         cdef int x, child, place, arity = 0, count = 0, start = self.n, end = 0
         for x in range(self.ranges[row].start, self.ranges[row].end):
+            if best[x] == INFINITY:
+                continue
             child, place = (x, self.base[row - 1]) if is_last else (self.base[row], x)
             if self.arity[x] != arity:
                 arity = self.arity[x]

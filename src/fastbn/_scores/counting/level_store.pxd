@@ -20,7 +20,7 @@ cdef struct Block:  # the sets that are one base and a later variable x, from `s
     int start, end
     uint64_t rows  # the positions in those sets whose variable, as the child, is live for some x
     const Word* sums  # the scorer's columns for each x; UNCOUNTED first, if they are not known
-    const Word* limits  # for each x: the penalty from which no child can use the set, or a superset, as parents
+    const Word* limits  # for each x: the penalty from which no child can have the set, or a superset
     const Word* bests  # for each of `rows` and each x: the best score of a subset, or infinity if it is dead
 
 

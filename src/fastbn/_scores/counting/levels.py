@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices, Parents
@@ -21,7 +22,7 @@ from fastbn._scores.definitions import Score, Terms
 from fastbn._scores.parent_sets.sets import BYTES_PER_SET, Floats, Ints, ParentSets, TooManySets
 from fastbn._scores.source import Levels
 
-Found = tuple[Ints, Floats, Ints, Ints]  # the children, scores, sizes and members of some sets
+SetArrays = tuple[Ints, Floats, Ints, Ints]  # the children, scores, sizes and members of some sets
 
 _SAMPLE = 256  # bases, from which the size of the next level is estimated
 _FAMILIES_PER_TASK, _MOST_TASKS = 2000, 512  # bases differ widely in cost, and a task's blocks are held whole
@@ -29,12 +30,17 @@ _MOST_TABLE_BYTES = 64e6  # for each thread: larger tables are no quicker than p
 
 
 class LevelCounter(Levels):
-    """Only the last level is held. One that does not fit is still scored, but none can be built on it."""
+    """Only the last level is held. One that does not fit is still scored, but none can be built on it.
+
+    `choices` give no parents to a gappy child.
+    """
 
     def __init__(self, counter: Counter, choices: Choices, workers: Workers, has_bounds: bool = True) -> None:
         self.counter, self.choices, self.workers = counter, choices, workers
         n = self._variables = len(counter.names)
-        self.ceilings, self.joint_bound = workers.run(self._bounds) if has_bounds else (np.zeros(n), 0.0)
+        self.ceilings, self.joint_bound = (
+            workers.run(lambda: best_possible(counter, workers.flag)) if has_bounds else (np.zeros(n), 0.0)
+        )
         self._rooms = np.array([choices.room(v) for v in range(n)], np.int32)
         self.first_scores = np.array(
             workers.run(lambda: [counter.scorer.family_score(*own) for own in enumerate(choices.required)])
@@ -54,12 +60,9 @@ class LevelCounter(Levels):
         self.is_complete = not self._rooms.any()
 
     def forecast(self, reached: Sequence[float] | None) -> list[float]:
-        # A set dies against the best of its subsets, which lies between the child's first and its best.
-        if reached is None:
-            headroom = (self.ceilings - self.first_scores) * 0.75
-        else:
-            headroom = self.ceilings - (self.first_scores + np.array(reached)) / 2
-        return families_by_size(self.counter, self.choices, headroom.tolist())
+        return families_by_size(
+            self.counter, self.choices, headroom(self.ceilings, self.first_scores, reached)
+        )
 
     def propose(self, memory: int, most_families: float = math.inf) -> bool:
         if self._layout is None:
@@ -145,7 +148,7 @@ class LevelCounter(Levels):
         best = math.fsum(np.maximum(self._best, self._open_bounds).tolist())
         return min(best, self.joint_bound) + self._variables * self.counter.scorer.tolerance
 
-    def _all_found(self) -> tuple[Found, list[int]]:
+    def _all_found(self) -> tuple[SetArrays, list[int]]:
         """And the arities, all by the caller's numbers for the variables."""
         children, scores, sizes, members = (np.concatenate(part) for part in zip(*self._found, strict=True))
         return (children, scores, sizes, members), self.counter.arities
@@ -196,15 +199,24 @@ class LevelCounter(Levels):
             return [(level, range(base, base + 1), own) for base in range(len(level)) for own in ends]
         return [(level, bases, range(n)) for bases in _pieces(len(level), count)]
 
-    def _bounds(self) -> tuple[Floats, float]:
-        """Each variable's best possible fit, and the saturated model's likelihood, which no score passes."""
-        counter, flag = self.counter, self.workers.flag
-        fits, joint = best_fits(Scorer(counter.records, Score("loglik").formula), flag)
-        if counter.score.definition.terms == Terms.K2:  # whose fit is not the likelihood
-            fits = best_fits(counter.scorer, flag)[0] if counter.records.unit == 1 else [0.0] * len(fits)
-        if counter.score.is_penalised_likelihood:
-            joint -= sum(counter.score.penalty(counter.records.rows, 1, arity) for arity in counter.arities)
-        return np.array(fits), joint
+
+def best_possible(counter: Counter, flag: NDArray[np.int32]) -> tuple[Floats, float]:
+    """Each variable's best possible fit, and the saturated model's likelihood, which no score passes.
+
+    Where children are scored on different rows, no such model bounds them.
+    """
+    fits, joint = best_fits(Scorer(counter.records, Score("loglik").formula, counter.blanks), flag)
+    if counter.score.definition.terms == Terms.K2:  # whose fit is not the likelihood
+        fits = best_fits(counter.scorer, flag)[0] if counter.records.unit == 1 else [0.0] * len(fits)
+    if counter.score.is_penalised_likelihood:
+        joint -= sum(counter.score.penalty(counter.records.rows, 1, arity) for arity in counter.arities)
+    return np.array(fits), math.inf if counter.gappy else joint
+
+
+def headroom(ceilings: Floats, first: Floats, reached: Sequence[float] | None) -> list[float]:
+    """A set dies against the best of its subsets, which lies between the child's first and its best."""
+    left = (ceilings - first) * 0.75 if reached is None else ceilings - (first + np.array(reached)) / 2
+    return list(left)
 
 
 def _pieces(size: int, count: int) -> list[range]:

@@ -26,6 +26,10 @@ cdef class Splitter:
     cdef Partition _between
 
     cdef int divide(self, const int* variables, int size, Partition* out, bint members) except -1 nogil
+    cdef int divide_seen(
+        self, const int* variables, int size, int child, int blank, Partition* out, bint members
+    ) except -1 nogil
+    cdef int drop(self, Partition* source, int variable, int state, Partition* out) except -1 nogil
     cdef int refine(self, Partition* source, int variable, Partition* out, bint members) except -1 nogil
     cdef int _split(
         self, Partition* source, int variable, int shift, int radix, Partition* out, bint members

@@ -21,7 +21,15 @@ cdef class Splitter:
         self.records = records
 
     cdef int divide(self, const int* variables, int size, Partition* out, bint members) except -1 nogil:
-        """The partition by `variables`. As many as fit are counted at once, by their joint index."""
+        return self.divide_seen(variables, size, 0, -1, out, members)
+
+    cdef int divide_seen(
+        self, const int* variables, int size, int child, int blank, Partition* out, bint members
+    ) except -1 nogil:
+        """The partition by `variables` of the records in which `child` is not `blank`.
+
+        As many variables as fit are counted at once, by their joint index.
+        """
         cdef Py_ssize_t i, kept = 0, records = self.records.size, cells = 1
         cdef Py_ssize_t most = min(MOST_DIRECT_CELLS, 4 * records)
         cdef int j, direct = 0
@@ -32,14 +40,17 @@ cdef class Splitter:
             add_digit(self.records.avx2, index, self.records.column[j], self.records.arity[j], records)
             cells *= self.records.arity[j]
             direct += 1
-        if <Py_ssize_t>self._histogram.size() < cells:
-            self._histogram.resize(cells)
+        cdef const uint16_t* codes = self.records.column[child]
+        for i in range(records if blank >= 0 else 0):
+            index[i] = cells if codes[i] == blank else index[i]  # one more cell, which is emptied
+        if <Py_ssize_t>self._histogram.size() <= cells:
+            self._histogram.resize(cells + 1)
         cdef int64_t* histogram = self._histogram.data()
         cdef const int64_t* weight = self.records.weight.data()
         for i in range(records):
             histogram[index[i]] += weight[i]
-        out.ones, out.cells = 0, cells
-        self._collect(cells, out)
+        out.ones, out.cells, histogram[cells] = 0, cells, 0
+        self._collect(cells + 1, out)
         if direct == size and not members:
             return 0
         if <Py_ssize_t>out.members.size() < records:
@@ -52,6 +63,21 @@ cdef class Splitter:
         out.size = kept
         for j in range(direct, size):
             self.refine(out, variables[j], out, members or j < size - 1)
+        return 0
+
+    cdef int drop(self, Partition* source, int variable, int state, Partition* out) except -1 nogil:
+        """Less the members that have this state. Cells that had a count of 1 stay, whatever their state."""
+        cdef Py_ssize_t i, kept = 0
+        cdef Member member
+        out[0] = source[0]
+        out.counts.assign(source.counts.size(), 0)
+        for i in range(source.size):
+            member = source.members[i]
+            if self.records.column[variable][member.record] != state:
+                out.counts[member.cell] += self.records.weight[member.record]
+                out.members[kept] = member
+                kept += 1
+        out.size = kept
         return 0
 
     cdef int refine(self, Partition* source, int variable, Partition* out, bint members) except -1 nogil:

@@ -11,7 +11,7 @@ import numpy as np
 from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Choices
 from fastbn._scores.counting.counter import Counter
-from fastbn._scores.counting.levels import Found, LevelCounter
+from fastbn._scores.counting.levels import LevelCounter, SetArrays
 
 RECORDS = range(5000, 2**16)  # fewer are not what takes the time, and more are seldom counted by tables
 _MOST_STATES = 64  # of a variable in a table; wider ones must stay last
@@ -41,7 +41,7 @@ class _Reordered(LevelCounter):
     def forecast(self, reached: Sequence[float] | None) -> list[float]:
         return super().forecast(None if reached is None else [reached[v] for v in self._order])
 
-    def _all_found(self) -> tuple[Found, list[int]]:
+    def _all_found(self) -> tuple[SetArrays, list[int]]:
         (children, scores, sizes, members), arities = super()._all_found()
         members = self._order[members]
         members = members[np.lexsort((members, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)))]

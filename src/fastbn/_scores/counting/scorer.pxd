@@ -1,5 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
+from libcpp.map cimport map
 from libcpp.unordered_map cimport unordered_map
+from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from fastbn._scores.counting.partition cimport Partition, Splitter
@@ -16,13 +18,14 @@ cdef class Scorer(FamilyScorer):
     cdef Splitter splitter
     cdef Tally tally
     cdef double grain  # what 1 is worth in a sum of terms
-    cdef vector[int] configuration_column  # for each child
+    cdef vector[int] configuration_column, states, blank  # of each child; `blank` is a state, or -1
     cdef double _cycles, _parameter_cost
     cdef vector[int] _column_arity, _family
     cdef Py_ssize_t _memo_size
     cdef vector[vector[int64_t]] _memos
     cdef unordered_map[double, vector[int64_t]] _memo_of_cells
-    cdef unordered_map[double, double] _regret_of_cells
+    cdef vector[double] _rows  # in which each child is seen, where a regret needs them
+    cdef map[pair[double, double], double] _regrets
     cdef vector[int64_t] _sums
     cdef Partition _joint, _given, _refined
 
@@ -45,6 +48,10 @@ cdef class Scorer(FamilyScorer):
         self, int child, const int* parents, int size, const int* wanted, int count, double* out,
         const int32_t* flag
     ) except -1 nogil
+    cdef int widen(
+        self, int child, const int* parents, int size, const int* wanted, int count, double* out,
+        int64_t* others, const int32_t* flag
+    ) except -1 nogil
     cdef int _run_in_one_group(self, const int* wanted, int count, double cells) noexcept nogil
     cdef int64_t _term(self, int column, double cells, int64_t count) noexcept nogil
-    cdef double _regret(self, double cells) except? -1 nogil
+    cdef double _regret(self, double rows, double cells) except? -1 nogil

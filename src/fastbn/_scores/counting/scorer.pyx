@@ -10,6 +10,7 @@ counted, whatever the order of the rows and states.
 cimport cython
 from libc.math cimport fabs, frexp, ldexp, llrint, log
 from libc.stdint cimport INT64_MIN, int32_t, int64_t
+from libcpp.utility cimport pair
 
 from fastbn._scores.counting.partition cimport Partition, Splitter
 from fastbn._runtime.platform cimport stopped
@@ -26,14 +27,26 @@ cdef enum:
 cdef class Scorer(FamilyScorer):
     """One thread's scratch space and look-up tables."""
 
-    def __init__(self, Records records, Formula formula):
+    def __init__(self, Records records, Formula formula, blanks):
+        """A child is scored on the records in which it is not in its state of `blanks`, which may be -1."""
         self.records = records
         self.formula = formula
         self._parameter_cost = formula_penalty(self.formula, records.rows, 1, 2)  # all but qNML's are linear
         self.splitter = Splitter(records)
         self.tally = Tally(records)
         cdef int kind = formula.terms
-        arities = list(records.arity)
+        arities = [arity - (blank >= 0) for arity, blank in zip(records.arity, blanks)]
+        self.states, self.blank = arities, blanks
+        cdef int v
+        cdef Py_ssize_t i
+        cdef int64_t seen
+        self._rows.assign(records.variables, records.rows)
+        for v in range(records.variables if formula.penalty == REGRET else 0):
+            if self.blank[v] >= 0:
+                seen = 0
+                for i in range(records.size):
+                    seen += records.weight[i] * (records.column[v][i] != self.blank[v])
+                self._rows[v] = seen * records.unit
         if kind == K2 or kind == FNML:
             distinct = sorted(set(arities))
             self._column_arity = [0, *distinct]
@@ -91,17 +104,18 @@ cdef class Scorer(FamilyScorer):
             + partition.ones * self.total(column, partition.cells, &one, 1)
         )
 
-    cdef double _regret(self, double cells) except? -1 nogil:
-        cdef double* known = &self._regret_of_cells[cells]
+    cdef double _regret(self, double rows, double cells) except? -1 nogil:
+        cdef double* known = &self._regrets[pair[double, double](rows, cells)]
         if known[0] == 0:
-            known[0] = regret(self.records.rows, min(cells, 1e290))
+            known[0] = regret(rows, min(cells, 1e290))
         return known[0]
 
     cdef double penalty(self, double q, int child) except? -1 nogil:
-        cdef int arity = self.records.arity[child]
+        cdef int arity = self.states[child]
+        q = min(q, 1e280)
         if self.formula.penalty == REGRET:
-            return self._regret(min(q, 1e280) * arity) - self._regret(min(q, 1e280))
-        return self._parameter_cost * min(q, 1e280) * (arity - 1)
+            return self._regret(self._rows[child], q * arity) - self._regret(self._rows[child], q)
+        return self._parameter_cost * q * (arity - 1)
 
     cdef double combine(self, int child, int size, double q, int64_t joint, int64_t given) except? -1 nogil:
         """A family's score from the family's cell terms and the configuration terms of `size` parents."""
@@ -121,10 +135,12 @@ cdef class Scorer(FamilyScorer):
         return self.records.arity[parent] - 1
 
     cdef double family(self, int child, const int* parents, int size) except? -1 nogil:
+        cdef int blank = self.blank[child]
         self._family.assign(parents, parents + size)
         self._family.push_back(child)
-        self.splitter.divide(parents, size, &self._given, False)
-        self.splitter.divide(self._family.data(), size + 1, &self._joint, False)
+        self.splitter.divide_seen(parents, size, child, blank, &self._given, False)
+        self.splitter.divide_seen(self._family.data(), size + 1, child, blank, &self._joint, False)
+        self._joint.cells = self._given.cells * self.states[child]
         self._cycles += 8 * self.records.size
         return self.combine(
             child, size, self._given.cells, self.total_of(0, &self._joint),
@@ -190,10 +206,21 @@ cdef class Scorer(FamilyScorer):
         self, int child, const int* parents, int size, const int* wanted, int count, double* out,
         const int32_t* flag
     ) except -1 nogil:
-        cdef int i, run, start = 0
+        return self.widen(child, parents, size, wanted, count, out, NULL, flag)
+
+    cdef int widen(
+        self, int child, const int* parents, int size, const int* wanted, int count, double* out,
+        int64_t* others, const int32_t* flag
+    ) except -1 nogil:
+        """As `add_parent`. Unless NULL, `others` get what a bound needs of each family.
+
+        That is its non-empty cells under BDeu, and else what its parents' configuration terms have over
+        their cell terms.
+        """
+        cdef int i, run, start = 0, states = self.states[child], blank = self.blank[child]
         cdef int arity = self.records.arity[child], column = self.configuration_column[child]
         cdef double wider, q = self.cells_of(parents, size)
-        cdef bint is_divided = False
+        cdef bint is_divided = False, counts_cells = others != NULL and self.formula.terms == BDEU
         cdef Py_ssize_t length
         cdef const int64_t* counts
         cdef int64_t joint, given
@@ -206,26 +233,37 @@ cdef class Scorer(FamilyScorer):
             run = self._run_in_one_group(wanted + start, count - start, q * arity)
             if run:
                 self.tally.fill(wanted + start, run)
+                if blank >= 0:
+                    self.tally.drop_last(blank)
                 for i in range(start, start + run):
                     counts = self.tally.gather(wanted[i], &length)
-                    self._sums[i] = self.total(0, q * self.records.arity[wanted[i]] * arity, counts, length)
+                    self._sums[i] = self.total(0, q * self.records.arity[wanted[i]] * states, counts, length)
+                    if counts_cells:
+                        others[i] = self.total(1, 0, counts, length)
                 self.tally.sum_out_last()
                 for i in range(start, start + run):
                     wider = q * self.records.arity[wanted[i]]
                     counts = self.tally.gather(wanted[i], &length)
                     given = self.total(column, wider, counts, length)
                     out[i] = self.combine(child, size + 1, wider, self._sums[i], given)
+                    if others != NULL and not counts_cells:
+                        others[i] = given - self.total(0, wider, counts, length) if column else 0
             else:
                 if not is_divided:
-                    self.splitter.divide(parents, size, &self._given, True)
+                    self.splitter.divide_seen(parents, size, child, blank, &self._given, True)
                     self.splitter.refine(&self._given, child, &self._joint, True)
+                    self._joint.cells = q * states
                     self._cycles += 8.0 * self.records.size * (size + 1)
                     is_divided = True
                 self.splitter.refine(&self._joint, wanted[start], &self._refined, False)
                 joint = self.total_of(0, &self._refined)
+                if counts_cells:
+                    others[start] = self.total_of(1, &self._refined)
                 self.splitter.refine(&self._given, wanted[start], &self._refined, False)
                 given = self.total_of(column, &self._refined)
                 out[start] = self.combine(child, size + 1, self._refined.cells, joint, given)
+                if others != NULL and not counts_cells:
+                    others[start] = given - self.total_of(0, &self._refined) if column else 0
                 self._cycles += 8.0 * (self._given.size + self._joint.size) + 100
             start += max(run, 1)
         return 0

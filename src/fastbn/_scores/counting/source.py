@@ -8,12 +8,13 @@ from fastbn._runtime.workers import Workers
 from fastbn._scores.choices import Parents
 from fastbn._scores.counting import forecast
 from fastbn._scores.counting.counter import Counter
+from fastbn._scores.counting.gappy_levels import GappyLevels
 from fastbn._scores.counting.lattice import lattice_parent_sets
-from fastbn._scores.counting.levels import LevelCounter
 from fastbn._scores.counting.reordering import open_levels
 from fastbn._scores.counting.scorer import Scorer
+from fastbn._scores.joined import JoinedLevels
 from fastbn._scores.parent_sets.sets import ParentSets
-from fastbn._scores.source import Cost, TableSource
+from fastbn._scores.source import Cost, Levels, TableSource
 
 
 class CountSource(TableSource):
@@ -31,11 +32,17 @@ class CountSource(TableSource):
         return self.counter.scorer
 
     def parameters(self, child: int, parents: Parents) -> int:
-        arities = self.counter.arities
-        return family_parameters(arities[child], math.prod(arities[parent] for parent in parents))
+        configurations = math.prod(self.counter.arities[parent] for parent in parents)
+        return family_parameters(self.counter.states(child), configurations)
 
-    def levels(self, workers: Workers, has_bounds: bool = True) -> LevelCounter:
-        return open_levels(self.counter, self.choices, workers, has_bounds)
+    def levels(self, workers: Workers, has_bounds: bool = True) -> Levels:
+        counter, gappy = self.counter, self.counter.gappy
+        if not gappy:
+            return open_levels(counter, self.choices, workers, has_bounds)
+        whole = sorted(set(range(len(self.names))).difference(gappy))
+        together = open_levels(counter, self.choices.only(whole), workers, has_bounds)
+        singly = GappyLevels(counter, self.choices.only(gappy), workers, has_bounds)
+        return JoinedLevels(self, [whole, gappy], [together, singly])
 
     def level_cycles(self, families: float, size: int) -> float:
         return forecast.level_cycles(self.counter, families, size)

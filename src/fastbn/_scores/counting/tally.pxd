@@ -23,6 +23,7 @@ cdef class Tally:
     cdef int begin(self, const int* base, int size) except -1 nogil
     cdef int fill(self, const int* wanted, int count) except -1 nogil
     cdef const int64_t* gather(self, int variable, Py_ssize_t* length) except NULL nogil
+    cdef void drop_last(self, int state) noexcept nogil
     cdef int sum_out_last(self) except -1 nogil
     cdef int _fill_by_lanes(self) except -1 nogil
     cdef void _spill(self, Py_ssize_t cell) noexcept nogil

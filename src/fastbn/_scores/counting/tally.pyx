@@ -10,7 +10,7 @@ the first of each other variable; the first comes by subtraction. It is filled i
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fastbn._scores.counting.loops cimport LanePass, add_digit, add_lanes, overlap, widen
 from fastbn._scores.counting.records cimport GROUP_LANES, Records
@@ -82,6 +82,16 @@ cdef class Tally:
                 rest[slot] -= lane[slot * width]
             lane += 1
         return rest
+
+    cdef void drop_last(self, int state) noexcept nogil:
+        """Empty the cells of the filled table in which the base's last variable has this state."""
+        cdef Py_ssize_t slot, cell = state
+        while cell < self._cells:
+            slot = self._slot_of[cell]
+            if slot >= 0:
+                self._totals[slot] = 0
+                memset(&self._wide[slot * self._width], 0, 8 * self._width)
+            cell += self.records.arity[self._base.back()]
 
     cdef int sum_out_last(self) except -1 nogil:
         """Drop the base's last variable from the filled table."""
