@@ -1,6 +1,7 @@
 """Forecasts against transition matrices, closed forms and simulated futures."""
 
 import json
+import math
 from itertools import product
 
 import numpy as np
@@ -9,6 +10,8 @@ from reference.cases import cases, pick
 
 import fastbn as bn
 from fastbn._model.inference import piecewise_case
+from fastbn._model.inference.components import split
+from fastbn._model.inference.gaussian.exact import ExactPlan
 from fastbn._model.time import forecasting
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
@@ -197,3 +200,13 @@ def test_the_commands(cli, tmp_path):
     assert cli("forecast", network, data, "--steps", 2)[1].count("step 2") == 2
     assert cli("unroll", network, "--steps", 1, "-o", tmp_path / "two.json")[0] == 0
     assert "b[t+1]" in bn.load(tmp_path / "two.json").states
+
+
+def test_a_long_series_is_factored_in_small_stages():
+    """One QR of it all would take cubic time, and could not be interrupted."""
+    model = (
+        bn.fit(DAG, autoregression(np.random.default_rng(0), 50), lags=2, continuous=True).unroll(500)._model
+    )
+    (component,) = split(model.dag, ["b[t+500]"], (), model.dag.nodes)
+    (block,) = ExactPlan(model, component, math.inf).blocks
+    assert max(len(stage.own) + len(stage.front) for stage in block.stages) < 80

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from reference.cases import cases, pick
 from reference.mixed import BINS, by_joint_gaussians, by_quadrature, mixed_model, random_model, random_values
+from reference.twin import nudged
+from scipy.special import rel_entr
 from scipy.stats import norm
 
 import fastbn as bn
@@ -279,3 +281,20 @@ def test_near_copies_and_timestamps_keep_their_difference(offset, spread, gap):
     rows = [{}, {"a": offset}, {"b": offset}, {"y": 2.0}, {"a": offset, "y": 2.0}, {"b": offset, "y": 2.0}]
     logs = solved(model, rows).log_totals
     assert logs[3:] - logs[:3] == pytest.approx([norm.logpdf(2, 0, math.sqrt(2))] * 3, abs=1e-4)
+
+
+def test_information_and_sensitivity_through_bins_equal_quadrature():
+    for rng in cases(6, "bins"):
+        model, evidence, points, masses = binned_case(rng, 1)
+        (number,) = model.continuous.keys() - evidence.keys()
+        shown = {n: x if n in model.continuous else model.codings[n].labels[x] for n, x in evidence.items()}
+        network, masses = bn.Network(model), masses / masses.sum()
+        for node, nats in network.information(number, evidence=shown).items():
+            both = np.zeros((3, len(masses)))
+            np.add.at(both, (points[node], np.unique(points[number], return_inverse=True)[1]), masses)
+            apart = np.outer(both.sum(axis=1), both.sum(axis=0))
+            assert nats == pytest.approx(rel_entr(both, apart).sum(), abs=1e-5)
+        for row in network.sensitivity(number, evidence=shown)[:3]:
+            ends = (by_quadrature(nudged(model, row, step), evidence)[1] for step in (1e-5, -1e-5))
+            high, low = (np.average(points[number], weights=weights) for weights in ends)
+            assert (row.derivative, row.stderr) == pytest.approx(((high - low) / 2e-5, 0), abs=1e-6)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from fastbn._graph.cpdag import CPDAG, Edge, equivalence_class
 from fastbn._graph.difference import Difference, edge_difference
 from fastbn._graph.separation import are_separated, back_door_set, reached
+from fastbn._graph.steps import time_steps
 from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.stored import State, Stored
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 _NAME = r"(?:\\.|[^\[\]|:\\])+"
 _FAMILY = re.compile(rf"\s*\[({_NAME})(?:\|({_NAME}(?::{_NAME})*))?\]\s*", re.DOTALL)
-_STEP = re.compile(r"(.*)\[t([-+])\d+\]", re.DOTALL)
 
 
 class DAG(Stored):
@@ -249,10 +249,10 @@ class DAG(Stored):
 
     def _lagged(self) -> set[str]:
         """The given nodes of a time series, known by their names. An unrolled network is an ordinary one."""
-        steps = [step for node in self._nodes if (step := _STEP.fullmatch(node)) and step[1] in self._parents]
-        if any(step[2] == "+" for step in steps):
+        steps = {node: step for node, (_, step) in time_steps(self._nodes).items()}
+        if max(steps.values(), default=0) > 0:
             return set()
-        return {step[0] for step in steps if not self._parents[step[0]]}
+        return {node for node, step in steps.items() if step and not self._parents[node]}
 
     def __eq__(self, other: object) -> bool:
         return self._parents == other._parents if isinstance(other, DAG) else NotImplemented

@@ -192,9 +192,9 @@ def largest_error(answer: Answer) -> float:
 
 def entropy(answer: Answer) -> float:
     """In nats. NaN for one that was sampled, or is a mixture of too many curves."""
-    if isinstance(answer, Distribution):
-        return answer._form.entropy() if isinstance(answer._form, _Mixture) else math.nan
-    return math.nan if isinstance(answer, Sampled) else -sum(p * math.log(p) for p in answer.values() if p)
+    if type(answer) is dict:
+        return -sum([p * math.log(p) for p in answer.values() if p])
+    return form.entropy() if isinstance(form := getattr(answer, "_form", None), _Mixture) else math.nan
 
 
 def normal(mean: float, sd: float) -> Distribution:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from fastbn._graph.cpdag import Edge, equivalence_class
 from fastbn._graph.dag import DAG
+from fastbn._graph.steps import time_steps
 from fastbn._model.questions.case import Subject
 from fastbn._network.core import Core
-from fastbn._plots.diagram import time_steps
 from fastbn._plots.forecast import draw_forecast, is_forecast
 from fastbn._plots.layout import positions
 from fastbn._plots.network import (

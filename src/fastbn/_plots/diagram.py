@@ -1,28 +1,14 @@
 """The nodes and arrows that a picture comes down to, and the layout that suits them."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fastbn._graph.cpdag import Edge
+from fastbn._graph.steps import time_steps
 from fastbn._plots.geometry import Layout, Point
 from fastbn._plots.layout import layered, tiered
 from fastbn._plots.picture import Picture
 from fastbn._plots.steps import side_by_side
-
-_STEP = re.compile(r"(.*)\[t([-+][1-9]\d{0,8})\]", re.DOTALL)
-
-
-def time_steps(nodes: Iterable[str]) -> dict[str, tuple[str, int]]:
-    """Each node's variable and step, such as ("X", -1) for `X[t-1]`. Empty if all are of one step.
-
-    This goes by names, which are all that a DAG or an unrolled network has.
-    """
-    steps = {node: (node, 0) for node in nodes}
-    for node in steps:
-        if (match := _STEP.fullmatch(node)) and match[1] in steps:
-            steps[node] = match[1], int(match[2])
-    return steps if any(step for _, step in steps.values()) else {}
 
 
 @dataclass(frozen=True)

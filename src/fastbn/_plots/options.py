@@ -6,10 +6,10 @@ from typing import Any, TypedDict
 
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG, edge_list
+from fastbn._graph.steps import time_steps
 from fastbn._model.questions import posteriors
 from fastbn._model.questions.case import Case, Subject
 from fastbn._model.signs import edge_sign
-from fastbn._plots.diagram import time_steps
 from fastbn._plots.picture import Finding, Picture
 from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError, note

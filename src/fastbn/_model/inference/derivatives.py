@@ -55,13 +55,17 @@ def derivatives(inference: Inference, target: str, state: int | None, evidence: 
     )
     sums = [{}] if target in known else _exact(model, moving, target, state, evidence)
     sums = sums or _sampled(model, moving, target, state, evidence)
-    others = [(v, key) for v in model.dag.nodes if v not in model.tables for key in sums[0].get(v, ())]
+    no_rows = Values(model.codings)
+    for node in model.nodes:
+        no_rows.put(node, np.empty(0, float if node in model.continuous else int))
+    rest = (node for node in model.dag.nodes if node not in model.tables and node not in model.lagged)
+    others = [(node, key) for node in rest for key in model.nodes[node].gradient(no_rows, np.empty(0))]
 
     def flat(own: dict[str, Any]) -> Floats:
         tables = (
             _covaried(t, own[v]).ravel() if v in own else np.zeros(t.size) for v, t in model.tables.items()
         )
-        return np.concatenate([*tables, [own[node][key] for node, key in others]])
+        return np.concatenate([*tables, [own[node][key] if node in own else 0 for node, key in others]])
 
     batches = np.array([*map(flat, sums)])
     errors = batches.std(axis=0, ddof=1) / np.sqrt(len(sums)) if len(sums) > 1 else None

@@ -6,7 +6,6 @@ solved piecewise: each component exactly where its nodes have the forms for that
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import TypeVar
@@ -52,6 +51,11 @@ class Inference:
         is_tables = len(self.factored.tables) == len(self.factored.dag.nodes)
         return Engine(self.factored, self.workers, self._most_cells) if is_tables else None
 
+    @property
+    def is_gaussian(self) -> bool:
+        """Whether all the variables are jointly normal."""
+        return len(self.model.regressions) == len(self.model.nodes)
+
     def posterior(self, target: str, evidence: Evidence) -> Answer:
         known = evidence.known
         engine = None if target in known else self.engine  # a small query would spend its time in `_ask`
@@ -66,8 +70,10 @@ class Inference:
     def joint(self, targets: Sequence[str], evidence: Evidence) -> Chances:
         """With an axis for each target, in order. That of a number runs over its bins."""
         known, codings = evidence.known, self.model.codings
-        free, fixed = ([node for node in targets if (node in known) == kind] for kind in (False, True))
+        free, fixed = [v for v in targets if v not in known], [v for v in targets if v in known]
         found = self._ask(evidence, lambda engine: engine.joint(free))
+        if not fixed:
+            return found
         for node in known.keys() & fixed & self.model.continuous.keys():
             known[node] = np.searchsorted(codings[node].cuts or (), known[node])
         certain = [np.arange(len(codings[node].labels)) == known[node] for node in fixed]
@@ -81,7 +87,7 @@ class Inference:
         return self._solve(evidence, lambda engine: engine.log_probability())
 
     def most_probable(self, variables: Sequence[str], evidence: Evidence) -> dict[str, int] | None:
-        """The likeliest states of unknown discrete variables, with the rest summed out. None if not exact."""
+        """The likeliest states of at least these, with the other unknowns summed out. None if not exact."""
         return self._ask(evidence, lambda engine: engine.most_probable(variables))
 
     def draws(self, count: int, evidence: Evidence, rng: np.random.Generator) -> CodedTable:
@@ -91,15 +97,18 @@ class Inference:
 
     def _solve(self, evidence: Evidence, ask: Callable[[CompiledCase | PiecewiseCase], _Answer]) -> _Answer:
         if self.engine is not None:
-            with suppress(TooCostlyError):
+            try:
                 return ask(CompiledCase(self.model, self.engine, evidence))
+            except TooCostlyError:
+                pass
         return ask(PiecewiseCase(self.model, self.factored, evidence))
 
     def _ask(self, evidence: Evidence, ask: Callable[[CompiledCase | PiecewiseCase], _Answer]) -> _Answer:
         """The error names a part of the evidence that is impossible by itself, with nothing to spare."""
-        with suppress(ImpossibleError):
+        try:
             return self._solve(evidence, ask)
-        culprits = list(evidence.seen)
+        except ImpossibleError:
+            culprits = list(evidence.seen)
         step = len(culprits)
         while step > 1:
             step = (step + 1) // 2

@@ -187,9 +187,9 @@ class PiecewiseRows:
     @cached_property
     def _is_scattered(self) -> bool:
         """Whether it is one Gaussian, and the rows have too many patterns to be solved one at a time."""
-        is_gaussian = len(self._model.regressions) == len(self._model.nodes)
-        has_blanks = is_gaussian and self._patterns.absent[len(self._model.nodes) :].any()
-        return is_gaussian and not has_blanks and len(self._patterns.groups) > _FEW_PATTERNS
+        patterns = self._patterns
+        is_plain = self._inference.is_gaussian and not patterns.absent[len(self._model.nodes) :].any()
+        return is_plain and len(patterns.groups) > _FEW_PATTERNS
 
     def _completion(self, weights: Floats | None = None) -> Completion:
         values = np.stack([self._known.numbers[node] for node in self._model.dag.nodes], axis=1)

@@ -47,7 +47,7 @@ def _by_passes(case: Case, source: str, others: Sequence[str], answers: dict[str
     if not before or math.isnan(entropy(answer := answers[source])):
         return {}
     if isinstance(answer, Distribution):
-        count = 2 if len(case.model.regressions) == len(case.model.nodes) else _STRATA  # H(X | t) is the same
+        count = 2 if case.inference.is_gaussian else _STRATA  # H(X | t) is then the same for every t
         shares = (np.arange(count) + np.random.default_rng(case.seed).random(count)) / count
         values = dict.fromkeys(answer.quantile(shares).tolist(), 1 / count)
     else:

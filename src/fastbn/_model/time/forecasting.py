@@ -5,12 +5,13 @@ from typing import Any
 
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
+from fastbn._graph.steps import at_step
 from fastbn._model.distribution import Distribution, largest_error
 from fastbn._model.inference.evidence import Evidence
 from fastbn._model.inference.front import Inference
 from fastbn._model.model import Model
 from fastbn._model.questions.answers import Columns, Tabular, answer_columns
-from fastbn._model.time.unrolling import at_step, memories, present, unrolled
+from fastbn._model.time.unrolling import memories, present, unrolled
 from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.wording import counted, named
 

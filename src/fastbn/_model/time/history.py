@@ -9,8 +9,9 @@ from fastbn._data.coding import GAP
 from fastbn._data.dataset import coded_in
 from fastbn._data.options import FileOptions
 from fastbn._data.recode import recode
+from fastbn._graph.steps import at_step
 from fastbn._model.model import Model
-from fastbn._model.time.unrolling import at_step, memories, present
+from fastbn._model.time.unrolling import memories, present
 from fastbn._runtime.errors import InputError
 
 

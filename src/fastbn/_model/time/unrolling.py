@@ -6,16 +6,12 @@ Murphy, "Dynamic Bayesian networks: representation, inference and learning" (200
 from collections.abc import Mapping
 from dataclasses import replace
 
+from fastbn._graph.steps import at_step
 from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError
 
 _BYTES_A_NODE = 2000  # with its edges and its answer, beside its table
-
-
-def at_step(variable: str, step: int) -> str:
-    """Such as `X[t-1]`, `X` and `X[t+1]`."""
-    return f"{variable}[t{step:+}]" if step else variable
 
 
 def present(model: Model) -> list[str]:

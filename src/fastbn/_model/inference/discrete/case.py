@@ -9,7 +9,7 @@ from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._graph.dag import topological_order
 from fastbn._model.distribution import Answer
-from fastbn._model.inference.discrete.engine import Engine, TooCostlyError
+from fastbn._model.inference.discrete.engine import Codes, Engine, TooCostlyError
 from fastbn._model.inference.evidence import Chances, Evidence, ImpossibleError
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import Values
@@ -23,7 +23,11 @@ class CompiledCase:
 
     def __init__(self, model: Model, engine: Engine, evidence: Evidence) -> None:
         self._model, self._engine, self._known = model, engine, evidence.known
-        self._row, self._forced = engine.row(self._known), list(evidence.forced)
+        self._forced = list(evidence.forced)
+
+    @property
+    def _row(self) -> Codes:
+        return self._engine.row(self._known)
 
     def posteriors(self, targets: Sequence[str]) -> dict[str, Answer]:
         codings, nodes = self._model.codings, self._model.dag.nodes
@@ -37,17 +41,19 @@ class CompiledCase:
         return every if targets == nodes else {node: every[node] for node in targets}
 
     def joint(self, targets: Sequence[str]) -> Chances:
+        if flat := self._engine.quick_posterior(targets, self._known, self._forced):
+            return Chances(np.array(flat).reshape([len(self._model.codings[v].labels) for v in targets]))
         return Chances(_possible(*self._engine.posteriors(self._row, targets, self._forced)))
 
     def log_probability(self) -> tuple[float, float]:
         return float(self._engine.log_likelihoods(self._row, self._forced)[0]), 0
 
     def most_probable(self, variables: Sequence[str]) -> dict[str, int] | None:
-        if len(variables) + len(self._known) < len(self._row):
+        if len(variables) + len(self._known) < len(self._engine.position):
             raise TooCostlyError("The compiled engine does not mix sums with maxima.")
         filled, log_totals = self._engine.explanations(self._row, self._forced)
         states = _possible(filled.T, log_totals).tolist()
-        return {node: states[self._engine.position[node]] for node in variables}
+        return dict(zip(self._model.dag.nodes, states, strict=True))
 
     def draws(self, count: int, rng: np.random.Generator) -> CodedTable:
         """The ancestors of the evidence come from their joint posterior, and the rest from their nodes."""

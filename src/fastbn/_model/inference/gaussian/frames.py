@@ -35,6 +35,7 @@ def predicted_from_floats(model: Model, frame: Any, target: str) -> Floats | Non
         coding = model.codings[node]
         if values.dtype not in (np.float64, np.int64) or coding.na_values is not None:
             return None
+        values = np.ascontiguousarray(values)
         if coding.gap_codes or codes_beyond(values, coding.span):
             return None
         with np.errstate(invalid="ignore", over="ignore"):
