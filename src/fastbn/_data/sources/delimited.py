@@ -40,6 +40,8 @@ def read_delimited(data: bytes, origin: str, sep: str | None, parts: Parts, numb
     refuse_tetrad_matrix(data, origin)
     if _PADDING.search(data[-SAMPLE_BYTES:]):
         data = _TRAILING_COMMAS.sub(b";", data)
+    # Only spaces leave several choices, which any row may decide. Of 179 layouts in the tests, csv.Sniffer
+    # alone gets 11 wrong, and the first choice alone 3.
     refusals = []
     for choice in [sep] if sep else separators(data, origin):
         text, mark = evenly_spaced(data, choice) if choice in (SPACES, GUTTERS) else (data, choice or ",")

@@ -47,7 +47,7 @@ def read_workbook(data: bytes, origin: str, sheet: str | int | None, parts: Part
         cells = read_grid(grid, f"{origin}, sheet {quoted(chosen.name)},", parts)
     except InputError as error:
         raise type(error)(" ".join([str(error), *faults])) from None
-    if faults and not cells.records:
+    if faults and cells.spacers().all():
         raise InputError(" ".join([f"There are no rows with values in {origin}.", *faults]))
     doubts = cells.doubts + faults
     if sheet is None and len(book.sheet_names) > 1:
