@@ -19,6 +19,10 @@ _NO_LIMIT = 2**60  # the first version of control groups writes a huge number fo
 
 
 def cores() -> int:
+    """`joblib.cpu_count` reads only the topmost group, and so misses the quota of a job or a systemd unit.
+
+    Its import would also add 0.05 s, or a seventh, to a process that learns from a small table.
+    """
     visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return math.ceil(min(visible, _core_quota()))
 
