@@ -63,23 +63,15 @@ class Sensitivity(Sequence[Entry], Tabular):
         others: Sequence[tuple[str, Parameter]] = (),
         stderr: Floats | None = None,
     ) -> None:
-        self._model, self._nodes, self._slopes, self._others, self._stderr = (
-            model,
-            nodes,
-            slopes,
-            others,
-            stderr,
-        )
-        if model not in _LISTED:
-            _LISTED[model] = _listed(model, nodes)
-        first, second = _LISTED[model]
-        places = np.append(
-            np.where(slopes[second] > 0, second, first), np.arange(len(slopes) - len(others), len(slopes))
-        )
+        self._model, self._nodes = model, nodes
+        self._slopes, self._others, self._stderr = slopes, others, stderr
+        if (listed := _LISTED.get(model)) is None:
+            listed = _LISTED[model] = _listed(model, nodes, len(others))
+        places = np.where(slopes[listed[1]] > 0, listed[1], listed[0])
         sizes = np.abs(slopes[places])
-        moving = np.flatnonzero(sizes)
+        moving = sizes.nonzero()[0]
         self._order = np.concatenate(
-            [places[moving[np.argsort(-sizes[moving], kind="stable")]], places[sizes == 0]]
+            [places[moving[(-sizes[moving]).argsort(kind="stable")]], places[sizes == 0]]
         )
 
     def _state(self) -> State:
@@ -143,12 +135,12 @@ class Sensitivity(Sequence[Entry], Tabular):
         }
 
 
-def _listed(model: Model, nodes: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _listed(model: Model, nodes: Sequence[str], others: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The places of the entries that are neither impossible nor certain, and of each one's twin, or itself.
 
     Where a row has just two such, they are one parameter. A lagged variable is given, and has none.
     """
-    firsts, seconds, start = [np.empty(0, dtype=np.intp)], [np.empty(0, dtype=np.intp)], 0
+    firsts, seconds, start = list[NDArray[np.intp]](), list[NDArray[np.intp]](), 0
     for node in nodes:
         is_free = (table := model.tables[node].reshape(-1, model.tables[node].shape[-1])) > 0
         counts = is_free.sum(axis=1, keepdims=True) * (node not in model.lagged)
@@ -156,7 +148,8 @@ def _listed(model: Model, nodes: Sequence[str]) -> tuple[NDArray[np.intp], NDArr
         for found, kept in ((firsts, 1), (seconds, 2)):
             found.append(start + np.flatnonzero(is_free & ((counts > 2) | ((counts == 2) & (rank == kept)))))
         start += table.size
-    return np.concatenate(firsts), np.concatenate(seconds)
+    rest = start + np.arange(others)
+    return np.concatenate([*firsts, rest]), np.concatenate([*seconds, rest])
 
 
 def sensitivity(case: Case, target: str, label: object) -> Sensitivity:

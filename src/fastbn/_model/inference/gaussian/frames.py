@@ -1,5 +1,6 @@
 """Predictions straight from a frame of floats, which needs none of the rules for reading cells."""
 
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -29,18 +30,20 @@ def predicted_from_floats(model: Model, frame: Any, target: str) -> Floats | Non
         return None
     intercept, weights = _blanket_line(model, target)
     whole = frame.to_numpy() if _COLUMNS_FOR_ONE * len(weights) > len(names) else None
-    means = np.full(len(frame), intercept)
-    for node, weight in weights.items():
-        values = frame[node].to_numpy() if whole is None else whole[:, places[node]]
+    columns = [frame[node].to_numpy() if whole is None else whole[:, places[node]] for node in weights]
+    if not len(frame) or any(column.dtype not in (np.float64, np.int64) for column in columns):
+        return None
+    values = np.array(columns, dtype=np.float64).reshape(len(columns), len(frame))
+    for node, low, high in zip(
+        weights, values.min(axis=1).tolist(), values.max(axis=1).tolist(), strict=True
+    ):
         coding = model.codings[node]
-        if values.dtype not in (np.float64, np.int64) or coding.na_values is not None:
+        is_beyond = coding.span is not None and (low < coding.span[0] or high > coding.span[1])
+        if coding.na_values is not None or coding.gap_codes or not math.isfinite(low + high):
             return None
-        values = np.ascontiguousarray(values)
-        if coding.gap_codes or codes_beyond(values, coding.span):
+        if is_beyond and codes_beyond(values[[*weights].index(node)], coding.span):
             return None
-        with np.errstate(invalid="ignore", over="ignore"):
-            means += weight * values
-    return means if len(means) and np.isfinite(means).all() else None
+    return np.asarray(intercept + np.einsum("c,cr->r", [*weights.values()], values))
 
 
 def _blanket_line(model: Model, target: str) -> tuple[float, dict[str, float]]:
