@@ -88,6 +88,7 @@ class _Fit:
     squares: float
     slopes: int
     merit: float
+    doubted: tuple = ()
 
 
 class _Numbers(_Family):
@@ -126,7 +127,7 @@ class _Numbers(_Family):
     def room(self):
         return 0 if self.fitted.sum() < 4 - NEARLY else int(self.fitted.sum() / 3 + NEARLY)
 
-    def residuals(self, target, terms, weights, shifts):
+    def residuals(self, target, terms, weights, shifts, doubted=()):
         """A column is left out if those before it give it: a bend nearly, a line to within rounding."""
         size, root = len(weights), np.sqrt(weights)
         kept = [np.ones(size)]
@@ -142,7 +143,7 @@ class _Numbers(_Family):
             elif basis:
                 least *= 1e4
             if weights @ _left(column, kept, root) ** 2 > least:
-                kept.append(column)
+                kept.append(column * ~basis.is_wild if name in doubted else column)
         return _left(self.basis.columns[target, :size], kept, root)
 
     def normal(self, target, squares, rows, spread=None):
@@ -181,9 +182,19 @@ class _Numbers(_Family):
         curved = {name: own for name, own in bases.items() if best.terms[name] == own.options[3]}
         fine = {name: [own.options[3] | (1 << own.fine) - 1 << own.width] for name, own in curved.items()}
         fits[end] = self.improved(best, fine)
+        fits = [self.doubting(fit) for fit in fits] if self.fitted is not self.weights else fits
         first = int(np.argmax([self.try_shared(fit) - 1e-6 * place for place, fit in enumerate(fits)]))
         for fit in [fits[0], fits[first]] if self.configurations > 1 else []:
             self.try_separate(fit)
+
+    def doubting(self, fit):
+        def misfit(*doubted):
+            residuals = self.residuals(fit.target, fit.terms, self.fitted, self.shifts, doubted)
+            return self.weights @ np.log(4 + (residuals / self.spread(fit.target, fit.squares, self.fitted.sum())) ** 2)
+
+        doubted = tuple(name for name in self.numeric if misfit(name) < misfit() - 1e-6)
+        residuals = self.residuals(fit.target, fit.terms, self.fitted, self.shifts, doubted)
+        return replace(fit, residuals=residuals, doubted=doubted)
 
     def spread(self, target, squares, rows, pooled=0.0):
         least = 0 if self.twin.is_linear else pooled / rows
@@ -220,7 +231,7 @@ class _Numbers(_Family):
                 squares = 1 if is_low else (residuals / pooled) ** 2
                 normal -= self.weights @ (group * (math.log(2 * math.pi * pooled**2) + squares)) / 2
                 continue
-            residuals[group] = self.residuals(target, fit.terms, weights, [])[group]
+            residuals[group] = self.residuals(target, fit.terms, weights, [], fit.doubted)[group]
             squares = weights @ residuals**2
             spreads[group] = spread = self.spread(target, squares, rows, pooled)
             normal += self.normal(target, squares, rows, spread)
@@ -231,13 +242,15 @@ class _Numbers(_Family):
 
     def offer(self, target, parameters, normal, residuals, spreads, is_floored):
         is_trimmed, z = self.fitted is not self.weights, residuals / spreads
-        plain = -math.inf if is_trimmed else normal + self.rest(target, parameters)
+        if is_trimmed:
+            normal = -self.weights @ (np.log(2 * math.pi * spreads**2) + z**2) / 2
+        plain = min(normal, self.normal(target, 0, self.rows)) + self.rest(target, parameters)
         self.plain = max(self.plain, plain)
         if self.twin.is_linear or is_floored or self.rows < 10:
             return plain
         size, second, third, fourth = np.average([abs(z), z**2, z**3, z**4], axis=1, weights=self.fitted)
         promise = self.rows * (third**2 / second**3 / 12 + (fourth / second**2 - 3) ** 2 / 48)
-        if promise <= self.price and not is_trimmed:
+        if promise <= self.price and self.weights @ z**2 / second - self.rows <= 2 * self.price:
             return plain
         z, spreads = z / size, spreads * size
         bins = np.minimum((z / (BEND + abs(z)) + 1) * BINS / 2, BINS - 1).astype(int)
@@ -245,6 +258,8 @@ class _Numbers(_Family):
         grain = max(self.basis.profile.grain, math.sqrt(12 * self.basis.floor)) * self.slope[target]
         peaks = np.array([shape.log_peak for shape in shapes()])
         fits = bin_densities() @ np.c_[counts, counts[::-1]]
+        beyond = self.weights @ np.log(np.maximum(abs(z) / (BEND * (BINS - 1)), 1))
+        fits -= beyond * np.array([[shape.degrees + 1 if shape.degrees else 1e5] for shape in shapes()])
         fits[peaks > math.log(spreads[self.weights > 0].min() / (2 * grain))] = -math.inf
         shape, is_mirrored = divmod(int(fits.argmax()), 2)
         rest = self.rest(target, parameters + 2) - self.weights @ np.log(spreads)

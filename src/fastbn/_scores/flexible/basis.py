@@ -58,8 +58,8 @@ class Basis:
         curve = (1 << self.width) - 1 - (0 if self.blank_column < 0 else 1 << self.blank_column)
         return [2 | step if self.lines == 2 else 0, 1, step and 1 | step, curve if self.profile.knots else 0]
 
-    def curve(self, coefficients: Mapping[int, float], is_held: bool = False) -> Curve:
-        """The term that has these coefficients of its columns. If it `is_held`, wild values count as tame."""
+    def curve(self, coefficients: Mapping[int, float], is_held: bool, is_doubted: bool) -> Curve:
+        """The term that has these coefficients of its columns. Wild values may be held, or doubted."""
         weights = np.zeros(len(self._mixing))
         weights[[1 + column for column in coefficients]] = list(coefficients.values())
         constant, *raw = np.einsum("i,ij", weights, self._mixing).tolist()
@@ -67,6 +67,7 @@ class Basis:
         is_scaled = self.lines == 2 and 1 in coefficients
         scaled_slope = raw[1] / self.units[1] if is_scaled else 0.0
         knots, bends = self._spline(raw[self._first_bend :], max(coefficients)) if is_bent else ((), ())
+        is_held &= bool(self.is_wild.any())
         has_step = self.mass_column in coefficients
         return Curve(
             centre=self.centres[0],
@@ -76,10 +77,11 @@ class Basis:
             scaled_slope=scaled_slope,
             knots=knots,
             bends=bends,
-            mass=self.profile.mass if has_step or (is_held and self.is_wild.any()) else None,
+            mass=self.profile.mass if has_step or is_held or is_doubted else None,
             at_mass=constant + (raw[self.mass_column] if has_step else 0.0),
             blank=constant + (raw[self.blank_column] if self.blank_column >= 0 else 0.0),
-            within=self.profile.tame if is_held and self.is_wild.any() else (),
+            within=self.profile.tame if is_held else (),
+            trusted=self.profile.tame if is_doubted else (),
         )
 
     @cached_property

@@ -25,7 +25,7 @@ class Curve:
 
     z is `scale`(x). The spline has one of `bends` for each of `knots`, which rise, but the first and last. At
     `mass`, `at_mass` stands in for all but the first part. A gap adds `blank`. Any other x is first held
-    `within` two limits, if there are any.
+    `within` two limits, if there are any. Outside the `trusted` ones it is taken for a mistake, and adds 0.
     """
 
     centre: float = 0.0
@@ -39,6 +39,7 @@ class Curve:
     at_mass: float = 0.0
     blank: float = 0.0
     within: tuple[float, ...] = ()
+    trusted: tuple[float, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -54,7 +55,10 @@ class Curve:
             bent += np.einsum("k,kn->n", self.bends, spline_columns(z, self.knots, self.knots[1:-1]))
         if self.mass is not None:
             bent[values == self.mass] = self.at_mass
-        return np.where(np.isnan(values), self.blank, self.slope * (values - self.centre) + bent)
+        bent += self.slope * (values - self.centre)
+        if self.trusted:
+            bent[((values < self.trusted[0]) | (values > self.trusted[1])) & (values != self.mass)] = 0
+        return np.where(np.isnan(values), self.blank, bent)
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,7 @@ cdef extern from "fastbn/_scores/flexible/families.h" namespace "flexible" nogil
         double score, parameters, spread, blank_spread, size
         LeastSquares pooled
         vector[Separate] separate
+        vector[int] doubted
         Shaped noise
         bint is_floored
 

@@ -25,6 +25,7 @@ struct Block {
     int common_states = 1;
     unsigned blank = 0;  // the bit of the column that marks gaps, where they are enough to have their own height
 
+    int number() const { return (id - 1) / 2; }  // of the variable
     double at_slot(int column, int slot) const { return slot > width ? shares[column] : slot == column + 1; }
     double at(int column, ptrdiff_t row) const {
         return codes ? at_slot(column, slots[codes[row]]) : columns[column][row];

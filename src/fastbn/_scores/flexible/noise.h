@@ -85,10 +85,17 @@ static inline Shaped best_shape(const Sample &sample, const double *z, double si
     alignas(64) double counts[BINS], even[MOST_SHAPES], odd[MOST_SHAPES];
     histogram(z, size, weights, rows, counts);
     shape_sums(sample, counts, even, odd);
+    // The outermost bins have no end. Beyond their middles, Student's density falls as a power.
+    const double middle = BEND * (BINS - 1) * size;
+    double beyond = 0;
+    for (ptrdiff_t row = 0; counts[0] + counts[BINS - 1] > 0 && row < rows; row++)
+        if (fabs(z[row]) > middle) beyond += weights[row] * log(fabs(z[row]) / middle);
     Shaped best;
-    for (int j = 0; j < (int)sample.shapes.size(); j++)
-        if (even[j] + fabs(odd[j]) > best.estimate && sample.shapes[j].log_peak <= most_log_peak)
-            best = {j, odd[j] < 0, even[j] + fabs(odd[j])};
+    for (int j = 0; j < (int)sample.shapes.size(); j++) {
+        const Shape &shape = sample.shapes[j];
+        const double estimate = even[j] + fabs(odd[j]) - beyond * (shape.degrees ? shape.degrees + 1 : 1e5);
+        if (estimate > best.estimate && shape.log_peak <= most_log_peak) best = {j, odd[j] < 0, estimate};
+    }
     return best;
 }
 

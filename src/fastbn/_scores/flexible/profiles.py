@@ -16,7 +16,7 @@ from fastbn._scores.flexible.scales import Scale, own_scale
 Floats = NDArray[np.float64]
 
 _MASS_SHARE, _MASS_SHARE_AT_ZERO, _MASS_ROWS, _MASS_RATIO = 0.1, 0.02, 10, 4
-_WILD, _WILD_IN_LOGS = 12, 6  # robust standard deviations from the median
+_WILD, _WILD_IN_LOGS = 8, 5  # robust standard deviations from the median
 _FEWEST_FOR_SCALE, _FEWEST_FOR_CURVE, _FEWEST_FOR_FINE_CURVE = 20, 30, 400  # rows
 _POINTS = 200  # quantiles, from which a scale is chosen
 _KNOTS = np.array([0.05, 0.275, 0.5, 0.725, 0.95])

@@ -15,6 +15,7 @@ struct RegressionFit {
     LeastSquares pooled;
     double spread = 1, blank_spread = 1;
     std::vector<Separate> separate;
+    std::vector<int> doubted;  // the parents whose wild values are taken for mistakes, and add nothing
     Shaped noise;
     double size = 1;  // the factor on every spread that the noise's shape needs
     bool is_floored = false, is_rough = false;
@@ -37,6 +38,7 @@ class Regression {
     std::vector<const double *> columns;
     std::vector<double> factors, heights;
     std::vector<Member> numbers;
+    std::vector<std::pair<int, double>> mends;
     bool has_blanks, is_split;
 
     double variance(int target, double squares, double rows, double pooled = 0) {
@@ -64,6 +66,36 @@ class Regression {
             for (ptrdiff_t row = 0; row < sample.records; row++) out[row] -= heights[block.codes[row]];
             own_cycles += sample.records;
         }
+        trial.doubted.clear();
+        if (!fitted.trimmed.empty()) doubt(fit);
+    }
+
+    /* A parent's wild values are mistakes if the child is nearer to what the other parents alone would give. */
+    void doubt(const LeastSquares &fit) {
+        mends.clear();
+        for (const Block *parent : family.parents) {
+            const size_t before = mends.size();
+            double gain = 0;
+            for (int row : parent->variable->wild) {
+                double term = 0;
+                for (const Member &member : fit.members)
+                    if (member.block->variable == parent->variable) term += member.coefficient * member.block->at(member.column, row);
+                const double with = residuals[row] / trial.spread, without = with + term / trial.spread;
+                gain += family.moments->weights[row] * log((4 + with * with) / (4 + without * without));
+                mends.push_back({row, term}), own_cycles += 100;
+            }
+            if (gain > 1e-6) trial.doubted.push_back(parent->number());
+            else mends.resize(before);
+        }
+        for (const auto &[row, term] : mends) residuals[row] += term;
+    }
+
+    const double *without_doubted(const Member &member) {
+        const double *column = member.block->columns[member.column];
+        if (!std::count(trial.doubted.begin(), trial.doubted.end(), member.block->number())) return column;
+        std::copy_n(column, sample.records, room(standard, sample.records));
+        for (int row : member.block->variable->wild) standard[row] = 0;
+        return standard.data();
     }
 
     /* Offer `trial`, with normal noise and with its best shape. Its residuals over their spreads are z * `unit`.
@@ -72,10 +104,14 @@ class Regression {
                  double unit, const double *weights, const double *fit_weights, ptrdiff_t records) {
         const double rows = family.moments->rows;
         const double rest = family.numbers->log_jacobian[fit.target] - sample.price * trial.parameters;
-        const double plain = fitted.trimmed.empty() ? normal + rest : -HUGE_VAL;
+        double sums[4], strays = 0;  // the mean square of z, with the trimmed rows
+        if (!fitted.trimmed.empty()) {
+            power_sums(z, weights, records, sums), strays = sums[1] / rows;
+            normal = -log_spreads - (rows * LOG_TWO_PI + sums[1] * unit * unit) / 2;
+        }
+        const double plain = std::min(normal, family.normal_fit(fit.target, 0, rows)) + rest;
         if (plain > best.score + 1e-6) best = trial, best.pooled = fit, best.score = plain;
         if (sample.is_linear || trial.is_floored || rows < 10) return plain;
-        double sums[4];
         power_sums(z, fit_weights, records, sums);
         own_cycles += 200 + records / 3.0;
         // What a shape would gain, to second order: Jarque and Bera, "A test for normality..." (1987).
@@ -83,7 +119,7 @@ class Regression {
         const double skew = sums[2] / fitted.rows / (second * sqrt(second));
         const double excess = sums[3] / fitted.rows / (second * second) - 3;
         const double promise = rows * (skew * skew / 12 + excess * excess / 48);
-        if (!(size > 0) || (fitted.trimmed.empty() && promise <= sample.price)) return plain;
+        if (!(size > 0) || (promise <= sample.price && rows * (strays / second - 1) <= 2 * sample.price)) return plain;
         const double most_log_peak = log(least_spread * size * unit / (2 * family.numbers->grain[fit.target]));
         const Shaped noise = best_shape(sample, z, size, weights, records, most_log_peak);
         const double others = rest - sample.price * SHAPE_PARAMETERS - log_spreads - rows * log(size * unit);
@@ -180,7 +216,7 @@ class Regression {
         configurations.gather_weights(family.moments->weights, weights);
         if (!fitted.trimmed.empty()) configurations.gather_weights(fitted.weights, fit_weights += size);
         std::fill_n(data, size, 1);
-        for (int j = 1; j < width; j++) configurations.gather(numbers[j].block->columns[numbers[j].column], data + j * size);
+        for (int j = 1; j < width; j++) configurations.gather(without_doubted(numbers[j]), data + j * size);
         configurations.gather(family.child->columns[fit.target], data + width * size);
         own_cycles += size * (width + 6.0 + family.parents.size());
         for (const auto &run : configurations.runs) {

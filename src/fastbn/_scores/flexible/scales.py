@@ -22,16 +22,20 @@ _CENTRES = np.array([-4, -2, -1.4, -1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1
 _LOG_UNITS = np.log(2) * np.array([-6, -4, -2.5, -1.5, -0.5, 0.5, 1.5])
 _STENCIL = np.array([-1.0, 0, 1])
 _HALVINGS = 5
+_ROOTS = np.array([1 / 5, 1 / 3, 1 / 2, 2 / 3])
+_INVERSES = {"root": "root", "asinh": "sinh", "sinh": "asinh"}
+_PLAINNESS = 0.02  # for each row, what a scale may lose by being a power: those straighten more relations
 
 
 @dataclass(frozen=True)
 class Scale:
     """A rising map of the whole line onto itself. Outside `low` to `high` it goes on as its tangent.
 
-    With u = (x - centre) / unit, it is u, (u^power - 1) / power (ln u for a power of 0), asinh u or sinh u.
+    With u = (x - centre) / unit, it is u, (u^power - 1) / power (ln u for a power of 0), a root of
+    either sign that is smooth at 0: sinh(power asinh u), asinh u, or sinh u.
     """
 
-    kind: Literal["identity", "power", "asinh", "sinh"] = "identity"
+    kind: Literal["identity", "power", "root", "asinh", "sinh"] = "identity"
     power: float = 1.0
     centre: float = 0.0
     unit: float = 1.0
@@ -50,7 +54,7 @@ class Scale:
             return (x - self.centre) / self.unit
         inside = np.clip(x, self.low, self.high)
         u = (inside - self.centre) / self.unit
-        bent = _box_cox(np.log(u), self.power) if self.kind == "power" else _BENDS[self.kind](u)
+        bent = _box_cox(np.log(u), self.power) if self.kind == "power" else _bent(u, self.kind, self.power)
         return bent if np.array_equal(x, inside) else bent + (x - inside) * np.exp(self.log_slope(inside))
 
     def log_slope(self, values: ArrayLike) -> Floats:
@@ -58,6 +62,8 @@ class Scale:
         u = (np.clip(np.asarray(values, np.float64), self.low, self.high) - self.centre) / self.unit
         if self.kind == "power":
             slopes = (self.power - 1) * np.log(u)
+        elif self.kind == "root":
+            slopes = np.log(self.power * np.cosh(self.power * np.arcsinh(u)) / np.hypot(u, 1))
         elif self.kind == "asinh":
             slopes = -np.log(np.hypot(u, 1))
         else:
@@ -76,13 +82,15 @@ class Scale:
                     np.log1p(np.maximum(self.power * inside, -1)) / self.power if self.power else inside
                 )
         else:
-            u = _BENDS["asinh" if self.kind == "sinh" else "sinh"](inside)
+            u = _bent(inside, _INVERSES[self.kind], 1 / self.power)
         x = np.clip(self.centre + self.unit * u, self.low, self.high)
         found: Floats = x + (z - inside) * np.exp(-self.log_slope(x))
         return found
 
 
-_BENDS = {"asinh": np.arcsinh, "sinh": np.sinh}
+def _bent(u: Floats, kind: str, power: float) -> Floats:
+    angles = u if kind == "sinh" else power * np.arcsinh(u)
+    return angles if kind == "asinh" else np.sinh(angles)
 
 
 def own_scale(points: Floats, rows: float, ends: Floats, grain: float, may_stretch: bool) -> Scale | None:
@@ -103,7 +111,10 @@ def own_scale(points: Floats, rows: float, ends: Floats, grain: float, may_stret
             options.append(_best_sinh(u, rows, plain, price))
         options = [(gain, own and _moved(own, centre, spread, ends)) for gain, own in options]
         if ends[0] > 0 and ends[1] / ends[0] < 1e50:
-            options.append(_best_power(points, rows, ends))
+            gain, power = _best_power(points, rows, ends)
+            options.append((gain + _PLAINNESS * rows * (gain > price), power))
+        elif points[0] < 0 < points[-1]:
+            options.append(_best_root(points, rows, ends, max(grain, spread / 10_000), price))
     return max(options, key=lambda option: option[0])[1]
 
 
@@ -145,6 +156,13 @@ def _best_sinh(u: Floats, rows: float, plain: float, price: float) -> tuple[floa
     fits = -np.log(np.sinh(v).std(axis=2) * units) + np.log(np.cosh(v)).mean(axis=2)
     i, j = np.unravel_index(fits.argmax(), fits.shape)
     return float(rows * (fits[i, j] - plain) - price), Scale("sinh", 1.0, float(centres[i]), float(units[j]))
+
+
+def _best_root(points: Floats, rows: float, ends: Floats, unit: float, price: float) -> tuple[float, Scale]:
+    angles = _ROOTS[:, None] * np.arcsinh(points / unit)
+    slopes = np.log(_ROOTS[:, None] * np.cosh(angles) / np.hypot(points, unit))
+    gains = rows * (slopes.mean(axis=1) + np.log(points.std() / np.sinh(angles).std(axis=1))) - price
+    return float(gains.max()), Scale("root", float(_ROOTS[gains.argmax()]), 0.0, unit, *_widened(ends))
 
 
 def _moved(scale: Scale, centre: float, spread: float, ends: Floats) -> Scale:

@@ -131,6 +131,7 @@ cdef class FlexibleScorer(FamilyScorer):
                 "members": listed(members[0]),
                 "coefficients": [members[0][j].coefficient for j in range(members.size())],
                 "separate": numbers.separate,
+                "doubted": numbers.doubted,
                 "target": numbers.pooled.target,
                 "spreads": (numbers.spread, numbers.blank_spread),
                 "size": numbers.size,
