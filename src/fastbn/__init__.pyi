@@ -19,6 +19,8 @@ from ._learning.result import Interrupted as Interrupted
 from ._learning.result import Result as Result
 from ._learning.scoring import score as score
 from ._model.distribution import Distribution as Distribution
+from ._model.nodes.noisy_max import NoisyMax as NoisyMax
+from ._model.nodes.noisy_max import NoisyOr as NoisyOr
 from ._model.regression import Regression as Regression
 from ._model.tables import Table as Table
 from ._network import Network as Network

@@ -122,13 +122,16 @@ def test_nodes_stand_apart_and_below_their_parents(tmp_path):
 
 
 @pytest.mark.parametrize(("options", "what"), [({"continuous": True}, "continuous"), ({"lags": 1}, "lags")])
-def test_only_json_and_dot_hold_continuous_nodes_and_lags(tmp_path, options, what):
+def test_other_tools_get_bins_and_roots(tmp_path, options, what):
     data = bn.read_data({"x": np.random.default_rng(0).normal(size=40), "k": list("ab") * 20}, **options)
     network = bn.fit(bn.DAG([], data.variables), data)
     for suffix in OTHERS:
-        with pytest.raises(bn.FastBNError, match=rf'cannot hold {what}.*"x.*\.json'):
+        with pytest.warns(bn.Note) as notes:
             network.save(tmp_path / f"n{suffix}")
-    assert not list(tmp_path.iterdir())
+        assert re.search(rf'has no {what}.*"x.*\.json', str(notes[0].message))
+        back, tables = bn.load(tmp_path / f"n{suffix}"), network.discretize()
+        assert back._model.codings == tables._model.codings
+        assert all(np.array_equal(back.cpt(v), tables.cpt(v)) for v in network.dag.nodes)
     network.save(tmp_path / "n.dot")
     graph = pygraphviz.AGraph(str(tmp_path / "n.dot"))
     assert dict(graph.get_node("x[t-1]" if what == "lags" else "x").attr) != dict(graph.get_node("k").attr)

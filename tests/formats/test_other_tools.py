@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from reference.network_files import (
     assert_read_as,
@@ -11,6 +12,7 @@ from reference.network_files import (
     read_with_pyagrum,
     run_bnlearn,
 )
+from reference.noisy import noisy_and_whole
 
 import fastbn as bn
 from fastbn._formats import bif, net, xdsl, xmlbif
@@ -50,6 +52,24 @@ def test_other_tools_read_awkward_names(tmp_path, read, suffix):
     model = random_model(AWKWARD, 5)
     write_model(model, tmp_path / f"n{suffix}")
     assert_read_as(read(tmp_path / f"n{suffix}"), model, spelling_for(read, model, suffix))
+
+
+@pytest.mark.filterwarnings("ignore::fastbn.Note")
+@pytest.mark.parametrize(("read", "suffix"), READERS)
+def test_other_tools_read_numbers_lags_and_noisy_nodes(tmp_path, read, suffix):
+    rng = np.random.default_rng(0)
+    rows = {"x": rng.normal(size=99), "y": rng.exponential(size=99), "k": rng.choice(["a", "b"], 99)}
+    dag = bn.DAG([("x[t-1]", "x"), ("x", "y"), ("k", "y"), ("x", "k")])
+    networks = [bn.fit(dag, rows, lags=1, continuous=["x", "y"]), noisy_and_whole(rng)[0]]
+    for network in networks[: 1 if suffix == ".xdsl" else 2]:  # only GeNIe reads a noisymax node
+        network.save(path := tmp_path / f"n{suffix}")
+        model = read_model(path)
+        assert_read_as(read(path), model, spelling_for(read, model, suffix))
+
+
+def test_pyagrum_knows_xmlbif_by_its_suffix(tmp_path):
+    write_model(random_model({"A": "xy", "B": "uvw"}), tmp_path / "n.bifxml")
+    assert pytest.importorskip("pyagrum").loadBN(str(tmp_path / "n.bifxml")).names() == {"A", "B"}
 
 
 @pytest.mark.parametrize("suffix", [".bif", ".net"])

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from reference.network_files import assert_identical, random_model
 
 from fastbn._formats import files
-from fastbn._formats.files import MODEL_SUFFIXES, check_model_output, read_model, write_model
+from fastbn._formats.files import MODEL_SUFFIXES, read_model, write_model
 from fastbn._runtime.errors import FileError, InputError, LimitError
 
 ODD = [
@@ -123,6 +123,6 @@ def test_a_file_too_large_to_load_is_not_written(tmp_path, monkeypatch, limit):
 
 def test_outputs_are_checked_beforehand(tmp_path):
     with pytest.raises(InputError, match=r"n\.csv.*\.dot"):
-        check_model_output(tmp_path / "n.csv")
+        write_model(None, tmp_path / "n.csv")
     with pytest.raises(FileError, match="does not exist"):
-        check_model_output(tmp_path / "absent" / "n.bif")
+        write_model(None, tmp_path / "absent" / "n.bif")

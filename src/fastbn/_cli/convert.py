@@ -36,8 +36,9 @@ def command(
 ) -> None:
     """Save a network in another format, draw it, or make a page to explore it.
 
-    The suffix of OUTPUT names the format: .json, .bif, .xml, .xmlbif, .net or .xdsl (any of them .gz); .dot;
+    The suffix of OUTPUT names the format: .json, .bif, .bifxml, .xml, .net or .xdsl (any of them .gz); .dot;
     a picture as .png, .svg or .pdf; or a page as .html. The flags are for pictures and pages.
+    In other tools' formats, a continuous variable gets 4 bins.
     """
     from fastbn._network import load
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.option("--method", default="auto", metavar="NAME", help="auto (default), exact, search or exhaustive.")
 @search_options
 @click.option(
-    "-o", "--output", metavar="NETWORK", help="Save as .json, .bif, .xml, .net, .xdsl, .html or .dot."
+    "-o", "--output", metavar="NETWORK", help="Save as .json, .bif, .bifxml, .net, .xdsl, .html or .dot."
 )
 @click.option("--plot", metavar="PICTURE", help="Draw as .png, .svg or .pdf.")
 @click.option("--report", metavar="HTML", help="Save a page to explore, with what was learned and how.")
@@ -41,19 +41,14 @@ def command(
     DATA is a CSV, TSV, Excel or Parquet file, - for standard input, or a .jkl file of scores. The method
     auto takes at most 60 s unless --time-limit says otherwise. Ctrl-C prints and saves the best so far.
     """
-    from fastbn._formats.jkl import is_score_file
     from fastbn._learning.learn import learn
     from fastbn._learning.result import Interrupted
 
     _check_outputs(data, output, plot)
     if report is not None:
         check_report(report, data)
-    table: object = data
-    if output is not None and {"continuous", "lags"} & set(reading) and not is_score_file(data):
-        # Some formats cannot hold such a network, and that must be said before the search.
-        table, reading = _read_to_save(output, data, reading), {}
     try:
-        result, status = learn(table, score=score, method=method, **searching, **reading), 0
+        result, status = learn(data, score=score, method=method, **searching, **reading), 0
     except Interrupted as interruption:
         result, status = interruption.result, 130
     try:
@@ -76,16 +71,6 @@ def _check_outputs(data: str, output: str | None, plot: str | None) -> None:
         from fastbn._plots.figures import check_picture_output
 
         check_picture_output(plot)
-
-
-def _read_to_save(output: str, data: str, reading: dict[str, Any]) -> object:
-    from fastbn._data.read import as_dataset
-    from fastbn._formats.files import OUTPUT_SUFFIXES, check_model_output, model_suffix
-
-    table = as_dataset(data, **reading)
-    if model_suffix(output) in OUTPUT_SUFFIXES:
-        check_model_output(output, table.continuous, table.lagged)
-    return table
 
 
 def _save(result: "Result", data: str, output: str | None, plot: str | None, report: str | None) -> None:

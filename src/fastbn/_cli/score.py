@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Score a network on a table.
 
-    NETWORK is a .json, .bif, .xml or .net file, or a model string such as "[A][B|A]".
+    NETWORK is a .json, .bif, .bifxml, .net or .xdsl file, or a model string such as "[A][B|A]".
     """
     import json
     import math

@@ -100,6 +100,19 @@ class Draft:
 
         Returns it as it was taken, with an axis for each member.
         """
+        table = self.checked_rows(child, table, lambda row: self.describe(child, parents, row), line_of_row)
+        table = table.reshape([len(self.labels[name]) for name in (*parents, child)])
+        self.add_node(TableNode.of(child, parents, table))
+        return table
+
+    def checked_rows(
+        self,
+        child: str,
+        table: NDArray[np.float64],
+        describe: Callable[[int], str],
+        line_of_row: Callable[[int], int],
+    ) -> NDArray[np.float64]:
+        """Each row as probabilities that sum to 1."""
         if table.min() < 0:
             table = np.where((table < 0) & (table >= -_NEARLY_ZERO), 0.0, table)
         if self._weights:
@@ -108,18 +121,13 @@ class Draft:
             outside = ~((table >= 0) & (table <= 1 + _ROUNDING))
             row, column = map(int, np.argwhere(outside)[0])
             problem = f"include {table[row, column]:g}, which is not from 0 to 1"
-            raise Damage(line_of_row(row), f"the {self.describe(child, parents, row)} {problem}.")
+            raise Damage(line_of_row(row), f"the {describe(row)} {problem}.")
         sums = table.sum(axis=1, keepdims=True)
         errors = np.abs(sums - 1)
         if (worst := errors.max()) > _ROUNDING:
             row = int(np.argmax(errors > _ROUNDING))
-            problem = f"sum to {sums[row, 0]:.6g}, not 1"
-            raise Damage(line_of_row(row), f"the {self.describe(child, parents, row)} {problem}.")
-        if worst > EXACT_SUM:
-            table = np.where(errors > EXACT_SUM, table / sums, table)
-        table = table.reshape([len(self.labels[name]) for name in (*parents, child)])
-        self.add_node(TableNode.of(child, parents, table))
-        return table
+            raise Damage(line_of_row(row), f"the {describe(row)} sum to {sums[row, 0]:.6g}, not 1.")
+        return np.where(errors > EXACT_SUM, table / sums, table) if worst > EXACT_SUM else table
 
     def _in_proportion(self, child: str, table: NDArray[np.float64]) -> NDArray[np.float64]:
         """A row such as 0.5 0.4 is left to be refused, since it is likelier to be a slip."""

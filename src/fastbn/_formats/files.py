@@ -13,8 +13,10 @@ from fastbn._data.sources.encoding import as_utf8
 from fastbn._formats import bif, dot, native, net, xdsl, xmlbif
 from fastbn._formats.draft import MAX_PROBABILITIES
 from fastbn._formats.scanner import Damage
-from fastbn._formats.spelling import NODE_SIZE, Positions, Spelling
+from fastbn._formats.spelling import NODE_SIZE, Positions, Rules, Spelling
+from fastbn._model.discretizing import BINS, discretized, whole_table
 from fastbn._model.model import Model
+from fastbn._model.nodes.table import TableNode
 from fastbn._runtime.errors import FileError, InputError, LimitError
 from fastbn._runtime.files import PathLike, check_writable, expanded, replacing
 from fastbn._runtime.memory import size_text
@@ -57,25 +59,6 @@ def model_suffix(path: PathLike) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
-def check_model_output(
-    path: PathLike, continuous: Collection[str] = (), lagged: Collection[str] = ()
-) -> None:
-    """Refuse a path that `write_model` would refuse, before the work that would fill it starts."""
-    suffix = _known_suffix(path, OUTPUT_SUFFIXES, "save a network as")
-    if suffix not in (".json", ".dot") and (continuous or lagged):
-        what = (
-            f"continuous nodes, such as {named(continuous, 3)}"
-            if continuous
-            else f"lags, such as {named(lagged, 3)}"
-        )
-        other = "learn it without continuous" if continuous else "save network.unroll(steps)"
-        raise InputError(
-            f"Cannot write {path}: {_WRITERS[suffix][0].title} cannot hold {what}. Save the network as "
-            f".json, or its structure as .dot, or {other}."
-        )
-    check_writable(path)
-
-
 def read_model(path: PathLike) -> Model:
     read = _READERS[_known_suffix(path, MODEL_SUFFIXES, "load a network from")]
     text = _decode(read_bytes(path), path)
@@ -88,12 +71,17 @@ def read_model(path: PathLike) -> Model:
 
 
 def write_model(model: Model, path: PathLike, layout: _Layout | None = None) -> list[str]:
-    """Returns notes on each name or label that the format cannot hold.
+    """Returns notes on each node, name or label that the format cannot hold as it is.
 
     `layout` gives the centre of each node, with y upward. It is called only if the format has a place for it.
     """
-    check_model_output(path, model.continuous, model.lagged)
-    suffix = model_suffix(path)
+    suffix, notes = _known_suffix(path, OUTPUT_SUFFIXES, "save a network as"), list[str]()
+    check_writable(path)
+    if suffix not in (".json", ".dot"):
+        try:
+            model, notes = _in_tables(model, _WRITERS[suffix][0])
+        except LimitError as error:
+            raise LimitError(f"Cannot write {path}. {error}") from None
     size = sum(table.size for table in model.tables.values())
     if suffix != ".dot" and size > MAX_PROBABILITIES:
         raise LimitError(
@@ -105,7 +93,25 @@ def write_model(model: Model, path: PathLike, layout: _Layout | None = None) -> 
     rules, lines = _WRITERS[suffix]
     spelling = Spelling(model, rules, _positions(model, layout) if rules.positions else None)
     write_lines(path, lines(model, spelling))
-    return spelling.notes()
+    return notes + spelling.notes()
+
+
+def _in_tables(model: Model, rules: Rules) -> tuple[Model, list[str]]:
+    """With a table for each node that the format cannot hold, and notes on what is lost."""
+    tables = discretized(model)
+    others = [node for node in tables.nodes.values() if node.table() is None and not rules.holds(node)]
+    losses = {
+        f"continuous variables, so each has up to {BINS} bins (see discretize)": [*model.continuous],
+        "lags, so these are ordinary roots": [*model.lagged],
+        "nodes of this form, so each is a whole table": [node.variable for node in others],
+    }
+    notes = [
+        f"{rules.title} has no {loss}: {named(nodes, 5)}. Only .json keeps everything."
+        for loss, nodes in losses.items()
+        if nodes
+    ]
+    whole = (TableNode(node.variable, node.parents, whole_table(node, tables.codings)) for node in others)
+    return tables.with_nodes(whole), notes
 
 
 def _positions(model: Model, layout: _Layout | None) -> Positions:

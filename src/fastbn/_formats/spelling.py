@@ -14,6 +14,8 @@ from fastbn._data.coding import Coding
 from fastbn._formats.intervals import implied_coding
 from fastbn._formats.scanner import Damage, quoted
 from fastbn._model.model import Model
+from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.noisy_max import NoisyMaxNode
 
 _RECORD = re.compile(r"^[ \t]*(?://|%|<!--) fastbn 1: (\{.*\})(?: -->)?[ \t]*$", re.MULTILINE)
 _UNDECIDED = re.compile(r"^[ \t]*(?://|%|<!--) fastbn undecided: (.*?)(?: -->)?[ \t]*$", re.MULTILINE)
@@ -41,6 +43,7 @@ class Rules:
     label: Callable[[str], str]
     names_ignore_case: bool = False
     positions: bool = False  # whether the format says where each node is drawn
+    holds: Callable[[Conditional], bool] = lambda _: False  # of a node that is no table
 
 
 class Spelling:
@@ -129,9 +132,20 @@ def _renamed(model: Model, text: str) -> Model:
         return model
     if len(set(names.values())) < len(names):
         raise _bad_record(last, "or one before it gives two variables one name")
-    return Model.from_families(
-        {names[v]: codings[v] for v in names},
-        {names[v]: ([names[p] for p in model.dag.parents(v)], model.tables[v]) for v in names},
+    nodes = (_relabelled(node, codings).renamed(names) for node in model.nodes.values())
+    return Model.of({names[v]: codings[v] for v in names}, nodes)
+
+
+def _relabelled(node: Conditional, codings: Mapping[str, Coding]) -> Conditional:
+    """With each label replaced by the one in its place."""
+    if not isinstance(node, NoisyMaxNode):
+        return node
+    new = {v: dict(zip(old, codings[v].labels, strict=True)) for v, old in node.labels.items()}
+    return replace(
+        node,
+        states=tuple(new[node.variable][state] for state in node.states),
+        causes=tuple((parent, new[parent][label]) for parent, label in node.causes),
+        labels={member: codings[member].labels for member in new},
     )
 
 

@@ -17,10 +17,10 @@ from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import named
 
 
-def fit_model(dag: DAG, data: CodedTable, ess: float) -> Model:
+def fit_model(dag: DAG, data: CodedTable, ess: float, like: Mapping[str, Conditional] | None = None) -> Model:
     """Each node, estimated from the rows as `statistics` counts them."""
     check_columns(dag, data.variables)
-    nodes = unfitted(dag, data, ess)
+    nodes = unfitted(dag, data, ess, like)
     return fitted(dag, data, nodes, statistics(nodes.values(), data))
 
 

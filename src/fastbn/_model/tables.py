@@ -14,7 +14,9 @@ from fastbn._data.coding import GAP, Coding
 from fastbn._data.labels import cell_text
 from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.model import Model
-from fastbn._model.nodes.table import EXACT_SUM, MOST_PARENTS, TableNode
+from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.noisy_max import NoisyMax
+from fastbn._model.nodes.table import EXACT_SUM, MOST_PARENTS, ROW_ROUNDING, TableNode, state_named
 from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.stored import State, Stored
@@ -22,7 +24,6 @@ from fastbn._runtime.wording import counted, named
 
 Key = tuple[str, ...]
 
-_ROUNDING = 1e-3 + 1e-9  # how far from 1 a row may sum; three times 0.333 passes
 _ROWS_SHOWN = 40
 _BYTES_AN_ENTRY = 200
 
@@ -77,6 +78,23 @@ class Table(Mapping[Any, dict[str, float]], Stored):
         table._parents, table._rows = state["parents"], state["rows"]
         table._codings = list(map(Coding.from_json, state["codings"]))
         return table
+
+    def _outline(self, node: str) -> tuple[Key, Coding]:
+        """Its parents, and the states of its first row."""
+        if not self._rows:
+            raise InputError(f'The table of "{node}" has no rows.')
+        for key, row in self._rows.items():
+            if not isinstance(row, dict) or not row:
+                where = _row_name(node, self.parents, key)
+                raise InputError(f"{where} must map each label, once, to its probability, but is {row}.")
+        if len(labels := tuple(next(iter(self._rows.values())))) >= GAP:
+            raise LimitError(f'"{node}" has {len(labels):,} states, but the limit is {GAP - 1:,}.')
+        if len(self.parents) > MOST_PARENTS:
+            raise LimitError(f'"{node}" has {len(self.parents):,} parents, but the limit is {MOST_PARENTS}.')
+        return self.parents, self._codings[-1] if self._codings else Coding.of_labels(labels)
+
+    def _node(self, node: str, codings: Mapping[str, Coding]) -> Conditional:
+        return TableNode.of(node, self.parents, _array(node, self, codings))
 
     @property
     def parents(self) -> tuple[str, ...]:
@@ -174,12 +192,15 @@ def with_tables(model: Model, given: object) -> Model:
     tables = {str(name): _as_table(str(name), table) for name, table in given.items()}
     if len(tables) < len(list(given.items())):
         raise InputError("Two of the nodes have the same name as text.")
-    codings = {**model.codings, **{node: _coding(model, node, table) for node, table in tables.items()}}
-    for node, table in tables.items():
-        _check_parents(node, table.parents, codings)
-        _check_others(model, node, tables, codings[node])
+    outlines, codings = {node: table._outline(node) for node, table in tables.items()}, dict(model.codings)
+    for node, (_, coding) in outlines.items():  # one that had just these states keeps their order and bins
+        if node not in codings or set(coding.labels) != set(codings[node].labels):
+            codings[node] = coding
+    for node, (parents, _) in outlines.items():
+        _check_parents(node, parents, codings)
+        _check_others(model, node, parents, tables, codings[node])
     kept = [edge for edge in model.dag.edges if edge[1] not in tables]
-    nodes = {v: TableNode.of(v, table.parents, _array(v, table, codings)) for v, table in tables.items()}
+    nodes = {node: table._node(node, codings) for node, table in tables.items()}
     built = Model.of({v: codings[v] for v in (*model.dag.nodes, *tables)}, {**model.nodes, **nodes}.values())
     doubtful = {frozenset(edge) for edge in kept}  # an arrow that a person gave is not
     undecided = model.dag.cpdag().undirected if model.undecided is None else model.undecided
@@ -199,8 +220,8 @@ def _row(row: Any) -> Any:
     return copied if len(copied) == len(list(row.items())) else repr(row)
 
 
-def _as_table(node: str, table: Any) -> Table:
-    if isinstance(table, Table):
+def _as_table(node: str, table: Any) -> Table | NoisyMax:
+    if isinstance(table, Table | NoisyMax):
         return table
     if not hasattr(table, "items") or any(hasattr(row, "items") for _, row in table.items()):
         raise InputError(
@@ -209,25 +230,7 @@ def _as_table(node: str, table: Any) -> Table:
     return Table((), table)
 
 
-def _coding(model: Model, node: str, table: Table) -> Coding:
-    """The states are those of the first row. If the node had just those, they keep their order and bins."""
-    if not table._rows:
-        raise InputError(f'The table of "{node}" has no rows.')
-    for key, row in table._rows.items():
-        if not isinstance(row, dict) or not row:
-            where = _row_name(node, table.parents, key)
-            raise InputError(f"{where} must map each label, once, to its probability, but is {row}.")
-    labels = tuple(next(iter(table._rows.values())))
-    if len(labels) >= GAP:
-        raise LimitError(f'"{node}" has {len(labels):,} states, but the limit is {GAP - 1:,}.')
-    if node in model.codings and set(labels) == set(model.codings[node].labels):
-        return model.codings[node]
-    return table._codings[-1] if table._codings else Coding.of_labels(labels)
-
-
 def _check_parents(node: str, parents: Sequence[str], codings: Mapping[str, Coding]) -> None:
-    if len(parents) > MOST_PARENTS:
-        raise LimitError(f'"{node}" has {len(parents):,} parents, but the limit is {MOST_PARENTS}.')
     for parent in parents:
         if parent not in codings:
             raise InputError(
@@ -238,9 +241,11 @@ def _check_parents(node: str, parents: Sequence[str], codings: Mapping[str, Codi
             raise InputError(f'The table of "{node}" names the parent "{parent}" twice.')
 
 
-def _check_others(model: Model, node: str, tables: Mapping[str, Table], coding: Coding) -> None:
+def _check_others(
+    model: Model, node: str, parents: Key, tables: Mapping[str, object], coding: Coding
+) -> None:
     """The nodes that stay as they are must still fit this one."""
-    if node in model.lagged and tables[node].parents:
+    if node in model.lagged and parents:
         raise InputError(
             f'"{node}" is lagged, so it can have no parents. Use unroll for an ordinary network.'
         )
@@ -270,18 +275,10 @@ def _array(node: str, table: Table, codings: Mapping[str, Coding]) -> Floats:
         where = _row_name(node, parents, key)
         if len(key) != len(parents):
             raise InputError(f"{where} must have one label for each of its parents, {named(parents)}.")
-        states = []
-        for parent, label in zip(parents, key, strict=True):
-            coding = codings[parent]
-            if (state := coding._exact.get(label) if coding.cuts else coding.state_of(label)) is None:
-                raise InputError(
-                    f'{where} is unknown: "{parent}" has no state "{label}".'
-                    + suggestion(label, coding.labels)
-                )
-            states.append(state)
-        if tuple(states) in rows:
+        states = tuple(state_named(codings[p], s, p, where) for p, s in zip(parents, key, strict=True))
+        if states in rows:
             raise InputError(f"{where} is given twice.")
-        rows[tuple(states)] = _probabilities(where, row, labels)
+        rows[states] = _probabilities(where, row, labels)
     shape = [len(codings[parent].labels) for parent in parents]
     if len(rows) < math.prod(shape):
         absent = next(states for states in product(*map(range, shape)) if states not in rows)
@@ -300,11 +297,11 @@ def _probabilities(where: str, row: dict[str, Any], labels: Sequence[str]) -> li
         if label not in row:
             raise InputError(f'{where} has no probability for "{label}". Every row needs the same labels.')
         value: Any = row[label]
-        if not isinstance(value, Real) or not 0 <= row[label] <= 1 + _ROUNDING:
+        if not isinstance(value, Real) or not 0 <= row[label] <= 1 + ROW_ROUNDING:
             raise InputError(f'{where} gives "{label}" {value!r}, which is not a probability from 0 to 1.')
     values = [float(row[label]) for label in labels]
     total = math.fsum(values)
-    if abs(total - 1) > _ROUNDING:
+    if abs(total - 1) > ROW_ROUNDING:
         raise InputError(f"{where} sums to {total:.6g}, not 1.")
     return values if abs(total - 1) <= EXACT_SUM else [value / total for value in values]
 

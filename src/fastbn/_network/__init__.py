@@ -54,8 +54,8 @@ def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOpti
     are fitted by EM. With `interventions`, a node is fitted to the rows in which it was not set.
 
     Args:
-        dag: a DAG or a model string; or a Network or a Result, whose states, bins, continuous variables and
-            lags are kept unless an option says otherwise.
+        dag: a DAG or a model string; or a Network or a Result, whose states, bins, continuous variables,
+            noisy nodes and lags are kept unless an option says otherwise.
         data: any table that `read_data` takes.
         ess: the weight, in rows, of a BDeu prior that keeps every probability above 0. With 0 the estimates
             are the maximum-likelihood ones, as those of regressions always are.
@@ -75,7 +75,7 @@ def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOpti
         model, converged = fit_by_em(structure, dataset, ess)
         notes += [] if converged else [UNSETTLED_NOTE]
     else:
-        model = fit_model(structure, dataset, ess)
+        model = fit_model(structure, dataset, ess, dag._model.nodes if isinstance(dag, Network) else None)
     for message in [*notes, *fallback_notes(model)]:
         note(message)
     # Arrows that a person gave are not in doubt.
@@ -87,7 +87,7 @@ def load(path: PathLike) -> Network:
     """Read a network from a file.
 
     Args:
-        path: a `.json` (our own), `.bif`, `.xml`, `.xmlbif`, `.net` or `.xdsl` file, or any of them gzipped.
+        path: a `.json` (our own), `.bif`, `.bifxml` (or `.xml`), `.net` or `.xdsl` file, or one gzipped.
 
     Examples:
         >>> bn.fit("[Flu][Fever|Flu]", "examples/clinic.csv").save("flu.json")

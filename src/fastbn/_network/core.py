@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._graph.dag import DAG
+from fastbn._model.discretizing import whole_table
 from fastbn._model.inference.front import Inference
 from fastbn._model.model import Model
 from fastbn._model.nodes.conditional import Conditional
@@ -63,7 +64,7 @@ class Core:
     def cpt(self, variable: str) -> NDArray[np.float64]:
         """A read-only array with one axis for each of `dag.parents(variable)`, in order, then its own.
 
-        The axis of a continuous parent runs over its bins, which `table` names.
+        The axis of a continuous parent runs over its bins, which `table` names. A noisy node is expanded.
 
         Args:
             variable: a discrete node.
@@ -74,8 +75,8 @@ class Core:
                    [0.  , 1.  ]])
         """
         node = self.conditional(variable)
-        if (table := node.table()) is not None:
-            return table.view()
+        if node.factors() is not None:
+            return whole_table(node, self._model.codings).view()
         if node.linear() is not None:
             raise InputError(f'"{variable}" is continuous, so it has no table. See regression("{variable}").')
         raise _no_form(node, "table")
@@ -94,7 +95,7 @@ class Core:
         node = self.conditional(variable)
         if (line := node.linear()) is not None:
             return line
-        if node.table() is not None:
+        if node.factors() is not None:
             raise InputError(
                 f'"{variable}" is discrete, so it has no regression. See table("{variable}"), '
                 f'or read a column of numbers with continuous=["{variable}"].'

@@ -7,15 +7,17 @@ from fastbn._data.dataset import coded_in
 from fastbn._data.options import ReadOptions
 from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import DAG
+from fastbn._model.discretizing import BINS, MOST_BINS, discretized
 from fastbn._model.model import Model
+from fastbn._model.nodes.noisy_max import NoisyMax
 from fastbn._model.tables import Table, table_of, with_tables
 from fastbn._model.updating import updated
 from fastbn._network.core import Core
-from fastbn._runtime.checks import positive_number
-from fastbn._runtime.errors import InputError, note
+from fastbn._runtime.checks import positive_number, whole_number
+from fastbn._runtime.errors import InputError, LimitError, note
 from fastbn._runtime.options import options_of
 
-Tables = Mapping[str, Table | Mapping[Any, float]]
+Tables = Mapping[str, Table | NoisyMax | Mapping[Any, float]]
 
 
 class Editing(Core):
@@ -24,8 +26,8 @@ class Editing(Core):
         """Build a network from an expert's numbers. Nodes and states keep the order in which they are given.
 
         Args:
-            tables: for each node, `{label: probability}`, or a `Table` if it has parents. A row must sum to
-                1, give or take 0.001.
+            tables: for each node, `{label: probability}`, or a `Table`, `NoisyOr` or `NoisyMax`. A row must
+                sum to 1, give or take 0.001.
 
         Examples:
             >>> grass = bn.Table(["Rain"], {"yes": {"wet": 0.9, "dry": 0.1}, "no": {"wet": 0.1, "dry": 0.9}})
@@ -66,6 +68,23 @@ class Editing(Core):
             {'yes': 0.5, 'no': 0.5}
         """
         return type(self)(with_tables(self._model, tables))
+
+    def discretize(self, bins: int = BINS) -> Self:
+        """A network with bins in place of each continuous variable, for the tools that know only tables.
+
+        Each row is what this network gives within its parents' bins, by samples with a fixed seed.
+
+        Args:
+            bins: for each continuous variable. They are equally likely, unless it already has that many.
+
+        Examples:
+            >>> network = bn.fit("[Area][Rent|Area]", "examples/flats.csv", continuous=True)
+            >>> network.discretize(bins=3).cpt("Rent").shape
+            (3, 3)
+        """
+        if whole_number("bins", bins, 2) > MOST_BINS:
+            raise LimitError(f"bins is {bins:,}, but the limit is {MOST_BINS:,}.")
+        return type(self)(discretized(self._model, int(bins)))
 
     @options_of(read_data)
     def update(

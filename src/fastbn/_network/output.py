@@ -97,9 +97,9 @@ class Output(Core):
         """Write the format that the suffix names. The options after `path` are for pictures and pages.
 
         Args:
-            path: `.json` keeps everything. `.bif`, `.xml`, `.xmlbif`, `.net` and `.xdsl` are for other tools,
-                and any of these may end in `.gz`. `.dot` is the structure alone. `.png`, `.svg` and `.pdf`
-                are pictures. `.html` is a page to explore, which needs only a browser.
+            path: `.json` keeps everything. `.bif`, `.bifxml` (or `.xml`), `.net` and `.xdsl` are for other
+                tools, and hold what `discretize` gives. Any of these may end in `.gz`. `.dot` is the
+                structure alone. `.png`, `.svg` and `.pdf` are pictures. `.html` is a page to explore.
 
         Examples:
             >>> network = bn.fit("[Flu][Fever|Flu]", "examples/clinic.csv")

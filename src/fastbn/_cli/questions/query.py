@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Give the distribution of a variable, or of every one.
 
-    NETWORK is a .json, .bif, .xml, .net or .xdsl file. A VALUE is a label, or a number.
+    NETWORK is a .json, .bif, .bifxml, .net or .xdsl file. A VALUE is a label, or a number.
     """
     from fastbn._model.distribution import largest_error
     from fastbn._model.questions.answers import Marginals, summary

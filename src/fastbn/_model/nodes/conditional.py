@@ -1,7 +1,7 @@
 """What every kind of node offers. Fitting, inference, questions and files are written over this alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -124,6 +124,14 @@ class Conditional(ABC):
     def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:
         """The derivatives of the weighted sum of `log_density` over flat arrays. Factors need none."""
         return {}
+
+    def imagined(self, rows_in: Callable[[Sequence[str]], Floats]) -> Statistics | None:
+        """Of rows that follow it exactly. `rows_in` gives how many are in each joint state of variables."""
+        return None
+
+    def restarted(self, codings: Mapping[str, Coding], ess: float, before: Any = None) -> Self | None:
+        """Ready for more rows beside the statistics from `before`, if only a person can choose its form."""
+        return None
 
     def softened(self) -> Self:
         """With every probability of 0 made tiny. Itself, if it rules out no value."""

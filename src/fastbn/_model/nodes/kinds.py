@@ -2,26 +2,39 @@
 
 import math
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import Coding
 from fastbn._graph.dag import DAG
 from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.noisy_max import NoisyMaxNode
 from fastbn._model.nodes.regression import RegressionNode
 from fastbn._model.nodes.table import MOST_PARENTS, TableNode
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.memory import size_text
 from fastbn._scores.gaussian.floor import variance_floor
 
-KINDS: tuple[type[Conditional], ...] = (RegressionNode, TableNode)  # an entry is the first whose key it has
+# An entry is the first whose key it has.
+KINDS: tuple[type[Conditional], ...] = (NoisyMaxNode, RegressionNode, TableNode)
 
 MOST_ENTRIES = 100_000_000  # in all the tables of a network
 
 
-def unfitted(dag: DAG, data: CodedTable, ess: float) -> dict[str, Conditional]:
-    """For each variable, a node of the right kind and settings, ready for `statistics` and `fit`."""
-    nodes: dict[str, Conditional] = {}
-    for node, shape in table_shapes(dag, data.codings, data.numbers).items():
+def unfitted(
+    dag: DAG,
+    data: CodedTable,
+    ess: float,
+    like: Mapping[str, Conditional] | None = None,
+    before: Mapping[str, Any] | None = None,
+) -> dict[str, Conditional]:
+    """For each variable, a node of the right kind and settings, ready for `statistics` and `fit`.
+
+    Those of `like` whose form a person chose keep it, and hold fixed any statistics from `before`.
+    """
+    kept = (node.restarted(data.codings, ess, (before or {}).get(v)) for v, node in (like or {}).items())
+    nodes = {node.variable: node for node in kept if node}
+    for node, shape in table_shapes(dag, data.codings, data.numbers, nodes.keys()).items():
         parents = dag.parents(node)
         if node in data.numbers:
             switches, numbers = (
@@ -35,11 +48,11 @@ def unfitted(dag: DAG, data: CodedTable, ess: float) -> dict[str, Conditional]:
 
 
 def table_shapes(
-    dag: DAG, codings: Mapping[str, Coding], continuous: Collection[str] = ()
+    dag: DAG, codings: Mapping[str, Coding], continuous: Collection[str] = (), without: Collection[str] = ()
 ) -> dict[str, tuple[int, ...]]:
     """The shape of each node's table, or of its intercepts if it is continuous. Large ones are refused."""
     shapes, sizes = {}, {}
-    for node in dag.nodes:
+    for node in (node for node in dag.nodes if node not in without):
         family = (*dag.parents(node), node)
         axes = [member for member in family if node not in continuous or member not in continuous]
         shapes[node] = shape = tuple(len(codings[member].labels) for member in axes)

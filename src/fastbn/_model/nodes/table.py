@@ -1,7 +1,7 @@
 """A discrete variable with a row of probabilities for each configuration of its parents."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,10 +15,12 @@ from fastbn._model.nodes.stored import StoredNode, alike
 from fastbn._model.nodes.values import States, Values
 from fastbn._model.normal import Floats
 from fastbn._model.regression import padded
+from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import counted
 
 NEARLY_NEVER = 1e-30  # stands for 0, for the rows that are impossible otherwise
 EXACT_SUM = 1e-12  # a row this near to 1 is left alone, so that saving and loading change no bit
+ROW_ROUNDING = 1e-3 + 1e-9  # how far from 1 a row that a person wrote may sum; three times 0.333 passes
 MOST_PARENTS = 62  # a NumPy array has at most 64 axes, and inference adds one for the rows
 
 
@@ -85,6 +87,9 @@ class TableNode(Conditional):
     def fit(self, statistics: Counts) -> Self:
         return type(self)(self.variable, self.parents, statistics.table(), counts=statistics)
 
+    def imagined(self, rows_in: Callable[[Sequence[str]], Floats]) -> Counts:
+        return Counts(rows_in(self.parents)[..., np.newaxis] * self.probabilities, 0)
+
     def to_json(self) -> dict[str, Any]:
         counts = {"counts": {"ess": self.counts.ess, "cells": self.counts.cells}} if self.counts else {}
         return {"table": self.probabilities, **counts}
@@ -130,6 +135,14 @@ class TableNode(Conditional):
     @cached_property
     def _cumulative(self) -> Floats:
         return _cumulative(self.probabilities)
+
+
+def state_named(coding: Coding, label: str, parent: str, where: str) -> int:
+    """The parent's state that a person means at some place in a node. A bin goes by its label."""
+    if (state := coding._exact.get(label) if coding.cuts else coding.state_of(label)) is None:
+        advice = suggestion(label, coding.labels)
+        raise InputError(f'{where} is unknown: "{parent}" has no state "{label}".{advice}')
+    return state
 
 
 def draw_states(table: Floats, given: Sequence[States], uniforms: Floats) -> States:
