@@ -58,7 +58,7 @@ def test_without_strengths_the_states_are_in_their_own_order(load):
         ("0.7 0 0 1", "0.7 0 0.5 0.5", 'line 9: .* for "Cold" = "no" must all be on its last state'),
         ("0.02 0.98", "0.2 0.98", "line 9: .* the leak sum to 1.18"),
         (" 0 0.02 0.98", "", "line 8: .* needs 18 probabilities"),
-        ("noisymax", "noisyadder", "line 5: .* general chance node"),
+        ("noisymax", "noisyadder", "line 6: .* general chance node"),
     ],
 )
 def test_damage_is_named(load, old, new, message):

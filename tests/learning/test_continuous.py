@@ -235,12 +235,12 @@ def test_parent_sets_carry_the_optimum(cli, tmp_path):
     assert bn.learn(tmp_path / "sets.jkl").score == pytest.approx(expected, abs=1e-6)
 
 
-def test_a_format_that_cannot_hold_the_network_is_refused_before_the_search(cli, tmp_path):
+def test_a_format_that_holds_only_tables_gets_bins(cli, tmp_path):
     cells = random_cells(np.random.default_rng(2), 3, 50, hard_share=0)
     bn.Dataset(read(cells)).save(table := tmp_path / "table.csv")
-    status, output, errors = cli("learn", table, "--continuous", "-o", tmp_path / "network.bif")
-    assert (status, output) == (2, "")
-    assert "cannot hold continuous nodes" in errors
+    status, _, errors = cli("learn", table, "--continuous", "-o", tmp_path / "network.bif")
+    assert status == 0 and "BIF has no continuous variables" in errors
+    assert len(bn.load(tmp_path / "network.bif").states["c0"]) == 4
     assert cli("learn", table, "--continuous", "-o", tmp_path / "network.json")[0] == 0
     assert bn.load(tmp_path / "network.json").continuous == ("c0", "c1", "c2")
 

@@ -190,7 +190,9 @@ class _Numbers(_Family):
     def doubting(self, fit):
         def misfit(*doubted):
             residuals = self.residuals(fit.target, fit.terms, self.fitted, self.shifts, doubted)
-            return self.weights @ np.log(4 + (residuals / self.spread(fit.target, fit.squares, self.fitted.sum())) ** 2)
+            return self.weights @ np.log(
+                4 + (residuals / self.spread(fit.target, fit.squares, self.fitted.sum())) ** 2
+            )
 
         doubted = tuple(name for name in self.numeric if misfit(name) < misfit() - 1e-6)
         residuals = self.residuals(fit.target, fit.terms, self.fitted, self.shifts, doubted)

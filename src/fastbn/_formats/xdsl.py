@@ -128,7 +128,7 @@ def _add_noisy(draft: Draft, node: Element, parents: list[str]) -> None:
         return line_of_word(given.text, given.line, row * width)
 
     chances = draft.checked_rows(name, entries.reshape(-1, width), describe, line_of)[:, ::-1]
-    acts = chances[:-1, 1:].any(axis=1)
+    acts = chances[:-1, 1:].sum(axis=1) > 0
     for row in {parent: row for row, (parent, _) in enumerate(causes)}.values():
         if acts[row]:
             problem = "must all be on its last state, since <strengths> puts that one last"
@@ -227,7 +227,7 @@ def _noisy_lines(node: NoisyMaxNode, order: Sequence[int], spelling: Spelling) -
     labels = spelling.labels[node.variable]
     yield f'    <noisymax id="{spelling.names[node.variable]}">'
     yield from (f'      <state id="{labels[state]}" />' for state in order)
-    idle = ~node.padded[:, 1:].any(axis=1)
+    idle = node.padded[:, 1:].sum(axis=1) == 0
     strengths = [np.argsort(idle[rows], kind="stable") for rows in node.places.values()]
     if node.parents:
         yield f"      <parents>{' '.join(spelling.names[parent] for parent in node.parents)}</parents>"

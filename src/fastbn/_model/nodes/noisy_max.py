@@ -145,7 +145,8 @@ class NoisyMaxNode(Conditional):
         own, reached = _reached_and_stops(self.padded)[0][:, :-1], np.ones(1)
         for row in self._rows(values):
             reached = reached * own[row]
-        return np.argsort(self.ranks)[(reached <= rng.random(shape)[..., np.newaxis]).sum(axis=-1)]
+        rank: States = (reached <= rng.random(shape)[..., np.newaxis]).sum(axis=-1)
+        return np.argsort(self.ranks)[rank]
 
     def statistics(self, values: Values, weights: Floats | None) -> Counts:
         """How often each cause brought about each state. That is never seen, so it is found by EM."""
@@ -153,16 +154,17 @@ class NoisyMaxNode(Conditional):
         rows = np.array(np.broadcast_arrays(*self._rows(values), rank)[:-1])
         cause, record = np.nonzero(rows < shape[0])
         cells = rows[cause, record] * shape[1] + rank[record]
-        weights = np.ones(len(record)) if weights is None else weights[record]
-        present = np.bincount(cells, weights, self.chances.size).reshape(shape)
+        shares: Floats = np.ones(len(record)) if weights is None else weights[record]
+        present = np.bincount(cells, shares, self.chances.size).reshape(shape).astype(np.float64)
         prior, chances = self.prior or Counts(np.zeros(shape), 0), self.chances + _NUDGE
-        cells, record, weights = (own[rank[record] > 0] for own in (cells, record, weights))
+        is_hidden = rank[record] > 0  # in the other rows, every cause brought about the lowest state
+        cells, record, shares = cells[is_hidden], record[is_hidden], shares[is_hidden]
         for _ in range(_MOST_ROUNDS):
             reached, stops = _reached_and_stops(chances)
             with np.errstate(divide="ignore"):
                 some = -np.expm1(np.bincount(record, np.log1p(-stops).take(cells)))
-            at = np.bincount(cells, weights * stops.take(cells) / some[record], present.size).reshape(shape)
-            counts = np.column_stack([present[:, 0], at[:, 1:]])
+            at = np.bincount(cells, shares * stops.take(cells) / some[record], present.size).reshape(shape)
+            counts: Floats = np.column_stack([present[:, 0], at[:, 1:]])
             lower = np.maximum(present - counts, 0)[:, 1:] / reached[:, :-1]
             counts[:, :-1] += chances[:, :-1] * np.cumsum(lower[:, ::-1], axis=1)[:, ::-1]
             last, chances = chances, np.maximum(self.fit(prior + Counts(counts, 0)).chances, NEARLY_NEVER)
@@ -200,7 +202,7 @@ class NoisyMaxNode(Conditional):
         labels = {member: stored.codings[member].labels for member in (*stored.parents, stored.name)}
         try:
             own = stored.fields[cls.key]
-            states, causes = tuple(own["states"]), [(p, label) for p, label in own["causes"]]
+            states, causes = tuple(own["states"]), tuple((p, label) for p, label in own["causes"])
             is_sound = sorted(states) == sorted(labels[stored.name]) and len(set(causes)) == len(causes)
         except (TypeError, ValueError, KeyError):
             is_sound = False
@@ -210,8 +212,8 @@ class NoisyMaxNode(Conditional):
             )
         *rows, leak = chances = stored.array(cls.key, "chances", (len(causes) + 1, len(states)), 0)
         given = NoisyMax(dict(zip(causes, rows, strict=True)), leak=leak, states=states)
-        node: Any = given._node(stored.name, stored.codings)
-        node = replace(node, parents=tuple(sorted(stored.parents)), labels=labels)
+        causes, chances = (checked := given._node(stored.name, stored.codings)).causes, checked.chances
+        node = cls(stored.name, tuple(sorted(stored.parents)), states, causes, chances, labels)
         if "counts" not in stored.fields:
             return node
         counts = Counts(

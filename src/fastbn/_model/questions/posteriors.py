@@ -18,6 +18,7 @@ from fastbn._runtime.errors import InputError, LimitError
 
 _BYTES_A_DICT_ENTRY = 160  # beside 8 for each label in its key
 _STARTS = 2000
+_FINALISTS = 20  # the commonest of those, which are compared by their probabilities
 _MOST_SWEEPS = 10
 
 
@@ -67,12 +68,13 @@ def most_probable(case: Case, variables: Sequence[str] | None) -> dict[str, Any]
 
 
 def _climbed(case: Case, nodes: Sequence[str]) -> dict[str, int]:
-    """From the commonest of some draws, each in turn moves to its likeliest state (Besag 1986)."""
+    """From the likeliest of some draws, each in turn moves to its likeliest state (Besag 1986)."""
     if not nodes:
         return {}
     drawn = case.inference.draws(_STARTS, case.quiet(), np.random.default_rng(case.seed)).select(nodes)
     rows, counts = np.unique(drawn.codes.T, axis=0, return_counts=True)
-    states = dict(zip(nodes, rows[counts.argmax()].tolist(), strict=True))
+    starts = (dict(zip(nodes, row, strict=True)) for row in rows[np.argsort(-counts)[:_FINALISTS]].tolist())
+    states = max(starts, key=lambda own: case.inference.log_probability(case.quiet().seeing(case.seen | own)))
     for _ in range(_MOST_SWEEPS):
         before = dict(states)
         for node in nodes:

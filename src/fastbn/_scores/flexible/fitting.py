@@ -61,7 +61,9 @@ class Fitter:
         centre, unit = basis.centres[target], basis.units[target]
 
         def spread(own: _Members, coefficients: list[float], spreads: Iterable[float]) -> Spread:
-            predictor = self._predictor(own, [unit * coefficient for coefficient in coefficients], fit["doubted"])
+            predictor = self._predictor(
+                own, [unit * coefficient for coefficient in coefficients], fit["doubted"]
+            )
             moved = replace(predictor, intercept=centre + predictor.intercept)
             return Spread(moved, *(unit * fit["size"] * factor for factor in spreads))
 
@@ -93,7 +95,9 @@ class Fitter:
         separate = {tuple(int(self._sample.codes[u][row]) for u in by): own for row, own in by_row.items()}
         return ByConfiguration(pooled, tuple(self._names[u] for u in by if separate), separate)
 
-    def _predictor(self, members: _Members, coefficients: list[float], doubted: Sequence[int] = (), is_held: bool = False) -> Predictor:
+    def _predictor(
+        self, members: _Members, coefficients: list[float], doubted: Sequence[int] = (), is_held: bool = False
+    ) -> Predictor:
         intercept, pairs = coefficients[0], sorted(zip(members, coefficients[1:], strict=True))
         terms: dict[str, Curve | Shifts] = {}
         for u, group in groupby(pairs, key=lambda pair: pair[0][0]):
