@@ -62,7 +62,7 @@ def test_the_three_ways_with_gaps():
         ([*X, "-inf"], {"continuous": True}, '"-inf" at line 42 of table.csv, which is infinite'),
         ([*GAPPY, "1e999"], {"missing": "drop"}, "at line 42"),
         ([*X * 1e200], {}, "past 1e\\+150"),
-        ([*X, "many"], {}, 'such as "many".*na_values'),
+        ([*X, "many", "many"], {}, 'such as "many".*na_values'),
         (["NA"] * 3, {}, "has no values"),
         (X, {"bins": {"x": 3}}, "Both continuous and bins"),
         (X, {"continuous": ["z"]}, "not a column"),

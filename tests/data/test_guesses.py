@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from reference.tables import column, noted
+from reference.tables import column, content, noted
 
 import fastbn as bn
 from fastbn._data.cells import Cells, Column
+from fastbn._data.options import Known
+from fastbn._data.read import read_nodes
 
 RANDOM = np.random.default_rng(0)
 LONG = (10**9 + RANDOM.choice(10**9, 400, replace=False)).tolist()
@@ -59,6 +61,38 @@ def test_a_mark_among_labels_may_be_a_state(values, states, doubt):
     assert data.states["x"] == states and noted(data, "Kept a mark", "na_values") == doubt
 
 
+@pytest.mark.parametrize(
+    ("strays", "are_gaps"),
+    [
+        (["unknown"] * 9, True),
+        (["Refused", "Don't know", "n.a.", "not measured"] * 3, True),
+        (["about 3"], True),
+        (["<0.01"] * 9, False),
+        (["X", "Y", "MT"] * 3, False),
+    ],
+)
+@pytest.mark.parametrize("missing", ["state", "drop"])
+def test_words_among_many_numbers(strays, are_gaps, missing):
+    table = {"x": [*DECIMALS, *strays]}
+    data = bn.read_data(table, columns="x", missing=missing)
+    assert noted(data, "as a gap", strays[0]) == are_gaps != noted(data, "Read as text", strays[0])
+    assert strays[0] in bn.read_data(table, columns="x", na_values=[]).states["x"]
+    if are_gaps:
+        assert content(data) == content(bn.read_data({"x": DECIMALS + [None] * len(strays)}, missing=missing))
+        again = read_nodes(table, ["x"], {"missing": missing}, Known(data._table.codings))
+        assert content(again) == content(data)
+
+
+def test_a_full_stop_makes_no_other_label():
+    table = {"x": ["North", "North.", "north", "Co.", "1", "1.", "A", "A."]}
+    data = bn.read_data(table)
+    assert data.states["x"] == ("1", "1.", "A", "A.", "Co.", "North") and noted(data, "full stop", '"North."')
+    assert (
+        data._table.codings["x"].code("North.") == 5
+        and "North." in bn.read_data(table, case="keep").states["x"]
+    )
+
+
 def test_a_column_that_cannot_be_read():
     lists = Column("tags", [None], np.zeros(2, np.uint8), unreadable="it holds lists")
     cells = Cells((Column.of_texts("a", "xy"), lists))
@@ -69,7 +103,7 @@ def test_a_column_that_cannot_be_read():
 
 
 def test_a_thing_is_said_once_and_doubts_come_first():
-    dates, strays = ["01/02/2024", "03/04/2024"] * 39 + [None] * 2, [*DECIMALS, "unknown"] * 2
+    dates, strays = ["01/02/2024", "03/04/2024"] * 39 + [None] * 2, [*DECIMALS, "<5"] * 2
     notes = bn.read_data({"n": [1, 2] * 40, "d1": dates, "d2": dates, "s1": strays, "s2": strays}).notes
     assert [[name for name in ("n", "d1", "d2", "s1", "s2") if f'"{name}"' in note] for note in notes] == [
         ["s1", "s2"],

@@ -25,6 +25,7 @@ def parsed(*arguments, decorator=read_options):
         (["--continuous", "--bins-for", "y"], {"continuous": True, "bins_for": "y"}),
         (["--continuous-columns", "a,b", "--lags", "2"], {"continuous": ["a", "b"], "lags": 2}),
         (["--header-rows", "0", "--names", "a,b"], {"header_rows": 0, "names": ["a", "b"]}),
+        (["--no-continuous"], {"continuous": False}),
         (["--bins", "3"], {"bins": 3}),
         (["--bins", "3", "--bins", "a=b=2", "--bins", "c=none"], {"bins": {"*": 3, "a=b": 2, "c": "none"}}),
         (["--bins", "a=18,", "--bins", "b=-1,2.5"], {"bins": {"a": ["18"], "b": ["-1", "2.5"]}}),

@@ -53,9 +53,8 @@ _TABLE_FLAGS: dict[str, dict[str, Any]] = {
     },
     "bins_for": {"metavar": "COLUMN", "help": "Choose each binned column's cuts to predict this column."},
     "continuous": {
-        "is_flag": True,
         "default": None,
-        "help": "Keep columns of many numbers as numbers, not bins.",
+        "help": "Keep columns of many numbers as numbers, or cut them all into bins.",
     },
     "continuous_columns": _list("A,B", "Keep just these columns as numbers, however few their values."),
     "missing": {
@@ -76,7 +75,9 @@ _TABLE_FLAGS: dict[str, dict[str, Any]] = {
     "series": {"metavar": "COLUMN", "help": "With --lags, the column that tells subjects apart."},
 }
 _FILE_FLAGS: dict[str, dict[str, Any]] = {
-    "na_values": _list("X,Y", "The texts that mean a gap, in place of NA, N/A, NaN, null and ?."),
+    "na_values": _list(
+        "X,Y", "The texts that mean a gap, in place of NA, N/A, NaN, null, ? and codes like -999."
+    ),
     "sep": {"metavar": "CHARACTER", "help": 'The separator, or "tab" (default: detected).'},
     "encoding": {"metavar": "NAME", "help": "The encoding, if not UTF-8, UTF-16 or cp1252."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook (default: the first with a table)."},
@@ -88,7 +89,7 @@ _FILE_FLAGS: dict[str, dict[str, Any]] = {
     "footer_rows": {
         "type": int,
         "metavar": "N",
-        "help": "How many rows at the end are not data (default: notes below the table are found).",
+        "help": "How many rows at the end are not data (default: notes and totals are found).",
     },
     "names": _list("A,B", "The columns' names. Without --header-rows, the file has no header."),
 }
@@ -116,11 +117,12 @@ def _gathered(command: _Command, flags: dict[str, dict[str, Any]]) -> _Command:
         if "continuous_columns" in reading:
             if "continuous" in reading:
                 raise click.UsageError(
-                    "Give --continuous for all columns of numbers, or --continuous-columns, not both."
+                    "Give --[no-]continuous for all columns of numbers, or --continuous-columns, not both."
                 )
             reading["continuous"] = reading.pop("continuous_columns")
         return command(*arguments, reading=reading, **options)
 
     for name, settings in reversed(flags.items()):
-        click.option(f"--{name.replace('_', '-')}", **settings)(gather)
+        flag = "--continuous/--no-continuous" if name == "continuous" else f"--{name.replace('_', '-')}"
+        click.option(flag, **settings)(gather)
     return gather

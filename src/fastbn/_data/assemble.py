@@ -13,7 +13,7 @@ from fastbn._data.coding import GAP, Gaps
 from fastbn._data.columns.bins import classes_of
 from fastbn._data.columns.gap_codes import codes_of_table
 from fastbn._data.columns.interventions import describe_interventions, read_interventions
-from fastbn._data.columns.matching import Matched, match
+from fastbn._data.columns.matching import Matched, match, without_strays
 from fastbn._data.columns.selection import by_name, left_out
 from fastbn._data.columns.survey import Survey
 from fastbn._data.columns.variables import NUMBERS_KEEP_GAPS, Coder, Variable
@@ -52,13 +52,17 @@ def assemble(
     readings, present = {name: readings[name] for name in names}, kept.copy()
     for name, reading in readings.items():
         report.add_gap_codes(name, reading.gap_codes)
+        if reading.strays:
+            report.add_example("gap words", name, named(reading.strays))
     if rules.missing == "drop" and not (complete := _complete(readings, weights, report)).all():
         kept[kept] = complete
         cells, weights = cells.take(complete), None if weights is None else weights[complete]
         readings = _without(_readings(cells, names, weights, rules, known), codes)
 
     variables = _variables(readings, Coder(cells, weights, rules, report), known)
-    data = table_of(variables, weights).replace(left_out=reasons, missing=rules.missing)
+    data = table_of(variables, weights).replace(
+        left_out=reasons, missing=rules.missing, numbers_unasked=rules.finds_numbers
+    )
     if keep_uncut:
         data = data.replace(uncut={name: v.uncut for name, v in variables.items() if v.uncut is not None})
     if rules.missing == "em" and (blank := int(np.sum(data.codes.min(axis=0) == GAP))):
@@ -122,13 +126,9 @@ def _readings(
     readings: _Readings = {}
     for name in names:
         if _keeps_coding(name, rules, known):
-            readings[name] = match(
-                table[name],
-                known.codings[name],
-                cells,
-                rules.na_values,
-                _stays_continuous(name, rules, known),
-            )
+            continuous = _stays_continuous(name, rules, known)
+            matched = match(table[name], known.codings[name], cells, rules.na_values, continuous)
+            readings[name] = without_strays(matched) if gaps.usual else matched
         else:
             readings[name] = Survey(table[name], cells, weights, gaps, rules.dates)
     return readings

@@ -12,7 +12,9 @@ from fastbn._data.cells import Column
 from fastbn._data.clock import Clock
 from fastbn._data.coding import GAP, Coding
 from fastbn._data.labels import unused_name
+from fastbn._data.report import says_numbers_are_kept
 from fastbn._runtime.errors import suggestion
+from fastbn._runtime.wording import named
 
 _ABSENT = {
     "empty": "has no values: every cell of its column is a gap.",
@@ -67,6 +69,7 @@ class CodedTable:
     uncut: Mapping[str, Uncut] = field(default_factory=dict)  # only for cross-validation, which cuts anew
     left_out: Mapping[str, str] = field(default_factory=dict)  # columns, each with the rule that left it out
     missing: str = "state"  # as the option of that name
+    numbers_unasked: bool = False  # whether `continuous=None` chose them, so that bins may stand in
 
     def __post_init__(self) -> None:
         """Kernels read the arrays in place, and take the continuous variables in the order of the columns."""
@@ -141,6 +144,15 @@ class CodedTable:
 
     def replace(self, **changes: Any) -> "CodedTable":
         return replace(self, **changes)
+
+    def labelled_for(self, user: str) -> "CodedTable":
+        """With bins in place of the numbers that nobody asked for, since this `user` takes only labels."""
+        if not (self.numbers_unasked and self.numbers):
+            return self
+        columns = named(dict.fromkeys(self.lagged.get(name, (name,))[0] for name in self.numbers))
+        notes = [note for note in self.notes if not says_numbers_are_kept(note)]
+        notes.append(f"Binned {columns}, because {user} takes only labels. Change the bins with bins.")
+        return self.replace(numbers={}, notes=notes, numbers_unasked=False)
 
     def why_absent(self, name: str) -> str:
         """The end of a sentence about a name that is no variable, after "which"."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.labels import CASES, cell_text, cleaned, folded, one_word
+from fastbn._data.labels import CASES, cell_text, cleaned, ends_in_stop, folded, one_word
 from fastbn._data.moments import DATE_ORDERS, parse_date, parse_time
 from fastbn._data.numerals import Number, is_decorated, parse_either
 from fastbn._runtime.errors import InputError
@@ -163,6 +163,8 @@ class Coding:
         text = cleaned(text)
         if text in self._cleaned:
             return self._cleaned[text]
+        if self.case != "keep" and ends_in_stop(text) and (state := self.state_of(text[:-1])) is not None:
+            return state
         value = self.value_of(text, decimal, dates)
         if value is not None and self.cuts is not None:
             return bisect_left(self.cuts, value) if self.covers(value) else None

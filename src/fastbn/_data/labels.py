@@ -88,6 +88,11 @@ def one_word(spellings: Collection[str], column: Collection[str], case: str) -> 
     return len(odd) <= (letters >= 5)
 
 
+def ends_in_stop(label: str) -> bool:
+    """Whether a word is followed by a full stop."""
+    return label.endswith(".") and len(label) > 2 and label[-3:-1].isalpha()
+
+
 def unused_name(name: str, taken: Collection[str]) -> str:
     while name in taken:
         name += "_"

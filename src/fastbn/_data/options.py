@@ -17,6 +17,7 @@ from fastbn._runtime.wording import named, quoted
 
 MISSING = ("state", "drop", "em")
 DEFAULT_BINS = 4
+DEFAULT_CONTINUOUS: bool | None = False
 
 _ROLES = ("weights", "interventions", "time", "series")  # options that name a column which is no variable
 
@@ -51,7 +52,7 @@ class ReadOptions(RowOptions, total=False):
     weights: str | None
     bins: Bins | None
     bins_for: str | None
-    continuous: bool | Names
+    continuous: bool | Names | None
     missing: str
     case: str
     dates: str | None
@@ -95,7 +96,8 @@ class ReadRules:
     bins: Mapping[str, BinRule]
     bins_for_all: bool  # whether `default_bins` was asked for
     bins_for: str | None
-    continuous: bool | tuple[str, ...] | None  # None if the option was not given
+    continuous: bool | tuple[str, ...] | None  # None leaves a network's variables as they are
+    finds_numbers: bool  # whether each new column is judged to be a measurement or labels
     missing: str
     na_values: tuple[str, ...] | None
     case: str
@@ -147,12 +149,15 @@ def checked_rules(options: Mapping[str, Any], columns: Collection[str]) -> ReadR
                 f"Both continuous and bins name {named(both)}. Leave each column in one of them."
             )
     roles = {role: name for role in _ROLES if (name := checked_name(role, options.get(role), columns))}
+    bins_for_all = "*" in bins if isinstance(bins, Mapping) else bins is not None
+    unasked = options.get("continuous", DEFAULT_CONTINUOUS) is None
     rules = ReadRules(
         default_bins=default_bins,
         bins=bin_rules,
-        bins_for_all="*" in bins if isinstance(bins, Mapping) else bins is not None,
+        bins_for_all=bins_for_all,
         bins_for=checked_name("bins_for", options.get("bins_for"), columns),
         continuous=continuous,
+        finds_numbers=unasked and not bins_for_all and options.get("bins_for") is None,
         missing=options.get("missing", "state"),
         na_values=checked_na_values(options.get("na_values")),
         case=options.get("case", "auto"),

@@ -13,6 +13,7 @@ from fastbn._data.columns.selection import chosen
 from fastbn._data.columns.variables import Coder, Variable
 from fastbn._data.dataset import Dataset, coded_in
 from fastbn._data.options import (
+    DEFAULT_CONTINUOUS,
     Bins,
     Known,
     Names,
@@ -31,7 +32,7 @@ from fastbn._runtime.wording import quoted
 
 __all__ = ["ReadOptions", "as_dataset", "read_cells", "read_data", "read_for_folds", "read_nodes"]
 
-_DEFAULTS = {"missing": "state", "case": "auto", "continuous": False}
+_DEFAULTS = {"missing": "state", "case": "auto", "continuous": DEFAULT_CONTINUOUS}
 
 
 def read_data(
@@ -42,7 +43,7 @@ def read_data(
     weights: str | None = None,
     bins: Bins | None = None,
     bins_for: str | None = None,
-    continuous: bool | Names = False,
+    continuous: bool | Names | None = DEFAULT_CONTINUOUS,
     missing: str = "state",
     na_values: Iterable[object] | None = None,
     sep: str | None = None,
@@ -70,16 +71,18 @@ def read_data(
             gives single columns a count, cut points or "none"; its key "*" stands for the other columns.
         bins_for: a column to predict. The cuts of each binned column, and their number, are chosen for it.
         continuous: True keeps as numbers each column of numbers that would be binned, and that `bins` does
-            not name. A list keeps just those columns as numbers, however few their values.
+            not name. A list keeps just those columns as numbers, however few their values. None is as True,
+            but codes such as postcodes stay labels, and whatever needs labels gets bins. False bins them all.
         missing: "state" makes a gap the state `(missing)`, "drop" leaves out its row, and "em" keeps it as
             unknown.
-        na_values: the texts that mean a gap, in place of NA, N/A, NaN, null and ?. An empty cell always does.
+        na_values: the texts that mean a gap, in place of NA, N/A, NaN, null, ? and codes such as -999. An
+            empty cell always does.
         sep: the separator of a text file, if not to be detected among comma, semicolon, tab and bar.
         encoding: the encoding of a text file, if not UTF-8, UTF-16 or cp1252.
         sheet: the name of a workbook's sheet, or its position from 0.
         header_rows: how many rows a file's header has: 0 for none, or 2 or 3 for a survey export, whose first
             row names the columns. By default it is worked out.
-        footer_rows: how many rows at the end of a file are not data. By default notes there are found.
+        footer_rows: how many rows at the end of a file are not data. By default notes and totals are found.
         names: the names of the columns. Without `header_rows`, the file is taken to have no header.
         case: labels that differ only in case are merged where they are words ("auto"), always ("fold") or
             never ("keep").
@@ -87,7 +90,8 @@ def read_data(
         interventions: the column that names the variables which an experiment set in each row, with ";"
             between them. It is blank where none was.
         lags: for a time series, how many steps each row looks back. `X` is joined by `X[t-1]` and so on.
-        time: with `lags`, the column that orders the rows. By default they are in the table's order.
+        time: with `lags`, the column that orders the rows. By default it is a frame's index of times, or
+            else they are in the table's order.
         series: with `lags`, the column that tells subjects apart.
 
     Examples:
@@ -147,9 +151,7 @@ def _read(
     usual_gaps = options.get("na_values") is None and all(c.na_values is None for c in known.codings.values())
     cells = read_cells(source, numbers=usual_gaps, to_learn=True, **of_file)
     if known.lagged and not known.lagged.keys() <= set(cells.variable_names()):
-        options = _timing(known, cells) | {
-            name: value for name, value in options.items() if value is not None
-        }
+        options |= {name: value for name, value in _timing(known, cells).items() if options.get(name) is None}
     if options.get("lags") and cells.index:
         cells, clock = clock_from_index(cells, Clock(options.get("time"), options.get("series")))
         options |= {"time": clock.time, "series": clock.series}
@@ -206,7 +208,8 @@ def _conformed(data: CodedTable, known: Known) -> CodedTable:
     for column, codes in zip(cells.columns, data.codes, strict=True):
         name, own = column.name, data.codings[column.name]
         variables[name], theirs = Variable(own, codes, data.numbers.get(name)), known.codings.get(name)
-        if theirs is None or (name in data.numbers and name not in known.continuous):
+        asked = name in data.numbers and not data.numbers_unasked
+        if theirs is None or (asked and name not in known.continuous):
             continue
         continuous = name in known.continuous
         matched = match(column, theirs, cells, (), continuous)

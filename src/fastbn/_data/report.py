@@ -21,6 +21,8 @@ _DOUBTS = {
     "If it was read wrongly, save the column as plain numbers.",
     "gap marks": "Took a mark that stands for no value as a gap, in {}. "
     "To keep it as a label, list the real gaps in na_values.",
+    "gap words": "Took a text among many numbers or dates as a gap, in {}. "
+    "If it is a value, correct it. To read the column as labels, list the real gaps in na_values.",
     "gap codes": "Took a number that stands for no value as a gap, in {}. "
     "To keep it as a value, list the real gaps in na_values.",
     "marks kept": "Kept a mark as a state in {}. If it means a gap, list it in na_values.",
@@ -29,12 +31,16 @@ _DOUBTS = {
     "To keep one, name it in columns.",
     "gappy": "Binned {}, because a continuous variable has no state for gaps. "
     'To keep the numbers, set missing to "drop" or "em".',
+    "codes": "Took the numbers in {} as codes, each a label. To keep them as numbers, set continuous=True.",
+    "infinite": "Binned {}, because a continuous variable must be finite. "
+    "If infinity means a gap, list it in na_values.",
     "new states": "Added states that the network did not have: {}.",
     "own bins": "Kept the Dataset's own bins, which are not the network's, in {}.",
     "case kept": "Kept apart labels that differ only in case, which may carry meaning, in {}. "
     'To merge them, set case to "fold".',
     "case folded": 'Merged labels that differ only in case in {}. To keep them apart, set case to "keep".',
-    "full stop": "Kept apart labels that differ only by a full stop in {}.",
+    "full stop": "Merged labels that differ only by a full stop in {}. "
+    'To keep them apart, set case to "keep".',
 }
 _ROUTINE = {
     "index": "Left out {}: an index that was saved with the table.",
@@ -49,7 +55,7 @@ _ROUTINE = {
     "same value": "Merged different spellings of one value in {}.",
     "gaps state": 'Gaps in {} are the state "(missing)". '
     'Set missing to "drop" to leave out their rows, or to "em" to estimate them.',
-    "gaps numbers": "Gaps in {} stay gaps among the numbers, and no row is lost. "
+    "gaps numbers": "Gaps in {} are kept, and no row is lost. "
     'Set missing to "drop" to leave out their rows, or to "em" to estimate them.',
     "gaps em": "Gaps in {} are kept as unknown values, to be estimated by EM.",
     "constant": "Only one state in {}: a constant stays as a node with no edges.",
@@ -100,6 +106,11 @@ class Report:
             for rule, text in rules.items()
             if rule in self._columns
         ]
+
+
+def says_numbers_are_kept(note: str) -> bool:
+    start, end = _ROUTINE["continuous"].split("{}")
+    return note.startswith(start) and end in note
 
 
 def with_example(name: str, example: str) -> str:

@@ -1,5 +1,6 @@
 """A column whose variable already has a coding, as in new rows for a network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from fastbn._data.cells import Cells, Column
 from fastbn._data.coding import GAP, Coding, Gaps
 from fastbn._data.columns.bins import bin_codes
 from fastbn._data.columns.gap_codes import codes_beyond
+from fastbn._data.columns.strays import MOST_STRAYS, are_gaps
+from fastbn._data.limits import FEW_VALUES
 from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date
 from fastbn._data.numerals import decimal_mark
 from fastbn._runtime.errors import InputError
@@ -31,6 +34,7 @@ class Matched:
     unseen: list[str]
     values: NDArray[np.float64] | None
     gap_codes: tuple[float, ...] = ()  # the numbers such as -999 that it holds, and that were taken as gaps
+    strays: Sequence[str] = ()  # and the texts
 
     @property
     def unknown(self) -> NDArray[np.bool_]:
@@ -50,6 +54,21 @@ def match(
         )
     matched = _matched(column, coding, reading, cells, na_values, continuous)
     return _without_codes(matched) if coding.kind == "number" and reading.na_values is None else matched
+
+
+def without_strays(matched: Matched) -> Matched:
+    """To learn from, a few texts among many numbers or dates are gaps, as they were in the first rows."""
+    column, values = matched.column, matched.values
+    if values is None or not matched.unseen or matched.coding.na_values is not None:
+        return matched
+    if len(matched.unseen) > MOST_STRAYS or len(np.unique(values[~np.isnan(values)])) <= FEW_VALUES:
+        return matched
+    rows = {
+        stray: float(column.holds(text == stray for text in column.cleaned).sum()) for stray in matched.unseen
+    }
+    if not are_gaps(rows, len(values)) or any(matched.coding.value_of(text) is not None for text in rows):
+        return matched
+    return replace(matched, blank=matched.blank | matched.unknown, unseen=[], strays=matched.unseen)
 
 
 def _without_codes(matched: Matched) -> Matched:

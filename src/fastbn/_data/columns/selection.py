@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.columns.identifiers import is_identifier, is_index
+from fastbn._data.columns.identifiers import holds_codes, is_identifier, is_index
 from fastbn._data.columns.survey import Survey
 from fastbn._data.labels import cleaned
 from fastbn._data.options import Names, ReadRules, checked_names
@@ -42,7 +42,7 @@ def left_out(
             reasons[name] = "empty"
         elif not wanted and unnamed.get(name):
             reasons[name] = "index"
-        elif not wanted and is_identifier(survey):
+        elif not wanted and (is_identifier(survey) or (rules.finds_numbers and _are_own_codes(survey))):
             reasons[name] = "identifier"
             if survey.meaning.doubt:
                 report.add(*survey.meaning.doubt)
@@ -54,6 +54,11 @@ def left_out(
             continue
         report.add(reasons[name], shown)
     return reasons
+
+
+def _are_own_codes(survey: Survey) -> bool:
+    """As for text, codes that seldom repeat only tell rows apart."""
+    return holds_codes(survey) and 2 * survey.distinct > survey.filled_rows()
 
 
 def _unnamed(cells: Cells) -> dict[str, bool]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastbn._data.coding import GAP
 from fastbn._data.columns.survey import Survey
-from fastbn._data.labels import folded, one_word
+from fastbn._data.labels import ends_in_stop, folded, one_word
 from fastbn._data.limits import check_states
 from fastbn._data.numerals import Number, is_decorated, number_text
 from fastbn._data.report import Report
@@ -76,11 +76,20 @@ def _by_label(survey: Survey, case: str, report: Report) -> _States:
         report.add_example("case folded", name, named(sorted(clashes[0]), 4))
         for group in clashes:
             label_of.update(dict.fromkeys(group, _commonest(group)))
+    if case != "keep":
+        label_of = _without_stops(label_of, name, report)
     labels = sorted(set(label_of.values()))
-    if stop := next((label for label in labels if label.endswith(".") and label[:-1] in label_of), None):
-        report.add_example("full stop", name, named([stop[:-1], stop]))
     places = {label: place for place, label in enumerate(labels)}
     return labels, [places[label_of[text]] for text in survey.texts]
+
+
+def _without_stops(label_of: dict[str, str], name: str, report: Report) -> dict[str, str]:
+    """`No.` joins `No`, where the column has both."""
+    stopped = sorted({label for label in label_of.values() if ends_in_stop(label) and label[:-1] in label_of})
+    if stopped:
+        report.add_example("full stop", name, named([stopped[0][:-1], stopped[0]]))
+    bare = {label: label_of[label[:-1]] for label in stopped}
+    return {text: bare.get(label, label) for text, label in label_of.items()}
 
 
 def _commonest(totals: Mapping[str, float]) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column, starts_varied
 from fastbn._data.coding import GAP_MARK, Gaps
+from fastbn._data.columns.strays import MOST_STRAYS, are_gaps
 from fastbn._data.limits import FEW_VALUES
 from fastbn._data.moments import DATE_ORDERS, needs_order, parse_date, parse_moments
 from fastbn._data.numerals import Number, decimal_mark, parse_either, parse_numbers
@@ -19,7 +20,6 @@ from fastbn._data.report import with_example
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import aside, counted, named, quoted
 
-_MOST_STRAYS = 5
 _FEW_DIGITS = 15  # a float holds them exactly
 
 Doubt = tuple[str, str]  # a rule of `Report`, and the column as its note should show it
@@ -41,7 +41,8 @@ class Survey:
 
     `places` gives the position of each among the column's own texts. Declared categories count as
     occurring, with a total of 0 if they do not. `marks` are the texts such as * that were taken as gaps,
-    and `gap_codes` the numbers such as -999. Many plain numbers have no texts, unless they are `spelt`.
+    `strays` the words, and `gap_codes` the numbers such as -999. Many plain numbers have no texts, unless
+    they are `spelt`.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Survey:
         self._cells, self._gaps, self._dates = cells, gaps, dates
         self.texts: list[str] = []
         self.marks: list[str] = []
+        self.strays: list[str] = []
         self.gap_codes: tuple[float, ...] = ()
         self.meaning = Meaning("number")
         if column.numbers is not None:
@@ -151,8 +153,10 @@ class Survey:
             marks = sorted(set(filter(GAP_MARK.fullmatch, self.texts))) if self._gaps.usual else []
             if marks:
                 self._take_as_gaps(marks)
-            if self.meaning.kind == "text":
-                self.meaning = Meaning(doubt=self._strays() or self._kept(marks))
+            if self.meaning.kind == "text" and (found := self._strays()):
+                self._take_strays(*found, totals)
+            elif self.meaning.kind == "text":
+                self.meaning = Meaning(doubt=self._kept(marks))
         self.totals = totals[self.places]
         self._occurring = len(occurring)
 
@@ -176,9 +180,12 @@ class Survey:
         )
         if rest.kind == "text" or (codes and any(mark[0] not in "#." for mark in marks)):
             marks, rest = [mark for mark in marks if mark[0] == "#"], self.meaning
-        stays = [text not in marks for text in self.texts]
-        self.places, self.texts = self.places[stays], list(compress(self.texts, stays))
+        self._leave_out(marks)
         self.marks, self.meaning = marks, rest
+
+    def _leave_out(self, gaps: Sequence[str]) -> None:
+        stays = [text not in gaps for text in self.texts]
+        self.places, self.texts = self.places[stays], list(compress(self.texts, stays))
 
     def _kept(self, marks: list[str]) -> Doubt | None:
         """Beside other signs, such as +, a mark is plainly a label."""
@@ -187,19 +194,30 @@ class Survey:
         plain = not others or not all(any(map(str.isalnum, text)) for text in others)
         return None if plain or not kept else ("marks kept", f"{quoted(self.column.name)} ({named(kept)})")
 
-    def _strays(self) -> Doubt | None:
-        """Whether a few texts keep a column of many numbers or dates from being one."""
+    def _strays(self) -> tuple[str, list[str]] | None:
+        """The kind of a column of many numbers or dates, and the few texts that keep it from being one."""
         if len(self.texts) <= FEW_VALUES:
             return None
         for kind, fits in (("numbers", _is_number), ("dates", _is_date)):
-            strays = list(islice(filterfalse(fits, self.texts), _MOST_STRAYS + 1))
-            if len(strays) <= _MOST_STRAYS and len(self.texts) - len(strays) > FEW_VALUES:
-                name = quoted(self.column.name)
-                if not strays:
-                    return "mixed spellings", f"{name} ({kind})"
-                words = aside(f": {named(sorted(strays))}")
-                return "strays", f"{name} (besides {kind} it holds {counted(len(strays), 'text')}{words})"
+            strays = list(islice(filterfalse(fits, self.texts), MOST_STRAYS + 1))
+            if len(strays) <= MOST_STRAYS and len(self.texts) - len(strays) > FEW_VALUES:
+                return kind, sorted(set(strays))
         return None
+
+    def _take_strays(self, kind: str, strays: list[str], totals: NDArray[np.float64]) -> None:
+        name, rows = quoted(self.column.name), dict.fromkeys(strays, 0.0)
+        for text, total in zip(self.texts, totals[self.places].tolist(), strict=True):
+            if text in rows:
+                rows[text] += total
+        rest = self._meaning([text for text in self.texts if text not in rows])
+        if not strays:
+            self.meaning = Meaning(doubt=("mixed spellings", f"{name} ({kind})"))
+        elif self._gaps.usual and rest.kind != "text" and are_gaps(rows, totals.sum()):
+            self._leave_out(strays)
+            self.strays, self.meaning = strays, rest
+        else:
+            held = counted(len(strays), "text") + aside(f": {named(strays)}")
+            self.meaning = Meaning(doubt=("strays", f"{name} (besides {kind} it holds {held})"))
 
 
 def _count(values: NDArray[np.float64]) -> int:

@@ -9,6 +9,7 @@ from fastbn._data.cells import Cells, Column
 from fastbn._data.coded import CutRule, Uncut
 from fastbn._data.coding import GAP, GAP_LABEL, Coding, Gaps
 from fastbn._data.columns.bins import binned, cut_texts, given_cuts
+from fastbn._data.columns.identifiers import holds_codes
 from fastbn._data.columns.matching import LARGEST, Matched, check_finite
 from fastbn._data.columns.states import states_of
 from fastbn._data.columns.survey import Survey
@@ -21,6 +22,7 @@ from fastbn._runtime.wording import amount, counted, listed, named, quoted
 
 NUMBERS_KEEP_GAPS = False  # under missing="state"; it needs a source of scores that takes such tables
 
+_HOW_TO_BIN = "To bin them, set continuous=False (--no-continuous)."
 _HOW_TO_KEEP_NUMBERS = "To learn from the numbers themselves, set continuous=True (--continuous)."
 
 
@@ -46,8 +48,14 @@ class Coder:
         name, meaning, rules = survey.column.name, survey.meaning, self.rules
         spelling = meaning.kind, None, meaning.decimal, meaning.dates, rules.case, rules.na_values
         coding = Coding((), *spelling, gap_codes=survey.gap_codes)
-        continuous = self._is_continuous(survey)
-        if (rule := self._cut_rule(survey, continuous, classes is not None)) is None:
+        are_codes = self._are_codes(survey)
+        continuous = not are_codes and self._is_continuous(survey)
+        if are_codes and survey.distinct < survey.column.most_states:
+            self.report.add("codes", quoted(name))
+            rule = None
+        else:
+            rule = self._cut_rule(survey, continuous, classes is not None)
+        if rule is None:
             labels, codes = states_of(survey.spelt(), rules.case, self.report)
             variable = Variable(replace(coding, labels=tuple(labels), ordered=survey.column.ordered), codes)
         else:
@@ -99,10 +107,16 @@ class Coder:
             self.report.add("new states", f"{len(added):,} in {with_example(column.name, named(added, 5))}")
         return variable
 
+    def _are_codes(self, survey: Survey) -> bool:
+        return self.rules.finds_numbers and self._could_be_continuous(survey) and holds_codes(survey)
+
     def _is_continuous(self, survey: Survey) -> bool:
         name, rules = survey.column.name, self.rules
         if not rules.names_continuous(name):
-            wanted = rules.continuous is True and self._could_be_continuous(survey)
+            wanted = (rules.continuous is True or rules.finds_numbers) and self._could_be_continuous(survey)
+            if wanted and rules.finds_numbers and max(map(abs, survey.ends)) > LARGEST:
+                self.report.add("infinite", quoted(name))
+                return False
             if not NUMBERS_KEEP_GAPS and wanted and survey.has_gaps and rules.missing == "state":
                 self.report.add("gappy", quoted(name))
                 return False
@@ -153,7 +167,7 @@ class Coder:
     def _describe_bins(self, survey: Survey, variable: Variable) -> None:
         name, coding = quoted(survey.column.name), variable.coding
         if variable.numbers is not None:
-            self.report.add("continuous", name)
+            self.report.add("continuous", name, _HOW_TO_BIN if self.rules.finds_numbers else "")
             return
         where = f", cut at {listed(cut_texts(coding.cuts, coding.kind), 5)}" if coding.cuts else ""
         shown = f"{name} ({counted(len(coding.labels), 'bin')}{where})"
@@ -161,7 +175,11 @@ class Coder:
             self.report.add("supervised", shown)
             return
         whole = NUMBERS_KEEP_GAPS or not survey.has_gaps or self.rules.missing != "state"
-        offer = whole and not self.rules.continuous and self._could_be_continuous(survey)
+        offer = (
+            whole
+            and not (self.rules.continuous or self.rules.finds_numbers)
+            and self._could_be_continuous(survey)
+        )
         self.report.add("binned", shown, _HOW_TO_KEEP_NUMBERS if offer else "")
 
     def _with_gaps(self, column: Column, variable: Variable) -> Variable:
