@@ -88,6 +88,12 @@ def test_real_values_survive(values):
     assert codes_in({"x": values}) == {}
 
 
+def test_a_shared_code_makes_no_edge():
+    table = {"x": coded(X, -999), "y": coded(Y, -999)}
+    assert not bn.learn(table, threads=1).dag.edges
+    assert bn.learn(table, continuous=True, na_values=[], threads=1).dag.edges
+
+
 def test_columns_share_a_code():
     once = np.where(np.arange(ROWS) == 5, 9999, Y)
     table = {"x": coded(X, 9999), "once": once, "tail": coded(GAINS / 9, 9999), "inside": coded(GAINS, 9999)}

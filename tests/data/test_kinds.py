@@ -69,3 +69,25 @@ def test_bins_stand_in_for_numbers_that_nobody_asked_for(options):
     assert content(data) == content(bn.read_data(TABLE, continuous=False, **options))
     assert noted(data, 'Binned "x" and "y", because K2') and not noted(data, "as numbers")
     assert bn.read_data(TABLE, continuous=True)._table.labelled_for("K2").continuous == ("x", "y")
+
+
+@pytest.mark.filterwarnings("ignore::fastbn.Note")
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda **options: bn.learn(TABLE, score="k2", threads=1, **options).score,
+        lambda **options: bn.score("[x][y|x]", TABLE, score="bdeu", **options),
+        lambda **options: bn.edge_strength("[x][y|x]", TABLE, score="k2", **options).edges,
+        lambda **options: (
+            bn.edge_confidence(TABLE, score="bdeu", method="posterior", threads=1, **options).edges
+        ),
+        lambda **options: (
+            bn.compare_scores(TABLE, scores=["bic", "k2"], folds=2, threads=1, **options)["bic"].parameters
+        ),
+        lambda **options: (
+            bn.fit(bn.learn(TABLE, continuous=False), bn.read_data(TABLE, **options)).cpt("y").tolist()
+        ),
+    ],
+)
+def test_whatever_needs_labels_gets_bins(call):
+    assert call(continuous=None) == call(continuous=False)

@@ -39,7 +39,7 @@ def command(
         raise click.UsageError(f"Cannot write scores as {output}: its name must end in .jkl or .jkl.gz.")
     check_writable(output)
     settings = Settings.checked(score=score, method="exact", **searching)
-    table = as_dataset(data, **reading)
+    table = settings.score.readable(as_dataset(data, **reading))
     notes = (*table.notes, *option_notes(settings))
     echo_notes(notes)
     count = export_parent_sets(table, settings, output)

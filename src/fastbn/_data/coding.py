@@ -220,7 +220,7 @@ class Coding:
         codes = stored.get("gap_codes", [])
         if not isinstance(codes, list) or not all(map(_is_finite, codes)):
             raise InputError('"gap_codes" must be a list of numbers.')
-        read = choices | ends | flags | {"gap_codes": tuple(map(float, codes))}
+        read: dict[str, Any] = choices | ends | flags | {"gap_codes": tuple(map(float, codes))}
         return cls(labels, cuts=cuts, na_values=na_values, means=means, span=span, **read)
 
     @cached_property

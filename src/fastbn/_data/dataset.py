@@ -131,7 +131,8 @@ def _table_state(table: CodedTable) -> State:
 def _table_from(state: State) -> CodedTable:
     codings = {name: Coding.from_json(coding) for name, coding in state["codings"].items()}
     clock = None if state["clock"] is None else Clock.from_json(state["clock"])
-    return CodedTable(**state | {"codings": codings, "clock": clock})
+    state |= {"codings": codings, "clock": clock}
+    return CodedTable(**state)
 
 
 def coded_in(source: object) -> CodedTable | None:

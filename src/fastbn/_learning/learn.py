@@ -123,6 +123,7 @@ def learn(
 
 def learn_dataset(data: CodedTable, settings: Settings, started: float) -> Result:
     """`started` is when the time limit began, on the clock of time.monotonic."""
+    data = settings.score.readable(data)
     check_width(data)
     check_room(data, settings.memory)
     constraints = settings.constraints(data)

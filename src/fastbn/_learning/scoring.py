@@ -85,7 +85,7 @@ def score(
     definition, known = Score.named(score, ess, penalty, model), known_of(dag)
     if known is not None and not (known.continuous or known.lagged):
         known = None
-    dataset = read_nodes(data, structure.nodes, options, known)
+    dataset = definition.readable(read_nodes(data, structure.nodes, options, known))
     for message in () if coded_in(data) else dataset.notes:
         note(message)
     for node in filter(structure.parents, dataset.lagged):

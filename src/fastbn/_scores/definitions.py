@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
+    from fastbn._data.coded import CodedTable
+
 
 class Terms(IntEnum):
     """What is summed over a family's cells and its parents' configurations. BGE has no cells."""
@@ -143,6 +145,10 @@ class Score:
     def among(self, nodes: int) -> "Score":
         """The score of DAGs with this many nodes."""
         return replace(self, nodes=nodes)
+
+    def readable(self, data: "CodedTable") -> "CodedTable":
+        """The table, with bins for the numbers that nobody asked for if this score takes only labels."""
+        return data.labelled_for(self.title) if self.definition.takes == _DISCRETE else data
 
     def check_takes(self, kind: str) -> None:
         """Refuse a kind of table, "discrete", "continuous" or "mixed", that the score is not defined for."""

@@ -74,6 +74,8 @@ def compare_scores(
     table = read_for_folds(data, reading)
     if scores is _SCORES and table.continuous:
         definitions = _checked_scores(_SCORES_FOR_NUMBERS, settings.score)
+    for definition in definitions:
+        table = definition.readable(table)
     check_folds(table, folds)
 
     with counting(len(definitions) * (folds + 1), "fit", settings.progress) as advance:

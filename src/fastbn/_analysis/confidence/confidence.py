@@ -214,7 +214,7 @@ def edge_confidence(
             'an edge, use score="bic".'
         )
     wanted = REPLICATES if replicates is None else checked_replicates(replicates)
-    dataset = as_dataset(data, **reading)
+    dataset = settings.score.readable(as_dataset(data, **reading))
     if is_exact:
         _check_table_for_posterior(dataset)
         if score is None and dataset.continuous:

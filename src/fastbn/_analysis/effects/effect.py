@@ -157,7 +157,7 @@ def effect(
         settings, started, checked_replicates(replicates), scheduler, "threads" in searching
     )
     if dag is None:
-        dataset = _without_lags(as_dataset(data, **reading))
+        dataset = _without_lags(settings.score.readable(as_dataset(data, **reading)))
         contrast = Contrast.checked(dataset, cause, outcome, values, label)
         measure, estimate = partial(_learned, contrast, learnable(dataset, settings)), None
     else:

@@ -103,7 +103,7 @@ def edge_strength(
     """
     structure = checked_dag(dag, "edge_strength")
     settings = Settings.checked(score=score, model=model, ess=ess, penalty=penalty)
-    dataset = read_nodes(data, structure.nodes, options, known_of(dag))
+    dataset = settings.score.readable(read_nodes(data, structure.nodes, options, known_of(dag)))
     if has_gaps(dataset):
         raise InputError(
             'edge_strength needs every cell, so it cannot use missing="em". Use "state" or "drop"; or '

@@ -144,8 +144,9 @@ class _Trial:
     remaining: _Tally
 
     def holds(self) -> bool:
-        codes, rest = self.codes.values.tolist(), self.rest.values
-        low, high = rest.item(0), rest.item(-1)
+        codes: list[float] = self.codes.values.tolist()
+        rest = self.rest.values
+        low, high = float(rest[0]), float(rest[-1])
         nearest = codes[0] if codes[0] > high else codes[-1]
         if abs(nearest) >= _HUGE:
             return abs(nearest) > 1e6 * max(abs(low), abs(high))
