@@ -1,5 +1,6 @@
 """Compile the Cython kernels. All other metadata is in pyproject.toml."""
 
+import gc
 import os
 import platform
 import re
@@ -65,6 +66,7 @@ def extension(name: str, source: Path, language: str | None) -> Extension:
 
 def extensions(sources: list[Path]) -> list[Extension]:
     """The kernels of these files and, last, the module of utilities that they share."""
+    gc.set_threshold(100_000)  # Cython otherwise spends a third of its time looking for garbage
     modules = [
         extension(".".join(source.relative_to(SOURCE).with_suffix("").parts), source, "c++")
         for source in sources

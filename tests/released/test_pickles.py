@@ -31,7 +31,8 @@ def staff(rows):
     salary = 30_000 + 1000 * years + random.normal(0, 900, rows)
     names = [f"Person {row}" for row in range(rows)]
     grade = np.where(senior, "senior", "junior")
-    return pd.DataFrame({"name": names, "grade": grade, "years": years, "salary": salary})
+    bonus = [STRAY, *(salary[1:] / 7).round(3).astype(str)]
+    return pd.DataFrame({"name": names, "bonus": bonus, "grade": grade, "years": years, "salary": salary})
 
 
 LINEAR = {"continuous": True, "tiers": [["grade"], ["years"], ["salary"]], "forbidden": [("grade", "salary")]}
@@ -39,8 +40,10 @@ MAKERS = {
     "result": lambda rows: bn.learn(rows, **LINEAR),
     "binned result": lambda rows: bn.learn(rows, bins=4, max_parents=1),
     "network": lambda rows: bn.learn(rows, **LINEAR).network,
-    "classifier": lambda rows: NetworkClassifier(max_parents=1).fit(rows[["name", "salary"]], rows.grade),
-    "regressor": lambda rows: NetworkRegressor().fit(rows[["name", "years"]], rows.salary),
+    "classifier": lambda rows: NetworkClassifier(max_parents=1).fit(
+        rows[["name", "bonus", "salary"]], rows.grade
+    ),
+    "regressor": lambda rows: NetworkRegressor().fit(rows[["name", "bonus", "years"]], rows.salary),
     "confidence": lambda rows: bn.edge_confidence(rows, replicates=2, **LINEAR),
     "effect": lambda rows: bn.effect(rows, "years", "salary", values=(9, 10), replicates=2, **LINEAR),
     "strength": lambda rows: bn.edge_strength("[years][salary|years]", rows, continuous=True),
@@ -51,6 +54,7 @@ MAKERS = {
 
 @pytest.fixture(scope="module")
 def tables():
+    assert STRAY in str(bn.read_data(staff(1000)).notes)
     return staff(1000), staff(100_000)
 
 
@@ -58,7 +62,7 @@ def tables():
 def test_a_pickle_holds_no_rows(kind, tables):
     few, many = (pickle.dumps(MAKERS[kind](rows)) for rows in tables)
     assert len(many) <= len(few) + 100  # numbers in notes and labels may have more digits
-    assert b"Person" not in few
+    assert b"Person" not in few and STRAY.encode() not in few
     for value in tables[0][["years", "salary"]].to_numpy().ravel():
         assert not any(form in few for form in (value.tobytes(), value.tobytes()[::-1], b"%.6f" % value))
 
