@@ -38,14 +38,14 @@ def _dataset(data, table):
     facts = {"rows": data.rows, "states": dict(data.states)}
     if getattr(data, "continuous", ()):
         return {**facts, "sums": data.to_pandas()[list(data.continuous)].sum().to_dict()}
-    return {**facts, "score": bn.learn(data, score="bic").score}
+    return {**facts, "score": bn.learn(with_gaps_as_labels(data), score="bic").score}
 
 
 def _dag(dag, table):
     return {
         "edges": dag.edges,
         "undirected": dag.cpdag().undirected,
-        "score": bn.score(dag, _binned(table), score="bic"),
+        "score": bn.score(dag, with_gaps_as_labels(bn.read_data(table, bins=4)), score="bic"),
     }
 
 
@@ -102,8 +102,15 @@ def _fields(record, table):
     return dataclasses.asdict(record)
 
 
-def _binned(table):
-    return bn.read_data(table, bins=4)
+def with_gaps_as_labels(data):
+    """The recorded scores count `(missing)` as any other label, so it is renamed to one."""
+    codings = {
+        name: dataclasses.replace(
+            own, labels=tuple(label.replace("(missing)", "blank") for label in own.labels)
+        )
+        for name, own in data._table.codings.items()
+    }
+    return bn.Dataset(data._table.replace(codings=codings))
 
 
 def _rows(records):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from reference.stored import EVIDENCE, answers
+from reference.stored import EVIDENCE, answers, with_gaps_as_labels
 from reference.surface import json_keys, surface
 
 import fastbn as bn
@@ -81,7 +81,7 @@ def test_the_outside_files_give_their_answers(outside):
     expected = recorded(outside)
     edges = tuple(map(tuple, expected["edges"]))
     result = stored("result.pickle", outside)
-    relearned = bn.learn(stored("dataset.pickle", outside), score="bic")
+    relearned = bn.learn(with_gaps_as_labels(stored("dataset.pickle", outside)), score="bic")
     assert [result.score, relearned.score] == pytest.approx([expected["score"]] * 2, abs=1e-6)
     assert stored("dag.pickle", outside).edges == relearned.dag.edges == edges
     for network in (result.network, *(stored(path.name, outside) for path in outside.glob("network.*"))):
