@@ -98,7 +98,7 @@ def test_the_gains_of_neighbours_whatever_sums_are_kept(discrete_share):
         data = read(cells | {"count": rng.choice([0.5, 1, 3], 300)}, weights="count")
         source = source_of(data, Score.named("ebic", 1, 0.2), Constraints.checked(data.variables))
         for part in gaussian_parts(source):
-            keeping, forgetting = (GaussianScorer(part.statistics, room) for room in (1e8, 0))
+            keeping, forgetting = (GaussianScorer(part.statistics, room, part._ceilings) for room in (1e8, 0))
 
             def exact(child, parents, data=data, names=source.names):
                 return family_score(data, names[child], [names[v] for v in parents], penalty=0.2)
@@ -182,7 +182,6 @@ def test_hard_columns_get_a_finite_score_and_a_note():
         ({"a": a, "copy": a}, r'left to explain in "(a|copy)" given'),
         ({"a": a, "b": b, "total": a + b}, "left to explain in .*total"),
         ({"dg": group, "x": np.where(group == "p", 1.5, noise)}, 'in "x" given "dg"'),
-        ({"dg": ["rare", *group[1:]], "x": a}, r'keeps "dg" \("rare", 1\)'),
         ({f"x{v}": a[6 * v : 6 * v + 6] for v in range(8)}, "8 continuous columns.* only 6 rows"),
     ]:
         result = bn.learn(read(cells))
@@ -212,7 +211,6 @@ BOTH_WAYS = ("[age][disease|age]", "[disease][age|disease]")
         ({"score": "bge", "continuous": False}, "this one is discrete"),
         ({"score": "bdeu", "penalty": 2, "continuous": False}, "cannot apply to BDeu"),
         ({"penalty": -1}, "penalty must be"),
-        ({"required": [("g", "x")]}, '"x" cannot have the parents "g"'),
     ],
 )
 def test_what_is_refused_by_name(options, message):

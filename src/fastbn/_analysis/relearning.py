@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from fastbn._analysis.rows import natural_weights, row_numbers
 from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
@@ -27,8 +26,6 @@ def relearn(
 
     `random` shuffles the names, so that none wins the ties, or leads the search, every time.
     """
-    if not has_gaps(data):
-        data = _without_tiny_groups(data, constraints.required)
     if data.rows < (SPARE_ROWS if data.continuous else 1) or workers.stopped:  # too few for any score
         return constraints.required
     seed, aliases = settings.seed, None
@@ -44,16 +41,3 @@ def relearn(
         driver.run(settings.method, math.inf)
         return source.dag_of(driver.incumbent().parents, data.variables)
     return source.dag_of(driver.quick(), data.variables)
-
-
-def _without_tiny_groups(data: CodedTable, required: DAG) -> CodedTable:
-    """A part may hold too few rows of a rare state to fit a line that is required. Those are left out."""
-    for child in filter(required.parents, data.continuous):
-        discrete = [parent for parent in required.parents(child) if parent not in data.numbers]
-        groups = row_numbers(data.select(discrete).codes, data.codes.shape[1])
-        rows = np.bincount(groups, natural_weights(data, child))[groups]
-        is_tiny = (rows > 0) & (rows < len(required.parents(child)) - len(discrete) + SPARE_ROWS)
-        if is_tiny.any():
-            data = data.take(~is_tiny)
-            return data if is_tiny.all() else _without_tiny_groups(data, required)
-    return data

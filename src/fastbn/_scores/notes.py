@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from fastbn._data.coded import CodedTable
-from fastbn._runtime.wording import amount, counted, listed, named, quoted
+from fastbn._runtime.wording import counted, listed, named, quoted
 from fastbn._scores.choices import Parents
 from fastbn._scores.gaussian.source import GaussianSource
 from fastbn._scores.source import Source
@@ -36,13 +34,6 @@ def hard_table_notes(source: Source, data: CodedTable, parents: Sequence[Parents
     if not children:
         return []
     notes = floor_notes(source, parents)
-    most_lines = max(sum(source.names[u] in data.numbers for u in parents[v]) for v in children)
-    if rare := _rare_states(data, most_lines + 3):
-        notes.append(
-            "A line needs 3 rows more than it has continuous parents, so a rare state keeps "
-            f"{listed(rare, 8)} from being a parent of some or all continuous variables. Merge rare states, "
-            "or leave out their rows."
-        )
     if len(data.numbers) + 2 > data.rows:
         notes.append(
             f"There are {counted(len(data.numbers), 'continuous column')}, {named(data.continuous, 4)}, but "
@@ -55,14 +46,3 @@ def hard_table_notes(source: Source, data: CodedTable, parents: Sequence[Parents
 
 def _regressions(source: Source) -> list[GaussianSource]:
     return [part for part in gaussian_parts(source) if not part.statistics.is_bge]
-
-
-def _rare_states(data: CodedTable, needed: int) -> list[str]:
-    found = []
-    for (name, coding), codes in zip(data.codings.items(), data.codes, strict=True):
-        if name not in data.numbers:
-            counts = np.bincount(codes, data.weights).astype(float)
-            state = int(np.where(counts > 0, counts, np.inf).argmin())
-            if counts[state] < needed:
-                found.append(f"{quoted(name)} ({quoted(coding.labels[state])}, {amount(counts[state])})")
-    return found

@@ -41,6 +41,7 @@ def source_of(
     A row in which a variable was set counts for every family but that variable's own: Cooper and Yoo, "Causal
     discovery from a mixture of experimental and observational data" (UAI 1999).
     """
+    _check_weights(data)
     if not (data.numbers or data.interventions or data.lagged):
         return CountSource(Counter(data, score, counts, unit, aliases), constraints)
     score.check_takes("discrete" if not data.numbers else "mixed" if data.states else "continuous")
@@ -95,13 +96,22 @@ def _check_required(source: TableSource, children: Sequence[int]) -> None:
 
 def excluded_family(source: Source, child: int, parents: Parents) -> InputError:
     name = quoted(source.names[child])
-    if not parents:
-        return InputError(f"The continuous variable {name} needs 3 rows or more. Leave it out of continuous.")
     return InputError(
         f"{name} cannot have the parents {named(source.names[parent] for parent in parents)}: a line needs 3 "
-        "rows more than it has continuous parents, in each configuration of the discrete ones that occurs. "
-        f"Give it fewer parents, merge rare states, or leave {name} out of continuous."
+        f"rows more than it has continuous parents, and {name} has too few in which it is seen and was "
+        f"not set. Give it fewer parents, or leave {name} out of continuous."
     )
+
+
+def _check_weights(data: CodedTable) -> None:
+    """Shares would pass for a table of one row, in which no edge can pay its way."""
+    if data.weights is not None and data.rows < (3 if data.numbers else 1.01) <= np.count_nonzero(
+        data.weights
+    ):
+        raise InputError(
+            f"The weights add up to {data.rows:g}, but they count rows. If they are shares, multiply them by "
+            "the number of rows."
+        )
 
 
 def given_variables(data: CodedTable) -> set[str]:

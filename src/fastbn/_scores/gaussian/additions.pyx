@@ -6,7 +6,6 @@ others were made beside them, so what a thread happens to keep changes no result
 """
 
 cimport cython
-from libc.math cimport INFINITY
 
 from fastbn._scores.gaussian.loops cimport add_by_groups
 from fastbn._scores.gaussian.moments cimport centre
@@ -41,7 +40,7 @@ cdef class Additions:
         for i in range(<Py_ssize_t>further.size()):
             v = further[i]
             out[i].sums.resize(count * self.sample.arity[v] * stride)
-            out[i].configurations, out[i].stride, out[i].fewest_rows = 0, stride, INFINITY
+            out[i].configurations, out[i].stride = 0, stride
             for configuration in range(count):
                 for margin in range(self.first_margin[v], self.first_margin[v + 1]):
                     sums = &self.kept[4 * (configuration * self.first_margin.back() + margin)]
@@ -51,7 +50,6 @@ cdef class Additions:
                             own[j] = sums[starts[j]]
                         centre(own, columns.size() + 1)
                         out[i].configurations += 1
-                        out[i].fewest_rows = min(out[i].fewest_rows, own[0])
         return True
 
     cdef bint _look_up(

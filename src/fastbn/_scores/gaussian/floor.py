@@ -14,15 +14,25 @@ def rounding(mean: ArrayLike, variance: ArrayLike) -> NDArray[np.float64]:
 
 
 def variance_floor(values: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> float:
-    """Values recorded in steps cannot be known better than the variance of rounding to a step, step² / 12.
+    """Of one column. Gaps, as NaN, are left out."""
+    is_known = ~np.isnan(values)
+    return float(floors_of(values[None, is_known], None if weights is None else weights[is_known])[0][0])
 
-    A constant has no step and no variance, so its unit is taken as the step. Gaps, as NaN, are left out.
+
+def floors_of(
+    columns: NDArray[np.float64], weights: NDArray[np.float64] | None
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The floor and the `rounding` of each row of `columns`.
+
+    Values recorded in steps cannot be known better than the variance of rounding to a step, step² / 12. What
+    rounding leaves between two sums is no step. A constant has none, so its unit is taken as the step.
     """
-    is_known = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
-    known = values if is_known.all() else values[is_known]
-    steps = np.diff(np.sort(known))
-    if (step := steps.min(initial=np.inf, where=steps > 0)) == np.inf:
-        return 1 / 12
-    shares = None if weights is None else weights[is_known]
-    mean = np.average(known, weights=shares)
-    return float(max(step**2 / 12, rounding(mean, np.average((known - mean) ** 2, weights=shares))))
+    if weights is not None:
+        columns, weights = columns[:, weights > 0], weights[weights > 0]
+    if not columns.size:
+        return np.full(len(columns), 1 / 12), np.zeros(len(columns))
+    means = np.average(columns, axis=1, weights=weights)
+    roundings = rounding(means, np.average((columns - means[:, None]) ** 2, axis=1, weights=weights))
+    steps = np.diff(np.sort(columns))
+    step = steps.min(axis=1, initial=np.inf, where=steps > 3 * np.sqrt(roundings)[:, None])
+    return np.maximum(np.where(step < np.inf, step, 1) ** 2 / 12, roundings), roundings

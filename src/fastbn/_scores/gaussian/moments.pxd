@@ -4,10 +4,9 @@ from libcpp.vector cimport vector
 
 cdef cppclass Moments:
     # For each configuration that occurs, a packed triangle. Index 0 is the constant, so that entry 0 is the
-    # count of rows, and the others are sums of products about the configuration's means.
+    # count of rows, entry (i, 0) is a column's sum, and the others are sums of products about the means.
     vector[double] sums
     Py_ssize_t configurations, stride
-    double fewest_rows
 
 
 cdef class Sample:
@@ -18,10 +17,12 @@ cdef class Sample:
     cdef const double* weights
     cdef vector[const uint16_t*] codes  # NULL for a continuous variable
     cdef vector[int] arity
+    cdef vector[vector[double]] state_rows  # of each variable, rising
     # Discrete variables are packed into groups, whose joint states are numbered one group after another.
     cdef vector[int] group, divisor, first_state, states
 
     cdef int _pack(self) except -1 nogil
+    cdef int states_with(self, int variable, double rows) noexcept nogil
     cdef Py_ssize_t divide(self, vector[int]& variables, vector[int]& cell) except -1 nogil
     cdef int gather(self, vector[int]& variables, vector[int]& columns, Moments* out) except -1 nogil
 

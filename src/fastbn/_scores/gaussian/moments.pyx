@@ -4,8 +4,8 @@ Each sum runs over the rows in their order, so it has the same bits whichever ot
 """
 
 cimport cython
-from libc.math cimport INFINITY
 from libc.stdint cimport uint16_t
+from libcpp.algorithm cimport lower_bound, sort
 from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address
@@ -73,10 +73,19 @@ cdef class Sample:
         groups = self.first_state.size() - 1
         for _ in range(self.records):
             self.states.insert(self.states.end(), self.first_state.begin(), self.first_state.begin() + groups)
+        self.state_rows.resize(self.codes.size())
         for v in range(<int>self.codes.size()):
+            self.state_rows[v].resize(self.arity[v])
             for record in range(0 if self.codes[v] == NULL else self.records):
                 self.states[record * groups + self.group[v]] += self.divisor[v] * self.codes[v][record]
+                self.state_rows[v][self.codes[v][record]] += self.weights[record]
+            sort(self.state_rows[v].begin(), self.state_rows[v].end())
         return 0
+
+    cdef int states_with(self, int variable, double rows) noexcept nogil:
+        """How many of its states have so many rows or more."""
+        cdef vector[double]* own = &self.state_rows[variable]
+        return own.end() - lower_bound(own.begin(), own.end(), rows)
 
     cdef Py_ssize_t divide(self, vector[int]& variables, vector[int]& cell) except -1 nogil:
         """Number the configurations as they first occur, and return how many do."""
@@ -111,24 +120,16 @@ cdef class Sample:
         return count
 
     cdef int gather(self, vector[int]& variables, vector[int]& columns, Moments* out) except -1 nogil:
-        """The moments of `columns`, which rise. There are no sums if a configuration has under 3 rows."""
+        """The moments of `columns`, which rise."""
         cdef vector[int] cell, seen
-        cdef vector[double] counts, origins, waiting, weights  # rows wait until four can be added at once
+        cdef vector[double] origins, waiting, weights  # rows wait until four can be added at once
         cdef Py_ssize_t record, i, own, slot, width = columns.size() + 1
         cdef Py_ssize_t count = self.divide(variables, cell)
         cdef const int* column = columns.data()
         cdef const double* row
         cdef double* origin
         cdef double* x
-        cdef double factor
-        counts.resize(count)
-        for record in range(self.records):
-            counts[cell[record]] += self.weights[record]
-        out.configurations, out.stride, out.fewest_rows = count, width * (width + 1) // 2, INFINITY
-        for factor in counts:
-            out.fewest_rows = min(out.fewest_rows, factor)
-        if out.fewest_rows < 2.5:
-            return 0
+        out.configurations, out.stride = count, width * (width + 1) // 2
         out.sums.assign(count * out.stride, 0)
         origins.resize(count * width)
         waiting.assign(4 * count * width, 1)
@@ -150,5 +151,8 @@ cdef class Sample:
             for slot in range(4 * own + (seen[own] & 3), 4 * own + 4):
                 weights[slot] = 0
             add_triangle(&out.sums[own * out.stride], &waiting[4 * own * width], &weights[4 * own], width)
-            centre(&out.sums[own * out.stride], width)
+            x = &out.sums[own * out.stride]
+            centre(x, width)
+            for i in range(1, width):
+                x[packed(i, 0)] += x[0] * origins[own * width + i]
         return 0

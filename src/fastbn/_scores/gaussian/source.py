@@ -3,13 +3,18 @@
 import math
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.parameters import family_parameters
 from fastbn._runtime.workers import Workers
+from fastbn._scores.by_size import BySize
 from fastbn._scores.choices import Parents
-from fastbn._scores.gaussian.levels import GaussianLevels, gaussian_sets
+from fastbn._scores.gaussian.precise import PreciseRows
 from fastbn._scores.gaussian.scorer import GaussianScorer
 from fastbn._scores.gaussian.statistics import Statistics
 from fastbn._scores.gaussian.subsets import Subsets
@@ -19,6 +24,10 @@ from fastbn._scores.source import Cost, TableSource
 _CYCLES_PER_SUBSET, _CYCLES_PER_BGE_SUBSET = 20, 80  # measured, with the sets that are kept
 _MOST_FOR_EVERY_SUBSET = 31  # candidates, whose table then takes 17 GB
 _FEWEST_FOR_BOUNDS = 13  # candidates: with fewer, every subset is as quick
+_MOST_FOR_CEILING = 200  # candidates, past which their joint fit costs much and bounds little
+_MOST_TO_REDUCE = 64  # columns: past that, few families of a table are not sound
+_PRODUCTS_AT_ONCE = 2e7  # of 32 digits, between two looks for Ctrl-C
+_ROUGH_FACTOR = 30  # what a subset costs more, where the table has too few rows for sound sums
 _KEPT_BYTES = 100_000_000  # of moments by configuration, on each thread
 
 
@@ -46,6 +55,21 @@ class GaussianSource(TableSource):
         self._continuous = set(statistics.continuous)
         self._local = threading.local()
         self._kept_bytes = _KEPT_BYTES
+        self._ceilings = np.full((len(statistics.continuous), 2), np.inf)
+        if statistics.precise is not None and statistics.has_scatter:
+            self._settle_precision(statistics.precise)
+
+    def _settle_precision(self, precise: PreciseRows) -> None:
+        """A narrow table is sound throughout, or else is reduced once, so that no family reads its rows."""
+        columns = self.statistics.continuous
+        if len(columns) > _MOST_TO_REDUCE:
+            return
+        if self.scorer.is_sound_table():
+            self.statistics, self._local = replace(self.statistics, is_sound=True), threading.local()
+            return
+        step = int(_PRODUCTS_AT_ONCE / (len(columns) + 1) ** 2)
+        for first in range(0, precise.records, step):
+            precise.reduce(first, min(first + step, precise.records))
 
     @property
     def varies(self) -> list[bool]:
@@ -54,7 +78,7 @@ class GaussianSource(TableSource):
     @property
     def scorer(self) -> GaussianScorer:
         if not hasattr(self._local, "scorer"):
-            self._local.scorer = GaussianScorer(self.statistics, self._kept_bytes)
+            self._local.scorer = GaussianScorer(self.statistics, self._kept_bytes, self._ceilings)
         scorer: GaussianScorer = self._local.scorer
         return scorer
 
@@ -70,8 +94,33 @@ class GaussianSource(TableSource):
         self._kept_bytes, self._local = taken // workers.threads, threading.local()
         return taken
 
-    def levels(self, workers: Workers, has_bounds: bool = True) -> GaussianLevels:
-        return GaussianLevels(self.statistics, lambda: self.scorer, self.children, self.choices, workers)
+    def levels(self, workers: Workers, has_bounds: bool = True) -> BySize:
+        if not self.statistics.is_bge:
+            workers.map(self._set_ceilings, self.children)
+        return _Levels(self, self.children, self._arities.tolist(), workers)
+
+    def _set_ceilings(self, child: int) -> None:
+        """No line of all rows fits better than that on every candidate, and none passes the floor."""
+        statistics, column = self.statistics, self.statistics.continuous.index(child)
+        candidates = {*self.choices.required[child], *self.choices.optional_of(child)}
+        lines, floor = sorted(candidates & self._continuous), float(statistics.floors[column])
+        least = floor
+        if len(lines) <= min(_MOST_FOR_CEILING, statistics.rows - 3):
+            least = self.scorer.least_variance(child, lines)
+        pooled, floored = (
+            -(np.log(2 * math.pi * np.array([least, floor])) + statistics.log_scales[column]) / 2
+        )
+        self._ceilings[column] = (
+            pooled - 0.5 if len(lines) == len(candidates) else max(pooled, floored - 0.5),
+            pooled,
+        )
+
+    @cached_property
+    def _arities(self) -> NDArray[np.int64]:
+        """With 2 for a continuous variable, which adds to the parameters as a binary one does at first."""
+        arities = np.maximum(self.statistics.arities, 2)
+        arities[self.statistics.continuous] = 2
+        return arities
 
     def level_cycles(self, families: float, size: int) -> float:
         each = 80 + (size + 1) ** 2 * (size + 13) / 6
@@ -107,7 +156,18 @@ class GaussianSource(TableSource):
             return None
         if sum(len(own[0]) for own in families.values()) > most:
             raise TooManySets(most + 1)
-        return gaussian_sets(families, self.statistics)
+        empty = np.zeros(1), np.zeros(1, np.int32), np.zeros(0, np.int32)
+        every = [families.get(v, empty) for v in range(len(self.names))]
+        return self.counted(ParentSets.of_families(every, self._arities.tolist(), self.tolerance))
+
+    def counted(self, sets: ParentSets) -> ParentSets:
+        """With the parameters of regressions, which break ties."""
+        is_line = np.isin(sets.members, self.statistics.continuous)
+        logs = np.bincount(sets.owners, np.log(self._arities)[sets.members] * ~is_line, len(sets))
+        lines = np.bincount(sets.owners, is_line, len(sets)).astype(float)
+        return replace(
+            sets, parameters=family_parameters(None, np.rint(np.exp(np.minimum(logs, 600))), lines)
+        )
 
     @cached_property
     def _lattice_cost(self) -> Cost:
@@ -126,7 +186,12 @@ class GaussianSource(TableSource):
                 cycles += min(math.comb(count // 2, depth), 10**30) * count**3 / 6
                 size = max(size, 8 * count**3)
             elif count <= _MOST_FOR_EVERY_SUBSET:
-                cycles += 2**count * (_CYCLES_PER_BGE_SUBSET if statistics.is_bge else _CYCLES_PER_SUBSET)
+                each = _CYCLES_PER_BGE_SUBSET if statistics.is_bge else _CYCLES_PER_SUBSET
+                cycles += (
+                    2**count
+                    * each
+                    * (1 if statistics.is_bge or statistics.rows > count + 2 else _ROUGH_FACTOR)
+                )
                 size = max(size, 8 * 2**count)
             else:
                 return Cost(math.inf, math.inf)
@@ -134,5 +199,17 @@ class GaussianSource(TableSource):
 
     def _needs_only_best(self, child: int) -> bool:
         """A variable that can have no children is in no cycle, so it can always have its best set."""
-        has_many = self.choices.optional[child].sum() >= _FEWEST_FOR_BOUNDS
+        has_many = _FEWEST_FOR_BOUNDS <= self.choices.optional[child].sum() < self.statistics.rows - 2
         return bool(has_many and self.names[child] in self.constraints.sinks and not self.statistics.is_bge)
+
+
+class _Levels(BySize):
+    _source: GaussianSource
+
+    def parent_sets(self, memory: float = math.inf) -> ParentSets:
+        return self._source.counted(super().parent_sets(memory))
+
+    def _families(self, size: int) -> float:
+        statistics = self._source.statistics
+        is_excluded = not statistics.is_bge and statistics.sample is None and size + 2 > statistics.rows
+        return 0.0 if is_excluded else super()._families(size)

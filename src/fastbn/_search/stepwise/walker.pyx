@@ -8,6 +8,7 @@ from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport random_below
 from fastbn._runtime.platform cimport stopped
+from fastbn._runtime.set_index cimport insert_sorted
 from fastbn._scores.family_scorer cimport FamilyScorer
 from fastbn._search.stepwise.families cimport Family, Stepper, is_marked
 from fastbn._search.stepwise.moves cimport Mover, Network
@@ -149,7 +150,7 @@ cdef class Walker(Mover):
 
     def explore(self, FamilyScorer scorer, double cycles, int kicks, double temperature, double reach):
         """Make excursions of `kicks` kicks around one place, which accept losses by the Metropolis rule."""
-        cdef int focus
+        cdef int focus, kick
         cdef double allowance
         self.stepper.scorer, self.reach = scorer, reach
         with nogil:
@@ -157,10 +158,12 @@ cdef class Walker(Mover):
             cycles += scorer.cycles() + self.stepper.steps
             while scorer.cycles() + self.stepper.steps < cycles and not stopped(self.stepper.flag):
                 self.now, focus = self.best, random_below(&self.random, self.n)
-                for _ in range(kicks):
+                for kick in range(kicks):
                     self.before = self.now
                     for _ in range(1 + random_below(&self.random, 2)):
                         self._kick(self._near(focus))
+                    if kick == 0:
+                        self._try_pair(focus)
                     self._descend()
                     self._add_up()
                     self.stepper.steps += 500 + 6 * self.n
@@ -216,6 +219,21 @@ cdef class Walker(Mover):
             if count:
                 v = self.stepper.moves[own.first + random_below(&self.random, count)].parent
         return v
+
+    cdef int _try_pair(self, int v) except -1 nogil:
+        """Give v a random earlier parent, even at a loss, and refit: two parents may pay only together."""
+        cdef int* position = self.now.position.data()
+        cdef int new, old = self.now.family[v], size = self.stepper.families[old].size
+        cdef int u = self.now.order[random_below(&self.random, position[v])]
+        cdef int* key = self.stepper._key.data()
+        if size + 2 > self.stepper.max_parents or is_marked(self.stepper, old, u):
+            return 0
+        if self.stepper.optional[<size_t>v * self.n + u]:
+            size = insert_sorted(self.stepper.keys.members(old), size, u, key)
+            new = self.stepper.fit(self.stepper.find(v, key, size), position, position[v])
+            if self.stepper.score(new) > self.stepper.score(old) + self.tolerance:
+                self._choose(v, new, True)
+        return 0
 
     cdef int _kick(self, int v) except -1 nogil:
         """Put v before one of its parents, or after one that would gain as its parent."""
