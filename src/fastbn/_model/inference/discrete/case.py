@@ -34,8 +34,7 @@ class CompiledCase:
         if len(targets) == 1 and targets[0] not in self._known:
             chances = self.joint(targets).probabilities.tolist()
             return {targets[0]: dict(zip(codings[targets[0]].labels, chances, strict=True))}
-        wanted = None if len(targets) == len(nodes) else targets
-        flat = iter(_possible(*self._engine.marginals(self._row, self._forced, wanted)).tolist())
+        flat = iter(_possible(*self._engine.marginals(self._row, self._forced, targets)).tolist())
         # zip asks for a label first, so each variable takes just its own share of the numbers.
         every: dict[str, Answer] = {v: dict(zip(codings[v].labels, flat, strict=False)) for v in nodes}
         return every if targets == nodes else {node: every[node] for node in targets}

@@ -100,14 +100,10 @@ class Engine:
         """The log-probability of each row's observed states, other than those `forced` by intervention."""
         return self._run(codes, _Question(forced=forced), Passes.likelihoods)[1]
 
-    def marginals(
-        self, codes: Codes, forced: Sequence[str] = (), wanted: Sequence[str] | None = None
-    ) -> tuple[Floats, Floats]:
-        """The `wanted` or all variables' posteriors, as rows × all states. The rows have equal unknowns."""
-        check_memory("The answer", codes.shape[1] * len(self._only_states), 8)
-        marginals = np.tile(self._only_states, (codes.shape[1], 1))
-        known = np.flatnonzero(codes[:, 0] != GAP)
-        marginals[np.arange(codes.shape[1]), self._first_states[known, None] + codes[known]] = 1
+    def marginals(self, codes: Codes, forced: Sequence[str], wanted: Sequence[str]) -> tuple[Floats, Floats]:
+        """For one row, the posteriors of at least the `wanted` variables, in place among all states."""
+        marginals, known = self._only_states[np.newaxis].copy(), (codes[:, 0] != GAP).nonzero()[0]
+        marginals[0, self._first_states[known] + codes[known, 0]] = 1
 
         def if_small(rows: Passes) -> bool:
             if is_small := rows.cells() <= _CELLS_WORTH_SPLITTING:
@@ -115,13 +111,11 @@ class Engine:
             return is_small
 
         with suppress(LimitError):
-            done, log_totals = self._run(
-                codes, _Question(wanted=wanted or self.model.dag.nodes, forced=forced), if_small
-            )
+            done, log_totals = self._run(codes, _Question(wanted=wanted, forced=forced), if_small)
             if all(done):
                 return marginals, log_totals
         dag = self.model.dag
-        asked = set(wanted or dag.nodes).difference(forced)
+        asked = set(wanted).difference(forced)
         leaves = [node for node in dag.nodes if node in asked and asked.isdisjoint(dag.children(node))]
         for group in self._groups(codes, leaves, forced, self.cells(codes, leaves, forced)):
             question = _Question(wanted=group, forced=forced)
