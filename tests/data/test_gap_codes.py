@@ -78,6 +78,7 @@ def test_kinds_of_code(values, codes):
         [1, 10, 100, 1000] * 9,
         [-100, 0, 50, 100] * 9,
         [0, 999] * 9,
+        [0, 4111111111111111, 5500000000000004] * 9,
         np.maximum(RANDOM.normal(12, 5, ROWS).round(), -1),
         np.clip(RANDOM.normal(0, 60, ROWS), -100, 100),
         RANDOM.normal(size=ROWS) * 1e20,

@@ -110,6 +110,7 @@ def test_the_header_again_above_labels_or_years_or_in_one_column():
         "Apple,Pear\n" + "Apple,Pear\n" + "NA,NA\n" * 20,
         "smoker,drinker\n" + "smoker,drinker\nnon-smoker,non-drinker\n" * 9,
         "a,b,c\n" + "a,b,c\nb,c,a\na,b,a\nc,c,c\n" * 5,
+        "x,y\nz,w\nx,y\n",
         "0,1\n" + "0,1\n" + "1,0\n" * 20,
     ],
     ids=ending,

@@ -17,7 +17,9 @@ from fastbn._data.limits import FEW_VALUES
 Floats = NDArray[np.float64]
 
 _MOST_CODES = 4  # side by side, as 996 to 999
-_HUGE = 1e15  # the fill values of NetCDF and of rasters, such as 9.96921e36 and -3.4e38
+_HUGE = (
+    9e18  # past long identifiers: the fill values of NetCDF and of rasters, such as 9.96921e36 and -3.4e38
+)
 _PILE = 10  # rows: no thin tail ends in so many at once
 _LIMITS_OF_TYPES = {32767, 32768, 65535, 2**31 - 1, 2**31, 2**32 - 1}
 _WHOLE = _LIMITS_OF_TYPES | {
@@ -29,8 +31,8 @@ _NINES = {float(f"{'9' * digits}.{'9' * places}") for digits in range(1, 8) for 
 # Telling numbers are seldom anything but codes. Plain ones need more evidence.
 _TELLING = frozenset(_WHOLE | {n for n in _NINES if n > 99} | {-n for n in _WHOLE | _NINES})
 _PLAIN = frozenset(
-    {-first * 10**zeros for first in range(1, 10) for zeros in range(15)}
-    | {first * 10**zeros for first in range(1, 10) for zeros in range(3, 15)}
+    {-first * 10**zeros for first in range(1, 10) for zeros in range(19)}
+    | {first * 10**zeros for first in range(1, 10) for zeros in range(3, 19)}
 )
 
 

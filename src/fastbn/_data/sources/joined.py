@@ -41,7 +41,8 @@ def without_header_copies(cells: Cells) -> Cells:
 
 def is_joined(names: Sequence[str], cells: Cells) -> bool:
     """Whether records repeat the names: one is a word among numbers, or all are labels found nowhere else."""
-    if not (copies := int(_equal(names, cells).sum())):
+    equal = _equal(names, cells)
+    if not (copies := int(equal.sum())):
         return False
     words = [
         (name, c)
@@ -53,7 +54,7 @@ def is_joined(names: Sequence[str], cells: Cells) -> bool:
     ]
     if any(_are_values(_others(column, [name])) for name, column in alone):
         return True
-    rare = copies <= max(1, _MOST_SHARE * cells.records)
+    rare = copies <= max(1, _MOST_SHARE * cells.records) and not equal[-1]
     return (
         rare
         and len(alone) == len(words) > 0
