@@ -1,8 +1,9 @@
 """Reading tables: against pandas on one thread, and how time and memory grow with the rows.
 
-Usage: python bench/reading.py [decimals | growth] [ROWS]
+Usage: python bench/reading.py [decimals | growth | wide] [ROWS]
 
-With no words, both parts run: 1,000,000 rows of 30 decimals, and tables of up to 2,000,000 rows.
+With no words, all parts run: 1,000,000 rows of 30 decimals, tables of up to 2,000,000 rows, and a frame of
+500 rows of 10,000 columns.
 """
 
 import importlib.util
@@ -76,6 +77,16 @@ def decimals(rows: int) -> None:
         print(f"  {name}, on one thread: {seconds:.2f} s, {ratios} (target: at most 2)")
 
 
+def wide(rows: int) -> None:
+    """Against the conversion of the same frame to Arrow, which also handles each column once."""
+    import pandas as pd
+
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 10_000)))
+    calls = (lambda: pa.Table.from_pandas(frame, nthreads=1), lambda: read_data(frame, continuous=True))
+    peer, ours = (statistics.median(timeit.repeat(call, "gc.enable()", number=1, repeat=5)) for call in calls)
+    print(f"{rows:,} x 10,000 numbers: Arrow {peer:.2f} s, read_data {ours:.2f} s (target: under 1 s)")
+
+
 def write_table(path: Path, rows: int, mixed: bool) -> None:
     """Twenty columns of labels; if `mixed`, also an identifier and a measurement that never repeat."""
     random = np.random.default_rng(0)
@@ -124,6 +135,8 @@ if __name__ == "__main__":
         part, size = [*sys.argv[1:], "", ""][:2]
         if part in ("", "decimals"):
             decimals(int(size or DECIMAL_ROWS))
+        if part in ("", "wide"):
+            wide(int(size or 500))
         if part in ("", "growth"):
             against_pandas()
             growth(int(size or MOST_ROWS))

@@ -3,13 +3,13 @@ from datetime import date, timedelta
 
 import pytest
 
-from fastbn._data.sources import delimited
+from fastbn._data.sources import text_grid
 
 
 @pytest.fixture(params=["python", "arrow"])
 def parser(request, monkeypatch):
     """Run a test with each of the two parsers, whatever the size of the file."""
-    monkeypatch.setattr(delimited, "_ARROW_FROM_BYTES", 0 if request.param == "arrow" else 2**62)
+    monkeypatch.setattr(text_grid, "_ARROW_FROM_BYTES", 0 if request.param == "arrow" else 2**62)
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from reference.tables import column, noted
 import fastbn as bn
 from fastbn._data.coding import Gaps
 from fastbn._data.numerals import parse_number
-from fastbn._data.sources import delimited
+from fastbn._data.sources import text_grid
 from fastbn._data.sources.decimals import read_decimals
 from fastbn._data.sources.tables import read_cells
 
@@ -153,7 +153,7 @@ def test_numbers_have_the_values_of_their_texts(odd, step, early):
     first = [n * step for n in range(30 if early else 210)]
     saved = "a,b\n" + "".join(f"{cell},x\n" for cell in [*first, *odd, 1])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_ARROW_FROM_BYTES", 0)
+        patch.setattr(text_grid, "_ARROW_FROM_BYTES", 0)
         quick, slow = (read_cells(io.StringIO(saved), numbers=numbers) for numbers in (True, False))
     assert values_of(quick) == values_of(slow)
     if set(odd) <= {"", "NA", " 2.5 ", "1e5"}:
@@ -192,12 +192,12 @@ def test_numbers_change_no_record(end, width):
         return values_of(cells), cells.spacers().tolist()
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_ARROW_FROM_BYTES", 0)
+        patch.setattr(text_grid, "_ARROW_FROM_BYTES", 0)
         assert outcome(True) == outcome(False)
 
 
 def test_points_that_may_be_thousands_keep_their_texts(monkeypatch):
-    monkeypatch.setattr(delimited, "_ARROW_FROM_BYTES", 0)
+    monkeypatch.setattr(text_grid, "_ARROW_FROM_BYTES", 0)
     saved = "a;b\n" + "".join(f"1.{n};0,5\n" for n in range(100, 140))
     assert read_cells(io.StringIO(saved), numbers=True).columns[0].numbers is None
 

@@ -15,7 +15,7 @@ from reference.tables import column, content, noted
 import fastbn as bn
 from fastbn._data import limits
 from fastbn._data.read import read_cells
-from fastbn._data.sources import delimited, long_text
+from fastbn._data.sources import long_text, text_grid
 
 
 def text(rows, sep=",", end="\n", **dialect):
@@ -199,7 +199,7 @@ def test_standard_input_and_open_files(monkeypatch):
 
 def test_blocks_of_a_long_file_share_their_labels(file, parser, monkeypatch):
     monkeypatch.setattr(long_text, "_BLOCK_BYTES", 1)
-    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(text_grid, "_CELLS_AT_ONCE", 1)
     rows = [[f"s{number // 10}", f"x\n{number % 7}"] for number in range(3000)]
     data = bn.read_data(file(text([["a", "b"], *rows])))
     assert [list(row) for row in zip(column(data, "a"), column(data, "b"), strict=True)] == rows
@@ -207,7 +207,7 @@ def test_blocks_of_a_long_file_share_their_labels(file, parser, monkeypatch):
 
 def outcome(saved, arrow_from):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_ARROW_FROM_BYTES", arrow_from)
+        patch.setattr(text_grid, "_ARROW_FROM_BYTES", arrow_from)
         try:
             cells = read_cells(io.BytesIO(saved))
         except bn.FastBNError as error:

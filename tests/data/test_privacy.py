@@ -45,7 +45,7 @@ def test_a_value_that_many_rows_share_is_a_cut():
 @given(st.lists(st.floats(-1e9, 1e9) | st.integers(0, 50).map(float), min_size=2, max_size=30), st.booleans())
 def test_the_span_and_the_support_hold_every_value(values, positive):
     values = [abs(value) if positive else value for value in values]
-    found = coding(values, bins={"x": 2})
+    found = coding(values, bins={"x": 2}, na_values=[])
     low, high = found.span
     assert low <= min(values) and max(values) <= high
     assert found.nonnegative == (min(values) >= 0) and found.whole == all(value % 1 == 0 for value in values)

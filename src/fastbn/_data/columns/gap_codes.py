@@ -60,7 +60,7 @@ def _codes_among(values: Floats, weights: Floats | None) -> list[float]:
     seen = np.isfinite(values)
     distinct, index = np.unique(values[seen], return_inverse=True)
     rows = np.bincount(index, None if weights is None or np.any(weights % 1) else weights[seen])
-    tally = _Tally(distinct, rows.astype(np.float64))
+    tally = _Frequencies(distinct, rows.astype(np.float64))
     while trial := next(filter(_Trial.holds, tally.trials()), None):
         tally = trial.remaining
     codes: list[float] = np.setdiff1d(distinct, tally.values).tolist()
@@ -104,14 +104,14 @@ def _is_code_beyond(value: float, low: float, high: float) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class _Tally:
+class _Frequencies:
     """Different values in order, and how many rows have each."""
 
     values: Floats
     rows: Floats
 
-    def __getitem__(self, part: slice) -> "_Tally":
-        return _Tally(self.values[part], self.rows[part])
+    def __getitem__(self, part: slice) -> "_Frequencies":
+        return _Frequencies(self.values[part], self.rows[part])
 
     def trials(self) -> Iterable["_Trial"]:
         """Each way to take some round numbers from one end, beside the others less those at the other end."""
@@ -141,9 +141,9 @@ def _round_run(values: Floats) -> int:
 class _Trial:
     """Are these `codes`, beside the `rest`? If so, the `remaining` values are tried in turn."""
 
-    codes: _Tally
-    rest: _Tally
-    remaining: _Tally
+    codes: _Frequencies
+    rest: _Frequencies
+    remaining: _Frequencies
 
     def holds(self) -> bool:
         codes: list[float] = self.codes.values.tolist()

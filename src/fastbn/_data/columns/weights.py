@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.columns.survey import Doubt, numbers_of
+from fastbn._data.columns.meaning import Doubt, numbers_of
 from fastbn._data.limits import MOST_WEIGHT
 from fastbn._data.numerals import parse_either
 from fastbn._data.options import checked_name

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from fastbn._data.labels import cleaned
 from fastbn._data.sources.header import Row
-from fastbn._data.sources.profile import Fit, Profile, is_value
+from fastbn._data.sources.profile import ColumnProfile, Fit, is_value
 
 TAIL_ROWS = 100
 
@@ -37,7 +37,7 @@ class Remark:
     text: str
     clear: bool  # by its wording and its place, whatever the column holds
 
-    def is_foreign(self, profiles: Sequence[Profile]) -> bool:
+    def is_foreign(self, profiles: Sequence[ColumnProfile]) -> bool:
         if self.place >= len(profiles):
             return True
         profile = profiles[self.place]

@@ -10,7 +10,7 @@ from fastbn._data.labels import cleaned
 from fastbn._data.numerals import parse_either
 from fastbn._data.report import starting
 from fastbn._data.sources.joined import is_joined, rows_below_names
-from fastbn._data.sources.profile import Fit, Profile, is_moment, is_value
+from fastbn._data.sources.profile import ColumnProfile, Fit, is_moment, is_value
 from fastbn._runtime.wording import aside, counted, quoted
 
 MOST_HEADER_ROWS = 4
@@ -25,7 +25,7 @@ Row = Sequence[str]
 
 
 def count_header_rows(
-    top: Sequence[Row], cells: Cells, profiles: Sequence[Profile], commented: bool
+    top: Sequence[Row], cells: Cells, profiles: Sequence[ColumnProfile], commented: bool
 ) -> tuple[int, tuple[str, ...]]:
     """The count, and notes on it. `top` holds the first rows, cleaned, and `cells` all but the first.
 
@@ -46,7 +46,7 @@ def count_header_rows(
     return count, doubts + (_odd_record(below[0], profiles, cells.records) if count and below else ())
 
 
-def may_be_record(row: Row, profiles: Sequence[Profile]) -> bool:
+def may_be_record(row: Row, profiles: Sequence[ColumnProfile]) -> bool:
     """Whether a first row has a number, a date or a label that recurs, and no word above numbers."""
     cells = list(zip(row, profiles, strict=True))[:_COLUMNS_FOR_EVIDENCE]
     if any(profile.fit(text) is Fit.WORD for text, profile in cells):
@@ -75,7 +75,7 @@ def joined_names(rows: Sequence[Row]) -> list[str]:
 
 
 def _first_row(
-    row: Row, cells: Cells, profiles: Sequence[Profile], commented: bool
+    row: Row, cells: Cells, profiles: Sequence[ColumnProfile], commented: bool
 ) -> tuple[int, tuple[str, ...]]:
     """No header if the row is clearly like the others. If it only may be, that is said."""
     given = [(text, p) for text, p in zip(row, profiles, strict=True) if text][:_COLUMNS_FOR_EVIDENCE]
@@ -133,7 +133,7 @@ def _numbering(texts: Sequence[str]) -> set[str]:
     return set()
 
 
-def _is_filler(names: Row, row: Row, profiles: Sequence[Profile]) -> bool:
+def _is_filler(names: Row, row: Row, profiles: Sequence[ColumnProfile]) -> bool:
     """The parts of a question over several columns may look like answers, so they are not counted."""
     cells = list(zip(row, profiles, strict=True))
     fillers = sum(bool(_FILLER.fullmatch(text)) and profile.times(text) <= 1 for text, profile in cells)
@@ -143,7 +143,7 @@ def _is_filler(names: Row, row: Row, profiles: Sequence[Profile]) -> bool:
     )
 
 
-def _is_subheading(names: Row, row: Row, profiles: Sequence[Profile], records: int) -> bool:
+def _is_subheading(names: Row, row: Row, profiles: Sequence[ColumnProfile], records: int) -> bool:
     """Whether a row is in no column like the data, and is questions, units or the rest of the names."""
     fits = _fits_unless_data(row, profiles)
     if not fits or sum(fit is not Fit.GAP for fit in fits) < 2:
@@ -163,7 +163,7 @@ def _is_subheading(names: Row, row: Row, profiles: Sequence[Profile], records: i
     return records > ROWS_FOR_EVIDENCE and (len(words) > 1 or (bool(words) and len(different) > 2))
 
 
-def _odd_record(row: Row, profiles: Sequence[Profile], records: int) -> tuple[str, ...]:
+def _odd_record(row: Row, profiles: Sequence[ColumnProfile], records: int) -> tuple[str, ...]:
     fits = _fits_unless_data(row, profiles) if records > ROWS_FOR_EVIDENCE else []
     if Fit.WORD in fits:
         finding = f"text among numbers{starting(row[fits.index(Fit.WORD)])}, like a row of units"
@@ -176,7 +176,7 @@ def _odd_record(row: Row, profiles: Sequence[Profile], records: int) -> tuple[st
     )
 
 
-def _fits_unless_data(row: Row, profiles: Sequence[Profile]) -> list[Fit]:
+def _fits_unless_data(row: Row, profiles: Sequence[ColumnProfile]) -> list[Fit]:
     """How each cell of a record fits; nothing if any is like the data."""
     fits = []
     for text, profile in zip(row, profiles, strict=True):

@@ -18,7 +18,7 @@ from fastbn._data.sources.header import (
     joined_names,
     may_be_record,
 )
-from fastbn._data.sources.profile import Profile
+from fastbn._data.sources.profile import ColumnProfile
 from fastbn._data.sources.title import HEAD_ROWS, Head
 from fastbn._runtime.checks import whole_number
 from fastbn._runtime.errors import InputError
@@ -66,7 +66,7 @@ def read_grid(grid: Grid, origin: str, parts: Parts, comments: Sequence[str] = (
     outline = _Outline(grid, origin, parts)
     header_rows, footer_rows = guess = outline.header_rows, outline.footer_rows
     cells = outline.cells(*guess)
-    profiles = [Profile(column) for column in cells.columns]
+    profiles = [ColumnProfile(column) for column in cells.columns]
     doubts: tuple[str, ...] = ()
     top = [[cleaned(cell) for cell in row] for row in outline.top(MOST_HEADER_ROWS)]
     commented = names_in(comments[-1], cells.sep, len(profiles)) if comments and header_rows == 1 else []

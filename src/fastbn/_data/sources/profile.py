@@ -33,7 +33,7 @@ class Fit(Enum):
     WORD = auto()  # text among numbers or dates
 
 
-class Profile:
+class ColumnProfile:
     def __init__(self, column: Column) -> None:
         self._column = column
 

@@ -1,10 +1,6 @@
 """Any source of a table, read as cells. A file's format is told by its first bytes, not by its name."""
 
-import gzip
-import io
 import os
-import sys
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -15,7 +11,7 @@ import numpy as np
 from fastbn._data.cells import Cells
 from fastbn._data.dataset import coded_in
 from fastbn._data.labels import cleaned
-from fastbn._data.limits import SMALL_BYTES, check_memory, check_shape
+from fastbn._data.limits import check_shape
 from fastbn._data.sources.arff import is_arff, read_arff
 from fastbn._data.sources.covariances import refuse_matrix
 from fastbn._data.sources.delimited import read_delimited
@@ -24,8 +20,9 @@ from fastbn._data.sources.frames import read_arrow, read_frame
 from fastbn._data.sources.joined import without_header_copies
 from fastbn._data.sources.labelled import labelled_format, read_labelled
 from fastbn._data.sources.layout import Parts, renamed
+from fastbn._data.sources.streams import read_bytes, unpacked
 from fastbn._data.sources.totals import without_totals
-from fastbn._runtime.errors import FastBNError, FileError, InputError
+from fastbn._runtime.errors import FastBNError, InputError
 from fastbn._runtime.files import expanded
 from fastbn._runtime.wording import quoted
 
@@ -90,11 +87,11 @@ def refuse_options(options: Mapping[str, object], what: str, but: Collection[str
 
 
 def _read_file(source: Any, options: dict[str, Any], parts: Parts, numbers: bool) -> Cells:
-    data, origin, decoded = _bytes(source)
+    data, origin, decoded = read_bytes(source)
     if not isinstance(encoding := options["encoding"], str | None):
         raise InputError(f'encoding must be a name such as "cp1252", not {encoding!r}.')
     if data.startswith(_GZIP):
-        data = _unpacked(data, origin)
+        data = unpacked(data, origin)
     if data.startswith(_PARQUET) and b"\0" in data[:1024]:
         refuse_options(options, f"{origin}, which is a Parquet file")
         return _read_parquet(data, origin, numbers)
@@ -117,53 +114,6 @@ def _read_file(source: Any, options: dict[str, Any], parts: Parts, numbers: bool
     else:
         cells = read_delimited(data, origin, _checked_sep(options["sep"]), parts, numbers)
     return replace(cells, doubts=doubts + cells.doubts)
-
-
-def _bytes(source: Any) -> tuple[bytes, str, bool]:
-    """The content, its name in messages, and whether it came as text and so is UTF-8 now."""
-    origin = "the file"
-    try:
-        if isinstance(source, str) and source == "-":
-            if sys.stdin is None:
-                raise FileError("Cannot read standard input: it is closed.")
-            source, origin = getattr(sys.stdin, "buffer", sys.stdin), "standard input"
-        if not isinstance(source, str | os.PathLike):
-            content = source.read()
-            return (content.encode(), origin, True) if isinstance(content, str) else (content, origin, False)
-        origin = os.fsdecode(source)
-        if "://" in origin:
-            raise FileError(f"Cannot read {origin}: it is a web address. Download the file first.")
-        if "\n" in origin and not os.path.lexists(origin):
-            raise FileError("A text is taken as a path. To read a table from a text, wrap it in io.StringIO.")
-        path = expanded(origin)
-        check_memory(origin, path.stat().st_size)
-        with path.open("rb") as file:
-            return _read_within_memory(file, origin, path.stat().st_size), path.name, False
-    except FastBNError:
-        raise
-    except FileNotFoundError:
-        raise FileError(f"Cannot read {origin}: there is no such file.") from None
-    except IsADirectoryError:
-        raise FileError(f"Cannot read {origin}: it is a folder.") from None
-    except (OSError, ValueError) as error:
-        raise FileError(f"Cannot read {origin}: {getattr(error, 'strerror', None) or error}.") from error
-
-
-def _read_within_memory(file: io.BufferedIOBase, origin: str, expected: int = 0) -> bytes:
-    """All of a stream whose length may not be known."""
-    parts = [file.read(expected)]
-    while first := file.read(1):
-        parts += [first, file.read(SMALL_BYTES)]
-        check_memory(origin, 2 * sum(map(len, parts)))
-    return b"".join(parts)
-
-
-def _unpacked(data: bytes, origin: str) -> bytes:
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            return _read_within_memory(file, origin)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{origin} is a damaged gzip file: {error}.") from None
 
 
 def _read_parquet(data: bytes, origin: str, numbers: bool) -> Cells:

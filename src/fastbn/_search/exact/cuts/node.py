@@ -46,7 +46,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Known:
+class RoundStart:
     """What the tree knows as a round begins."""
 
     cutoff: float  # the loss from which a DAG is of no interest
@@ -101,7 +101,7 @@ class Visit:
     def cycles(self) -> float:
         return self._lp.cycles + self._maker.steps + 10 * self._separator.steps + self._other_cycles
 
-    def advance(self, known: Known, cycles: float) -> Findings:
+    def advance(self, known: RoundStart, cycles: float) -> Findings:
         """Work for about so many cycles, or to the end."""
         found, until = Findings(), self.cycles + cycles
         while found.children is None and not self._workers.stopped:
@@ -111,7 +111,7 @@ class Visit:
         found.rows = self._lp.rows
         return found
 
-    def _step(self, known: Known, found: Findings) -> None:
+    def _step(self, known: RoundStart, found: Findings) -> None:
         if (gap := known.cutoff - self.loss) > 0:
             solution = self._lp.solve(known.cutoff, gap)
             self.solves += 1
@@ -124,7 +124,7 @@ class Visit:
         elif not self._strengthen(solution, gap, known, found):
             found.children = self._branch(solution, known, found)
 
-    def _strengthen(self, solution: Solution, last_gap: float, known: Known, found: Findings) -> bool:
+    def _strengthen(self, solution: Solution, last_gap: float, known: RoundStart, found: Findings) -> bool:
         """Add sets and cuts. False when there are none, or they have stopped paying."""
         gap, is_root = known.cutoff - solution.value, not self._node.decisions
         is_priced = solution.is_feasible and solution.value - solution.bound < 0.05 * gap
@@ -151,7 +151,7 @@ class Visit:
         if (last := self._node.last) is not None and not self._values:
             found.rises.append(last._replace(loss=value - last.loss))
 
-    def _cuts(self, solution: Solution, known: Known) -> list[Inequality]:
+    def _cuts(self, solution: Solution, known: RoundStart) -> list[Inequality]:
         n, rows, point = self._lp.sets.variables, self._lp.rows, (solution.columns, solution.weights)
         most = min(max(tuning.CUTS, n), (known.most_rows - len(rows)) // 2)
         if most <= 0:
@@ -193,7 +193,7 @@ class Visit:
                 )
         return rounded
 
-    def _branch(self, solution: Solution, known: Known, found: Findings) -> list[Node]:
+    def _branch(self, solution: Solution, known: RoundStart, found: Findings) -> list[Node]:
         lp, node, gap = self._lp, self._node, known.cutoff - self.loss
         found.orders.append(lp.inequalities.rounded_order(solution.columns, solution.weights))
         if weights := branching.fractions(lp.sets, solution, node.decisions):

@@ -16,7 +16,7 @@ from fastbn._scores.parent_sets.sets import Indices, ParentSets
 from fastbn._search import tuning
 from fastbn._search.exact.cuts.branching import Gains
 from fastbn._search.exact.cuts.inequalities import Inequalities, Inequality
-from fastbn._search.exact.cuts.node import Findings, Known, Node, Visit
+from fastbn._search.exact.cuts.node import Findings, Node, RoundStart, Visit
 from fastbn._search.exact.cuts.relaxation import Losses, Solution
 from fastbn._search.exact.improver import Improver
 from fastbn._search.exact.proof import Budget, Prices, Proof
@@ -117,7 +117,7 @@ class BranchAndCut:
                 tuning.ROWS_CHECKED * max(self.proof.sets.variables, tuning.CUTS),
             )
         )
-        known = Known(self._cutoff, recent, self._gains, most_rows)
+        known = RoundStart(self._cutoff, recent, self._gains, most_rows)
 
         def work(task: Visit | tuple[Node, int]) -> tuple[Visit, Findings]:
             if not isinstance(task, Visit):
