@@ -99,4 +99,5 @@ def _echo_result(result: "Result", data: str, as_json: bool) -> None:
         lines.append(f"No edges: {', '.join(alone)}")
     if undecided:
         lines.append("-- marks an edge whose direction neither the data nor the constraints decide.")
+    lines += (f"{node}: {words}" for node, words in result.choices.items())
     click.echo("\n".join(lines))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fastbn._learning.result import Result
 
 _UNDECIDED = "Neither the data nor the constraints decide which way these point. The graph draws them dashed."
+_CHOICES = "Any other is a table of counts, or a line with normal noise."
 _STRENGTH = (
     "Score loss is what the score falls by without the edge. Information is what the parent tells of the "
     "child beyond its other parents, in nats. Where both ends are ordered, the sign says whether the child "
@@ -75,6 +76,8 @@ def save_report(result: "Result", data: str, path: str) -> None:
         "Notes": ("" if notes else "There are none.", notes),
         "Undecided edges": (_UNDECIDED if undecided else "There are none.", undecided),
     }
+    if choices := [f"{node}: {words}" for node, words in result.choices.items()]:
+        lists["What each variable chose"] = _CHOICES, choices
     text = report(facts, lists, *_strength(result))
     title = "Bayesian network" if data == "-" else Path(data).name
     write_lines(path, iter([page(network, network._picture(), title, headline, text)]))
@@ -111,6 +114,7 @@ def _strength(result: "Result") -> tuple[str, list[list[str]]]:
     if result.converged is not None:
         return "It needs every cell, and here the gaps were estimated.", []
     scoring = {name: result._options[name] for name in ("ess", "penalty") if name in result._options}
+    scoring["model"] = result._options.get("model", "linear")
     edges = edge_strength(result.dag, result._data, score=str(result.score_name), **scoring).edges
     rows = [[e.parent, e.child, f"{e.score_loss:,.2f}", f"{e.information:.4f}", e.sign or ""] for e in edges]
     return _STRENGTH, [["Parent", "Child", "Score loss", "Information", "Sign"], *rows]

@@ -18,6 +18,7 @@ from fastbn._model.nodes.kinds import KINDS
 from fastbn._model.nodes.stored import StoredNode, is_number
 from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError
+from fastbn._scores.definitions import MODELS
 
 VERSION = max(kind.version for kind in KINDS)  # a network is written in the oldest one that can hold it
 _VERSION_OF_LAGS = 2
@@ -61,8 +62,12 @@ def from_stored(stored: Any, text: str = "") -> Model:
         raise Damage(_line(text, "learned"), '"learned" must be an object.')
     if (missing := stored.get("missing", "state")) not in ("state", "drop", "em"):
         raise Damage(_line(text, "missing"), '"missing" must be "state", "drop" or "em".')
+    if (form := stored.get("model", "linear")) not in MODELS:
+        raise Damage(_line(text, "model"), '"model" must be "flexible" or "linear".')
     undecided = _undecided(stored.get("undecided"), model, text)
-    return replace(model, learned=learned, undecided=undecided, missing=missing)
+    return replace(
+        model, learned=learned, undecided=undecided, missing=missing, is_flexible=form == "flexible"
+    )
 
 
 def _check_version(stored: Any, text: str) -> None:
@@ -181,6 +186,8 @@ def to_stored(model: Model) -> dict[str, Any]:
     if model.lagged:
         stored["lagged"] = {node: list(lag) for node, lag in model.lagged.items()}
         stored["clock"] = None if model.clock is None else model.clock.to_json()
+    if model.is_flexible:
+        stored["model"] = "flexible"
     if model.missing != "state":
         stored["missing"] = model.missing
     undecided = None if model.undecided is None else list(map(list, model.undecided))

@@ -66,4 +66,5 @@ def stored_options(settings: Settings, constraints: Constraints) -> dict[str, An
     }
     kept = {name: value for name, value in given.items() if value not in (None, [])}
     penalty = {} if settings.score.multiplier == 1 else {"penalty": settings.score.multiplier}
-    return {"ess": settings.score.ess, **penalty, "seed": settings.seed, "constraints": kept}
+    model = {} if settings.score.model == "linear" else {"model": settings.score.model}
+    return {"ess": settings.score.ess, **penalty, **model, "seed": settings.seed, "constraints": kept}

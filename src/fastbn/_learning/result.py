@@ -1,6 +1,7 @@
 """What `learn` returns."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -94,7 +95,7 @@ class Result(Stored):
 
     @cached_property
     def network(self) -> "Network":
-        """The DAG with its tables fitted: `fit(dag, data)`, made on first use."""
+        """The DAG with its tables fitted: `fit(result, data)`, made on first use."""
         from fastbn._network import Network, fit
 
         if self._reading is None:
@@ -109,7 +110,25 @@ class Result(Stored):
         if self.converged is not None:
             learned["converged"] = self.converged
         learned |= {**self._options, "rows": self._data.rows, "notes": list(self.notes)}
-        return Network(replace(fit(self.dag, self._data)._model, learned=learned, undecided=self.undecided))
+        return Network(replace(fit(self, self._data)._model, learned=learned, undecided=self.undecided))
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """In words, what each family chose beyond a table or plain lines, such as "log scale; heavy tails".
+
+        Examples:
+            >>> bn.learn("examples/clinic.csv", model="linear").choices
+            {}
+        """
+        if self._learned["has_numbers"] and self._options.get("model") == "flexible":
+            with suppress(LimitError):
+                return {v: words for v in self.dag.nodes if (words := self.network.conditional(v).choices())}
+        return {}
+
+    @property
+    def _learned(self) -> Mapping[str, Any]:
+        has_numbers = bool(self._reading and self._reading.continuous)
+        return {**self._options, "score_name": self.score_name, "has_numbers": has_numbers}
 
     def _to_json(self) -> dict[str, Any]:
         known = self._reading
@@ -121,6 +140,7 @@ class Result(Stored):
             "rows": self._rows,
             "edges": self.dag.edges,
             "undecided": self.undecided,
+            "choices": self.choices,
             "score_name": self.score_name,
             "score": self.score,
             "parameters": self.parameters,

@@ -15,13 +15,20 @@ from fastbn._model.nodes.kinds import unfitted
 from fastbn._model.nodes.values import Values
 from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import named
+from fastbn._scores.definitions import Score
 
 
-def fit_model(dag: DAG, data: CodedTable, ess: float, like: Mapping[str, Conditional] | None = None) -> Model:
+def fit_model(
+    dag: DAG,
+    data: CodedTable,
+    ess: float,
+    like: Mapping[str, Conditional] | None = None,
+    score: Score | None = None,
+) -> Model:
     """Each node, estimated from the rows as `statistics` counts them."""
     check_columns(dag, data.variables)
-    nodes = unfitted(dag, data, ess, like)
-    return fitted(dag, data, nodes, statistics(nodes.values(), data))
+    nodes = unfitted(dag, data, ess, like, score=score)
+    return fitted(dag, data, nodes, statistics((n for n in nodes.values() if not n.is_ready), data))
 
 
 def statistics(
@@ -47,7 +54,7 @@ def statistics(
 def fitted(
     dag: DAG, data: CodedTable, nodes: Mapping[str, Conditional], counts: Mapping[str, Statistics]
 ) -> Model:
-    """The nodes, each fitted to its counts. The table gives the variables' codings and lags."""
+    """The nodes, each fitted to any counts. The table gives the variables' codings and lags."""
     codings = {node: data.codings[node] for node in dag.nodes}
     lagged = {node: lag for node, lag in data.lagged.items() if node in codings}
     for node in filter(dag.parents, lagged):
@@ -55,7 +62,7 @@ def fitted(
             f'"{node}" is a lagged variable, which is given, so it cannot have the parent '
             f'"{dag.parents(node)[0]}". Leave that edge out.'
         )
-    nodes = {node: nodes[node].fit(counts[node]) for node in dag.nodes}
+    nodes = {node: nodes[node].fit(counts[node]) if node in counts else nodes[node] for node in dag.nodes}
     return Model(dag, codings, nodes, lagged=lagged, clock=data.clock if lagged else None)
 
 

@@ -24,7 +24,7 @@ class Model(Stored):
     The coding of a continuous variable holds its bins, through which a table sees it. `lagged` gives the
     variable and the lag of each node such as `X[t-1]`: these have no parents, and are taken as given.
     `clock` says how the rows of a table make such lags, and `missing` how the gaps of the counted rows were
-    read.
+    read. One that `is_flexible` was fitted under that model, whatever its nodes chose.
 
     `learned` says how the network was learned, in JSON values. `undecided` holds the edges whose direction
     neither the data nor the constraints decide; None stands for those of the DAG's equivalence class.
@@ -38,6 +38,7 @@ class Model(Stored):
     lagged: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     clock: Clock | None = None
     missing: str = "state"
+    is_flexible: bool = False
 
     @classmethod
     def of(cls, codings: Mapping[str, Coding], nodes: Iterable[Conditional]) -> "Model":

@@ -1,7 +1,8 @@
 """The public Network: a thin front for the model, in one part for each job."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Self, Unpack
+from typing import Any, Self, Unpack
 
 from fastbn._data.coded import has_gaps
 from fastbn._data.dataset import coded_in
@@ -20,14 +21,17 @@ from fastbn._runtime.errors import note
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.options import options_of
 from fastbn._runtime.stored import State, Stored
+from fastbn._scores.definitions import DEFINITIONS, Score
+
+_MODEL = "linear"  # where neither the call nor a Network or a Result says which
 
 
 class Network(Queries, Editing, Forecasts, NewRows, Output, Stored):
-    """A DAG with a probability table for each discrete node, and a regression for each continuous one.
+    """A DAG, with a distribution for each node given its parents: see `conditional`.
 
     Get one from `fit`, `load`, `Result.network` or `Network.from_tables`. Evidence and the cells of new rows
     are values, never positions: `2`, `2.0` and `"2"` are one label, and a number finds its bin. Inference is
-    exact, except in some networks with both kinds of node, where a sampled answer says so.
+    exact, or else sampled, and then the answer says so.
 
     Examples:
         >>> bn.fit("[Flu][Fever|Flu]", "examples/clinic.csv")
@@ -41,14 +45,21 @@ class Network(Queries, Editing, Forecasts, NewRows, Output, Stored):
     def _from_state(cls, state: State) -> Self:
         return cls(state["model"])
 
+    @property
+    def _learned(self) -> Mapping[str, Any]:
+        model = "flexible" if self._model.is_flexible else "linear"
+        return {**self._model.learned, "model": model, "has_numbers": bool(self.continuous)}
+
     def __repr__(self) -> str:
         counts = {"node": len(self.dag.nodes), "edge": len(self.dag.edges), "parameter": self.parameters}
         return f"<Network: {', '.join(f'{n:,} {noun}' + 's' * (n != 1) for noun, n in counts.items())}>"
 
 
 @options_of(read_data)
-def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOptions]) -> Network:
-    """Estimate a table for each discrete node of `dag`, and a regression for each continuous one.
+def fit(
+    dag: object, data: object, *, model: str | None = None, ess: float = 1, **options: Unpack[ReadOptions]
+) -> Network:
+    """Estimate the distribution of each node of `dag`, given its parents.
 
     Columns that are not nodes are left out. With `missing="em"`, gaps are unknown cells, and the parameters
     are fitted by EM. With `interventions`, a node is fitted to the rows in which it was not set.
@@ -57,6 +68,8 @@ def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOpti
         dag: a DAG or a model string; or a Network or a Result, whose states, bins, continuous variables,
             noisy nodes and lags are kept unless an option says otherwise.
         data: any table that `read_data` takes.
+        model: "flexible" chooses a scale, curves and noise for each family with a number, and "linear" fits
+            lines with normal noise. By default, that of a Network or a Result, with its `penalty`.
         ess: the weight, in rows, of a BDeu prior that keeps every probability above 0. With 0 the estimates
             are the maximum-likelihood ones, as those of regressions always are.
 
@@ -68,19 +81,23 @@ def fit(dag: object, data: object, *, ess: float = 1, **options: Unpack[ReadOpti
     """
     structure = checked_dag(dag, "fit")
     ess = positive_number("ess", ess, or_zero=True)
+    score = _score(dag, model)
     dataset = read_nodes(data, structure.nodes, options, _known(dag, data))
     told = coded.notes if (coded := coded_in(data)) else ()
     notes = [message for message in dataset.notes if message not in told]
     if has_gaps(dataset):
-        model, converged = fit_by_em(structure, dataset, ess)
+        fitted, converged = fit_by_em(structure, dataset, ess)
         notes += [] if converged else [UNSETTLED_NOTE]
     else:
-        model = fit_model(structure, dataset, ess, dag._model.nodes if isinstance(dag, Network) else None)
-    for message in [*notes, *fallback_notes(model)]:
+        fitted = fit_model(
+            structure, dataset, ess, dag._model.nodes if isinstance(dag, Network) else None, score
+        )
+    for message in [*notes, *fallback_notes(fitted)]:
         note(message)
     # Arrows that a person gave are not in doubt.
     undecided = dag._model.undecided if isinstance(dag, Network) else getattr(dag, "undecided", ())
-    return Network(replace(model, undecided=undecided, missing=dataset.missing))
+    is_flexible = score.model == "flexible" and bool(dataset.numbers)
+    return Network(replace(fitted, undecided=undecided, missing=dataset.missing, is_flexible=is_flexible))
 
 
 def load(path: PathLike) -> Network:
@@ -97,6 +114,15 @@ def load(path: PathLike) -> Network:
     from fastbn._formats.files import read_model
 
     return Network(read_model(path))
+
+
+def _score(source: object, model: str | None) -> Score:
+    """What chooses the forms: BIC, unless a Network or a Result was learned with another price."""
+    learned: Mapping[str, Any] = getattr(source, "_learned", {})
+    usual = learned.get("model", "linear") if learned and learned["has_numbers"] else _MODEL
+    name = next((name for name in DEFINITIONS if name == learned.get("score_name")), "bic")
+    name = name if Score(name).is_penalised_likelihood else "bic"
+    return Score.named(name, penalty=learned.get("penalty", 1), model=usual if model is None else model)
 
 
 def _known(source: object, data: object) -> Known | None:

@@ -90,6 +90,10 @@ class Conditional(ABC):
     def words(self) -> str:
         """What it is, such as "a table of 4 rows"."""
 
+    def choices(self) -> str:
+        """What the rows chose for it beyond a table or plain lines, such as "log scale; heavy tails"."""
+        return ""
+
     def __repr__(self) -> str:
         given = f" given {', '.join(self.parents)}" if self.parents else ""
         return f"<{self.variable}{given}: {self.words()}>"
@@ -125,6 +129,11 @@ class Conditional(ABC):
         """The derivatives of the weighted sum of `log_density` over flat arrays. Factors need none."""
         return {}
 
+    def recalled(self, draws: Callable[[], Values]) -> Statistics | None:
+        """What stands for the rows that it was fitted to, if anything. `draws` are from its network."""
+        counts: Statistics | None = self.counts
+        return counts
+
     def imagined(self, rows_in: Callable[[Sequence[str]], Floats]) -> Statistics | None:
         """Of rows that follow it exactly. `rows_in` gives how many are in each joint state of variables."""
         return None
@@ -140,6 +149,16 @@ class Conditional(ABC):
     def steps(self, parent: str, codings: Mapping[str, Coding]) -> Floats:
         """Numbers with the signs of the ways in which it moves as the parent rises."""
         return np.empty(0)
+
+    @property
+    def atom(self) -> float | None:
+        """The one number that has a probability of its own, if there is one."""
+        return None
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether choosing its form also fitted it."""
+        return False
 
     @property
     def lacks_rows(self) -> bool:

@@ -7,16 +7,18 @@ from typing import Any
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import Coding
 from fastbn._graph.dag import DAG
+from fastbn._model.nodes.choosing import FLEXIBLE, chosen
 from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.nodes.noisy_max import NoisyMaxNode
 from fastbn._model.nodes.regression import RegressionNode
 from fastbn._model.nodes.table import MOST_PARENTS, TableNode
 from fastbn._runtime.errors import LimitError
 from fastbn._runtime.memory import size_text
+from fastbn._scores.definitions import Score
 from fastbn._scores.gaussian.floor import variance_floor
 
 # An entry is the first whose key it has.
-KINDS: tuple[type[Conditional], ...] = (NoisyMaxNode, RegressionNode, TableNode)
+KINDS: tuple[type[Conditional], ...] = (*FLEXIBLE, NoisyMaxNode, RegressionNode, TableNode)
 
 MOST_ENTRIES = 100_000_000  # in all the tables of a network
 
@@ -27,13 +29,18 @@ def unfitted(
     ess: float,
     like: Mapping[str, Conditional] | None = None,
     before: Mapping[str, Any] | None = None,
+    score: Score | None = None,
 ) -> dict[str, Conditional]:
     """For each variable, a node of the right kind and settings, ready for `statistics` and `fit`.
 
-    Those of `like` whose form a person chose keep it, and hold fixed any statistics from `before`.
+    Those of `like` whose form a person chose keep it, and hold fixed any statistics from `before`. The
+    `score` chooses the form of any other; with none, it is linear.
     """
     kept = (node.restarted(data.codings, ess, (before or {}).get(v)) for v, node in (like or {}).items())
     nodes = {node.variable: node for node in kept if node}
+    if before is None:
+        rest = (node for node in dag.nodes if node not in nodes)
+        nodes |= chosen(dag, rest, data, ess, score or Score.named("bic", model="linear"))
     for node, shape in table_shapes(dag, data.codings, data.numbers, nodes.keys()).items():
         parents = dag.parents(node)
         if node in data.numbers:

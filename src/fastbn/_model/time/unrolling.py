@@ -65,4 +65,6 @@ def unrolled(model: Model, last: int) -> Model:
 
     codings = {node: model.codings[source] for node, (source, _) in copies.items()}
     nodes = (model.nodes[source].renamed(names) for source, names in copies.values())
-    return replace(Model.of(codings, nodes), undecided=tuple(sorted(undecided)))
+    return replace(
+        Model.of(codings, nodes), undecided=tuple(sorted(undecided)), is_flexible=model.is_flexible
+    )

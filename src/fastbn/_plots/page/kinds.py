@@ -11,8 +11,8 @@ Stored = dict[str, Any]  # JSON values and arrays
 
 
 def _table(node: Conditional) -> Stored | None:
-    table = node.table()
-    return None if table is None else {"table": table.ravel()}
+    factors = node.factors() or ()
+    return {"table": factors[0].table.ravel()} if len(factors) == 1 and node.kind != "noisy-max" else None
 
 
 def _regression(node: Conditional) -> Stored | None:
@@ -41,6 +41,10 @@ KINDS: dict[str, Callable[[Conditional], Stored | None]] = {
     "regression": _regression,
     "noisy_max": _noisy_max,
 }
+
+
+def has_script(node: Conditional) -> bool:
+    return any(fields_of(node) is not None for fields_of in KINDS.values())
 
 
 def stored(node: Conditional) -> Stored:

@@ -1,0 +1,119 @@
+"""A continuous variable that, on its own scale, is a sum of lines, curves and levels, plus shaped noise."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fastbn._data.coding import Coding
+from fastbn._model.nodes.coefficients import Columns, noise_scores, refitted_regression, shares_of
+from fastbn._model.nodes.conditional import Parameter
+from fastbn._model.nodes.flexible import FamilyRows, FlexibleNode, where_it_holds
+from fastbn._model.nodes.values import Values
+from fastbn._model.normal import Floats
+from fastbn._model.regression import Regression
+from fastbn._scores.flexible.forms import ByConfiguration, Curve, RegressionForm
+from fastbn._scores.flexible.noise import Noise
+from fastbn._scores.flexible.scales import Scale
+from fastbn._scores.gaussian.floor import variance_floor
+
+_MOST_LINES = 1 << 16  # configurations, above which it is sampled although it is linear
+_POINTS = 21  # that stand for the noise
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CurvedNode(FlexibleNode):
+    form: RegressionForm
+
+    kind = "regression"
+    key = "flexible"
+    form_class = RegressionForm
+    is_continuous = True
+
+    @property
+    def scale(self) -> str:
+        return self.form.scale.name
+
+    @property
+    def noise(self) -> str:
+        return self.form.noise.name
+
+    def draw(self, values: Values, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        (parents, own), noise = self._columns(values), self.form.noise
+        centres, spreads = (a.reshape(own) for a in self.form.centres_and_spreads(parents, math.prod(own)))
+        base = rng.standard_t(noise.degrees, shape) if noise.degrees else rng.standard_normal(shape)
+        return self.form.scale.inverse(centres + spreads * noise.from_base(base))
+
+    def _words(self, *, plain: bool) -> str:
+        scale = [f"{self.scale} scale"] * (self.scale != "identity")
+        noise = [self.noise + " noise" * ("tails" not in self.noise)] * (plain or self.noise != "normal")
+        return "; ".join([*scale, *self._term_words(plain=plain), *noise])
+
+    def linear(self) -> Regression | None:
+        return self._line
+
+    def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:
+        form, parents, found = self.form, self._columns(values, weights.shape)[0], {}
+        centres, spreads = form.centres_and_spreads(parents, len(weights))
+        residuals = (form.scale(values.numbers[self.variable]) - centres) / spreads
+        by_centre, by_spread = (weights * own for own in noise_scores(form.noise, residuals))
+        for key, fit, rows, given in shares_of(form.fits, parents, len(weights)):
+            sums = self._sums([fit.predictor], (by_centre / spreads)[np.newaxis, rows], given, values.codings)
+            for _, name, total in (*sums, (0, "spread", float(by_spread[rows].sum() / fit.spread))):
+                found[where_it_holds(form.fits.by, key, values.codings, name)] = total
+        return found
+
+    @cached_property
+    def _line(self) -> Regression | None:
+        form, numbers = self.form, self._numbers
+        switches = [parent for parent in self.parents if self.arities[parent]]
+        shape = [self.arities[parent] for parent in switches]
+        curves = (term for _, term in self._terms() if isinstance(term, Curve))
+        if (
+            (form.scale, form.noise) != (Scale(), Noise())
+            or any(
+                t != Curve(t.centre, t.slope, height=t.height, at_mass=t.at_mass, blank=t.blank)
+                for t in curves
+            )
+            or math.prod(max(arity, 2) for arity in shape) > _MOST_LINES
+        ):
+            return None
+        count = math.prod(shape)
+        zeros: dict[str, Any] = dict.fromkeys(numbers, np.zeros(count))
+        zeros |= zip(switches, np.indices(shape).reshape(len(shape), count), strict=True)
+        intercept, sd = (own.reshape(shape) for own in form.centres_and_spreads(zeros, count))
+        weights = np.empty((count, len(numbers)))
+        for fit, rows, _ in form.fits.split(zeros, count):
+            weights[rows] = [getattr(fit.predictor.terms.get(parent), "slope", 0) for parent in numbers]
+        arrays = intercept, weights.reshape(*shape, len(numbers)), sd
+        for array in arrays:
+            array.flags.writeable = False
+        return Regression(tuple(switches), tuple(numbers), *arrays)
+
+    def _fits(self) -> Sequence[ByConfiguration[Any]]:
+        return [self.form.fits]
+
+    def _with_fits(self, fits: Sequence[ByConfiguration[Any]]) -> RegressionForm:
+        return replace(self.form, fits=fits[0])
+
+    def _refitted(self, rows: FamilyRows) -> RegressionForm:
+        child, parents = rows.values.numbers[self.variable], self._columns(rows.values, rows.weights.shape)[0]
+        if not rows.weights.any():
+            return self.form
+        return refitted_regression(
+            self.form, child, parents, rows.weights, variance_floor(child, rows.weights)
+        )
+
+    def _outcomes(self, parents: Columns, rows: int) -> tuple[Floats, Floats]:
+        """By the trapezoid rule, in a variable in which the noise's tails fall off fast."""
+        noise, (centres, spreads) = self.form.noise, self.form.centres_and_spreads(parents, rows)
+        angles = np.linspace(-1, 1, _POINTS) * (2.4 + (9 / noise.degrees if noise.degrees else 0))
+        chances = np.exp(Noise(degrees=noise.degrees).log_density(np.sinh(angles))) * np.cosh(angles)
+        scaled = centres[:, np.newaxis] + np.outer(spreads, noise.from_base(np.sinh(angles)))
+        return self.form.scale.inverse(scaled), np.tile(chances / chances.sum(), (rows, 1))
+
+    def _levels(self, parents: Columns, rows: int, coding: Coding) -> Floats:
+        return self.form.centres_and_spreads(parents, rows)[0] / self.form.fits.pooled.spread
