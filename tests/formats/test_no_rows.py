@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
 @pytest.mark.parametrize("continuous", [True, False])
 def test_no_file_holds_a_row_or_quotes_a_cell(tmp_path, continuous):
-    """One group has one row, and a slip among the numbers earns a note that quotes it."""
+    """One group has one row, and a slip among the numbers earns a note."""
     rng = np.random.default_rng(0)
     team = np.array(["solo", *rng.choice(["north", "south"], 199)])
     age = rng.uniform(20, 60, 200).round(5)
@@ -20,7 +20,7 @@ def test_no_file_holds_a_row_or_quotes_a_cell(tmp_path, continuous):
     rows = {"name": [f"person{k}x" for k in range(200)], "team": team, "age": age}
     rows["salary"] = [*map(str, salary[:-1]), "ask-Ottoline"]
     result = bn.learn(rows, continuous=continuous, required=[("team", "salary"), ("age", "salary")])
-    assert any("Ottoline" in note for note in result.notes)
+    assert any("Took a text" in note for note in result.notes)
     for suffix in (".json", ".bif", ".bifxml", ".net", ".xdsl", ".dot"):
         result.network.save(path := tmp_path / f"n{suffix}")
         text = path.read_text()
