@@ -131,7 +131,7 @@ def learn_dataset(data: CodedTable, settings: Settings, started: float) -> Resul
         from fastbn._learning.em.learn import learn_with_gaps
 
         return learn_with_gaps(data, settings, constraints, started)
-    with Workers(settings.threads) as workers:
+    with Workers(settings.threads, _deadline(settings, started, len(data.variables), 0)) as workers:
         source = source_of(data, settings.score, constraints, workers=workers)
     return _learn_from(source, data, data.notes, settings, started)
 
@@ -151,11 +151,16 @@ def check_room(data: CodedTable, memory: int) -> None:
         )
 
 
+def _deadline(settings: Settings, started: float, variables: int, records: int) -> float:
+    """It leaves the time to score the network that was found."""
+    to_finish = variables * (4 * records + 100_000) / CYCLES_PER_SECOND
+    return started + settings.seconds - min(to_finish, settings.seconds / 2)
+
+
 def _learn_from(
     source: Source, data: CodedTable | None, notes: Sequence[str], settings: Settings, started: float
 ) -> Result:
-    to_finish = len(source.names) * (4 * source.records + 100_000) / CYCLES_PER_SECOND
-    deadline = started + settings.seconds - min(to_finish, settings.seconds / 2)
+    deadline = _deadline(settings, started, len(source.names), source.records)
     with Workers(settings.threads, deadline, settings.memory) as workers:
         driver = Driver(source, workers, settings.memory, settings.seed)
         try:

@@ -60,7 +60,7 @@ def score(
     """The score of a DAG, model string, Network or Result on `data`: in natural logs, and higher is better.
 
     Columns that are not nodes are left out. With `missing="em"`, it is the observed-data score. A Network or
-    a Result that has continuous variables or lags is scored with them, and with its own bins.
+    a Result is scored with its own bins, continuous variables and lags.
 
     Args:
         dag: the structure to score.
@@ -83,8 +83,6 @@ def score(
     if not structure.nodes:
         raise InputError("The DAG has no nodes to score.")
     definition, known = Score.named(score, ess, penalty, model), known_of(dag)
-    if known is not None and not (known.continuous or known.lagged):
-        known = None
     dataset = definition.readable(read_nodes(data, structure.nodes, options, known))
     for message in () if coded_in(data) else dataset.notes:
         note(message)
