@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import EllipsisType
 from typing import Any
 
@@ -81,15 +82,15 @@ class CodedTable:
             numbers={name: np.ascontiguousarray(self.numbers[name], np.float64) for name in numbers},
         )
 
-    @property
+    @cached_property
     def variables(self) -> tuple[str, ...]:
         return tuple(self.codings)
 
-    @property
+    @cached_property
     def continuous(self) -> tuple[str, ...]:
         return tuple(self.numbers)
 
-    @property
+    @cached_property
     def states(self) -> dict[str, tuple[str, ...]]:
         return {name: coding.labels for name, coding in self.codings.items() if name not in self.numbers}
 

@@ -62,7 +62,7 @@ class Dataset(Stored):
     @property
     def states(self) -> dict[str, tuple[str, ...]]:
         """Each discrete variable's labels, in order."""
-        return self._table.states
+        return dict(self._table.states)
 
     @property
     def rows(self) -> float:

@@ -105,7 +105,6 @@ def statistics_of(
 
     columns = [data.numbers[names[v]] for v in continuous]
     step = _COLUMNS_A_BLOCK * (_CELLS_A_BLOCK // (_COLUMNS_A_BLOCK * len(order)) + 1)
-    waiting = set(range(0, len(continuous), step))
 
     def standardise(first: int) -> None:
         part = slice(first, first + step)
@@ -120,10 +119,8 @@ def statistics_of(
             name = names[continuous[first + place]]
             raise InputError(f'The values of "{name}" are too large or too small to square. Rescale it.')
         values[:, part] = (block / scales[part, None]).T
-        waiting.remove(first)
 
-    _share_out(standardise, sorted(waiting), 50 * values.size, workers)
-    _share_out(standardise, sorted(waiting), 0, None)  # whatever a deadline cut off
+    _share_out(standardise, range(0, len(continuous), step), 50 * values.size, workers)
     mixture = None
     if len(continuous) < len(names):
         arities = [len(data.codings[name].labels) for name in names]
@@ -156,6 +153,8 @@ def _scatter(values: Floats, weights: Floats, workers: Workers | None) -> Floats
     spans = list(pairwise([*range(0, width, step), width]))
 
     def add(span: tuple[int, int]) -> None:
+        if workers is not None and workers.stopped:
+            return
         add_products(values, weights, *span, scatter)
         first, end = span
         scatter[:first, first:end] = scatter[first:end, :first].T
