@@ -64,7 +64,8 @@ def test_bins_start_above_20_values():
 @given(st.lists(st.floats(-1e6, 1e6), min_size=21, max_size=60, unique=True), st.sampled_from([2, 4, 8]))
 def test_bins_split_rows_as_quantiles_do(values, bins):
     cuts = np.quantile(values, np.arange(1, bins) / bins, method="lower")
-    assert one(values, bins={"x": bins})._table.codes[0].tolist() == np.searchsorted(cuts, values).tolist()
+    data = one(values, bins={"x": bins}, na_values=[])
+    assert data._table.codes[0].tolist() == np.searchsorted(cuts, values).tolist()
 
 
 @pytest.mark.parametrize("common", [0, 10_000])
