@@ -8,7 +8,6 @@ from scipy.stats import norm
 
 import fastbn as bn
 from fastbn._model.discretizing import discretized
-from fastbn._model.nodes.regression import RegressionNode
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
@@ -74,18 +73,29 @@ def test_it_is_repeatable_and_takes_numbers_as_evidence(mixed):
     assert first.discretize(bins=2).states == first.states
 
 
-def test_a_node_needs_only_to_draw_and_an_atom_gets_a_bin(mixed):
-    class Clipped(RegressionNode):
-        def draw(self, values, shape, rng):
-            return np.maximum(super().draw(values, shape, rng) - 1, 0)
-
-        def linear(self):
-            return None
-
-    model = mixed._model.with_nodes([Clipped("y", ("x",), mixed.regression("y"))])
-    tables = bn.Network(discretized(model, 5))
-    assert len(tables.states["y"]) == 5 and tables.states["y"][0] == "(-inf, 0]"
-    assert tables.query("y")["(-inf, 0]"] == pytest.approx(mixed.query("y").cdf(1), abs=0.005)
+def test_flexible_nodes_against_long_sampling(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-3, 3, 1500)
+    rows = {"x": x, "y": np.exp(x**2 / 4 + rng.normal(0, 0.3, 1500))}
+    rows["k"] = np.where(rng.logistic(size=1500) < 2 * x, "u", "v")
+    rows["gain"] = np.where(rng.logistic(size=1500) < x - 1, rng.lognormal(3, 0.5, 1500), 0)
+    network = linear("[x][y|x][k|x][gain|x]", rows, model="flexible")
+    assert [network.conditional(v).kind for v in ("y", "k", "gain")] == [
+        "regression",
+        "logistic",
+        "point-mass",
+    ]
+    tables, drawn = network.discretize(bins=5), network.sample(300_000, seed=1).to_pandas()
+    assert len(tables.states["gain"]) == 5 and tables.states["gain"][0] == "(-inf, 0]"
+    states = {v: np.searchsorted(edges(tables, v)[1:], drawn[v]) for v in network.continuous}
+    states["k"] = drawn["k"].map(tables.states["k"].index).to_numpy(int)
+    for child in ("y", "k", "gain"):
+        counts = np.zeros(tables.cpt(child).shape)
+        np.add.at(counts, (states["x"], states[child]), 1)
+        assert tables.cpt(child) == pytest.approx(counts / counts.sum(axis=1, keepdims=True), abs=0.012)
+    for suffix in (".json", ".bif"):
+        tables.save(tmp_path / f"n{suffix}")
+        assert np.array_equal(bn.load(tmp_path / f"n{suffix}").cpt("gain"), tables.cpt("gain"))
 
 
 def test_a_bin_that_the_network_never_reaches_has_a_row(mixed):

@@ -9,11 +9,10 @@ from itertools import product
 import numpy as np
 import pytest
 from reference.cases import cases, pick
-from reference.enumeration import joint, make_model, margin, random_model
+from reference.enumeration import from_families, joint, make_model, margin, random_model
 
 import fastbn as bn
 from fastbn._model.inference.discrete import engine as engine_module
-from fastbn._model.model import Model
 from fastbn._runtime.errors import Note
 
 
@@ -192,7 +191,7 @@ def equivalents(model):
             if (other := bn.DAG(edges, dag.nodes)).cpdag() == dag.cpdag():
                 sums = {v: margin(model, whole, [*other.parents(v), v]) for v in dag.nodes}
                 families = {v: (other.parents(v), t / t.sum(-1, keepdims=True)) for v, t in sums.items()}
-                yield Model.from_families(model.codings, families)
+                yield from_families(model.codings, families)
 
 
 def test_do_gives_a_note_whenever_an_undecided_edge_changes_the_answer():

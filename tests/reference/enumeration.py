@@ -4,6 +4,12 @@ import numpy as np
 
 from fastbn._data.coding import GAP, Coding
 from fastbn._model.model import Model
+from fastbn._model.nodes.table import TableNode
+
+
+def from_families(codings, families):
+    """From each child's parents in any order, and its table with the axes in that order."""
+    return Model.of(codings, (TableNode.of(child, *family) for child, family in families.items()))
 
 
 def make_model(families, labels=None):
@@ -15,7 +21,7 @@ def make_model(families, labels=None):
         child: Coding.of_labels((labels or {}).get(child) or [f"s{k}" for k in range(table.shape[-1])])
         for child, (_, table) in families.items()
     }
-    return Model.from_families(codings, families)
+    return from_families(codings, families)
 
 
 def random_model(rng, most_nodes=7, zeros=0.0):

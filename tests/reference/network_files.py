@@ -8,9 +8,9 @@ import subprocess
 
 import numpy as np
 import pytest
+from reference.enumeration import from_families
 
 from fastbn._data.coding import Coding
-from fastbn._model.model import Model
 
 _BNLEARN = """
 path = commandArgs(TRUE)
@@ -33,7 +33,7 @@ def random_model(states, seed=0):
         table = random.random([len(states[v]) for v in (*parents, name)]) ** 6
         table[..., 1:] *= random.random(table[..., 1:].shape) < 0.9
         families[name] = parents, table / table.sum(axis=-1, keepdims=True)
-    return Model.from_families({name: Coding.of_labels(states[name]) for name in names}, families)
+    return from_families({name: Coding.of_labels(states[name]) for name in names}, families)
 
 
 def assert_identical(found, expected):

@@ -103,7 +103,7 @@ def _in_tables(model: Model, rules: Rules) -> tuple[Model, list[str]]:
     losses = {
         f"continuous variables, so each has up to {BINS} bins (see discretize)": [*model.continuous],
         "lags, so these are ordinary roots": [*model.lagged],
-        "noisy nodes like these, so each is a whole table": [node.variable for node in others],
+        "nodes like these, so each is a whole table": [node.variable for node in others],
     }
     notes = [
         f"{rules.title} has no {loss}: {named(nodes, 5)}. Only .json keeps everything."

@@ -1,6 +1,6 @@
 """A fitted network as plain data."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,6 @@ from fastbn._data.options import Known
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
 from fastbn._model.nodes.conditional import Conditional
-from fastbn._model.nodes.table import TableNode
 from fastbn._model.normal import Floats
 from fastbn._model.regression import Regression
 from fastbn._runtime.stored import Stored
@@ -45,13 +44,6 @@ class Model(Stored):
         """With the DAG that the nodes' parents make, in the order of `codings`."""
         named = {node.variable: node for node in nodes}
         return cls(DAG([(p, v) for v, node in named.items() for p in node.parents], codings), codings, named)
-
-    @classmethod
-    def from_families(
-        cls, codings: Mapping[str, Coding], families: Mapping[str, tuple[Sequence[str], Floats]]
-    ) -> "Model":
-        """From each child's parents in any order, and its table with the axes in that order."""
-        return cls.of(codings, (TableNode.of(child, *family) for child, family in families.items()))
 
     def with_nodes(self, nodes: Iterable[Conditional]) -> "Model":
         """With these in place of those of the same names. The DAG follows their parents."""
