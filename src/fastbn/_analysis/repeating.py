@@ -32,7 +32,7 @@ def learnable(data: CodedTable, settings: Settings) -> Constraints:
     check_width(data)
     check_room(data, settings.memory)
     if has_gaps(data):
-        check_for_em(data, settings)
+        check_for_em(settings)
     constraints = settings.constraints(data)
     if not has_gaps(data) and any(child in data.numbers for _, child in constraints.required.edges):
         source_of(data, settings.score, constraints)  # refuses a required family with too few rows

@@ -4,55 +4,47 @@ Spiegelhalter and Lauritzen, "Sequential updating of conditional probabilities o
 structures" (Networks 1990).
 """
 
-import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cache
 
 import numpy as np
 
-from fastbn._data.coded import CodedTable, has_gaps
+from fastbn._data.coded import CodedTable
 from fastbn._data.coding import Coding
-from fastbn._graph.dag import DAG
-from fastbn._model.em import MOST_ROUNDS, TOLERANCE, UNSETTLED_NOTE, distinct_rows, estimate
+from fastbn._model.em import fit_by_em
 from fastbn._model.fitting import fallback_notes, fitted, statistics
-from fastbn._model.gaussian.em import GaussianEM
 from fastbn._model.inference.evidence import Evidence
 from fastbn._model.inference.front import Inference
 from fastbn._model.model import Model
+from fastbn._model.nodes.conditional import Statistics
 from fastbn._model.nodes.kinds import unfitted
-from fastbn._model.nodes.table import Counts
+from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError
-from fastbn._runtime.wording import named
-from fastbn._runtime.workers import Workers
-
-Families = Mapping[str, Any]  # each node's statistics
+from fastbn._runtime.wording import counted, named
 
 _NEXT_TO_NOTHING = 1e-30  # rows: keeps what was written for a configuration that was never to occur
+_RECALLED_ROWS = 4096  # drawn from the network, for the nodes that keep no sums
 
 
 def updated(model: Model, rows: CodedTable, prior_rows: float | None) -> tuple[Model, list[str]]:
     """`rows` has the model's nodes in order, in its codings, with any new labels last. Also gives notes."""
     _check_codings(model, rows)
-    notes = []
-    held = {name: node.counts for name, node in model.nodes.items() if node.counts}
-    if prior_rows is not None and len(held) == len(model.dag.nodes):
-        notes.append(
-            "prior_rows was not needed: every table holds the counts that it came from, and those were used."
-        )
-    before = {**_imagined(model, prior_rows), **held}
-    added: Families = statistics(unfitted(model.dag, rows, 0).values(), rows, assigned=False)
-    if has_gaps(rows):
-        added, converged = _expected(model.dag, rows, before, added)
-        notes += [] if converged else [UNSETTLED_NOTE]
-    pooled = _pooled(model.dag, rows, before, added)
-    notes += fallback_notes(pooled)
+    before, notes = _earlier_statistics(model, prior_rows)
+    nodes = unfitted(model.dag, rows, 0, model.nodes, before)
+    added = statistics(nodes.values(), rows, assigned=False)
+    pooled = fitted(model.dag, rows, nodes, {node: before[node] + added[node] for node in nodes})
+    pooled, unsettled = fit_by_em(pooled, rows, before)
+    notes += [*unsettled, *fallback_notes(pooled), *_lag_notes(model, rows)]
 
-    codings = dict(model.codings)
-    for node in model.tables:
-        old, new = before[node], added[node]
-        codings[node] = rows.codings[node].merged(model.codings[node], _totals(old), _totals(new))
+    codings = {}
+    for node, old in model.codings.items():
+        new, earlier, total = rows.codings[node], model.nodes[node], pooled.nodes[node]
+        if (held := earlier.totals(before[node])) is None or (now := total.totals(total.counts)) is None:
+            codings[node] = replace(new.widened(old), means=old.means)
+        else:
+            codings[node] = new.merged(old, held, np.maximum(now[: len(held)] - held, 0))
     codings |= {node: codings.get(variable, codings[node]) for node, (variable, _) in model.lagged.items()}
     return replace(model, codings=codings, nodes=pooled.nodes), notes
 
@@ -75,62 +67,36 @@ def _kind(coding: Coding, is_continuous: bool) -> str:
     return f"continuous, with the bins {named(coding.labels, 4)} for its discrete children"
 
 
-def _imagined(model: Model, prior_rows: float | None) -> Families:
-    """For the tables that hold no counts: those that `prior_rows` rows of the network would have."""
-    nodes = [node for node in model.dag.nodes if not model.nodes[node].counts]
-    if lines := [node for node in nodes if node in model.continuous]:
-        raise InputError(f"The network holds no sums for {named(lines)}, so it cannot be updated. Use fit.")
-    if not nodes:
-        return {}
-    if prior_rows is None:
+def _earlier_statistics(model: Model, prior_rows: float | None) -> tuple[dict[str, Statistics], list[str]]:
+    """Those that each node holds, or else that `prior_rows` rows of the network would have; and notes."""
+    inference, before, written = Inference(model), {}, []
+    draws = cache(lambda: Values.of(inference.draws(_RECALLED_ROWS, Evidence(), np.random.default_rng(0))))
+
+    def rows_in(members: Sequence[str]) -> Floats:
+        shares = inference.joint(members, Evidence()).probabilities
+        return np.maximum((prior_rows or 0) * shares, _NEXT_TO_NOTHING)
+
+    for name, node in model.nodes.items():
+        if (held := node.recalled(draws)) is None:
+            written.append(name)
+        if (held := held or node.imagined(rows_in)) is None:
+            raise InputError(f'The network holds no sums for "{name}", so it cannot be updated. Use fit.')
+        before[name] = held
+    if written and prior_rows is None:
         raise InputError(
-            f"There are no counts behind the tables of {named(nodes, 5)}, to weigh against the new rows. "
+            f"There are no counts behind the tables of {named(written, 5)}, to weigh against the new rows. "
             "Say how many rows they are worth, with prior_rows (--prior-rows)."
         )
-    inference = Inference(model)
-    shares = {node: inference.joint(model.dag.parents(node), Evidence()).probabilities for node in nodes}
-    worth = {node: np.maximum(prior_rows * shares[node], _NEXT_TO_NOTHING) for node in nodes}
-    return {node: Counts(rows[..., np.newaxis] * model.tables[node], 0) for node, rows in worth.items()}
+    unused = "prior_rows was not needed: every table holds the counts that it came from, and those were used."
+    return before, [] if written or prior_rows is None else [unused]
 
 
-def _expected(dag: DAG, rows: CodedTable, before: Families, complete: Families) -> tuple[Families, bool]:
-    """The counts of rows with gaps, by EM with those `before` held fixed; and whether it converged."""
-    with Workers() as workers:
-        if rows.continuous:
-            em = GaussianEM(rows)
-
-            def expect(model: Model) -> tuple[Families, float]:
-                expected = em.expect(model)
-                nodes = em.maximise(dag, expected).nodes
-                return {name: node.counts for name, node in nodes.items()}, expected.log_likelihood
-
-            model = _pooled(dag, rows, before, complete)
-        else:
-            distinct = distinct_rows(rows, dag.nodes)
-
-            def expect(model: Model) -> tuple[Families, float]:
-                found = estimate(replace(model, dag=DAG(dag.edges, distinct.variables)), distinct, 0, workers)
-                return {node: Counts(cells, 0) for node, cells in found.counts.items()}, found.log_likelihood
-
-            # EM could never leave a 0, so it starts with a little of a row in every cell.
-            start = {
-                n: Counts(c.cells + 1 / c.cells.size, 0) for n, c in complete.items() if isinstance(c, Counts)
-            }
-            model = _pooled(dag, rows, before, start)
-        last = -math.inf
-        for _ in range(MOST_ROUNDS):
-            added, log_likelihood = expect(model)
-            if abs(log_likelihood - last) <= 100 * TOLERANCE * (1 + abs(log_likelihood)):
-                return added, True
-            model, last = _pooled(dag, rows, before, added), log_likelihood
-    return added, False
-
-
-def _pooled(dag: DAG, rows: CodedTable, before: Families, added: Families) -> Model:
-    return fitted(dag, rows, unfitted(dag, rows, 0), {node: before[node] + added[node] for node in dag.nodes})
-
-
-def _totals(counts: Counts) -> Floats:
-    """The rows in each of the child's states."""
-    totals: Floats = counts.cells.reshape(-1, counts.cells.shape[-1]).sum(axis=0)
-    return totals
+def _lag_notes(model: Model, rows: CodedTable) -> list[str]:
+    """A network keeps no rows, so it cannot join these to those that came before."""
+    if not model.lagged or rows.series is None:
+        return []
+    depth = counted(max(lag for _, lag in model.lagged.values()), "row")
+    return [
+        f"The first {depth} of each series served only as history. Where a series goes on from the earlier "
+        f"table, start it with its last {depth} from there, and no step is lost."
+    ]

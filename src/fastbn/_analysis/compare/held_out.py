@@ -7,8 +7,10 @@ import numpy as np
 from fastbn._analysis.rows import Weights, natural_weights, row_numbers
 from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._graph.dag import DAG
-from fastbn._learning.em.observed import fitted_with_gaps, observed_log_likelihood
+from fastbn._learning.em.observed import fitted_with_gaps
 from fastbn._model.fitting import fit_model
+from fastbn._model.inference.front import Inference
+from fastbn._model.inference.rows import RowInference
 from fastbn._runtime.workers import Workers
 
 _SPARE_CELLS = 1 << 16  # a table this much larger than the rows is still quicker to count than to sort for
@@ -20,8 +22,10 @@ def held_out_log_likelihood(training: CodedTable, held: CodedTable, dag: DAG, wo
     Cells that were set, and lagged ones, are given and not predicted.
     """
     if has_gaps(training) or has_gaps(held):
-        model = fitted_with_gaps(dag, training, workers)
-        return math.nan if workers.stopped else observed_log_likelihood(model, held, workers)
+        if (model := fitted_with_gaps(dag, training, workers)) is None:
+            return math.nan
+        logs = RowInference(held).log_likelihoods(Inference(model, workers)).log_totals
+        return math.nan if workers.stopped else float(np.average(logs, weights=held.weights)) * held.rows
 
     def of_family(child: str) -> float:
         if workers.stopped:

@@ -76,8 +76,8 @@ class Contrast:
             changes[node] = float(line.weights @ [changes.get(parent, 0) for parent in parents])
         return changes[self.outcome]
 
-    def _difference(self, model: Model, workers: Workers, seed: int, samples: int | None) -> float:
-        if workers.stopped:
+    def _difference(self, model: Model | None, workers: Workers, seed: int, samples: int | None) -> float:
+        if model is None or workers.stopped:
             return math.nan
         inference = Inference(model, workers)
 

@@ -4,24 +4,29 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any, Unpack
 
+import numpy as np
+
 from fastbn._analysis.rows import natural_weights
 from fastbn._analysis.tabular import Tabular
-from fastbn._data.coded import CodedTable, has_gaps
+from fastbn._data.coded import has_gaps
 from fastbn._data.read import ReadOptions, read_data, read_nodes
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG, checked_dag
+from fastbn._learning.em.completion import completed
+from fastbn._learning.em.observed import ObservedScore
 from fastbn._learning.outcome import option_notes
 from fastbn._learning.result import known_of
 from fastbn._learning.scoring import family_scores
 from fastbn._learning.settings import Settings
 from fastbn._model.fitting import fit_model
 from fastbn._model.signs import edge_sign
-from fastbn._runtime.errors import InputError
 from fastbn._runtime.guard import guarded
 from fastbn._runtime.options import options_of
 from fastbn._runtime.stored import Stored
 from fastbn._runtime.wording import counted, listed
+from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
+from fastbn._scores.source import Source
 from fastbn._scores.table import source_of
 
 
@@ -104,25 +109,28 @@ def edge_strength(
     structure = checked_dag(dag, "edge_strength")
     settings = Settings.checked(score=score, model=model, ess=ess, penalty=penalty)
     dataset = settings.score.readable(read_nodes(data, structure.nodes, options, known_of(dag)))
+    constraints, plain = settings.constraints(dataset), Score.named("loglik", model=settings.score.model)
     if has_gaps(dataset):
-        raise InputError(
-            'edge_strength needs every cell, so it cannot use missing="em". Use "state" or "drop"; or '
-            "edge_confidence and effect, which can."
-        )
-    losses = _losses(structure, dataset, settings)
-    fits = _losses(structure, dataset, Settings.checked(score="loglik", model=model))
-    model = fit_model(structure, dataset, 1)
+        with Workers() as workers:
+            observed = ObservedScore(dataset, settings.score, workers)
+            losses = observed.losses(structure)
+            fitted = observed.fitted(structure, ess=1).maximised
+            completion = completed(observed.em, fitted, plain, np.random.default_rng(0))
+            fits = _losses(structure, completion.source(plain, constraints))
+        dataset = completion.table
+    else:
+        losses, fits = (_losses(structure, source_of(dataset, s, constraints)) for s in (settings.score, plain))
+        fitted = fit_model(structure, dataset, 1, score=settings.score)
     rows = {node: float(natural_weights(dataset, node).sum()) for node in structure.nodes}
     edges = [
-        EdgeStrength(a, b, loss, max(fits[a, b], 0) / (rows[b] or math.inf), edge_sign(model, a, b))
+        EdgeStrength(a, b, loss, max(fits[a, b], 0) / (rows[b] or math.inf), edge_sign(fitted, a, b))
         for (a, b), loss in losses.items()
     ]
     edges.sort(key=lambda edge: (-edge.score_loss, edge.parent, edge.child))
     return Strength(tuple(edges), settings.score.name, (*dataset.notes, *option_notes(settings)))
 
 
-def _losses(dag: DAG, data: CodedTable, settings: Settings) -> dict[Edge, float]:
-    source = source_of(data, settings.score, settings.constraints(data))
+def _losses(dag: DAG, source: Source) -> dict[Edge, float]:
     whole, names = family_scores(source, dag), source.names
     return {
         (names[parent], names[child]): whole[names[child]]

@@ -1,98 +1,88 @@
-"""Rows with unknown cells, spread over their completions so that any family can be counted."""
+"""Rows with unknown cells, completed under a model so that any family can be scored."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coded import CodedTable
-from fastbn._data.coding import GAP
-from fastbn._model.inference.discrete.engine import Codes, Engine
+from fastbn._graph.constraints import Constraints
+from fastbn._model.em import EM
+from fastbn._model.inference.gaussian.scattered import PRODUCTS_AT_ONCE, complete
+from fastbn._model.inference.piecewise_rows import filled
+from fastbn._model.inference.rows import RowInference
 from fastbn._model.model import Model
 from fastbn._model.normal import Floats
-from fastbn._runtime.workers import Workers
+from fastbn._scores.definitions import Score
+from fastbn._scores.gaussian.floor import variance_floor
+from fastbn._scores.gaussian.source import GaussianSource
+from fastbn._scores.gaussian.statistics import Statistics
+from fastbn._scores.source import TableSource
+from fastbn._scores.table import source_of
 
-_LEAST_DRAWS_A_ROW = 2
-_MOST_DRAWS_A_ROW = 200
+DRAWS = 30_000
+
+_LEAST_DRAWS_A_ROW, _MOST_DRAWS_A_ROW = 2, 200
 _MOST_RECORDS = 200_000  # unless the table itself has nearly as many
+_COST_OF_NUMBERS = 5  # a record that holds some costs about this many that are only counted
 
 
 @dataclass(frozen=True, eq=False)
 class Completion:
-    """Record i of `table` stands for `counts[i] * unit` rows. Counts are unbiased for the expected ones."""
+    """A table with no gaps. It holds draws, or else each gap's mean.
 
-    table: CodedTable
-    counts: NDArray[np.int64]
-    unit: float
-
-
-def completed(
-    rows: CodedTable, model: Model, wanted: int, random: np.random.Generator, workers: Workers, memory: int
-) -> Completion | None:
-    """A row with few completions gets them all, each with its exact probability. Others get exact draws.
-
-    There are about `wanted` draws in all, within the limits for a row. None if the work was stopped.
+    Draws stand for `counts * unit` rows, which is unbiased. Means have the expected `scatter` about theirs.
     """
-    assert rows.weights is not None
-    engine = Engine(model, workers)
-    each = int(np.clip(wanted / rows.rows, _LEAST_DRAWS_A_ROW, _MOST_DRAWS_A_ROW))
-    shares = rows.weights * each
-    most = max(min(max(_MOST_RECORDS, 2 * len(shares)), memory // _record_bytes(rows)) // len(shares), 1)
-    draws = np.minimum(np.ceil(shares), most).astype(np.intp)
-    arities = [len(labels) for labels in rows.states.values()]
-    sizes = np.ones(len(shares))
-    for column, arity in zip(rows.codes, arities, strict=True):
-        sizes = np.minimum(sizes * np.where(column == GAP, arity, 1), most + 1)
-    is_listed = sizes <= draws
-    if workers.stopped:
-        return None
-    few, many = (rows.codes.compress(chosen, axis=1) for chosen in (is_listed, ~is_listed))
-    listed, chances = _listed(few, sizes[is_listed].astype(np.intp), arities, engine)
-    if workers.stopped:
-        return None
-    drawn = _drawn(many, draws[~is_listed], engine, random)
-    if workers.stopped:
-        return None
-    exact = np.concatenate(
-        [
-            chances * np.repeat(shares[is_listed], sizes[is_listed].astype(np.intp)),
-            np.repeat((shares / draws)[~is_listed], draws[~is_listed]),
-        ]
-    )
+
+    em: EM
+    table: CodedTable
+    counts: NDArray[np.int64] | None = None
+    unit: float = 1
+    scatter: Floats | None = None
+
+    def source(
+        self, score: Score, constraints: Constraints, aliases: Mapping[str, str] | None = None
+    ) -> TableSource:
+        if self.scatter is None:
+            return source_of(self.table, score, constraints, self.counts, self.unit, aliases, self.em.workers)
+        rows = self.em.rows
+        names = tuple(sorted(rows.variables, key=lambda name: (aliases or {}).get(name, "")))
+        places = np.searchsorted(rows.variables, names)
+        floors = np.array([variance_floor(rows.numbers[name], rows.weights) for name in names])
+        scales = np.sqrt(np.maximum(self.scatter.diagonal()[places] / rows.rows, floors))
+        scatter = self.scatter[np.ix_(places, places)] / np.outer(scales, scales)
+        statistics = Statistics.of_scatter(scatter, scales, floors, rows.rows, score)
+        return GaussianSource(names, statistics, score.title, constraints, range(len(names)))
+
+
+def completed(em: EM, model: Model, score: Score, random: np.random.Generator, draws: int = DRAWS) -> Completion:
+    """With about so many `draws` in all, unless the score needs only a covariance that is known exactly."""
+    inference, rows = em.inference(model), em.rows
+    if inference.is_gaussian and score.model == "linear" and not rows.interventions:
+        return _expected(em, inference.model)
+    weights, cost = np.asarray(rows.weights), _COST_OF_NUMBERS if rows.numbers else 1
+    each = int(np.clip(draws / rows.rows / cost, _LEAST_DRAWS_A_ROW, _MOST_DRAWS_A_ROW / cost))
+    record_bytes = 8 * len(rows.variables) + 32 * len(rows.numbers) + 80  # copies included
+    most = min(max(_MOST_RECORDS / cost, 2 * len(weights)), (em.workers.memory or np.inf) / 2 / record_bytes)
+    each = max(min(each, int(most / len(weights))), 1)
+    copies = np.ceil(weights * min(most / each / rows.rows, 1)).astype(np.intp)
+    spread = rows.take(np.repeat(np.arange(len(copies)), copies), np.repeat(weights / copies.clip(1), copies))
+    drawn = RowInference(spread).completed(inference, each, int(random.integers(2**63)))
+    em.check_running()
     # Whole counts are the fast ones. Rounding the running total keeps each row's own within 1.
-    counts = np.diff(np.floor(np.cumsum(exact) + random.random()), prepend=0).astype(np.int64)
-    codes = np.concatenate([listed, drawn], axis=1).compress(counts > 0, axis=1)
-    return Completion(
-        CodedTable(rows.codings, codes), counts[counts > 0], rows.rows / max(int(counts.sum()), 1)
-    )
+    totals = np.floor(np.cumsum(np.asarray(drawn.weights) * each) + random.random())
+    counts = np.diff(totals, prepend=0).astype(np.int64)
+    unit = rows.rows / max(totals[-1], 1)
+    return Completion(em, drawn.take(counts > 0, counts[counts > 0] * unit), counts[counts > 0], unit)
 
 
-def _record_bytes(rows: CodedTable) -> int:
-    """About what one completed record takes, copies included."""
-    return 8 * len(rows.variables) + 80
-
-
-def _listed(
-    codes: Codes, sizes: NDArray[np.intp], arities: list[int], engine: Engine
-) -> tuple[Codes, Floats]:
-    """Every completion of each row, and its probability given the row."""
-    filled = np.repeat(codes, sizes, axis=1)
-    number = _places(sizes)
-    for column, arity in zip(filled, arities, strict=True):
-        gaps = np.flatnonzero(column == GAP)
-        number[gaps], column[gaps] = np.divmod(number[gaps], arity)
-    logs = engine.log_likelihoods(filled) - np.repeat(engine.log_likelihoods(codes), sizes)
-    return filled, np.exp(np.minimum(logs, 0))
-
-
-def _drawn(codes: Codes, draws: NDArray[np.intp], engine: Engine, random: np.random.Generator) -> Codes:
-    """`draws[i]` completions of row i. They come in batches, each of which solves its row once."""
-    batch = int(draws.min()) if len(draws) else 1
-    batches = -(-draws // batch)
-    filled, _ = engine.draws(np.repeat(codes, batches, axis=1), int(random.integers(2**63)), batch)
-    return filled.compress(_places(batches * batch) < np.repeat(draws, batches * batch), axis=1)
-
-
-def _places(sizes: NDArray[np.intp]) -> NDArray[np.intp]:
-    """0, 1, 2... within each of the runs that have these sizes."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+def _expected(em: EM, model: Model) -> Completion:
+    rows, weights = em.rows, np.asarray(em.rows.weights)
+    means = complete(model, np.column_stack([*rows.numbers.values()]), weights, (), lambda: em.workers.stopped)
+    deviations = (means.filled - np.average(means.filled, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
+    scatter = means.doubt
+    for some in np.array_split(deviations, -(-len(weights) * scatter.size // PRODUCTS_AT_ONCE)):
+        em.check_running()
+        scatter += some.T @ some
+    return Completion(em, filled(rows, dict(zip(rows.variables, means.filled.T, strict=True))), scatter=scatter)

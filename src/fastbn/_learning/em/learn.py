@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 
 from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
-from fastbn._graph.parameters import dag_parameters
-from fastbn._learning.em.gaussian import GaussianSearch
-from fastbn._learning.em.observed import check_scorable
-from fastbn._learning.em.search import SearchWithGaps
 from fastbn._learning.em.structural import StructuralEM
 from fastbn._learning.outcome import INTERRUPTED_NOTE, option_notes, oriented, stored_options, time_limit_note
 from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.settings import Settings
+from fastbn._model.em import StoppedError
 from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.wording import counted
@@ -22,27 +20,28 @@ from fastbn._runtime.workers import Workers
 _GRACE_SECONDS = 0.5  # past the time limit, for the first score: without one there is nothing to report
 
 
-def check_for_em(data: CodedTable, settings: Settings) -> None:
+def check_for_em(settings: Settings) -> None:
     if settings.method in ("exact", "exhaustive"):
         raise InputError(
             f'The method "{settings.method}" gives a proof, and there is none for gaps that EM estimates. '
             'Use the method "auto" or "search", or set missing to "state" or "drop".'
         )
-    check_scorable(data, settings.score)
 
 
 def learn_with_gaps(data: CodedTable, settings: Settings, constraints: Constraints, started: float) -> Result:
-    check_for_em(data, settings)
+    check_for_em(settings)
     with Workers(settings.threads, started + settings.seconds + _GRACE_SECONDS, settings.memory) as workers:
-        search = _search(data)(data, settings, constraints, workers, settings.seed)
-        if not search.start():
+        search = StructuralEM(data, settings, constraints, workers, settings.seed)
+        try:
+            search.start()
+        except StoppedError:
             raise LimitError(
                 f"EM had not been through the rows once at the time limit of {settings.seconds:g} s. "
                 "Raise time_limit, or use fewer rows."
-            )
+            ) from None
         workers.deadline -= _GRACE_SECONDS
         try:
-            with status_line(workers, search.status, settings.progress):
+            with suppress(StoppedError), status_line(workers, search.status, settings.progress):
                 search.run()
                 search.finish()
         except KeyboardInterrupt:
@@ -60,20 +59,17 @@ def quick_dag_with_gaps(
     aliases: Mapping[str, str] | None,
 ) -> DAG:
     """A good network in less time, for the calls that need many. If stopped, the best so far."""
-    search = _search(data)(data, settings, constraints, workers, seed, aliases, is_brief=True)
-    if not search.start():
-        return constraints.required
-    search.run()
-    return DAG(search.best.dag.edges, data.variables)
+    search = StructuralEM(data, settings, constraints, workers, seed, aliases, is_brief=True)
+    with suppress(StoppedError):
+        search.start()
+        search.run()
+    return DAG(search.best.dag.edges, data.variables) if search.steps else constraints.required
 
 
-def _search(data: CodedTable) -> type[SearchWithGaps]:
-    return GaussianSearch if data.continuous else StructuralEM
-
-
-def _result(search: SearchWithGaps, data: CodedTable, started: float, notes: list[str]) -> Result:
+def _result(search: StructuralEM, data: CodedTable, started: float, notes: list[str]) -> Result:
     settings, constraints = search.settings, search.constraints
-    dag, undecided = oriented(DAG(search.best.dag.edges, data.variables), settings, constraints)
+    dag = DAG(search.chosen(search.best.dag).edges, data.variables)
+    best = search.best.fitted
     ending = "converged" if search.converged else "had not converged"
     summary = [
         f"EM {ending} after {counted(search.steps, 'step')}. "
@@ -85,11 +81,11 @@ def _result(search: SearchWithGaps, data: CodedTable, started: float, notes: lis
         dag=dag,
         score=search.best.score,
         score_name=settings.score.name,
-        parameters=dag_parameters(dag, data.states, data.continuous),
+        parameters=sum(best.model.nodes[node].parameters for node in best.statistics),
         optimal=False,
         proved_max_parents=None,
         upper_bound=None,
-        undecided=undecided,
+        undecided=oriented(dag, settings, constraints)[1],
         method="em",
         seconds=time.monotonic() - started,
         notes=(*data.notes, *summary, *notes, *option_notes(settings)),

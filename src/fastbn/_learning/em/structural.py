@@ -1,79 +1,128 @@
-"""Structural EM for discrete variables."""
+"""Structural EM.
+
+Friedman, "Learning belief networks in the presence of missing values and hidden variables" (ICML 1997) and
+"The Bayesian structural EM algorithm" (UAI 1998). Each step completes the rows under the present network and
+searches the completed table. That only proposes a DAG: it is then fitted by EM, and kept only if its
+observed-data score is higher.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbn._data.coded import CodedTable
+from fastbn._data.coding import GAP
+from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
-from fastbn._learning.em.completion import completed
-from fastbn._learning.em.observed import SCORE_TOLERANCE, observed_score, scored_rows
-from fastbn._learning.em.search import HOPE, MOST_STEPS, SETTLED, Scored, SearchWithGaps
-from fastbn._model.em import Estimate, estimate, fit_with_gaps, retabled, rounds, tables_from_counts
-from fastbn._model.fitting import fit_model
+from fastbn._learning.em.completion import DRAWS, completed
+from fastbn._learning.em.observed import SCORE_TOLERANCE, ObservedScore
+from fastbn._learning.outcome import oriented
+from fastbn._learning.settings import Settings
+from fastbn._model.em import Estimate
+from fastbn._model.fitting import fit_model, statistics
 from fastbn._model.model import Model
-from fastbn._model.nodes.kinds import table_shapes
-from fastbn._model.normal import Floats
+from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.values import Values
 from fastbn._runtime.errors import LimitError
+from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
-from fastbn._scores.table import source_of
+from fastbn._scores.table import given_variables
+from fastbn._search.driver import Driver
+from fastbn._search.tuning import BRIEF, FULL
 
-_OPENING_STEPS = 8
-_OPENING_DRAWS, _DRAWS = 10_000, 30_000
-_TRACE = 0.01  # an ess that only keeps the entries off 0, which EM could never leave
-_BYTES_AN_ENTRY = 200  # of the tables: EM holds several copies, and each task has its own counts
+MOST_STEPS = 100
+
+_OPENING_STEPS, _OPENING_DRAWS = 8, 10_000
+_OPENING_PRICE = 1.7  # of a parameter, where BIC's is higher
+_LEAST_GAIN = 0.1  # in the score: a smaller one neither continues a fit nor wins a comparison
+_GAINS_TO_COME = 2  # a fit is given up when this many times its last gain would not be enough
+_EFFORT = FULL / 4  # a poor network is costly: the rows that it completes vouch for it
+_TRACE = 0.01  # rows: only enough to keep probabilities off 0
+_BYTES_A_PARAMETER = 300  # EM holds several copies of a table, and each task has its own counts
 
 
-class StructuralEM(SearchWithGaps):
-    best: Scored[Estimate]
+class Scored(NamedTuple):
+    dag: DAG
+    fitted: Estimate
+    score: float
 
-    def start(self) -> bool:
-        self.rows = rows = scored_rows(self.data)
+
+class StructuralEM:
+    """Once it has started, `best` is valid at every moment, so any later call may raise `StoppedError`."""
+
+    def __init__(
+        self,
+        data: CodedTable,
+        settings: Settings,
+        constraints: Constraints,
+        workers: Workers,
+        seed: int,
+        aliases: Mapping[str, str] | None = None,
+        is_brief: bool = False,
+    ) -> None:
+        self.settings, self.constraints, self._workers = settings, constraints, workers
+        self._observed = ObservedScore(data, settings.score, workers)
+        self._em, self._rows = self._observed.em, self._observed.em.rows
+        self._random, self._aliases, self._is_brief = np.random.default_rng(seed), aliases, is_brief
         self._doubted: set[tuple[str, str, tuple[str, ...]]] = set()
-        model = fit_model(DAG(self.constraints.required.edges, rows.variables), rows, _TRACE)
-        fitted = estimate(model, rows, 0, self.workers) if model.dag.edges else _independent(model, rows)
-        if model.dag.edges and self.workers.stopped:
-            return False
+        self._table: CodedTable | None = None  # the latest completion, to which new families are first fitted
+        self.steps, self.converged, self._is_settled = 0, False, False
+        self.cap = constraints.max_parents  # lowered if a network does not fit in memory
+
+    def start(self) -> None:
+        """Score the required edges alone. With none, that needs no inference."""
+        model = self._observed.forms(DAG(self.constraints.required.edges, self._rows.variables))
+        if model.dag.edges:
+            fitted = self._em.expect(model.with_nodes(self._em.started(model.nodes.values())))
+        else:
+            nodes = {v: model.nodes[v] for v in sorted(model.nodes.keys() - given_variables(self._rows))}
+            total = math.fsum(_log_likelihood(node, self._rows) for node in nodes.values())
+            fitted = Estimate(model, statistics(nodes.values(), self._rows), total, total)
         self.best = self._current = self._scored(fitted)
-        return True
 
     def run(self) -> None:
         self._open()
-        while not self._is_settled and self.steps < MOST_STEPS and not self.workers.stopped:
+        while not self._is_settled and self.steps < MOST_STEPS:
             self._is_settled = not (self._step() or self._prune() or self._return_to_best())
 
     def finish(self) -> None:
-        if not self.workers.stopped:
-            final = fit_with_gaps(self._chosen(self.best.dag), self.rows, 0, self.workers, SCORE_TOLERANCE)
-            if not self.workers.stopped:
-                self.best, self.converged = self._scored(final), self._is_settled and final.converged
+        """Fit the best DAG from a fresh start, so that its score is the one that `score` gives."""
+        final = self._observed.fitted(self.chosen(self.best.dag))
+        self.best, self.converged = self._scored(final), self._is_settled and final.converged
+
+    def chosen(self, dag: DAG) -> DAG:
+        """The one of its class, where equivalent DAGs must tie: among labels alone, or lines alone."""
+        rows, is_linear = self._rows, self.settings.score.model == "linear"
+        is_tied = not rows.numbers or (is_linear and not rows.states)
+        return oriented(dag, self.settings, self.constraints)[0] if is_tied else dag
+
+    def status(self) -> str:
+        return f"EM step {self.steps}; best {self.settings.score.title} {self.best.score:,.2f}"
 
     def _open(self) -> None:
-        """Reach a network with too many edges, by BIC with each row counted up to three times.
+        """Reach a network with too many edges, at a low price for each parameter.
 
         Rows that a network completes hide the dependences that it lacks, but not those that it has. So the
         steps that follow are good at dropping an edge, and poor at finding one.
         """
-        scale = min(max(math.log(self.rows.rows) / 3, 1), 3)
-        met = []
+        share = _OPENING_PRICE / max(Score("bic").penalty(self._rows.rows, 1, 2), _OPENING_PRICE)
+        score, met = Score("bic", multiplier=share, model=self.settings.score.model), []
         for _ in range(_OPENING_STEPS):
-            model = self._proposal(Score("bic"), scale, _OPENING_DRAWS)
-            if model is None or (fitted := next(self._rounds(model), None)) is None:
-                continue
-            self._move_to(self._scored(fitted))
-            met.append(self._chosen(model.dag))
-            if met[-3:].count(met[-1]) == 3:
-                break
-        self._try(self._current.fitted.model)
+            with self._within_memory(dag := self._proposal(score, _OPENING_DRAWS)):
+                self._move_to(self._scored(self._em.expect(self._model(dag))))
+                met.append(self.chosen(dag))
+                if met[-3:].count(met[-1]) == 3:
+                    break
+        self._try(self._current.dag)
 
     def _step(self) -> bool:
         """Whether there is more to do: a step found a better network, or met the limit on memory."""
-        cap = self.cap
-        model = self._proposal(self.settings.score, 1, _DRAWS)
-        is_new = model is not None and self._chosen(model.dag) != self._chosen(self._current.dag)
-        return (model is not None and is_new and self._try(model)) or self.cap != cap
+        cap, dag = self.cap, self._proposal(self.settings.score, DRAWS)
+        return (self.chosen(dag) != self.chosen(self._current.dag) and self._try(dag)) or self.cap != cap
 
     def _prune(self) -> bool:
         """Drop edges that rest on the completed cells alone, which no step would do.
@@ -83,109 +132,92 @@ class StructuralEM(SearchWithGaps):
         """
         has_dropped = False
         for parent, child in sorted(set(self._current.dag.edges) - set(self.constraints.required.edges)):
-            dag, counts = self._current.dag, self._current.fitted.counts
-            doubt = (parent, child, dag.parents(child))
-            if doubt in self._doubted or self.workers.stopped:
-                continue
-            self._doubted.add(doubt)
-            axis = dag.parents(child).index(parent)
-            if not self._is_evident(child, axis):
-                tables = tables_from_counts({**counts, child: counts[child].sum(axis=axis)}, _TRACE)
-                smaller = DAG(set(dag.edges) - {(parent, child)}, dag.nodes)
-                has_dropped |= self._try(
-                    retabled(Model(smaller, self.rows.codings, {}), tables), is_cautious=True
-                )
+            self._em.check_running()
+            dag = self._current.dag
+            if (doubt := (parent, child, dag.parents(child))) not in self._doubted:
+                self._doubted.add(doubt)
+                if not self._is_evident(*doubt):
+                    has_dropped |= self._try(DAG(set(dag.edges) - {(parent, child)}, dag.nodes), is_cautious=True)
         return has_dropped
 
-    def _is_evident(self, child: str, axis: int) -> bool:
-        """Whether the complete cases alone pay half of BIC's penalty for one of the child's parents."""
-        family = DAG([(parent, child) for parent in self._current.dag.parents(child)])
-        cases = fit_model(family, self.rows.select(family.nodes), 0).nodes[child].counts.cells
-        fewer, arity = cases.sum(axis=axis), cases.shape[-1]
-        penalty = Score("bic").penalty(self.rows.rows, (cases.size - fewer.size) / arity, arity)
-        return _fit(cases) - _fit(fewer) > penalty / 2
+    def _is_evident(self, parent: str, child: str, parents: tuple[str, ...]) -> bool:
+        """Whether the complete cases alone pay half of the price of BIC, or of the score, for the edge."""
+        cases = self._rows.select((*parents, child))
+        if not (cases := cases.take(cases.codes.max(axis=0) != GAP)).rows:
+            return False
+        score, families = self._observed.score, (parents, set(parents) - {parent})
+        whole, less = (
+            fit_model(DAG([(p, child) for p in own], [child]), cases, 0).nodes[child] for own in families
+        )
+        price = Score("bic").penalty(self._rows.rows, 1, 2) * (whole.parameters - less.parameters)
+        return _log_likelihood(whole, cases) - _log_likelihood(less, cases) > (price + score.edge_price) / 2
 
     def _return_to_best(self) -> bool:
         is_behind = self._current is not self.best
         self._current = self.best
         return is_behind
 
-    def _proposal(self, score: Score, scale: float, draws: int) -> Model | None:
-        """The best network of the completed table, with each row counted `scale` times."""
-        if self.workers.stopped:
-            return None
+    def _proposal(self, score: Score, draws: int) -> DAG:
+        """The best network of the completed table that a search from the present one finds."""
         self.steps += 1
-        known, memory = self._current.fitted, self.settings.memory // 2
-        smoothed = retabled(known.model, tables_from_counts(known.counts, 1))
-        completion = completed(self.rows, smoothed, draws, self._random, self.workers, memory)
-        if completion is None:
-            return None
-        constraints, unit = replace(self.constraints, max_parents=self.cap), completion.unit * scale
-        source = source_of(completion.table, score, constraints, completion.counts, unit, self._aliases)
-        dag = self._searched(source, known.model.dag)
-        if self.workers.stopped:
-            return None
-        try:
-            entries = sum(map(math.prod, table_shapes(dag, self.rows.codings).values()))
-        except LimitError:
-            entries = memory
-        if entries * _BYTES_AN_ENTRY > memory and dag != known.model.dag:
-            self._lower_cap(dag)
-            return None
-        weights = completion.counts.astype(np.float64) * completion.unit
-        kept = {
-            v: counts for v, counts in known.counts.items() if dag.parents(v) == known.model.dag.parents(v)
-        }
-        model = fit_model(dag, CodedTable(self.rows.codings, completion.table.codes, weights), 1)
-        return retabled(model, tables_from_counts(kept, _TRACE))
+        known, memory = self._current.fitted.maximised, self.settings.memory // 2
+        smoothed = known.with_nodes(node.smoothed(1) for node in known.nodes.values())
+        completion = completed(self._em, smoothed, score, self._random, draws)
+        source = completion.source(score, replace(self.constraints, max_parents=self.cap), self._aliases)
+        driver = Driver(source, self._workers, memory, int(self._random.integers(2**63)))
+        self._workers.run(lambda: driver.search(BRIEF if self._is_brief else _EFFORT, known.dag))
+        self._em.check_running()
+        self._table, parents = completion.table, driver.incumbent().parents
+        dag = source.dag_of(parents, known.dag.nodes)
+        if sum(map(source.parameters, range(len(parents)), parents)) * _BYTES_A_PARAMETER <= memory:
+            return dag
+        self._lower_cap(dag)
+        return known.dag
 
-    def _try(self, model: Model, *, is_cautious: bool = False) -> bool:
-        """Fit the model, and move to it if it is better."""
+    def _model(self, dag: DAG) -> Model:
+        """Where EM starts. A family that stays keeps its fit."""
+        known = self._current.fitted.maximised
+        new = [node for node in dag.nodes if dag.parents(node) != known.dag.parents(node)]
+        forms = self._observed.forms(DAG([(p, node) for node in new for p in dag.parents(node)], new))
+        started = self._em.started((forms.nodes[node] for node in new), self._table)
+        return known.with_nodes([*(node.smoothed(_TRACE) for node in known.nodes.values()), *started])
+
+    def _try(self, dag: DAG, *, is_cautious: bool = False) -> bool:
+        """Fit the DAG, and move to it if it is better."""
         rival, last = self._current, -math.inf
-        for fitted in self._rounds(model):
-            trial = self._scored(fitted)
-            lost = max(rival.fitted.log_likelihood - fitted.log_likelihood, 0) if is_cautious else 0
-            lead = trial.score - rival.score - lost - SETTLED
-            if lead > 0 and trial.score > self._current.score:
-                self._move_to(trial)
-            gain, last = lead - last, lead
-            if gain < SETTLED or lead + HOPE * gain < 0:
-                break
+        with self._within_memory(dag):
+            for fitted in self._em.rounds(self._model(dag), SCORE_TOLERANCE):
+                trial = self._scored(fitted)
+                lost = max(rival.fitted.log_likelihood - fitted.log_likelihood, 0) if is_cautious else 0
+                lead = trial.score - rival.score - lost - _LEAST_GAIN
+                if lead > 0 and trial.score > self._current.score:
+                    self._move_to(trial)
+                gain, last = lead - last, lead
+                if gain < _LEAST_GAIN or lead + _GAINS_TO_COME * gain < 0:
+                    break
         return self._current is not rival
 
-    def _rounds(self, model: Model) -> Iterator[Estimate]:
+    @contextmanager
+    def _within_memory(self, dag: DAG) -> Iterator[None]:
         try:
-            yield from rounds(model, self.rows, 0, self.workers, SCORE_TOLERANCE)
+            yield
         except LimitError:
-            self._lower_cap(model.dag)
+            self._lower_cap(dag)
 
     def _lower_cap(self, refused: DAG) -> None:
         """One parent fewer than the refused DAG has, but never fewer than the present one."""
-        widest, present = (
-            max(len(dag.parents(v)) for v in dag.nodes) for dag in (refused, self._current.dag)
-        )
+        widest, present = (max(map(len, map(dag.parents, dag.nodes))) for dag in (refused, self._current.dag))
         self.cap = max(widest - 1, present)
 
-    def _move_to(self, scored: Scored[Estimate]) -> None:
-        self._current = scored
-        if scored.score > self.best.score:
-            self.best = scored
+    def _move_to(self, scored: Scored) -> None:
+        self._current, self.best = scored, max(self.best, scored, key=lambda own: own.score)
 
-    def _scored(self, fitted: Estimate) -> Scored[Estimate]:
-        return Scored(fitted, observed_score(fitted, self.rows, self.settings.score))
+    def _scored(self, fitted: Estimate) -> Scored:
+        return Scored(fitted.model.dag, fitted, self._observed.total(fitted))
 
 
-def _independent(model: Model, rows: CodedTable) -> Estimate:
-    """The E-step of a model with no edges, which needs no inference: each gap is shared out by its table."""
-    counts, log_likelihood = {}, 0.0
-    for node, table in model.tables.items():
-        seen = model.nodes[node].counts
-        counts[node] = seen.cells + max(rows.rows - seen.cells.sum(), 0) * table
-        log_likelihood += float(seen.cells @ np.log(table))
-    return Estimate(model, counts, log_likelihood, log_likelihood)
-
-
-def _fit(counts: Floats) -> float:
-    """A family's greatest log-likelihood."""
-    terms = Score("loglik").cell_terms
-    return float(terms(counts, 1, 1).sum() - terms(counts.sum(axis=-1), 1, 1).sum())
+def _log_likelihood(node: Conditional, table: CodedTable) -> float:
+    """Of the rows in which its family is known, and it was not set."""
+    values, weights = Values.of(table), np.asarray(table.weights)
+    kept = values.are_known(node.family) & (weights > 0) & ~table.interventions.get(node.variable, np.False_)
+    return float(weights[kept] @ node.log_density(values.take(node.family, kept)))

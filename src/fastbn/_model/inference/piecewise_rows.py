@@ -35,6 +35,7 @@ MOST_CELLS = 1 << 18  # for one row
 _POOLED_SAMPLES = 64  # for each row, where only sums over all the rows are wanted
 _CELLS_AT_ONCE = 1 << 20
 _FEW_PATTERNS = 4
+_FAMILIES_AT_ONCE = 64  # of one Gaussian: the cost of their rows is the cube of their members
 
 
 class Patterns:
@@ -131,8 +132,10 @@ class PiecewiseRows:
         )
         pieces: dict[str, list[tuple[Values, Floats]]] = defaultdict(list)
         if self._is_scattered:
-            rows = self._completion(weights).weighted_rows(model, weights)
-            pieces |= {node: [rows] for node in model.dag.nodes}
+            completion, nodes = self._completion(weights), model.dag.nodes
+            for children in (nodes[k : k + _FAMILIES_AT_ONCE] for k in range(0, len(nodes), _FAMILIES_AT_ONCE)):
+                members = {member for child in children for member in model.nodes[child].family}
+                pieces |= dict.fromkeys(children, [completion.weighted_rows(model, weights, members)])
         else:
             for _, records, found in self._solutions(model, model.dag.nodes, pooled=True):
                 for children, values, shares in found.weighted_rows():

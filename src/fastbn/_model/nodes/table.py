@@ -23,6 +23,8 @@ EXACT_SUM = 1e-12  # a row this near to 1 is left alone, so that saving and load
 ROW_ROUNDING = 1e-3 + 1e-9  # how far from 1 a row that a person wrote may sum; three times 0.333 passes
 MOST_PARENTS = 62  # a NumPy array has at most 64 axes, and inference adds one for the rows
 
+_LEAST_SHARE = 0.05  # of a probability, after an extrapolation: EM could never leave a 0
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
@@ -113,6 +115,24 @@ class TableNode(Conditional):
 
     def table(self) -> Floats:
         return self.probabilities
+
+    def totals(self, statistics: Counts) -> Floats:
+        return np.asarray(statistics.cells.reshape(-1, statistics.cells.shape[-1]).sum(axis=0))
+
+    @property
+    def log_prior(self) -> float:
+        return float(self.counts.ess * np.log(self.probabilities).mean()) if self.counts.ess else 0
+
+    def smoothed(self, rows: float) -> Self:
+        return replace(self, probabilities=Counts(self.counts.cells, max(self.counts.ess, rows)).table())
+
+    def extrapolated(self, first: Self, second: Self) -> Self:
+        step = second.probabilities - first.probabilities
+        bend = self.probabilities - second.probabilities - step
+        stride = max(math.sqrt(np.sum(step**2) / (np.sum(bend**2) + 1e-30)), 1)
+        table = first.probabilities + 2 * stride * step + stride**2 * bend
+        table = np.maximum(table, _LEAST_SHARE * self.probabilities)
+        return replace(self, probabilities=table / table.sum(axis=-1, keepdims=True))
 
     def softened(self) -> Self:
         table = self.probabilities

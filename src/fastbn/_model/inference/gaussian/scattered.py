@@ -16,6 +16,8 @@ from fastbn._model.nodes.values import Values
 from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats
 from fastbn._model.regression import Moments, triangle
 
+PRODUCTS_AT_ONCE = 1 << 30  # little enough to keep Ctrl-C alive
+
 _CELLS_AT_ONCE = 1 << 21
 
 
@@ -27,13 +29,16 @@ class Completion:
     log_likelihoods: Floats
     doubt: Floats
 
-    def weighted_rows(self, model: Model, weights: Floats) -> tuple[Values, Floats]:
-        """A few rows that have the expected total, mean and covariance of all these."""
-        sums = Moments.of(list(self.filled.T), np.zeros(len(weights), dtype=np.intp), (), weights, 0)
-        root = np.vstack([sums.root, Moments.of_scatter(sums.rows, sums.means, self.doubt, 0).root])
+    def weighted_rows(self, model: Model, weights: Floats, members: Collection[str]) -> tuple[Values, Floats]:
+        """A few rows of these nodes that have the expected total, mean and covariance of all the rows."""
+        places = {node: place for place, node in enumerate(model.dag.nodes) if node in members}
+        columns = [*places.values()]
+        sums = Moments.of(list(self.filled.T[columns]), np.zeros(len(weights), dtype=np.intp), (), weights, 0)
+        doubt = self.doubt[np.ix_(columns, columns)]
+        root = np.vstack([sums.root, Moments.of_scatter(sums.rows, sums.means, doubt, 0).root])
         steps = triangle(root) * np.sqrt(len(sums.means) / (sums.rows or 1))
         values = Values(model.codings)
-        for node, numbers in zip(model.dag.nodes, (sums.means + np.vstack([steps, -steps])).T, strict=True):
+        for node, numbers in zip(places, (sums.means + np.vstack([steps, -steps])).T, strict=True):
             values.put(node, numbers)
         return values, np.full(2 * len(steps), sums.rows / (2 * len(steps)))
 
@@ -66,8 +71,10 @@ def complete(
             cells = hidden[:, :, np.newaxis] * count + hidden[:, np.newaxis, :]
             shares = root @ root.swapaxes(1, 2) * weights[rows, np.newaxis, np.newaxis]
             doubt += np.bincount(cells.ravel(), shares.ravel(), count**2)
+    pieces = np.array_split(filled, 1 + filled.size * count // PRODUCTS_AT_ONCE)
+    residuals = np.vstack([some if is_stopped() else some @ slopes.T for some in pieces]) - intercepts
     with np.errstate(over="ignore"):
-        terms = -((filled @ slopes.T - intercepts) ** 2) / 2 - np.log(sds) - LOG_ROOT_TWO_PI
+        terms = -(residuals**2) / 2 - np.log(sds) - LOG_ROOT_TWO_PI
     terms[~gaps & np.array([node in given for node in model.dag.nodes])] = 0
     return Completion(filled, terms.sum(axis=1) + log_volumes, doubt.reshape(count, count))
 

@@ -1,1 +1,0 @@
-"""Inference and EM on networks that have continuous nodes."""
