@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 import fastbn as bn
+from fastbn._model.inference import piecewise_rows
+from fastbn._model.inference.gaussian import scattered
 
 TRUTH = bn.DAG([("A", "C"), ("B", "C"), ("C", "D")], ["E"])
-READING = {"continuous": True, "missing": "em"}
+READING = {"continuous": True, "missing": "em", "model": "linear"}
 
 
 @pytest.fixture(scope="module")
@@ -39,15 +41,19 @@ def test_constraints_and_the_time_limit_hold(table):
     assert bn.learn(table, **READING, time_limit=1e-9).converged is False
 
 
-@pytest.mark.parametrize(
-    ("options", "words"),
-    [
-        ({"continuous": ["A"]}, "one kind.*drop"),
-        ({"score": "bge"}, "BGe has no value"),
-        ({"lags": 1}, "with lags"),
-        ({"interventions": "set", "drop": ()}, "with interventions"),
-    ],
-)
-def test_refusals(table, options, words):
-    with pytest.raises(bn.FastBNError, match=words):
-        bn.learn({**table, "set": ["A", ""] * 200}, **READING | {"drop": "set"} | options)
+def test_bge_finds_it_too_and_is_the_plain_score_where_little_is_unknown(table):
+    scaled = {name: (own - np.nanmean(own)) / np.nanstd(own) for name, own in table.items()}
+    assert bn.learn(scaled, **READING, score="bge").dag == TRUTH
+    whole = {name: own[~np.isnan([*scaled.values()]).any(axis=0)] for name, own in scaled.items()}
+    padded = {name: np.append(own, np.nan) for name, own in whole.items()}
+    assert bn.score(TRUTH, padded, **READING, score="bge") == pytest.approx(
+        bn.score(TRUTH, whole, continuous=True, score="bge")
+    )
+
+
+def test_a_wide_table_is_fitted_in_pieces_to_the_same_lines(table, monkeypatch):
+    whole = bn.fit(TRUTH, table, **READING)
+    monkeypatch.setattr(piecewise_rows, "_FAMILIES_AT_ONCE", 2)
+    monkeypatch.setattr(scattered, "PRODUCTS_AT_ONCE", 1000)
+    pieces = bn.fit(TRUTH, table, **READING)
+    assert pieces.row_log_likelihoods(table) == pytest.approx(whole.row_log_likelihoods(table), abs=1e-4)

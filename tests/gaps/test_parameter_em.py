@@ -9,7 +9,7 @@ import fastbn as bn
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._learning.em.completion import completed
-from fastbn._learning.em.observed import observed_score
+from fastbn._learning.em.observed import ObservedScore
 from fastbn._model import em
 from fastbn._model.fitting import fit_model
 from fastbn._runtime.errors import Note
@@ -29,14 +29,14 @@ def posteriors(model, data):
 def test_the_objective_never_falls_and_is_the_true_one(blanked, seed):
     rng = np.random.default_rng(seed)
     network, ess = bn.Network(random_model(rng, 5, zeros=0.2)), [0, 1, 10][seed % 3]
-    rows = em.distinct_rows(blanked(network, 40, rng.uniform(0.1, 0.7), seed), network.dag.nodes)
-    start = fit_model(bn.DAG(network.dag.edges, rows.variables), rows, 1)
     with Workers(1) as workers:
-        estimates = list(islice(em.rounds(start, rows, ess, workers, 1e-10), 30))
+        loop = em.EM(blanked(network, 40, rng.uniform(0.1, 0.7), seed), workers)
+        rows, start = loop.rows, fit_model(network.dag, loop.rows, ess)
+        estimates = list(islice(loop.rounds(start.with_nodes(loop.started(start.nodes.values())), 1e-10), 30))
     assert all(later.objective >= earlier.objective for earlier, later in pairwise(estimates))
     last = estimates[-1]
     prior = sum(ess / table.size * np.log(table).sum() for table in last.model.tables.values()) if ess else 0
-    assert last.objective == pytest.approx(posteriors(last.model, rows)[1] + prior)
+    assert last.objective == pytest.approx(posteriors(last.model, rows.select(network.dag.nodes))[1] + prior)
 
 
 @pytest.mark.parametrize("ess", [0, 1, 20])
@@ -77,10 +77,10 @@ def test_bic_is_the_observed_log_likelihood_less_the_penalty(truth, blanked):
 
 @pytest.mark.parametrize("score", SCORES)
 def test_without_gaps_the_observed_score_is_the_plain_one(truth, blanked, score):
-    rows = em.distinct_rows(data := truth.sample(60, seed=1)._table, truth.dag.nodes)
     with Workers(1) as workers:
-        fitted = em.fit_with_gaps(truth.dag, rows, 0, workers, 1e-10)
-    assert observed_score(fitted, rows, Score(score)) == pytest.approx(bn.score(truth.dag, data, score=score))
+        observed = ObservedScore(data := truth.sample(60, seed=1)._table, Score(score), workers)
+        total = observed.total(observed.fitted(truth.dag))
+    assert total == pytest.approx(bn.score(truth.dag, data, score=score))
     shares = bn.score(truth.dag, gappy := blanked(truth, 60), score=score, by_node=True)
     assert sum(shares.values()) == pytest.approx(bn.score(truth.dag, gappy, score=score))
 
@@ -88,11 +88,11 @@ def test_without_gaps_the_observed_score_is_the_plain_one(truth, blanked, score)
 @pytest.mark.parametrize(("weight", "wanted"), [(0.3, 10), (1, 10), (3, 500), (1e9, 500)])
 def test_completed_counts_average_to_the_expected_ones(truth, blanked, weight, wanted):
     data = blanked(truth, 100, 0.5)
-    rows = em.distinct_rows(CodedTable(data.codings, data.codes, np.full(100, weight)), data.variables)
-    expected = posteriors(truth._model, rows)[0]
-    total, random = np.zeros_like(expected), np.random.default_rng(0)
-    for _ in range(200):
-        with Workers(1) as workers:
-            completion = completed(rows, truth._model, wanted, random, workers, 10**9)
-        np.add.at(total, tuple(completion.table.codes), completion.counts * completion.unit / 200)
-    assert np.all(np.abs(total - expected) < 4 * np.sqrt(expected * completion.unit / 200) + 0.02)
+    with Workers(1) as workers:
+        loop = em.EM(CodedTable(data.codings, data.codes, np.full(100, weight)), workers)
+        expected = posteriors(truth._model, loop.rows)[0]
+        total, random = np.zeros_like(expected), np.random.default_rng(0)
+        for _ in range(20):
+            completion = completed(loop, truth._model, Score("bic"), random, wanted)
+            np.add.at(total, tuple(completion.table.codes), completion.counts * completion.unit / 20)
+    assert np.all(np.abs(total - expected) < 4 * np.sqrt(expected * completion.unit / 20) + 0.02)

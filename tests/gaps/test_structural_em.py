@@ -10,7 +10,6 @@ from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._data.dataset import Dataset
 from fastbn._learning.em import structural
-from fastbn._learning.em.observed import scored_rows
 from fastbn._learning.result import Interrupted
 from fastbn._learning.settings import Settings
 from fastbn._model.inference.discrete.engine import Engine
@@ -61,13 +60,11 @@ def test_heavy_gaps_do_not_breed_edges(blanked):
 def test_an_edge_that_only_completed_cells_support_is_pruned(truth, blanked):
     data = blanked(truth)
     data.codes[0, ::2] = data.codes[4, 1::2] = GAP  # A and E are never seen together
-    rows, settings = scored_rows(data), Settings.checked()
+    settings = Settings.checked()
     with Workers(1) as workers:
-        search = structural.StructuralEM(rows, settings, settings.constraints(rows), workers, 0)
+        search = structural.StructuralEM(data, settings, settings.constraints(data), workers, 0)
         search.start()
-        assert search._try(
-            structural.fit_model(bn.DAG([*truth.dag.edges, ("A", "E")], rows.variables), rows, 1)
-        )
+        assert search._try(bn.DAG([*truth.dag.edges, ("A", "E")]))
         assert search._prune()
     assert search.best.dag == truth.dag
 
