@@ -24,11 +24,13 @@ def mixed(rows, seed=0):
     group, x = rng.random(rows) < 0.4, rng.normal(size=rows)
     y = 2 * group + x + rng.normal(size=rows)
     flag = group ^ (rng.random(rows) < 0.15)
-    return pd.DataFrame({"group": np.where(group, "a", "b"), "flag": np.where(flag, "u", "v"), "x": x, "y": y})
+    return pd.DataFrame(
+        {"group": np.where(group, "a", "b"), "flag": np.where(flag, "u", "v"), "x": x, "y": y}
+    )
 
 
 def series(rows, seed=0):
-    """`a` drives itself and, within the step, `b`. So the two lags are much alike, and only one is a cause."""
+    """`a` drives itself and, within the step, `b`. The two lags are much alike, and only one is a cause."""
     a, b = np.random.default_rng(seed).normal(size=(2, rows))
     for step in range(1, rows):
         a[step] += 0.8 * a[step - 1]
@@ -63,7 +65,8 @@ def test_a_time_series_gives_the_skeleton_of_the_complete_one(make):
 
 def test_a_lag_does_not_stand_in_for_another_that_is_unknown():
     gappy = blank(series(4000), 0.4)
-    network = bn.fit("[a[t-1]][b[t-1]][a|a[t-1]:b[t-1]][b|a]", gappy, **LINEAR, lags=1, missing="em")
+    dag = bn.DAG([("a[t-1]", "a"), ("b[t-1]", "a"), ("a", "b")])
+    network = bn.fit(dag, gappy, **LINEAR, lags=1, missing="em")
     assert network.regression("a").weights == pytest.approx([0.8, 0], abs=0.06)
 
 
@@ -89,7 +92,9 @@ def test_edge_strength_is_what_the_observed_score_loses():
     gappy, options = blank(table), {**LINEAR, "missing": "em"}
     for edge in bn.edge_strength(dag, gappy, **options).edges:
         less = bn.DAG(set(dag.edges) - {(edge.parent, edge.child)}, dag.nodes)
-        assert edge.score_loss == pytest.approx(bn.score(dag, gappy, **options) - bn.score(less, gappy, **options))
+        assert edge.score_loss == pytest.approx(
+            bn.score(dag, gappy, **options) - bn.score(less, gappy, **options)
+        )
         assert edge.information == pytest.approx(whole[edge.parent + edge.child].information, abs=0.05)
         assert edge.sign == whole[edge.parent + edge.child].sign
 
@@ -107,7 +112,7 @@ def test_a_curve_is_found_through_a_sampled_e_step_at_any_thread_count():
 
 
 def test_batches_of_a_series_that_overlap_give_one_fit():
-    table, dag, options = series(200), "[a[t-1]][a|a[t-1]][b|a]", {**LINEAR, "lags": 1}
+    table, dag, options = series(200), bn.DAG([("a[t-1]", "a"), ("a", "b")]), {**LINEAR, "lags": 1}
     with pytest.warns(bn.Note, match="start it with its last 1 row from there"):
         updated = bn.fit(dag, table[:120], **options).update(table[119:])
     whole = bn.fit(dag, table, **options)
@@ -120,4 +125,6 @@ def test_a_mixed_network_is_updated_with_gaps():
     whole = bn.fit(dag, gappy, **LINEAR, missing="em")
     assert updated.regression("y").intercept == pytest.approx(whole.regression("y").intercept, abs=0.03)
     assert updated.cpt("flag") == pytest.approx(whole.cpt("flag"), abs=0.01)
-    assert updated.conditional("y").counts.rows.sum() == pytest.approx(whole.conditional("y").counts.rows.sum())
+    assert updated.conditional("y").counts.rows.sum() == pytest.approx(
+        whole.conditional("y").counts.rows.sum()
+    )

@@ -9,6 +9,8 @@ import fastbn as bn
 from fastbn._model.inference import piecewise_rows
 from fastbn._model.inference.gaussian import scattered
 
+pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
+
 TRUTH = bn.DAG([("A", "C"), ("B", "C"), ("C", "D")], ["E"])
 READING = {"continuous": True, "missing": "em", "model": "linear"}
 

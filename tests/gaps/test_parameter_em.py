@@ -92,7 +92,8 @@ def test_completed_counts_average_to_the_expected_ones(truth, blanked, weight, w
         loop = em.EM(CodedTable(data.codings, data.codes, np.full(100, weight)), workers)
         expected = posteriors(truth._model, loop.rows)[0]
         total, random = np.zeros_like(expected), np.random.default_rng(0)
-        for _ in range(20):
+        for _ in range(runs := 3 if weight > 10 else 40):
             completion = completed(loop, truth._model, Score("bic"), random, wanted)
-            np.add.at(total, tuple(completion.table.codes), completion.counts * completion.unit / 20)
-    assert np.all(np.abs(total - expected) < 4 * np.sqrt(expected * completion.unit / 20) + 0.02)
+            np.add.at(total, tuple(completion.table.codes), completion.counts * completion.unit / runs)
+    heaviest = completion.table.weights.max()
+    assert np.all(np.abs(total - expected) < 4 * np.sqrt(expected * heaviest / runs) + 0.02)

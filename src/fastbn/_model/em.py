@@ -149,7 +149,10 @@ class EM:
         lags = self.rows.select(self.rows.lagged).replace(lagged={})
         if not self.rows.lagged or not has_gaps(lags) or (lags.codes != GAP).sum(axis=1).min() < _FEWEST_LAGS:
             return None
-        em, limits = EM(lags, self.workers), Constraints.checked(lags.variables, max_parents=_MOST_LAG_PARENTS)
+        em, limits = (
+            EM(lags, self.workers),
+            Constraints.checked(lags.variables, max_parents=_MOST_LAG_PARENTS),
+        )
         source = source_of(_filled_at_random(em.rows, 0), Score("bic", model="linear"), limits)
         dag = source.dag_of(Driver(source, self.workers, memory_budget(), 0).quick(), em.rows.variables)
         return em.fit(fit_model(dag, em.rows, 1), _SAMPLED_TOLERANCE)
@@ -205,7 +208,10 @@ def _filled_at_random(table: CodedTable, first: int) -> CodedTable:
     codes, numbers = table.codes.copy(), {name: own.copy() for name, own in table.numbers.items()}
     random, is_counted = np.random.default_rng(0), np.asarray(table.weights) > 0
     for name, states in zip(table.variables, codes, strict=True):
-        gaps, seen = first + np.flatnonzero(states[first:] == GAP), np.flatnonzero((states != GAP) & is_counted)
+        gaps, seen = (
+            first + np.flatnonzero(states[first:] == GAP),
+            np.flatnonzero((states != GAP) & is_counted),
+        )
         if len(seen):
             states[gaps] = states[donors := random.choice(seen, len(gaps))]
             if name in numbers:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from fastbn._data.coded import CodedTable
-from fastbn._data.coding import Coding
+from fastbn._data.coding import GAP, Coding
 from fastbn._model.em import fit_by_em
 from fastbn._model.fitting import fallback_notes, fitted, statistics
 from fastbn._model.inference.evidence import Evidence
@@ -31,6 +31,7 @@ _RECALLED_ROWS = 4096  # drawn from the network, for the nodes that keep no sums
 def updated(model: Model, rows: CodedTable, prior_rows: float | None) -> tuple[Model, list[str]]:
     """`rows` has the model's nodes in order, in its codings, with any new labels last. Also gives notes."""
     _check_codings(model, rows)
+    rows = _with_unknown_blanks(model, rows)
     before, notes = _earlier_statistics(model, prior_rows)
     nodes = unfitted(model.dag, rows, 0, model.nodes, before)
     added = statistics(nodes.values(), rows, assigned=False)
@@ -65,6 +66,16 @@ def _kind(coding: Coding, is_continuous: bool) -> str:
     if not is_continuous:
         return f"with the states {named(coding.labels, 4)}"
     return f"continuous, with the bins {named(coding.labels, 4)} for its discrete children"
+
+
+def _with_unknown_blanks(model: Model, rows: CodedTable) -> CodedTable:
+    """A number that was never blank before is unknown instead: its children have no term for a blank."""
+    codings, codes = dict(rows.codings), rows.codes.copy()
+    for node, states in zip(rows.variables, codes, strict=True):
+        if node in rows.numbers and model.codings[node].gap_state is None:
+            states[np.isnan(rows.numbers[node])] = GAP
+            codings[node] = replace(codings[node], labels=model.codings[node].labels)
+    return rows.replace(codings=codings, codes=codes)
 
 
 def _earlier_statistics(model: Model, prior_rows: float | None) -> tuple[dict[str, Statistics], list[str]]:

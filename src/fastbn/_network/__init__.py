@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self, Unpack
 
-from fastbn._data.coded import has_gaps
 from fastbn._data.dataset import coded_in
 from fastbn._data.options import Known, ReadOptions
 from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import checked_dag
-from fastbn._model.em import UNSETTLED_NOTE, fit_by_em
+from fastbn._model.em import fit_by_em
 from fastbn._model.fitting import fallback_notes, fit_model
 from fastbn._network.editing import Editing
 from fastbn._network.forecasts import Forecasts
@@ -85,14 +84,9 @@ def fit(
     dataset = read_nodes(data, structure.nodes, options, _known(dag, data))
     told = coded.notes if (coded := coded_in(data)) else ()
     notes = [message for message in dataset.notes if message not in told]
-    if has_gaps(dataset):
-        fitted, converged = fit_by_em(structure, dataset, ess)
-        notes += [] if converged else [UNSETTLED_NOTE]
-    else:
-        fitted = fit_model(
-            structure, dataset, ess, dag._model.nodes if isinstance(dag, Network) else None, score
-        )
-    for message in [*notes, *fallback_notes(fitted)]:
+    like = dag._model.nodes if isinstance(dag, Network) else None
+    fitted, unsettled = fit_by_em(fit_model(structure, dataset, ess, like, score), dataset)
+    for message in [*notes, *unsettled, *fallback_notes(fitted)]:
         note(message)
     # Arrows that a person gave are not in doubt.
     undecided = dag._model.undecided if isinstance(dag, Network) else getattr(dag, "undecided", ())

@@ -41,7 +41,8 @@ def source_of(
     A row in which a variable was set counts for every family but that variable's own: Cooper and Yoo, "Causal
     discovery from a mixture of experimental and observational data" (UAI 1999).
     """
-    _check_weights(data)
+    if counts is None:
+        check_weights(data)
     if not (data.numbers or data.interventions or data.lagged):
         return CountSource(Counter(data, score, counts, unit, aliases), constraints)
     score.check_takes("discrete" if not data.numbers else "mixed" if data.states else "continuous")
@@ -103,7 +104,7 @@ def excluded_family(source: Source, child: int, parents: Parents) -> InputError:
     )
 
 
-def _check_weights(data: CodedTable) -> None:
+def check_weights(data: CodedTable) -> None:
     """Shares would pass for a table of one row, in which no edge can pay its way."""
     if data.weights is not None and data.rows < (3 if data.numbers else 1.01) <= np.count_nonzero(
         data.weights

@@ -119,7 +119,9 @@ def edge_strength(
             fits = _losses(structure, completion.source(plain, constraints))
         dataset = completion.table
     else:
-        losses, fits = (_losses(structure, source_of(dataset, s, constraints)) for s in (settings.score, plain))
+        losses, fits = (
+            _losses(structure, source_of(dataset, s, constraints)) for s in (settings.score, plain)
+        )
         fitted = fit_model(structure, dataset, 1, score=settings.score)
     rows = {node: float(natural_weights(dataset, node).sum()) for node in structure.nodes}
     edges = [

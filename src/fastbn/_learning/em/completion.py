@@ -56,7 +56,9 @@ class Completion:
         return GaussianSource(names, statistics, score.title, constraints, range(len(names)))
 
 
-def completed(em: EM, model: Model, score: Score, random: np.random.Generator, draws: int = DRAWS) -> Completion:
+def completed(
+    em: EM, model: Model, score: Score, random: np.random.Generator, draws: int = DRAWS
+) -> Completion:
     """With about so many `draws` in all, unless the score needs only a covariance that is known exactly."""
     inference, rows = em.inference(model), em.rows
     if inference.is_gaussian and score.model == "linear" and not rows.interventions:
@@ -79,10 +81,16 @@ def completed(em: EM, model: Model, score: Score, random: np.random.Generator, d
 
 def _expected(em: EM, model: Model) -> Completion:
     rows, weights = em.rows, np.asarray(em.rows.weights)
-    means = complete(model, np.column_stack([*rows.numbers.values()]), weights, (), lambda: em.workers.stopped)
-    deviations = (means.filled - np.average(means.filled, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
+    means = complete(
+        model, np.column_stack([*rows.numbers.values()]), weights, (), lambda: em.workers.stopped
+    )
+    deviations = (means.filled - np.average(means.filled, axis=0, weights=weights)) * np.sqrt(weights)[
+        :, None
+    ]
     scatter = means.doubt
     for some in np.array_split(deviations, -(-len(weights) * scatter.size // PRODUCTS_AT_ONCE)):
         em.check_running()
         scatter += some.T @ some
-    return Completion(em, filled(rows, dict(zip(rows.variables, means.filled.T, strict=True))), scatter=scatter)
+    return Completion(
+        em, filled(rows, dict(zip(rows.variables, means.filled.T, strict=True))), scatter=scatter
+    )

@@ -22,6 +22,7 @@ from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
+from fastbn._scores.table import check_weights
 
 SCORE_TOLERANCE = 5e-8  # looser than for parameters: near its peak the likelihood is flat
 
@@ -31,6 +32,7 @@ class ObservedScore:
 
     def __init__(self, data: CodedTable, score: Score, workers: Workers) -> None:
         score.check_takes("discrete" if not data.numbers else "mixed" if data.states else "continuous")
+        check_weights(data)
         self.em, self.score = EM(data, workers), score.among(len(data.variables))
         if (rows := self.em.rows.rows) < 1 - 1e-9:
             raise InputError(f"The weights add up to {rows:g}. They count rows, so need 1 or more.")
@@ -86,7 +88,9 @@ class ObservedScore:
         return charges
 
 
-def fitted_with_gaps(dag: DAG, data: CodedTable, workers: Workers, score: Score | None = None) -> Model | None:
+def fitted_with_gaps(
+    dag: DAG, data: CodedTable, workers: Workers, score: Score | None = None
+) -> Model | None:
     """What `fit` gives, to the precision of a score. None if the workers were stopped."""
     em = EM(data.select(dag.nodes), workers)
     try:

@@ -42,7 +42,7 @@ _LEAST_GAIN = 0.1  # in the score: a smaller one neither continues a fit nor win
 _GAINS_TO_COME = 2  # a fit is given up when this many times its last gain would not be enough
 _EFFORT = FULL / 4  # a poor network is costly: the rows that it completes vouch for it
 _TRACE = 0.01  # rows: only enough to keep probabilities off 0
-_BYTES_A_PARAMETER = 300  # EM holds several copies of a table, and each task has its own counts
+_BYTES_A_PARAMETER = 400  # EM holds several copies of a table, and each task has its own counts
 
 
 class Scored(NamedTuple):
@@ -137,7 +137,9 @@ class StructuralEM:
             if (doubt := (parent, child, dag.parents(child))) not in self._doubted:
                 self._doubted.add(doubt)
                 if not self._is_evident(*doubt):
-                    has_dropped |= self._try(DAG(set(dag.edges) - {(parent, child)}, dag.nodes), is_cautious=True)
+                    has_dropped |= self._try(
+                        DAG(set(dag.edges) - {(parent, child)}, dag.nodes), is_cautious=True
+                    )
         return has_dropped
 
     def _is_evident(self, parent: str, child: str, parents: tuple[str, ...]) -> bool:

@@ -133,9 +133,11 @@ class PiecewiseRows:
         pieces: dict[str, list[tuple[Values, Floats]]] = defaultdict(list)
         if self._is_scattered:
             completion, nodes = self._completion(weights), model.dag.nodes
-            for children in (nodes[k : k + _FAMILIES_AT_ONCE] for k in range(0, len(nodes), _FAMILIES_AT_ONCE)):
-                members = {member for child in children for member in model.nodes[child].family}
-                pieces |= dict.fromkeys(children, [completion.weighted_rows(model, weights, members)])
+            for first in range(0, len(nodes), _FAMILIES_AT_ONCE):
+                some = nodes[first : first + _FAMILIES_AT_ONCE]
+                members = {member for child in some for member in model.nodes[child].family}
+                rows = completion.weighted_rows(model, weights, members)
+                pieces |= {child: [rows] for child in some}
         else:
             for _, records, found in self._solutions(model, model.dag.nodes, pooled=True):
                 for children, values, shares in found.weighted_rows():

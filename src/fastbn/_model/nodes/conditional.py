@@ -142,6 +142,23 @@ class Conditional(ABC):
         """Ready for more rows beside the statistics from `before`, if only a person can choose its form."""
         return None
 
+    def totals(self, statistics: Any) -> Floats | None:
+        """The rows in each of its states, if its statistics tell."""
+        return None
+
+    @property
+    def log_prior(self) -> float:
+        """What `fit` maximises beside the log-likelihood."""
+        return 0
+
+    def smoothed(self, rows: float) -> Self:
+        """Once fitted: with no probability of 0, as if a prior had the weight of at least so many rows."""
+        return self.softened()
+
+    def extrapolated(self, first: Self, second: Self) -> Self | None:
+        """Where the steps of EM that led through these two to it are heading."""
+        return None
+
     def softened(self) -> Self:
         """With every probability of 0 made tiny. Itself, if it rules out no value."""
         return self
