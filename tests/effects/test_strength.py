@@ -62,4 +62,4 @@ def test_the_command(cli, tmp_path):
         .startswith("parent,child,score_loss,information,sign\nVaccinated,Flu,")
     )
     assert "Vaccinated -> Flu" in cli(*command)[1]
-    assert "needs every cell" in cli("strength", CLINIC, "[Flu][Fever|Flu]", "--missing", "em")[2]
+    assert "Fever" in cli("strength", CLINIC, "[Flu][Fever|Flu]", "--missing", "em")[1]

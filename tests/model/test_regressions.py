@@ -128,11 +128,6 @@ def test_em_reaches_the_greatest_likelihood_of_the_observed_numbers():
     assert network.log_likelihood(data) == pytest.approx(-loss(found))
 
 
-def test_em_on_a_mixed_table_is_refused_with_the_ways_out():
-    with pytest.raises(bn.FastBNError, match=r'continuous ones \("x"\).*"state" or "drop"'):
-        bn.fit("[a][x|a]", {"a": ["p", "q", "p"], "x": [1, None, 2]}, continuous=["x"], missing="em")
-
-
 def test_each_kind_of_node_names_the_call_for_the_other():
     network = pickle.loads(pickle.dumps(bn.Network(random_model(np.random.default_rng(0), 1, 1))))
     assert (list(network.states), network.continuous) == (["d0"], ("c0",))

@@ -112,7 +112,7 @@ def _strength(result: "Result") -> tuple[str, list[list[str]]]:
     if not result.dag.edges:
         return "The network has no edges.", []
     if result.converged is not None:
-        return "It needs every cell, and here the gaps were estimated.", []
+        return "Not measured here: with gaps to estimate, each edge would take a run of its own.", []
     scoring = {name: result._options[name] for name in ("ess", "penalty") if name in result._options}
     scoring["model"] = result._options.get("model", "linear")
     edges = edge_strength(result.dag, result._data, score=str(result.score_name), **scoring).edges

@@ -16,7 +16,7 @@ from sklearn.utils.validation import (
 )
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.coded import CodedTable
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.labels import cell_text
 from fastbn._data.options import Bins, Names
 from fastbn._data.read import as_dataset, read_cells
@@ -73,6 +73,9 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         options["continuous"] = self.continuous
         first = as_dataset(table, **options)
         numbers = list(first.continuous)
+        if as_number and self.continuous is True and has_gaps(first):
+            # EM is fastest on numbers alone, so those with few values are continuous too.
+            numbers = [name for name, coding in first.codings.items() if coding.kind == "number"]
         is_kept = {target.name, *numbers} <= set(first.continuous if as_number else first.variables)
         if is_kept and not self.supervised_bins:
             return first
