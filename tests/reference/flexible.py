@@ -87,6 +87,7 @@ class _Fit:
     residuals: np.ndarray
     squares: float
     slopes: int
+    choices: int
     merit: float
     doubted: tuple = ()
 
@@ -157,8 +158,10 @@ class _Numbers(_Family):
     def fit(self, target, terms):
         residuals = self.residuals(target, terms, self.fitted, self.shifts)
         squares, slopes = self.fitted @ residuals**2, len(self.shifts) + len(self.places(terms))
-        merit = self.normal(target, squares, self.fitted.sum()) + self.rest(target, slopes + 2 + target)
-        return _Fit(target, terms, residuals, squares, slopes, merit)
+        lines = [bits & 3 for name, bits in terms.items() if self.twin.bases[name].lines == self.basis.lines == 2]
+        choices = target + lines.count(1 if target else 2)
+        merit = self.normal(target, squares, self.fitted.sum()) + self.rest(target, slopes + 2 + choices)
+        return _Fit(target, terms, residuals, squares, slopes, choices, merit)
 
     def improved(self, fit, options):
         while True:
@@ -194,16 +197,16 @@ class _Numbers(_Family):
                 4 + (residuals / self.spread(fit.target, fit.squares, self.fitted.sum())) ** 2
             )
 
-        doubted = tuple(name for name in self.numeric if misfit(name) < misfit() - 1e-6)
+        doubted = tuple(name for name in self.numeric if 2.5 * (misfit() - misfit(name)) > self.price + 1e-6)
         residuals = self.residuals(fit.target, fit.terms, self.fitted, self.shifts, doubted)
-        return replace(fit, residuals=residuals, doubted=doubted)
+        return replace(fit, residuals=residuals, doubted=doubted, choices=fit.choices + len(doubted))
 
     def spread(self, target, squares, rows, pooled=0.0):
         least = 0 if self.twin.is_linear else pooled / rows
         return max(math.sqrt(max(squares / rows, self.floors[target])), least)
 
     def try_shared(self, fit):
-        target, rows, parameters = fit.target, self.fitted.sum(), fit.slopes + 2 + fit.target
+        target, rows, parameters = fit.target, self.fitted.sum(), fit.slopes + 2 + fit.choices
         pooled, is_floored = self.spread(target, fit.squares, rows), fit.squares < rows * self.floors[target]
         spreads = np.full(len(self.weights), pooled)
         normal = self.normal(target, fit.squares, self.rows)
@@ -239,7 +242,7 @@ class _Numbers(_Family):
             normal += self.normal(target, squares, rows, spread)
             is_floored |= squares < rows * self.floors[target]
         self.offer(
-            target, self.configurations * (slopes + 2) + target, normal, residuals, spreads, is_floored
+            target, self.configurations * (slopes + 2) + fit.choices, normal, residuals, spreads, is_floored
         )
 
     def offer(self, target, parameters, normal, residuals, spreads, is_floored):

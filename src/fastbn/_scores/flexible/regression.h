@@ -70,7 +70,8 @@ class Regression {
         if (!fitted.trimmed.empty()) doubt(fit);
     }
 
-    /* A parent's wild values are mistakes if the child is nearer to what the other parents alone would give. */
+    /* A parent's wild values are mistakes if the child is nearer to what the other parents alone would give,
+     * by enough to pay for a parameter under Student noise with 4 degrees of freedom. */
     void doubt(const LeastSquares &fit) {
         mends.clear();
         for (const Block *parent : family.parents) {
@@ -84,7 +85,7 @@ class Regression {
                 gain += family.moments->weights[row] * log((4 + with * with) / (4 + without * without));
                 mends.push_back({row, term}), own_cycles += 100;
             }
-            if (gain > 1e-6) trial.doubted.push_back(parent->number());
+            if (2.5 * gain > sample.price + 1e-6) trial.doubted.push_back(parent->number()), trial.parameters++;
             else mends.resize(before);
         }
         for (const auto &[row, term] : mends) residuals[row] += term;
@@ -205,9 +206,9 @@ class Regression {
         for (const Member &member : fit.members)
             if (!member.block->codes) numbers.push_back(member);
         const int width = numbers.size();
-        const double count = configurations_of(family.parents), parameters = count * (width + 1) + fit.target;
+        const double count = configurations_of(family.parents), parameters = count * (width + 1) + fit.choices;
         if (!sample.is_linear && (count < 2 || count * (width + 2) > fitted.rows + NEARLY)) return;
-        begin_trial(fit), find_residuals(fit), trial.parameters = parameters, trial.fits = count;
+        begin_trial(fit), find_residuals(fit), trial.parameters = parameters + trial.doubted.size(), trial.fits = count;
         const bool is_pooled_floored = std::exchange(trial.is_floored, false);
         if (!is_split) configurations.split(family.parents, family.moments->weights, sample.records), is_split = true;
         const ptrdiff_t size = configurations.order.size();

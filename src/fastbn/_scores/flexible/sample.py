@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastbn._data.coded import CodedTable
 from fastbn._data.columns.rounding import FEWEST_ROWS
 from fastbn._runtime.workers import Workers
+from fastbn._scores.counting.counter import blank_state
 from fastbn._scores.definitions import Score
 from fastbn._scores.flexible.basis import Basis, aligned
 from fastbn._scores.flexible.profiles import Profile, profile_of
@@ -97,10 +98,8 @@ class Sample:
                 self._add_numbers(v, data.numbers[name][order], is_explained & ~self.bases[v].is_blank)
                 continue
             states, arity = codes[name][order], self.arities[v]
-            if (blank := data.codings[name].gap_state) is not None and arity > 2:
-                self._add_classes(v, states, is_explained & (states != blank), arity, arity - 1)
-            else:
-                self._add_classes(v, states, is_explained, arity, arity)
+            blank = blank_state(data.codings[name])
+            self._add_classes(v, states, is_explained & (states != np.int32(blank)), arity, arity - (blank >= 0))
 
     @property
     def rows(self) -> float:

@@ -10,9 +10,10 @@ namespace flexible {
 struct LeastSquares {
     int target = 0;               // the child's column: plain, or on its own scale
     std::vector<Member> members;  // the constant, and then each parent's
+    int choices = 0;              // its own scale, and each line that is crossed: they cost a parameter
     double residual = 0, merit = 0;
 
-    int parameters() const { return members.size() + 1 + target; }
+    int parameters() const { return members.size() + 1 + choices; }
 };
 
 /* The rows that coefficients are fitted on: those of the moments, less the `trimmed`. */
@@ -116,6 +117,19 @@ template <class T> class Terms {
             if (part.bits) all.set(part.first, part.width, part.bits);
     }
 
+    /* Where both have their own scale, a line from the parent's to the child's plain one, or the other way. */
+    bool is_crossed(const Part &part, unsigned bits, int target) const {
+        const Variable *own = part.block->variable;
+        if (!bits || part.block->id % 2 == 0 || own->lines + parts[1].width < 4) return false;
+        return (bits & 3) == (target ? 1 : 2);
+    }
+
+    int crossings(int target) const {
+        int count = 0;
+        for (const Part &part : parts) count += is_crossed(part, part.bits, target);
+        return count;
+    }
+
     double merit(int target, double residual, int columns) const {
         return family->normal_fit(target, residual, fitted->rows) - family->sample->price * (columns + 2 + target) +
                family->numbers->log_jacobian[target];
@@ -125,7 +139,8 @@ template <class T> class Terms {
     bool improve(int target) {
         const Part *last = nullptr;
         for (size_t round = 0; round < 3 * parts.size(); round++) {
-            double most = merit(target, all.residual(1 + target), slopes) + 1e-6;
+            const int crossed = crossings(target);
+            double most = merit(target, all.residual(1 + target), slopes + crossed) + 1e-6;
             Part *best = nullptr;
             unsigned best_bits = 0;
             for (Part &part : parts) {
@@ -135,8 +150,9 @@ template <class T> class Terms {
                     const int columns = slopes + fbn_popcount(bits) - fbn_popcount(part.bits);
                     if (&part == last || !option || bits == part.bits || columns > family->room) continue;
                     if (!is_copied) few.copy(all, part.first, part.width, 1 + target), is_copied = true;
+                    const int change = is_crossed(part, bits, target) - is_crossed(part, part.bits, target);
                     few.set(0, part.width, bits);
-                    const double own = merit(target, few.residual(part.width), columns);
+                    const double own = merit(target, few.residual(part.width), columns + crossed + change);
                     if (own > most) most = own + 1e-6, best = &part, best_bits = option;
                     all.is_rough |= few.is_rough, cycles += 300;
                 }
@@ -149,7 +165,8 @@ template <class T> class Terms {
 
     void note(int target, LeastSquares &fit) {
         fit.target = target, fit.residual = all.residual(1 + target), fit.members.clear();
-        fit.merit = merit(target, fit.residual, slopes);
+        fit.choices = target + crossings(target);
+        fit.merit = merit(target, fit.residual, slopes + crossings(target));
         for (const Part &part : parts)
             for (int j = 0; j < part.width; j++)
                 if (!part.first || part.block->codes || part.bits >> j & 1)
