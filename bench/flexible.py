@@ -80,7 +80,9 @@ def boss(data: bn.Dataset, repeats: int = 1) -> tuple[float, bn.DAG]:
     edges = {True: [], False: []}
     for edge in graph.getEdges():
         edges[bool(edge.isDirected())].append((str(edge.getNode1()), str(edge.getNode2())))
-    return statistics.median(runs), representative(bn.CPDAG(names, tuple(edges[True]), tuple(edges[False])), names)
+    return statistics.median(runs), representative(
+        bn.CPDAG(names, tuple(edges[True]), tuple(edges[False])), names
+    )
 
 
 def wrong_edges(data: bn.Dataset, true: bn.DAG) -> Counter:
@@ -136,7 +138,9 @@ def held_out(options: Namespace) -> None:
         frame = pd.read_csv(SHARED / "data" / "numeric" / f"{name}.csv")
         frame, is_held = frame.loc[:, frame.nunique() > 20], np.arange(len(frame)) % 5 == 4
         fits = {
-            model: bn.learn(frame[~is_held], continuous=True, model=model).network.log_likelihood(frame[is_held])
+            model: bn.learn(frame[~is_held], continuous=True, model=model).network.log_likelihood(
+                frame[is_held]
+            )
             for model in ("flexible", "linear")
         }
         ours, theirs = (np.sum(fit) / is_held.sum() for fit in fits.values())
@@ -167,7 +171,10 @@ def search(options: Namespace) -> None:
     """40 columns, on one thread (target: no slower than BOSS with the basis-function score)"""
     for path in tables("kinds/*-40-*", options):
         data = bn.read_data(path, continuous=True)
-        true, (seconds, result) = truth(path, data), timed(data, options.repeats, model="flexible", method="search")
+        true, (seconds, result) = (
+            truth(path, data),
+            timed(data, options.repeats, model="flexible", method="search"),
+        )
         line = f"  {path.stem:14} {seconds:.3f} s, {bn.shd(result, true)} wrong"
         if tetrad():
             theirs, dag = boss(data, options.repeats)
@@ -190,9 +197,13 @@ def large(options: Namespace) -> None:
         times = []
         for rows in (1000, 10_000):
             command = [sys.executable, "-c", _LARGE, kind, str(rows)]
-            seconds, peak, wrong, edges = json.loads(subprocess.check_output(command, cwd=Path(__file__).parent))
+            seconds, peak, wrong, edges = json.loads(
+                subprocess.check_output(command, cwd=Path(__file__).parent)
+            )
             times.append(seconds)
-            print(f"  {kind:11} {rows:6,} rows: {seconds:.1f} s, {peak / 1e6:.0f} MB, {wrong} wrong of {edges}")
+            print(
+                f"  {kind:11} {rows:6,} rows: {seconds:.1f} s, {peak / 1e6:.0f} MB, {wrong} wrong of {edges}"
+            )
         print(f"  {verdict(seconds <= 120 and peak <= 2e9 and times[1] <= 10 * times[0])}")
 
 
@@ -206,8 +217,12 @@ def noise(options: Namespace) -> None:
         "Pareto": lambda random: random.pareto(2, (50, 300)),
     }
     for name, draw in draws.items():
-        cells = [{f"x{v}": own for v, own in enumerate(draw(np.random.default_rng(seed)))} for seed in range(10)]
-        edges = [len(bn.learn(own, continuous=True, model="flexible", method="search").dag.edges) for own in cells]
+        cells = [
+            {f"x{v}": own for v, own in enumerate(draw(np.random.default_rng(seed)))} for seed in range(10)
+        ]
+        edges = [
+            len(bn.learn(own, continuous=True, model="flexible", method="search").dag.edges) for own in cells
+        ]
         print(f"  {name:12} {edges}: {verdict(max(edges) <= 2)}")
 
 

@@ -6,7 +6,13 @@ from scipy.special import expit
 import fastbn as bn
 
 _NOISES = {"gumbel": "gumbel", "laplace": "laplace", "uniform": "uniform", "cauchy": "standard_cauchy"}
-_LINKS = (np.square, lambda x: x**3 / 2, lambda x: 2 * abs(x), lambda x: 2 * np.tanh(2 * x), lambda x: 2 * np.sin(2 * x))
+_LINKS = (
+    np.square,
+    lambda x: x**3 / 2,
+    lambda x: 2 * abs(x),
+    lambda x: 2 * np.tanh(2 * x),
+    lambda x: 2 * np.sin(2 * x),
+)
 _SCALES = (lambda x: x**3, expit, lambda x: np.logaddexp(0, 2 * x), np.sinh, lambda x: np.exp(x) - 3, np.exp)
 KINDS = ("normal", *_NOISES, "smooth", "polynomial", "neural", "uneven", "rescaled")
 KINDS += ("counts", "zeros", "mixed", "gaps", "typos")
@@ -65,5 +71,7 @@ def _recorded(kind, signal, value, shape, random) -> tuple[np.ndarray, np.ndarra
     if kind == "gaps":
         return np.where(random.random(rows) < 0.1, np.nan, value), value
     if kind == "typos":
-        return np.where(random.random(rows) < 0.002, value * 10.0 ** random.integers(1, 6, rows), value), value
+        return np.where(
+            random.random(rows) < 0.002, value * 10.0 ** random.integers(1, 6, rows), value
+        ), value
     return value, value

@@ -109,8 +109,16 @@ class _Numbers(_Family):
         )
         if self.twin.is_linear:
             self.shifts = []
-            if self.rows < len(self.places(lines)) + 3 - NEARLY:
+            needed = len(self.places(lines)) + 3 - NEARLY
+            if lines and self.rows < needed:
                 return -math.inf
+            self.configurations = math.prod(
+                max(
+                    np.sum(np.bincount(self.twin.codes[name], self.weights) >= needed),
+                    min(len(self.twin.data.codings[name].labels), 2),
+                )
+                for name in self.discrete
+            )
             (self.try_separate if self.discrete else self.try_shared)(self.fit(0, lines))
             return self.plain
         if fewest > self.room:
@@ -158,7 +166,9 @@ class _Numbers(_Family):
     def fit(self, target, terms):
         residuals = self.residuals(target, terms, self.fitted, self.shifts)
         squares, slopes = self.fitted @ residuals**2, len(self.shifts) + len(self.places(terms))
-        lines = [bits & 3 for name, bits in terms.items() if self.twin.bases[name].lines == self.basis.lines == 2]
+        lines = [
+            bits & 3 for name, bits in terms.items() if self.twin.bases[name].lines == self.basis.lines == 2
+        ]
         choices = target + lines.count(1 if target else 2)
         merit = self.normal(target, squares, self.fitted.sum()) + self.rest(target, slopes + 2 + choices)
         return _Fit(target, terms, residuals, squares, slopes, choices, merit)
@@ -232,8 +242,8 @@ class _Numbers(_Family):
         for group in self.groups():
             weights = self.fitted * group
             if (rows := weights.sum()) < slopes + 3 - NEARLY:
-                is_floored |= (is_low := fit.squares < all_rows * self.floors[target])
-                squares = 1 if is_low else (residuals / pooled) ** 2
+                is_floored |= fit.squares < all_rows * self.floors[target]
+                squares = (residuals / pooled) ** 2 + 1 - fit.squares / all_rows / pooled**2
                 normal -= self.weights @ (group * (math.log(2 * math.pi * pooled**2) + squares)) / 2
                 continue
             residuals[group] = self.residuals(target, fit.terms, weights, [], fit.doubted)[group]

@@ -32,10 +32,13 @@ def option_notes(settings: Settings) -> list[str]:
     return notes
 
 
-def network_notes(source: Source, data: CodedTable, dag: DAG, undecided: Sequence[Edge]) -> list[str]:
+def network_notes(
+    source: Source, data: CodedTable, dag: DAG, undecided: Sequence[Edge], model: str
+) -> list[str]:
     """Where a learned network says less than it seems to."""
     notes = hard_table_notes(source, data, source.parents_in(dag))
-    if between := [f"{a} -- {b}" for a, b in undecided if (a in data.numbers) != (b in data.numbers)]:
+    between = [f"{a} -- {b}" for a, b in undecided if (a in data.numbers) != (b in data.numbers)]
+    if between and model == "linear":
         notes.append(
             f"The direction of {listed(between, 5)} is undecided. Between a continuous variable and a "
             "discrete one, the score favours the discrete one as the parent whichever is the cause. Give "

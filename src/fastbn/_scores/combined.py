@@ -33,6 +33,8 @@ class CombinedSource(TableSource):
         self.is_dense = any(part.source.is_dense for part in parts)
         self.continuous = frozenset(v for part in parts for v in part.source.continuous)
         self.edge_cost = max((part.source.edge_cost for part in parts), default=1.0)
+        self.patience = min((part.source.patience for part in parts), default=1.0)
+        self.counting_share = min((part.source.counting_share for part in parts), default=self.counting_share)
         self._part_of = {v: number for number, part in enumerate(parts) for v in part.children}
         self._local = threading.local()
         whole = Choices.of(names, [True] * len(names), constraints)
@@ -64,6 +66,9 @@ class CombinedSource(TableSource):
             if child in self._part_of
             else 0
         )
+
+    def is_floored(self, child: int, parents: Parents) -> bool:
+        return child in self._part_of and self.parts[self._part_of[child]].source.is_floored(child, parents)
 
     def prepare(self, workers: Workers, memory: int, is_brief: bool = False) -> int:
         taken = 0

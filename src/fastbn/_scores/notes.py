@@ -13,12 +13,11 @@ from fastbn._scores.table import gaussian_parts
 def floor_notes(source: Source, parents: Sequence[Parents]) -> list[str]:
     """On the families of a network whose variance is at its floor."""
     names, floored = source.names, []
-    for part in _regressions(source):
-        for v in part.children:
-            part.family_score(v, parents[v])
-            if part.scorer.was_floored:
-                given = f" given {named(sorted(names[u] for u in parents[v]), 6)}" if parents[v] else ""
-                floored.append(quoted(names[v]) + given)
+    for v, own in enumerate(parents):
+        if source.is_floored(v, own):
+            floored.append(
+                quoted(names[v]) + (f" given {named(sorted(names[u] for u in own), 6)}" if own else "")
+            )
     if not floored:
         return []
     return [
@@ -30,11 +29,12 @@ def floor_notes(source: Source, parents: Sequence[Parents]) -> list[str]:
 
 def hard_table_notes(source: Source, data: CodedTable, parents: Sequence[Parents]) -> list[str]:
     """On a learned network, and on the parents that its continuous variables could not have."""
-    children = [v for part in _regressions(source) for v in part.children]
-    if not children:
-        return []
+    if source.stands_in:
+        return [
+            'The time ran out while scales and curves were being prepared, so the score is that of model="linear".'
+        ]
     notes = floor_notes(source, parents)
-    if len(data.numbers) + 2 > data.rows:
+    if _regressions(source) and len(data.numbers) + 2 > data.rows:
         notes.append(
             f"There are {counted(len(data.numbers), 'continuous column')}, {named(data.continuous, 4)}, but "
             f"only {counted(data.rows, 'row')}. None can have more than "

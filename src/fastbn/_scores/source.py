@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,6 +56,8 @@ class Source(ABC):
     title: str
     tolerance: float  # scores that are this close tie
     records = 0  # that are read to score a family
+    stands_in = False  # for a source that the time was too short to make, so it is not to be searched
+    counting_share = 0.5  # of the time limit, that the method "auto" may spend on listing parent sets
     is_dense = False  # so many parent sets beat their subsets that no search could hold a pool of them
 
     @property
@@ -78,6 +80,10 @@ class Source(ABC):
 
     @abstractmethod
     def parameters(self, child: int, parents: Parents) -> int: ...
+
+    def is_floored(self, child: int, parents: Parents) -> bool:
+        """Whether the family has a variance that is held at the precision of its column."""
+        return False
 
     @abstractmethod
     def levels(self, workers: Workers, has_bounds: bool = True) -> Levels: ...
@@ -112,6 +118,11 @@ class TableSource(Source):
     """A source that can score any family on demand."""
 
     continuous: frozenset[int] = frozenset()  # the children that it scores by regression
+    # Makes a far cheaper source, whose best network is a good start for a dense one.
+    sketch: "Callable[[Workers], TableSource] | None" = None
+    patience = (
+        1.0  # of a search that no longer gains, as a share of that with families that cost next to nothing
+    )
     edge_cost = 1.0  # about what one of their parents must gain: the scale of a search's temperatures
 
     @property

@@ -17,7 +17,7 @@ from fastbn._scores.combined import CombinedSource, Part
 from fastbn._scores.counting.counter import Counter, _whole_counts
 from fastbn._scores.counting.source import CountSource
 from fastbn._scores.definitions import Score
-from fastbn._scores.flexible.sample import Sample
+from fastbn._scores.flexible.sample import OutOfTime, Sample
 from fastbn._scores.flexible.source import FlexibleSource
 from fastbn._scores.gaussian.source import GaussianSource
 from fastbn._scores.gaussian.statistics import statistics_of
@@ -53,7 +53,7 @@ def source_of(
     arities = {name: len(coding.labels) if data.states else 0 for name, coding in data.codings.items()}
     names = tuple(sorted(data.variables, key=lambda name: (arities[name], (aliases or {}).get(name, name))))
     given, regimes = given_variables(data), {name: own[0] for own in set_together(data) for name in own}
-    flexible = _flexible_children(data, score)
+    flexible, linear = _flexible_children(data, score), replace(score, model="linear")
     groups: dict[tuple[str | None, bool], list[int]] = {}
     for v, name in enumerate(names):
         if name not in given and name not in flexible:
@@ -61,7 +61,13 @@ def source_of(
     parts = []
     if flexible:
         children = [v for v, name in enumerate(names) if name in flexible and name not in given]
-        sample = Sample(data, names, children, counts.astype(np.float64) * unit, score, workers)
+        may_stop = not _flexible_children(data, linear)
+        try:
+            sample = Sample(data, names, children, counts.astype(np.float64) * unit, score, workers, may_stop)
+        except OutOfTime:
+            stand_in = source_of(data, linear, constraints, counts, unit, aliases, workers)
+            stand_in.stands_in = True
+            return stand_in
         found = FlexibleSource(names, sample, score.title, constraints)
         _check_required(found, found.children)
         parts += [Part(found, found.children)] if found.children else []
@@ -77,9 +83,13 @@ def source_of(
         else:
             source = CountSource(Counter(data, score, own, unit, aliases), constraints)
         parts.append(Part(source, children))
-    if len(parts) == 1 and len(parts[0].children) == len(names):
-        return parts[0].source
-    return CombinedSource(names, score.title, constraints, parts)
+    is_whole = len(parts) == 1 and len(parts[0].children) == len(names)
+    source = parts[0].source if is_whole else CombinedSource(names, score.title, constraints, parts)
+    if flexible and not data.states and sample.rows > len(names) + 3:
+        source.sketch = lambda own: source_of(
+            sample.straightened(data), linear, constraints, counts, unit, aliases, own
+        )
+    return source
 
 
 def _flexible_children(data: CodedTable, score: Score) -> set[str]:

@@ -65,7 +65,9 @@ class Driver:
 
     def run(self, method: str, seconds: float) -> None:
         """One of the methods of `learn`. `seconds` is the time limit that the workers were given."""
-        if method == "exhaustive":
+        if self.source.stands_in:
+            self.workers.flag[0] = 1
+        elif method == "exhaustive":
             self._incumbent = score_every_dag(self.source, self.workers)
         elif method == "search":
             self.search(FULL)

@@ -16,13 +16,14 @@ class Outlook:
     lattice: Cost
     levels: Cost
     variables: int  # that can have an edge
+    counting_share: float = Source.counting_share
 
     @classmethod
     def of(cls, source: Source, levels: Levels, reached: Sequence[float] | None = None) -> "Outlook":
         families = levels.forecast(reached)
         cycles = sum(source.level_cycles(count, size + 1) for size, count in enumerate(families))
         widest = max(families, default=0) * tuning.BYTES_PER_FAMILY
-        return cls(source.lattice_cost(), Cost(cycles, widest), sum(source.varies))
+        return cls(source.lattice_cost(), Cost(cycles, widest), sum(source.varies), source.counting_share)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def plan_proof(outlook: Outlook, is_auto: bool, seconds: float, memory: float) -
     patience = min(allowance, tuning.PATIENT_CYCLES)
     by_lattice = prefers_lattice(outlook.lattice, outlook.levels.cycles, memory)
     counting = outlook.lattice if by_lattice else outlook.levels
-    most = tuning.SHARE_FOR_COUNTING * (allowance if is_auto else patience)
+    most = outlook.counting_share * (allowance if is_auto else patience)
     in_reach = counting.cycles <= most and counting.bytes <= memory
     # A proof soon finds the best of its own sets, so a long search first pays only if counting is slow.
     searches = not (in_reach and counting.cycles < min(most / 10, tuning.QUICK_COUNT_CYCLES))

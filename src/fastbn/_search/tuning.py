@@ -10,7 +10,6 @@ CYCLES_PER_SECOND = 2e9  # work is counted in modelled cycles, which repeat from
 TINY_CYCLES = 1e7  # a whole proof that costs less is quicker than a first search
 SHORT_SEARCH_CYCLES = 4e7  # about what a brief search costs, all told
 SURE_VARIABLES = 30  # up to here, the subset search can be relied on to finish
-SHARE_FOR_COUNTING = 0.5  # of the time limit: the rest is for the proof itself
 SHARE_FOR_CAPS = 0.04  # spent on proofs under a cap of our own, when they are not the main aim
 QUICK_COUNT_CYCLES = 10 * CYCLES_PER_SECOND  # a sure proof that counts for less needs no long search first
 PATIENT_CYCLES = 500 * CYCLES_PER_SECOND  # stands in for a time limit that is longer, or absent

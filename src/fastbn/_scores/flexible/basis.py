@@ -49,7 +49,9 @@ class Basis:
         self._mixing = self._orthogonal(raw, weights * ~self.is_wild)
         self.columns = aligned(self.width + self.fine, len(values))
         self.columns[:, : len(values)] = self._mixed(raw)
-        self.held = self._mixed(self._raw(np.clip(values[self.is_wild], *profile.tame)))[: self.width].T
+        self.held = np.zeros((0, self.width))  # each wild row's columns, at the nearest tame value
+        if self.is_wild.any():
+            self.held = self._mixed(self._raw(np.clip(values[self.is_wild], *profile.tame)))[: self.width].T
 
     @property
     def options(self) -> list[int]:

@@ -53,19 +53,25 @@ class Families {
         return own;
     }
 
-    bool is_plain(int variable) const { return !sample.variables[variable].is_ruled_by_wild; }
+    /* Wild cells can hide a dependence from least squares, by up to this factor on its fit. */
+    double unless_diluted(double gain, double cost, double dilution) const {
+        return gain < sample.edge_price && (gain + cost) * dilution > cost + sample.edge_price ? NAN : gain;
+    }
 
     void estimate_by_regression(int child, const int *parents, int size, const std::vector<int> &candidates) {
         Moments &own = moments(sample.children[child].numbers.weighting);
         const RegressionFit &fit = regression.best;
-        const bool is_sound = is_plain(child) && std::all_of(parents, parents + size, [&](int u) { return is_plain(u); }) &&
-                              !fit.is_floored && screening.begin(own, fit.pooled.members, &own.of(child), fit.pooled.target);
-        const double price = sample.price * fit.fits;
+        const bool is_sound = fit.doubted.empty() && !fit.is_floored &&
+                              screening.begin(own, fit.pooled.members, &own.of(child), fit.pooled.target);
+        const double dilution = is_sound ? std::max(screening.variance() / (fit.spread * fit.spread), 1.0) : 1;
         for (int j = 0; j < size; j++)
-            estimates[parents[j]] += is_sound && fit.fits == 1 ? screening.regression_gain_without(own.of(parents[j]), price) : NAN;
-        for (int u : candidates)
-            estimates[u] += is_sound && is_plain(u) && fit.fits == 1 && !sample.variables[u].arity
-                                ? screening.regression_gain(own.of(u), own.of(child), fit.pooled.target, price) : NAN;
+            estimates[parents[j]] += is_sound && fit.fits == 1 ? screening.regression_gain_without(own.of(parents[j]), sample.price) : NAN;
+        for (int u : candidates) {
+            const Variable &other = sample.variables[u];
+            const double gain = is_sound && fit.fits == 1 && !other.arity
+                                    ? screening.regression_gain(own.of(u), own.of(child), fit.pooled.target, sample.price) : NAN;
+            estimates[u] += unless_diluted(gain, sample.price, dilution * other.dilution);
+        }
     }
 
     void estimate_by_logistic(int child, const int *parents, int size, const std::vector<int> &candidates) {
@@ -79,7 +85,7 @@ class Families {
         const bool is_sound = alone > 0 && screening.begin(own, logistic.best.members, nullptr, 0);
         const double share = std::max(variance / alone, 1e-3), behind = shared - logistic.best.score;
         for (int u : candidates) {
-            if (!is_sound || !is_plain(u) || (logistic.best.is_table && sample.variables[u].arity)) {
+            if (!is_sound || sample.variables[u].dilution > 2 || (logistic.best.is_table && sample.variables[u].arity)) {
                 estimates[u] = NAN;
                 continue;
             }

@@ -10,10 +10,9 @@ cdef extern from "fastbn/_scores/flexible/families.h" namespace "flexible" nogil
         const uint16_t* codes
         const double* columns
         unsigned options[4]
-        double rounding
+        double rounding, dilution
         vector[int] wild
         vector[double] held
-        bint is_ruled_by_wild
 
     cdef cppclass Numbers:
         int weighting

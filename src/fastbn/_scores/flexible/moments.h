@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "fastbn/_scores/flexible/sample.h"
-#include "fastbn/_scores/flexible/twofold.h"
+#include "fastbn/_scores/flexible/twofold_loops.h"
 
 namespace flexible {
 
@@ -22,7 +22,7 @@ struct Block {
     const uint16_t *codes = nullptr;
     std::vector<int> slots;
     std::vector<double> shares;
-    int common_states = 1;
+    std::vector<double> counts;  // of the common states, falling
     unsigned blank = 0;  // the bit of the column that marks gaps, where they are enough to have their own height
 
     int number() const { return (id - 1) / 2; }  // of the variable
@@ -53,7 +53,18 @@ static inline int fewest_columns(const std::vector<const Block *> &parents) {
 /* Rare states are not counted, so that a misspelt label costs nothing. */
 static inline double configurations_of(const std::vector<const Block *> &parents) {
     double count = 1;
-    for (const Block *parent : parents) count = std::min(count * parent->common_states, 1e280);
+    for (const Block *parent : parents) count = std::min(count * std::max<size_t>(parent->counts.size(), 1), 1e280);
+    return count;
+}
+
+/* The linear model counts the states that have the rows for a fit, but at least two of each parent. */
+static inline double linear_configurations(const std::vector<const Block *> &parents, double rows_needed) {
+    double count = 1;
+    for (const Block *parent : parents) {
+        int states = 0;
+        for (double rows : parent->counts) states += rows >= rows_needed - NEARLY;
+        if (parent->codes) count = std::min(count * std::max(states, std::min(parent->variable->arity, 2)), 1e280);
+    }
     return count;
 }
 
@@ -95,7 +106,8 @@ class Moments {
         for (int state = 0; state < variable.arity; state++)
             if (counts[state] >= FEWEST_ROWS - NEARLY) common.push_back(state);
         std::stable_sort(common.begin(), common.end(), [&](int a, int b) { return counts[a] > counts[b]; });
-        block.codes = variable.codes, block.common_states = std::max<int>(common.size(), 1);
+        block.codes = variable.codes;
+        for (int state : common) block.counts.push_back(counts[state]);
         common.resize(std::min<size_t>(common.size(), MOST_LEVELS));
         block.width = std::max<int>(common.size(), 1) - 1;
         block.slots.assign(variable.arity, block.width + 1);
@@ -120,7 +132,7 @@ class Moments {
                 made->blank = (blanks >= FEWEST_ROWS - NEARLY) << variable.blank_column;
             }
         }
-        other_bytes += sizeof(Block) + 12 * made->slots.size();
+        other_bytes += sizeof(Block) + 20 * made->slots.size();
         return *(blocks[id] = std::move(made));
     }
 

@@ -18,6 +18,7 @@ Floats = NDArray[np.float64]
 _MASS_SHARE, _MASS_SHARE_AT_ZERO, _MASS_ROWS, _MASS_RATIO = 0.1, 0.02, 10, 4
 _WILD, _WILD_IN_LOGS = 8, 5  # robust standard deviations from the median
 _FEWEST_FOR_SCALE, _FEWEST_FOR_CURVE, _FEWEST_FOR_FINE_CURVE = 20, 30, 400  # rows
+_FEWEST_FOR_ANY = 6  # rows, for any of it
 _POINTS = 200  # quantiles, from which a scale is chosen
 _KNOTS = np.array([0.05, 0.275, 0.5, 0.725, 0.95])
 _FINE_KNOTS = np.array([0.01, 0.15, 0.39, 0.61, 0.85, 0.99])
@@ -65,6 +66,7 @@ class _Tally:
     def means_around(self, shares: Floats) -> Floats:
         """Of the rows nearest to each quantile."""
         half, middle = max(FEWEST_ROWS / 2 + 0.2, self.rows / 200), self.values[len(self.values) // 2]
+        half = min(half, self.rows / 2)
         places = np.clip(shares * self.rows, half, self.rows - half)
         totals, sums = (np.cumsum(np.r_[0, self.counts * factor]) for factor in (1, self.values - middle))
         means: Floats = np.interp(places + half, totals, sums) - np.interp(places - half, totals, sums)
@@ -77,7 +79,7 @@ def profile_of(values: Floats, weights: Floats, is_set: NDArray[np.bool_] | None
     natural = every if is_set is None or is_set.all() else _Tally.of(values, weights * ~is_set)
     if len(natural.values) < 2:
         natural = every
-    if len(every.values) < 2:
+    if len(every.values) < 2 or every.rows < _FEWEST_FOR_ANY:
         return Profile()
     if (mass := _point_mass(natural)) is not None:
         every, natural = every.where(every.values != mass), natural.where(natural.values != mass)
@@ -108,14 +110,24 @@ def _point_mass(tally: _Tally) -> float | None:
 
 def _tame_range(tally: _Tally) -> tuple[float, float]:
     """A cell is wild if it is far from the rest, and in a positive column also far in logs."""
-    low, middle, high = tally.quantiles(np.array([0.16, 0.5, 0.84]))
-    if low == high:
+    shares = np.array([0.16, 0.5, 0.84])
+    rough = _limits(*tally.quantiles(shares), tally.values[0] > 0)
+    if math.isinf(rough[0]):
+        return rough
+    # Quantiles are rows' values, and means are not, but wild cells would move those.
+    return _limits(
+        *_Tally(np.clip(tally.values, *rough), tally.counts).means_around(shares), tally.values[0] > 0
+    )
+
+
+def _limits(low: float, middle: float, high: float, is_positive: bool) -> tuple[float, float]:
+    if low >= high:
         return -math.inf, math.inf
     reach = _WILD * (high - low) / 2
-    if tally.values[0] <= 0:
-        return middle - reach, middle + reach
+    if not is_positive or low <= 0:
+        return float(middle - reach), float(middle + reach)
     factor = math.exp(min(_WILD_IN_LOGS * (math.log(high) - math.log(low)) / 2, 200))
-    return min(middle - reach, middle / factor), max(middle + reach, middle * factor)
+    return float(min(middle - reach, middle / factor)), float(max(middle + reach, middle * factor))
 
 
 def _grain(tally: _Tally) -> float:

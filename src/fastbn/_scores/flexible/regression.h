@@ -110,7 +110,7 @@ class Regression {
             power_sums(z, weights, records, sums), strays = sums[1] / rows;
             normal = -log_spreads - (rows * LOG_TWO_PI + sums[1] * unit * unit) / 2;
         }
-        const double plain = std::min(normal, family.normal_fit(fit.target, 0, rows)) + rest;
+        const double plain = std::min(normal, family.normal_fit(fit.target, 0, rows)) + rest;  // as `ceiling` needs
         if (plain > best.score + 1e-6) best = trial, best.pooled = fit, best.score = plain;
         if (sample.is_linear || trial.is_floored || rows < 10) return plain;
         power_sums(z, fit_weights, records, sums);
@@ -206,10 +206,12 @@ class Regression {
         for (const Member &member : fit.members)
             if (!member.block->codes) numbers.push_back(member);
         const int width = numbers.size();
-        const double count = configurations_of(family.parents), parameters = count * (width + 1) + fit.choices;
+        const double count = sample.is_linear ? linear_configurations(family.parents, width + 2) : configurations_of(family.parents);
+        const double parameters = count * (width + 1) + fit.choices;
         if (!sample.is_linear && (count < 2 || count * (width + 2) > fitted.rows + NEARLY)) return;
         begin_trial(fit), find_residuals(fit), trial.parameters = parameters + trial.doubted.size(), trial.fits = count;
         const bool is_pooled_floored = std::exchange(trial.is_floored, false);
+        const double unseen = is_pooled_floored ? 1 - fit.residual / fitted.rows / (trial.spread * trial.spread) : 0;
         if (!is_split) configurations.split(family.parents, family.moments->weights, sample.records), is_split = true;
         const ptrdiff_t size = configurations.order.size();
         double *z = room(gathered, (width + 4) * size), *weights = z + size, *fit_weights = weights;
@@ -228,7 +230,7 @@ class Regression {
             if (rows[0] < width + 2 - NEARLY) {
                 for (ptrdiff_t i = first; i < first + records; i++) {
                     z[i] = residuals[configurations.order[i]] / spread;
-                    normal -= weights[i] * (LOG_TWO_PI + (is_pooled_floored ? 1 : z[i] * z[i])) / 2;
+                    normal -= weights[i] * (LOG_TWO_PI + z[i] * z[i] + unseen) / 2;
                 }
                 normal -= rows[1] * log(spread), trial.is_floored |= is_pooled_floored;
             } else {
@@ -340,8 +342,8 @@ class Regression {
         const std::vector<const Block *> parents = family.parents;
         auto &own = family.parents;
         own.erase(std::remove_if(own.begin(), own.end(), [](const Block *block) { return block->codes; }), own.end());
-        best.parameters = configurations_of(parents) * (fewest_columns(own) + 2);
-        if (fitted.rows < fewest_columns(own) + 3 - NEARLY) return best;
+        best.parameters = linear_configurations(parents, HUGE_VAL) * (fewest_columns(own) + 2);
+        if (!own.empty() && fitted.rows < fewest_columns(own) + 3 - NEARLY) return best;
         choose();
         if (own.size() < parents.size()) return own = parents, try_separate(fits[0]), best;
         begin_trial(fits[0]);
@@ -357,8 +359,8 @@ class Regression {
         double squares = 0, parameters = slopes + 2;
         if (sample.is_linear) {
             for (const Block *parent : family.parents) slopes -= parent->codes ? parent->width : 0;
-            if (moments.rows < slopes + 3 - NEARLY) return -HUGE_VAL;
-            parameters = configurations_of(family.parents) * (slopes + 2);
+            if (slopes && moments.rows < slopes + 3 - NEARLY) return -HUGE_VAL;
+            parameters = linear_configurations(family.parents, HUGE_VAL) * (slopes + 2);
         } else if (slopes > family.room) {
             fitted.weights = moments.weights, fitted.rows = moments.rows, fitted.trimmed.clear();
             family.parents.clear(), choose(1), squares = fits[0].residual;

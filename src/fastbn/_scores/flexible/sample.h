@@ -22,7 +22,7 @@ struct Variable {
     double rounding;            // of its values, in the units of its columns
     std::vector<int> wild;      // rows
     std::vector<double> held;   // for each of those, the `width` columns at the nearest tame value
-    bool is_ruled_by_wild;      // those rows hold much of its variance
+    double dilution;            // its sum of squares, over that of the tame rows
 };
 
 /* The numbers of a child, on the rows in `weighting`. Each array is for the plain scale and then its own. */

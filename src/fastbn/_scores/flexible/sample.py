@@ -47,6 +47,10 @@ class Classes:
     constant: float  # the log-likelihood that rare states and their absence give
 
 
+class OutOfTime(Exception):
+    pass
+
+
 class Sample:
     """Rows are in an order that depends only on what they hold, and variables in that of `names`.
 
@@ -61,10 +65,11 @@ class Sample:
         weights: Floats,
         score: Score,
         workers: Workers | None = None,
+        may_stop: bool = False,
     ) -> None:
-        """`weights` stand in for the table's own."""
+        """`weights` stand in for the table's own. If it `may_stop` with the workers, it raises OutOfTime."""
         self.price, self.edge_price = score.penalty(max(float(weights.sum()), 1), 1, 2), score.edge_price
-        self.is_linear = score.model == "linear"
+        self._names, self.is_linear = names, score.model == "linear"
         codes = dict(zip(data.variables, data.codes, strict=True))
         settings = [data.interventions[name] for name in names if name in data.interventions]
         order = _row_order([*(data.numbers.get(name, codes[name]) for name in names), weights, *settings])
@@ -76,6 +81,8 @@ class Sample:
         self._weighting_of: dict[bytes, int] = {}
 
         def basis_of(name: str) -> Basis:
+            if may_stop and workers is not None and workers.stopped:
+                raise OutOfTime
             values = data.numbers[name][order]
             own = Profile() if self.is_linear else profile_of(values, self._weights, self._is_set.get(name))
             return Basis(name, values, self._weights, own)
@@ -99,7 +106,9 @@ class Sample:
                 continue
             states, arity = codes[name][order], self.arities[v]
             blank = blank_state(data.codings[name])
-            self._add_classes(v, states, is_explained & (states != np.int32(blank)), arity, arity - (blank >= 0))
+            self._add_classes(
+                v, states, is_explained & (states != np.int32(blank)), arity, arity - (blank >= 0)
+            )
 
     @property
     def rows(self) -> float:
@@ -110,16 +119,29 @@ class Sample:
         """Far above rounding, so that a change of units breaks no tie."""
         return 1e-8 * math.sqrt(max(self.rows, 1))
 
+    def straightened(self, data: CodedTable) -> CodedTable:
+        """The table for plain lines: each column on its power scale if it has one, and its gaps at its mean."""
+        numbers = {}
+        for v, basis in self.bases.items():
+            values, line = (
+                data.numbers[self._names[v]],
+                int(basis.scale.kind == "power" and basis.mass_column < 0),
+            )
+            numbers[self._names[v]] = np.where(
+                np.isnan(values), basis.centres[line], basis.scale(values) if line else values
+            )
+        return data.replace(numbers=numbers)
+
     def rounding_of(self, v: int) -> float:
         """Of the variable's values, in the units of its columns."""
         basis = self.bases[v]
         return math.sqrt(rounding(basis.centres[0] / basis.units[0], 1))
 
-    def is_ruled_by_wild(self, v: int) -> bool:
-        """Whether wild cells hold more of the variable's sum of squares than all the others do."""
+    def dilution_of(self, v: int) -> float:
+        """The variable's sum of squares, over that of its tame rows."""
         basis = self.bases[v]
         wild = basis.columns[0, : self.records][basis.is_wild]
-        return bool(np.einsum("i,i,i", wild, wild, self._weights[basis.is_wild]) > self.rows)
+        return 1 + float(np.einsum("i,i,i", wild, wild, self._weights[basis.is_wild])) / self.rows
 
     def _padded(self, values: Floats) -> Floats:
         row: Floats = aligned(1, self.records)[0]

@@ -105,17 +105,29 @@ def own_scale(points: Floats, rows: float, ends: Floats, grain: float, may_stret
         return None
     u = (points - centre) / spread
     plain, least = -math.log(u.std()), math.log(max(grain / spread, 1e-3))
+    # The quantiles of a normal column have tails that are a little too light, which no scale should mend.
+    options: list[tuple[float, Scale | None]] = [(price + rows / 1000, None)]
+    if rows * _promise(u) < options[0][0] / 4:
+        return None
     with np.errstate(all="ignore"):
-        options = [(price, None), _best_asinh(u, least, rows, plain, price)]
-        if may_stretch:
-            options.append(_best_sinh(u, rows, plain, price))
-        options = [(gain, own and _moved(own, centre, spread, ends)) for gain, own in options]
         if ends[0] > 0 and ends[1] / ends[0] < 1e50:
             gain, power = _best_power(points, rows, ends)
-            options.append((gain + _PLAINNESS * rows * (gain > price), power))
+            if gain > options[0][0] and rows * _promise(power(points)) < price / 4 + _PLAINNESS * rows / 4:
+                return power
+            options.append((gain + _PLAINNESS * rows * (gain > options[0][0]), power))
         elif points[0] < 0 < points[-1]:
             options.append(_best_root(points, rows, ends, max(grain, spread / 10_000), price))
-    return max(options, key=lambda option: option[0])[1]
+        others = [_best_asinh(u, least, rows, plain, price)]
+        others += [_best_sinh(u, rows, plain, price)] if may_stretch else []
+    gain, other = max(others, key=lambda option: option[0])
+    best = max(options, key=lambda option: option[0])
+    return _moved(other, centre, spread, ends) if gain > best[0] else best[1]
+
+
+def _promise(points: Floats) -> float:
+    """About what each row could gain on a better scale: the statistic of Jarque and Bera (1987)."""
+    z = (points - points.mean()) / points.std()
+    return float((z * z * z).mean() ** 2 / 12 + ((z * z * z * z).mean() - 3) ** 2 / 48)
 
 
 def _box_cox(logs: Floats, power: float) -> Floats:
@@ -132,9 +144,7 @@ def _best_power(points: Floats, rows: float, ends: Floats) -> tuple[float, Scale
     return float(gains[best]), Scale("power", float(_POWERS[best]), 0.0, unit, low, high)
 
 
-def _best_asinh(
-    u: Floats, least: float, rows: float, plain: float, price: float
-) -> tuple[float, Scale | None]:
+def _best_asinh(u: Floats, least: float, rows: float, plain: float, price: float) -> tuple[float, Scale]:
     """From a grid, and then from ever finer ones around the best."""
     centres, log_units, steps = _CENTRES, _LOG_UNITS, np.array([0.2, 0.5])
     for _ in range(_HALVINGS + 1):
@@ -149,7 +159,7 @@ def _best_asinh(
     return float(gain), Scale("asinh", 1.0, float(centre), math.exp(log_unit))
 
 
-def _best_sinh(u: Floats, rows: float, plain: float, price: float) -> tuple[float, Scale | None]:
+def _best_sinh(u: Floats, rows: float, plain: float, price: float) -> tuple[float, Scale]:
     centres = (u[0] + u[-1]) / 2 + np.ptp(u) * np.arange(-3, 4) / 40
     units = np.ptp(u) / np.array([1.5, 2, 3, 4, 5, 6, 8])
     v = (u - centres[:, None, None]) / units[:, None]

@@ -53,6 +53,7 @@ cdef class Structs:
             self._fill_child(&own.children[v], sample.numbers.get(v), sample.classes.get(v))
 
     cdef int _fill_variable(self, Variable* variable, int v) except -1:
+        variable.dilution = 1
         variable.arity, variable.mass_column, variable.blank_column = self.sample.arities[v], -1, -1
         if variable.arity:
             variable.codes = <const uint16_t*>address(self.sample.codes[v], 2)
@@ -64,7 +65,7 @@ cdef class Structs:
         for place, bits in enumerate(basis.options):
             variable.options[place] = bits
         variable.rounding = self.sample.rounding_of(v)
-        variable.is_ruled_by_wild = self.sample.is_ruled_by_wild(v)
+        variable.dilution = self.sample.dilution_of(v)
         variable.wild, variable.held = basis.is_wild.nonzero()[0].tolist(), basis.held.ravel().tolist()
         return 0
 

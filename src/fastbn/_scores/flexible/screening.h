@@ -85,6 +85,8 @@ class Screening {
         return (!child || base.has_rest(size)) && !base.is_rough;
     }
 
+    double variance() const { return base.get(size, size) / moments->rows; }
+
     /* Under normal noise, with the other terms as they are. */
     double regression_gain(const Block &candidate, const Block &child, int target, double price) {
         const int width = candidate.width, stride = padded(width);

@@ -19,6 +19,8 @@ class FlexibleSource(TableSource):
     """It scores the `children` that some row explains. Any variable may be their parent."""
 
     is_dense = True
+    patience = 0.15
+    counting_share = 0.1  # each column doubles the cost, so five times the wait would prove only two more
 
     def __init__(self, names: tuple[str, ...], sample: Sample, title: str, constraints: Constraints) -> None:
         self.names, self.title, self.constraints, self.sample = names, title, constraints, sample

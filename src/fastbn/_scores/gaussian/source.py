@@ -86,6 +86,10 @@ class GaussianSource(TableSource):
         discrete = [self.statistics.arities[parent] for parent in parents if parent not in self._continuous]
         return family_parameters(None, math.prod(discrete), len(parents) - len(discrete))
 
+    def is_floored(self, child: int, parents: Parents) -> bool:
+        self.family_score(child, parents)
+        return self.scorer.was_floored and not self.statistics.is_bge
+
     def prepare(self, workers: Workers, memory: int, is_brief: bool = False) -> int:
         if self.statistics.sample is None or is_brief:
             return 0

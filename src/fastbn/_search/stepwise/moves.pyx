@@ -92,6 +92,8 @@ cdef class Mover:
         cdef int i, u, old = self.now.family[v], place = self.now.position[v]
         cdef int new = old if move < 0 else self.stepper.follow(old, move)
         if not self.stepper.score(new) > self.stepper.score(old) + self.tolerance:
+            if move >= 0:  # its gain may have been an estimate
+                self.stepper.moves[self.stepper.families[old].first + move].gain = -self.tolerance
             return False
         self._choose(v, new, wake)
         self.tucked.clear()

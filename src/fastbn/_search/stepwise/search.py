@@ -12,7 +12,7 @@ from fastbn._scores.source import TableSource
 from fastbn._search.stepwise import tuning
 from fastbn._search.stepwise.families import Stepper
 from fastbn._search.stepwise.walker import Walker
-from fastbn._search.tuning import CYCLES_PER_SECOND
+from fastbn._search.tuning import BRIEF, CYCLES_PER_SECOND
 
 
 class StepwiseSearch:
@@ -39,6 +39,8 @@ class StepwiseSearch:
             Walker(Stepper(choices.optional, choices.max_parents, workers.flag), int(own), room)
             for own in self._random.integers(2**63, size=2)
         ]
+        self._sketch: StepwiseSearch | None = None
+        self._begin_sketch = partial(self._sketch_of, start, order, seed, memory)
         self._unit = source.edge_cost
         self._rounds, self._gain_cycles, self._gain_score = 0, 0.0, -math.inf
         workers.run(lambda: self._begin(start, order))
@@ -50,6 +52,10 @@ class StepwiseSearch:
 
     def run(self, effort: float) -> None:
         reach = tuning.REACH * self._unit
+        if self._rounds == 0 and self._is_dense:
+            self._sketch = self._begin_sketch()
+            self._follow_sketch(min(effort, BRIEF), 0)
+        self._follow_sketch(effort, reach if self._rounds else 0)
         while not self._workers.stopped and not self._is_done(effort):
             if self._rounds == 0:
                 self._workers.run(lambda: self._walkers[0].descend(self._source.scorer, reach))
@@ -71,6 +77,42 @@ class StepwiseSearch:
             walker.follow(source.scorer, order, start)
             # Scores favour discrete variables as the parents of continuous ones, so the others wait.
             walker.build_by_edges(source.scorer, [int(v in source.continuous) for v in range(len(start))])
+
+    @property
+    def _is_dense(self) -> bool:
+        return sum(map(len, self.parents)) > tuning.DENSE * len(self.parents)
+
+    def _sketch_of(
+        self, start: Sequence[Parents], order: Sequence[int], seed: int, memory: int
+    ) -> "StepwiseSearch | None":
+        if self._source.sketch is None or self._workers.stopped:
+            return None
+        sketch = self._source.sketch(self._workers)
+        memory -= sketch.prepare(self._workers, memory // 2)
+        return (
+            None
+            if self._workers.stopped
+            else StepwiseSearch(sketch, start, order, seed, self._workers, memory)
+        )
+
+    def _follow_sketch(self, effort: float, reach: float) -> None:
+        """Search the cheap source, and try its network. It is given up once that is behind, or is sparse."""
+        if (sketch := self._sketch) is None or self._workers.stopped:
+            return
+        sketch.run(effort)
+        walker = self._walkers[1]
+
+        def follow() -> None:
+            walker.follow(self._source.scorer, sketch._order, sketch.parents)
+            if reach:
+                walker.descend(self._source.scorer, reach)
+
+        self._workers.run(follow)
+        if walker.total < self.score - tuning.REACH * self._unit or not sketch._is_dense:
+            self._sketch = None
+        if walker.total > self.score:
+            self._walkers.reverse()
+            self._note_best()
 
     def _explore(self, cycles: float, reach: float, job: tuple[Walker, float]) -> None:
         (walker, heat), scorer = job, self._source.scorer
@@ -99,7 +141,8 @@ class StepwiseSearch:
             * (1 + self._source.records / tuning.CHEAP_RECORDS)
         )
         patience = min(
-            2 * self._gain_cycles + ample, tuning.MOST_PATIENCE * CYCLES_PER_SECOND + 0.3 * self._gain_cycles
+            2 * self._gain_cycles + self._source.patience * ample,
+            tuning.MOST_PATIENCE * CYCLES_PER_SECOND + 0.3 * self._gain_cycles,
         )
         is_idle = self.cycles - self._gain_cycles > effort * patience
         return self._rounds > 1 and (is_idle or self.cycles > effort * tuning.MOST_PATIENCES * ample)

@@ -1,6 +1,7 @@
 """The numbers that steer the stepwise search. Scores are in units of what one edge costs."""
 
 REACH = 6  # the loss at which a sweep ends: far places are the dearest to score, and are seldom the best
+DENSE = 2  # parents a variable, from which a source's sketch is searched first
 KICKS = 6  # in one excursion from the best network
 HEAT, HEAT_SPAN = 0.6, 4.0  # a round's temperature is drawn from this, times or over the span
 ROUND_CYCLES_A_VARIABLE, ROUND_SHARE = (

@@ -93,7 +93,8 @@ cdef class Walker(Mover):
         No edge is added from a later stage to an earlier one.
         """
         cdef vector[double] bounds  # on each child's gain: an edge that would close a cycle mostly still will
-        cdef int v, move
+        cdef int v, move, retries = 20 * self.n  # after an estimated gain that proves false
+        cdef bint is_added
         cdef double gain
         self.stepper.scorer = scorer
         with nogil:
@@ -107,7 +108,9 @@ cdef class Walker(Mover):
                 if gain < bounds[v]:
                     bounds[v] = gain
                 else:
-                    bounds[v] = INFINITY if self._add(v, move, False) else 0
+                    is_added = self._add(v, move, False)
+                    retries -= not is_added
+                    bounds[v] = INFINITY if is_added or retries > 0 else 0
                     self.now.family[v] = self.stepper.fit(self.now.family[v], NULL, 0)
                 self._forget_if_full()
             self._add_up()

@@ -1,42 +1,11 @@
-/* Numbers of about 32 digits, as the sum of two doubles, for families whose sums of products cancel.
- * Dekker, "A floating-point technique for extending the available precision" (1971). */
-#ifndef FASTBN_FLEXIBLE_TWOFOLD_H
-#define FASTBN_FLEXIBLE_TWOFOLD_H
+/* The loops of least squares in Twofold, for families whose sums of products cancel. */
+#ifndef FASTBN_FLEXIBLE_TWOFOLD_LOOPS_H
+#define FASTBN_FLEXIBLE_TWOFOLD_LOOPS_H
 
 #include "fastbn/_scores/flexible/loops.h"
+#include "fastbn/_scores/twofold.h"
 
 namespace flexible {
-
-struct Twofold {
-    double high, low;
-
-    FBN_IN_LOOP Twofold(double high = 0, double low = 0) : high(high), low(low) {}
-    explicit operator double() const { return high + low; }
-
-    static FBN_IN_LOOP Twofold sum(double a, double b) {
-        const double s = a + b, part = s - a;
-        return {s, (a - (s - part)) + (b - part)};
-    }
-    static FBN_IN_LOOP Twofold product(double a, double b) {
-        const double big_a = a * 134217729, a1 = big_a - (big_a - a), a2 = a - a1;
-        const double big_b = b * 134217729, b1 = big_b - (big_b - b), b2 = b - b1, p = a * b;
-        return {p, ((a1 * b1 - p) + a1 * b2 + a2 * b1) + a2 * b2};
-    }
-    FBN_IN_LOOP Twofold operator+(Twofold b) const {
-        const Twofold s = sum(high, b.high);
-        return sum(s.high, s.low + (low + b.low));
-    }
-    FBN_IN_LOOP Twofold operator*(Twofold b) const {
-        const Twofold p = product(high, b.high);
-        return {p.high, p.low + (high * b.low + low * b.high)};
-    }
-    FBN_IN_LOOP Twofold operator-() const { return {-high, -low}; }
-    FBN_IN_LOOP Twofold operator-(Twofold b) const { return *this + -b; }
-    Twofold operator/(Twofold b) const {
-        const double first = high / b.high;
-        return sum(first, (double)(*this - b * first) / b.high);
-    }
-};
 
 FBN_WIDEST static inline void products(const double *const *a, int as, const double *const *b, int bs,
                                        const double *weights, ptrdiff_t rows, Twofold *out, ptrdiff_t stride) {
