@@ -133,7 +133,7 @@ def generators(options: Namespace) -> None:
 
 
 def held_out(options: Namespace) -> None:
-    """log-likelihood of every fifth row, on the columns with over 20 values (target: a prototype's, less 0.1)"""
+    """log-likelihood of every fifth row, on columns of over 20 values (target: a prototype's, less 0.1)"""
     for name in filter(options.wants, _HELD_OUT):
         frame = pd.read_csv(SHARED / "data" / "numeric" / f"{name}.csv")
         frame, is_held = frame.loc[:, frame.nunique() > 20], np.arange(len(frame)) % 5 == 4
@@ -192,7 +192,7 @@ def real(options: Namespace) -> None:
 
 
 def large(options: Namespace) -> None:
-    """the search on 200 columns (targets: 10,000 rows in 2 minutes and 2 GB, and in ten times the time of 1,000)"""
+    """the search on 200 columns (targets: 10,000 rows in 2 minutes, 2 GB and ten times the time of 1,000)"""
     for kind in filter(options.wants, ("normal", "polynomial", "rescaled")):
         times = []
         for rows in (1000, 10_000):

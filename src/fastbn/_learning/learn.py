@@ -197,7 +197,7 @@ def _result(
     else:
         score = math.fsum(family_scores(source, dag).values())
     if data is not None:
-        notes = [*notes, *network_notes(source, data, dag, undecided)]
+        notes = [*notes, *network_notes(source, data, dag, undecided, settings.score.model)]
     return Result(
         dag,
         score,

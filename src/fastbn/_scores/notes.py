@@ -31,7 +31,7 @@ def hard_table_notes(source: Source, data: CodedTable, parents: Sequence[Parents
     """On a learned network, and on the parents that its continuous variables could not have."""
     if source.stands_in:
         return [
-            'The time ran out while scales and curves were being prepared, so the score is that of model="linear".'
+            'The time ran out before scales and curves were ready, so the score is that of model="linear".'
         ]
     notes = floor_notes(source, parents)
     if _regressions(source) and len(data.numbers) + 2 > data.rows:

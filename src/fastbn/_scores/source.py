@@ -120,9 +120,7 @@ class TableSource(Source):
     continuous: frozenset[int] = frozenset()  # the children that it scores by regression
     # Makes a far cheaper source, whose best network is a good start for a dense one.
     sketch: "Callable[[Workers], TableSource] | None" = None
-    patience = (
-        1.0  # of a search that no longer gains, as a share of that with families that cost next to nothing
-    )
+    patience = 1.0  # of a search that no longer gains: less where families are dear
     edge_cost = 1.0  # about what one of their parents must gain: the scale of a search's temperatures
 
     @property

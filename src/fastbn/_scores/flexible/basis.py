@@ -111,7 +111,9 @@ class Basis:
                 for own, place in ((is_mass, self.mass_column), (is_blank, self.blank_column))
                 if place >= 0
             ]
-            raw = np.clip([np.ones(len(values)), *lines, *steps, *self._bends(scaled)], -_LARGEST, _LARGEST)
+            raw: Floats = np.clip(
+                [np.ones(len(values)), *lines, *steps, *self._bends(scaled)], -_LARGEST, _LARGEST
+            )
         raw[1, is_blank] = raw[2 : 1 + self.lines, is_blank | is_mass] = 0
         raw[1 + self._first_bend :, is_blank | is_mass] = 0
         return np.nan_to_num(raw, copy=False)

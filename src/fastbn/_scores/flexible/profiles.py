@@ -69,8 +69,9 @@ class _Tally:
         half = min(half, self.rows / 2)
         places = np.clip(shares * self.rows, half, self.rows - half)
         totals, sums = (np.cumsum(np.r_[0, self.counts * factor]) for factor in (1, self.values - middle))
-        means: Floats = np.interp(places + half, totals, sums) - np.interp(places - half, totals, sums)
-        return middle + means / (2 * half)
+        within = np.interp(places + half, totals, sums) - np.interp(places - half, totals, sums)
+        means: Floats = middle + within / (2 * half)
+        return means
 
 
 def profile_of(values: Floats, weights: Floats, is_set: NDArray[np.bool_] | None = None) -> Profile:
@@ -111,16 +112,17 @@ def _point_mass(tally: _Tally) -> float | None:
 def _tame_range(tally: _Tally) -> tuple[float, float]:
     """A cell is wild if it is far from the rest, and in a positive column also far in logs."""
     shares = np.array([0.16, 0.5, 0.84])
-    rough = _limits(*tally.quantiles(shares), tally.values[0] > 0)
+    rough = _limits(tally.quantiles(shares), tally.values[0] > 0)
     if math.isinf(rough[0]):
         return rough
     # Quantiles are rows' values, and means are not, but wild cells would move those.
     return _limits(
-        *_Tally(np.clip(tally.values, *rough), tally.counts).means_around(shares), tally.values[0] > 0
+        _Tally(np.clip(tally.values, *rough), tally.counts).means_around(shares), tally.values[0] > 0
     )
 
 
-def _limits(low: float, middle: float, high: float, is_positive: bool) -> tuple[float, float]:
+def _limits(places: Floats, is_positive: bool) -> tuple[float, float]:
+    low, middle, high = places
     if low >= high:
         return -math.inf, math.inf
     reach = _WILD * (high - low) / 2

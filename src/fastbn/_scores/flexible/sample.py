@@ -20,6 +20,7 @@ from fastbn._scores.gaussian.statistics import _row_order
 Floats = NDArray[np.float64]
 
 MOST_CLASSES = 32  # with slopes: the cost of a fit rises with the cube of their number
+_OVERHEAD, _ALWAYS_FINISHED = 3000, 500_000  # cells: what a column costs besides, and a fifth of a second
 _FEWEST_FOR_THREADS = 5000  # records: with fewer, NumPy holds the GIL for most of the time
 
 
@@ -80,6 +81,8 @@ class Sample:
         self.weightings: list[Floats] = []
         self._weighting_of: dict[bytes, int] = {}
 
+        may_stop &= len(data.numbers) * (self.records + _OVERHEAD) > _ALWAYS_FINISHED
+
         def basis_of(name: str) -> Basis:
             if may_stop and workers is not None and workers.stopped:
                 raise OutOfTime
@@ -120,7 +123,7 @@ class Sample:
         return 1e-8 * math.sqrt(max(self.rows, 1))
 
     def straightened(self, data: CodedTable) -> CodedTable:
-        """The table for plain lines: each column on its power scale if it has one, and its gaps at its mean."""
+        """The table for plain lines: each column on its power scale if it has one, with gaps at its mean."""
         numbers = {}
         for v, basis in self.bases.items():
             values, line = (
