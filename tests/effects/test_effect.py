@@ -3,6 +3,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from reference.cases import cases, pick, random_table
 
@@ -81,6 +82,18 @@ def test_an_interval_over_learned_networks_covers_the_effect():
 def test_unrelated_columns_seldom_have_a_path():
     noise = {f"v{v}": column for v, column in enumerate(np.random.default_rng(0).integers(0, 2, (20, 200)))}
     assert bn.effect(noise, "v0", "v1", **BINARY, score="bic", replicates=40).no_path > 0.9
+
+
+def test_one_misspelt_label_costs_one_row():
+    flats = pd.read_csv(CLINIC.with_name("flats.csv"))
+    misspelt = flats.assign(District=["subrub", *flats.District[1:]])
+    options = {"continuous": True, "roots": "District", "replicates": 8}
+    right, wrong = (
+        bn.effect(table, "District", "Rent", values=("suburb", "centre"), **options)
+        for table in (flats, misspelt)
+    )
+    assert wrong.estimate == pytest.approx(right.estimate, rel=0.05)
+    assert bn.edge_confidence(misspelt, **options).probability("District", "Rent") == 1
 
 
 def test_undecided_directions_are_drawn_and_constraints_decide_them():

@@ -31,13 +31,14 @@ def staff(rows):
     salary = 30_000 + 1000 * years + random.normal(0, 900, rows)
     names = [f"Person {row}" for row in range(rows)]
     grade = np.where(senior, "senior", "junior")
-    bonus = [STRAY, *(salary[1:] / 7).round(3).astype(str)]
+    bonus = [STRAY, *random.normal(500, 90, rows - 1).round(3).astype(str)]
     return pd.DataFrame({"name": names, "bonus": bonus, "grade": grade, "years": years, "salary": salary})
 
 
 LINEAR = {"continuous": True, "tiers": [["grade"], ["years"], ["salary"]], "forbidden": [("grade", "salary")]}
 MAKERS = {
     "result": lambda rows: bn.learn(rows, **LINEAR),
+    "flexible result": lambda rows: bn.learn(rows, model="flexible", **LINEAR),
     "binned result": lambda rows: bn.learn(rows, bins=4, max_parents=1),
     "network": lambda rows: bn.learn(rows, **LINEAR).network,
     "classifier": lambda rows: NetworkClassifier(max_parents=1).fit(
