@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from fastbn._model.inference.piecewise_rows import filled
 from fastbn._model.inference.rows import RowInference
 from fastbn._model.inference.sampling.weighting import FEW_SAMPLES
 from fastbn._model.normal import Floats
+from fastbn._model.support import STRAIGHT_ON
+from fastbn._model.surprises import Judged, Surprises, label_chances
 from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted, named
@@ -42,16 +45,30 @@ class Batch:
         )
         self._table = CodedTable(codings, rows.codes, numbers=rows.numbers, interventions=rows.interventions)
         self.notes = list(self.recoded.notes)
+        self._effective: Floats = np.array(math.inf)  # the fewest samples that each row has had
 
     def posteriors(self, target: str) -> Floats:
         """Given each row's other cells: rows × states of probabilities, or a continuous target's means."""
         self._note_short_histories("their unknown lags count as independent")
-        found = self._possible(lambda rows, inference: rows.posteriors(inference, target), self._evidence())
-        return found.arrays[target]
+        self._note_beyond(target)
+        return self._posteriors(target)
+
+    def surprises(self) -> Surprises:
+        """Of each cell that is not blank, and was not set."""
+        self._note_short_histories("their unknown lags count as independent")
+        places, notes = self.recoded.places, list(self.notes)
+        names = sorted(places.keys() - self._model.lagged.keys(), key=places.__getitem__)
+        found = Surprises.ranked({name: self._judged(name) for name in names})
+        self.notes = notes  # one note serves all the variables
+        if count := np.isfinite(self._effective).sum():
+            notes.append(
+                f"The unknown cells of {counted(count, 'row')} were sampled, so the p-values there are rough."
+            )
+        return found
 
     def row_log_likelihoods(self) -> Floats:
         """Conditional on the lagged variables: a row with no whole history is left out, as NaN."""
-        terms = self._ask(RowInference.log_likelihoods, self._evidence()).log_totals
+        terms = self._ask(RowInference.log_likelihoods, self._evidence).log_totals
         if self._note_short_histories("they are left out of the log-likelihood"):
             terms[~self.recoded.windowed] = math.nan
         return terms
@@ -69,6 +86,7 @@ class Batch:
         """Each unknown cell of a `wanted` variable at its mean, or its most probable real state."""
         model = self._model
         self._note_short_histories("their unknown lags count as independent")
+        self._note_beyond()
         wanted = [node for node in wanted if model.codings[node].labels != (GAP_LABEL,)]
         found = self._possible(lambda rows, inference: rows.fills(inference, wanted), self._table)
         table = filled(self._table, found.arrays)
@@ -95,6 +113,39 @@ class Batch:
             return "There were no gaps to fill."
         return f"Filled {counted(int(changed.sum()), 'cell')} in {named(where)}."
 
+    def _posteriors(self, target: str) -> Floats:
+        found = self._possible(lambda rows, inference: rows.posteriors(inference, target), self._evidence)
+        return found.arrays[target]
+
+    def _judged(self, name: str) -> Judged:
+        """A label that the network lacks, or a text among numbers, has the chance 0."""
+        recoded, place = self.recoded, self._model.dag.nodes.index(name)
+        coding, is_number = recoded.codings[name], name in self._model.continuous
+        rows = np.flatnonzero(~(recoded.blank[place] | recoded.interventions.get(name, False)))
+        states = recoded.codes[place, rows].astype(np.intp)
+        is_stray, texts = states == GAP, [] if is_number else list(coding.labels)
+        if is_number:
+            found = self._ask(lambda own, inference: own.tails(inference, name), self._evidence).arrays
+            values, expected = recoded.numbers[name][rows], found["means"][rows]
+            logs = np.minimum(np.minimum(found["below"], found["above"])[rows] + math.log(2), 0)
+            if is_stray.any():
+                expected[is_stray] = self._posteriors(name)[rows[is_stray]]
+        else:
+            chances = self._posteriors(name)[rows] * (np.arange(len(texts)) != coding.gap_state)
+            values, expected = states.astype(np.float64), chances.argmax(axis=1)
+            logs = label_chances(chances, states * ~is_stray)
+        values[is_stray], logs[is_stray] = len(texts) + np.arange(is_stray.sum()), -math.inf
+        texts += map(recoded.cells.columns[recoded.places[name]].text, rows[is_stray].tolist())
+        return Judged(rows, values, expected, logs, is_number, texts, is_stray | (not is_number))
+
+    def _note_beyond(self, target: str | None = None) -> None:
+        numbers = self.recoded.numbers
+        beyond = {v: self._model.is_beyond(v, numbers[v]) for v in self._model.supports if v != target}
+        if names := [name for name, rows in beyond.items() if rows.any()]:
+            rows = self._rows(np.logical_or.reduce([*beyond.values()]))
+            self.notes.append(f"In {rows}, a value of {named(names)} lies outside the data. {STRAIGHT_ON}")
+
+    @cached_property
     def _evidence(self) -> CodedTable:
         """With a blank as evidence of `(missing)` where the variable has that state."""
         recoded = self.recoded
@@ -120,6 +171,7 @@ class Batch:
 
     def _ask(self, ask: _Ask, table: CodedTable) -> RowAnswers:
         found = ask(RowInference(table, *self._sampling), self._inference)
+        self._effective = np.minimum(self._effective, found.effective)
         if (sampled := found.effective < math.inf).any():
             self.notes.append(
                 f"{counted(int(sampled.sum()), 'row')} had no exact answer and needed sampling. The "

@@ -1,8 +1,8 @@
 """The answer to a question about one variable."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import asdict, astuple, dataclass, field
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cache, cached_property
 from statistics import NormalDist
 from typing import Any, Self, overload
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats, log_mass, truncated_moments, truncated_quantile
+from fastbn._model.support import Support
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.stored import State, Stored
 
@@ -20,32 +21,55 @@ _MOST_CURVES = 100  # of a mixture whose entropy is integrated
 
 @dataclass(frozen=True, eq=False)
 class _Mixture:
-    """Normal curves, each cut to (low, high] in its own standard units, with shares that sum to 1."""
+    """Normal curves, each cut to (low, high] in its own standard units, with shares that sum to 1.
+
+    What would lie below `least` lies at it.
+    """
 
     shares: Floats
     centres: Floats
     scales: Floats
     lows: Floats
     highs: Floats
+    least: float = -math.inf
 
     def cdf(self, value: float) -> float:
+        return self._cdf(value) if value >= self.least else 0.0
+
+    def quantile(self, share: float) -> float:
+        return max(self._quantile(share), self.least)
+
+    def floored(self, support: Support) -> tuple["_Mixture", float, float]:
+        """With its mean and its standard deviation."""
+        cuts = np.clip((support.least - self.centres) / self.scales, self.lows, self.highs)
+        above = self.shares * np.exp(log_mass(cuts, self.highs) - self._log_masses)
+        shift, variance = truncated_moments(cuts, self.highs)
+        means, variances = (
+            np.r_[self.centres + self.scales * shift, support.least],
+            np.r_[self.scales**2 * variance, 0],
+        )
+        return replace(self, least=support.least), *_moments(
+            np.r_[above, self._cdf(support.least)], means, variances
+        )
+
+    def _cdf(self, value: float) -> float:
         reached = np.clip((value - self.centres) / self.scales, self.lows, self.highs)
         return min(float(np.sum(self.shares * np.exp(log_mass(self.lows, reached) - self._log_masses))), 1.0)
 
-    def quantile(self, share: float) -> float:
+    def _quantile(self, share: float) -> float:
         """It lies among the same quantiles of the single curves."""
         if len(self.shares) == 1 and 0 < share < 1 and -self.lows[0] == self.highs[0] == math.inf:
             return NormalDist(self.centres.item(), self.scales.item()).inv_cdf(float(share))
         own = self.centres + self.scales * truncated_quantile(self.lows, self.highs, share)
         low, high = float(own.min()), float(own.max())
-        if low == high or share == 0 or (share < 1 and self.cdf(low) >= share):
+        if low == high or share == 0 or (share < 1 and self._cdf(low) >= share):
             return low
-        if share == 1 or self.cdf(high) <= share:
+        if share == 1 or self._cdf(high) <= share:
             return high
         from scipy.optimize import brentq
 
         closeness = 1e-13 * self.scales.min()
-        return float(brentq(lambda x: self.cdf(x) - share, low, high, xtol=closeness, maxiter=1000))
+        return float(brentq(lambda x: self._cdf(x) - share, low, high, xtol=closeness, maxiter=1000))
 
     def entropy(self) -> float:
         """By Gauss's rule, between points that are at most one standard deviation of any curve apart."""
@@ -80,10 +104,45 @@ class _Points:
     def quantile(self, share: float) -> float:
         return float(self.values[np.searchsorted(self.reached[1:], share)])
 
+    def floored(self, support: Support) -> tuple["_Points", float, float]:
+        values, shares = support.floored(self.values), np.diff(self.reached)
+        order = np.argsort(values, kind="stable")
+        return _Points(values[order], _reached(shares[order])), *_moments(shares, values, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Histogram:
+    """Rising cells, some of no width, and the share of the weight up to the end of each, after a first 0."""
+
+    lows: Floats
+    highs: Floats
+    reached: Floats
+
+    def cdf(self, value: float) -> float:
+        whole = np.searchsorted(self.highs, value, side="right")
+        if whole == len(self.lows) or value <= self.lows[whole]:
+            return float(self.reached[whole])
+        return float(np.interp(value, [self.lows[whole], self.highs[whole]], self.reached[whole : whole + 2]))
+
+    def quantile(self, share: float) -> float:
+        cell = np.searchsorted(self.reached[1:], share)
+        return float(np.interp(share, self.reached[cell : cell + 2], [self.lows[cell], self.highs[cell]]))
+
+    def floored(self, support: Support) -> tuple[Any, float, float]:
+        is_atom = (self.lows == support.atom) & (self.highs == support.atom)
+        ends = (np.where(is_atom, own, np.maximum(own, support.least)) for own in (self.lows, self.highs))
+        moved = histogram(*ends, np.diff(self.reached))  # type: ignore[call-arg]
+        return moved._form, moved.mean, moved.sd
+
+
+_FORMS: dict[str, Any] = {"mixture": _Mixture, "points": _Points, "histogram": _Histogram}
+
 
 @dataclass(frozen=True, eq=False)
 class Distribution(Stored):
-    """What a network believes of a continuous variable: a normal curve, a mixture, or weighted samples.
+    """What a network believes of a continuous variable: it may be skewed, or have several modes.
+
+    In a flexible network it keeps to the column's support. `fastbn.plot` draws it.
 
     Attributes:
         mean: the expected value.
@@ -103,16 +162,26 @@ class Distribution(Stored):
     mean: float
     sd: float
     stderr: float
-    _form: _Mixture | _Points = field(repr=False)
+    _form: _Mixture | _Points | _Histogram = field(repr=False)
+    _is_whole: bool = field(default=False, repr=False)  # the form's values are then rounded
 
     def _state(self) -> State:
-        kind = "mixture" if isinstance(self._form, _Mixture) else "points"
-        return {"mean": self.mean, "sd": self.sd, "stderr": self.stderr, kind: asdict(self._form)}
+        kind = next(name for name, kind in _FORMS.items() if isinstance(self._form, kind))
+        summary = {"mean": self.mean, "sd": self.sd, "stderr": self.stderr}
+        return summary | {kind: asdict(self._form), "is_whole": self._is_whole}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        form = _Mixture(**state.pop("mixture")) if "mixture" in state else _Points(**state.pop("points"))
-        return cls(**state, _form=form)
+        (kind,) = state.keys() & _FORMS.keys()
+        form, is_whole = _FORMS[kind](**state.pop(kind)), state.pop("is_whole", False)
+        return cls(**state, _form=form, _is_whole=is_whole)
+
+    def _within(self, support: Support) -> "Distribution":
+        """Rounding is taken to leave the mean and the standard deviation as they are."""
+        form, mean, sd = self._form, self.mean, self.sd
+        if support.least > -math.inf and form.cdf(support.least) > 0:
+            form, mean, sd = form.floored(support)
+        return Distribution(mean, sd, self.stderr, form, support.is_whole)
 
     @overload
     def cdf(self, value: float) -> float: ...
@@ -130,6 +199,7 @@ class Distribution(Stored):
             0.5
         """
         values = _numbers(value, -math.inf, math.inf, "cdf takes a number")
+        values = np.floor(values) + 0.5 if self._is_whole else values
         answers = np.reshape([self._form.cdf(each) for each in values.flat], values.shape)
         return answers if values.ndim else float(answers)
 
@@ -150,6 +220,7 @@ class Distribution(Stored):
         """
         shares = _numbers(probability, 0, 1, "quantile takes a probability from 0 to 1")
         answers = np.reshape([self._form.quantile(each) for each in shares.flat], shares.shape)
+        answers = np.rint(answers) + 0.0 if self._is_whole else answers
         return answers if shares.ndim else float(answers)
 
     def __eq__(self, other: object) -> bool:
@@ -191,7 +262,7 @@ def largest_error(answer: Answer) -> float:
 
 
 def entropy(answer: Answer) -> float:
-    """In nats. NaN for one that was sampled, or is a mixture of too many curves."""
+    """In nats. NaN for one that was sampled or integrated, or is a mixture of too many curves."""
     if type(answer) is dict:
         return -sum([p * math.log(p) for p in answer.values() if p])
     return form.entropy() if isinstance(form := getattr(answer, "_form", None), _Mixture) else math.nan
@@ -213,10 +284,29 @@ def mixture(
     share, centre, scale, low, high = parts[:, parts[0] > 0]
     share /= share.sum()
     shift, variance = truncated_moments(low, high)
-    means = centre + scale * shift
-    mean = float(share @ means)
-    sd = math.sqrt(share @ (scale**2 * variance + (means - mean) ** 2))
+    mean, sd = _moments(share, centre + scale * shift, scale**2 * variance)
     return Distribution(mean, sd, 0.0, _Mixture(share, centre, scale, low, high))
+
+
+def histogram(lows: Floats, highs: Floats, shares: Floats) -> Distribution:
+    """Cells in any order, which are equal or do not overlap. The shares sum to 1."""
+    order = np.lexsort([highs, lows])
+    firsts = np.flatnonzero(np.diff([lows[order], highs[order]], prepend=math.inf).any(axis=0))
+    lows, highs, shares = lows[order[firsts]], highs[order[firsts]], np.add.reduceat(shares[order], firsts)
+    mean, sd = _moments(shares, (lows + highs) / 2, 0)
+    return Distribution(mean, sd, 0.0, _Histogram(lows, highs, _reached(shares)))
+
+
+def within(
+    supports: Mapping[str, Support], answers: Mapping[str, Answer], given: Container[str] = ()
+) -> dict[str, Answer]:
+    """As a user is shown them. A value that was `given` stays as it is."""
+    return {
+        v: own._within(supports[v])
+        if v in supports and v not in given and isinstance(own, Distribution)
+        else own
+        for v, own in answers.items()
+    }
 
 
 def weighted_samples(values: Floats, weights: Floats | None = None) -> Distribution:
@@ -233,15 +323,23 @@ def weighted_samples(values: Floats, weights: Floats | None = None) -> Distribut
     error = float(np.sum(shares * squares))
     if (effective := 1 / np.sum(shares**2)) < _HANDFUL:
         error = max(error, float(values.var() / effective))
-    reached = np.append(0, np.cumsum(shares))
-    return Distribution(
-        mean, math.sqrt(squares.sum()), math.sqrt(error), _Points(points, reached / reached[-1])
-    )
+    return Distribution(mean, math.sqrt(squares.sum()), math.sqrt(error), _Points(points, _reached(shares)))
 
 
 def certain(value: float) -> Distribution:
     """Of a variable that was observed or set."""
     return weighted_samples(np.array([value], dtype=np.float64))
+
+
+def _moments(shares: Floats, means: Floats, variances: Floats | float) -> tuple[float, float]:
+    """The mean and the standard deviation of a mixture."""
+    mean = float(shares @ means)
+    return mean, math.sqrt(shares @ (variances + (means - mean) ** 2))
+
+
+def _reached(shares: Floats) -> Floats:
+    reached = np.append(0, np.cumsum(shares))
+    return np.asarray(reached / reached[-1])
 
 
 @cache

@@ -1,9 +1,13 @@
 """A fitted network as plain data."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fastbn._data.clock import Clock
 from fastbn._data.coding import Coding
@@ -13,7 +17,9 @@ from fastbn._graph.dag import DAG
 from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.normal import Floats
 from fastbn._model.regression import Regression
+from fastbn._model.support import Support
 from fastbn._runtime.stored import Stored
+from fastbn._scores.flexible.scales import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +73,22 @@ class Model(Stored):
     def regressions(self) -> Mapping[str, Regression]:
         """Of the nodes that are linear Gaussians."""
         return {v: line for v in self.continuous if (line := self.nodes[v].linear()) is not None}
+
+    @cached_property
+    def supports(self) -> Mapping[str, Support]:
+        """Of the numbers. The linear model is normal throughout, and has none."""
+        names = self.continuous if self.is_flexible else ()
+        return {v: Support.of(self.codings[v], self.nodes[v].atom, self.scale_of(v)) for v in names}
+
+    def scale_of(self, name: str) -> Scale:
+        """The number's own scale, if any family uses one."""
+        families = (self.nodes[child] for child in (name, *self.dag.children(name)))
+        return next(filter(None, (node.scale_of(name) for node in families)), Scale())
+
+    def is_beyond(self, name: str, values: Floats) -> NDArray[np.bool_]:
+        """Whether these numbers lie outside the data, where a flexible network can only go straight on."""
+        low, high = (name in self.supports and self.codings[name].span) or (-math.inf, math.inf)
+        return (values < low) | (values > high)
 
     @property
     def known(self) -> Known:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from fastbn._graph.cpdag import Edge, equivalence_class
 from fastbn._graph.dag import DAG
 from fastbn._graph.steps import time_steps
+from fastbn._model.distribution import Distribution
 from fastbn._model.questions.case import Subject
 from fastbn._network.core import Core
+from fastbn._plots.density import draw_density
 from fastbn._plots.forecast import draw_forecast, is_forecast
 from fastbn._plots.layout import positions
 from fastbn._plots.network import (
@@ -45,12 +47,12 @@ def plot(
     edge_labels: EdgeLabels = None,
     summary: bool = False,
 ) -> "Axes":
-    """Draw a network or a forecast, and return the matplotlib Axes.
+    """Draw a network, a forecast or a number's distribution, and return the matplotlib Axes.
 
     Tiers are drawn as rows in their order, and the steps of a network with lags side by side.
 
     Args:
-        thing: a Network, DAG, Result or Confidence, or what `Network.forecast` gives.
+        thing: a Network, DAG, Result or Confidence, what `Network.forecast` gives, or a Distribution.
         ax: the Axes to fit the drawing to. Without one, a new figure takes the drawing's own size.
         marginals: show a bar for each state, and a mean and a 90% interval for each continuous variable.
         evidence: what was seen, as in `Network.query`. It implies `marginals`, as the next two do.
@@ -77,13 +79,16 @@ def plot(
     if is_forecast(thing):
         _refuse(options, "a network, and not to a forecast")
         return draw_forecast(source, ax)
+    if isinstance(thing, Distribution):
+        _refuse(options, "a network, and not to a distribution")
+        return draw_density(thing, ax)
     if isinstance(thing, DAG):
         step = {node: own for node, (_, own) in time_steps(thing.nodes).items()}
         picture = Picture(thing, equivalence_class(thing, lambda a, b: step.get(a) != step.get(b)).undirected)
     elif hasattr(type(thing), "_picture"):
         picture = source._picture()
     else:
-        kinds = "a Network, DAG, Result or Confidence, or a forecast"
+        kinds = "a Network, DAG, Result or Confidence, or a forecast or a Distribution"
         raise InputError(f"plot draws {kinds}, not a {type(thing).__name__}.")
     network = thing._subject if isinstance(thing, Output) else None
     if network is None and needs_tables(options):

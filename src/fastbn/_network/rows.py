@@ -11,6 +11,7 @@ from fastbn._data.options import RowOptions
 from fastbn._data.read import read_data
 from fastbn._model.batch import Batch, predictor
 from fastbn._model.inference.gaussian.frames import predicted_from_floats
+from fastbn._model.surprises import Surprises
 from fastbn._network.core import Core
 from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.options import options_of
@@ -155,6 +156,29 @@ class NewRows(Core):
         """
         batch = self._batch(data, samples=samples, seed=seed, **options)
         return _noted(batch, batch.row_log_likelihoods())
+
+    @options_of(read_data)
+    def surprises(
+        self, data: object, *, samples: int | None = None, seed: int = 0, **options: Unpack[RowOptions]
+    ) -> Surprises:
+        """Each cell given the rest of its row, the least likely first: for finding wrong cells and odd rows.
+
+        It is a sequence of rows with `.row` (from 0), `.variable`, `.value`, `.expected` and `.p_value`, and
+        has `.to_pandas()`. Blanks are left out. A label that the network lacks has the p-value 0.
+
+        Args:
+            data: any table that `read_data` takes.
+            samples: how many to draw for each row that has unknown cells.
+            seed: for those samples.
+
+        Examples:
+            >>> network = bn.fit("[Area][Rent|Area]", "examples/flats.csv", continuous=True)
+            >>> cell = network.surprises({"Area": [70, 80], "Rent": [900, 9000]})[0]
+            >>> cell.row, cell.variable, cell.value, cell.p_value < 1e-4
+            (1, 'Rent', 9000.0, True)
+        """
+        batch = self._batch(data, samples=samples, seed=seed, **options)
+        return _noted(batch, batch.surprises())
 
     def _batch(self, data: object, **options: Any) -> Batch:
         return Batch(self._inference, data, **options)

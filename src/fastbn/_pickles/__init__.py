@@ -20,6 +20,8 @@ _HOMES = {
     "Model": "_model.model",
     "Sampled": "_model.distribution",
     "Sensitivity": "_model.questions.sensitivity",
+    "Surprise": "_model.surprises",
+    "Surprises": "_model.surprises",
     "experiment.Difference": "experiment._tables",
     "experiment.Finding": "experiment._findings",
     "experiment.Row": "experiment._tables",

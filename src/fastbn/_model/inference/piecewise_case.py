@@ -11,6 +11,7 @@ from fastbn._model.inference.components import Component, split
 from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.inference.evidence import Chances, Evidence, ImpossibleError
 from fastbn._model.inference.gaussian.exact import ExactPlan, Posterior
+from fastbn._model.inference.integration.case import Cells
 from fastbn._model.inference.sampling.weighting import FEW_SAMPLES, Sampler, Samples
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import Values
@@ -47,8 +48,8 @@ class PiecewiseCase:
                 answers[node] = self._labelled(node, Chances(1.0 * (states == self._known.states[node])))
         for component, wanted in self._holding(targets):
             answers |= self._exact(ExactPlan(self._factored, component, MOST_CELLS), wanted)
-            if len(wanted) > 1:
-                answers |= self._one_by_one([node for node in wanted if node not in answers])
+            if wanted := [node for node in wanted if node not in answers]:
+                answers |= self._integrated(component, wanted) or self._one_by_one(wanted, component)
             if rest := [node for node in wanted if node not in answers]:
                 drawn = self._sample(component)
                 for node in rest:
@@ -62,6 +63,8 @@ class PiecewiseCase:
         scope, held = tuple(sorted(targets)), [component for component, _ in self._holding(targets)]
         whole = Component(sum((own.hidden for own in held), ()), sum((own.families for own in held), ()))
         if not (plan := ExactPlan(self._factored, whole, MOST_CELLS, scope)).is_exact:
+            if cells := Cells.of(self._factored, whole, self._known):
+                return Chances(cells.weighted.chances(tuple(targets))[0])
             return _sampled_chances(self._sample(whole), tuple(targets))
         return Chances(self._solve(plan).chances(scope)[0].transpose([*map(scope.index, targets)]))
 
@@ -70,6 +73,8 @@ class PiecewiseCase:
         for component in self._split(()):
             if (plan := ExactPlan(self._factored, component, MOST_CELLS)).is_exact:
                 total += Posterior(plan, self._known, 1).log_totals[0]
+            elif cells := Cells.of(self._factored, component, self._known):
+                total += cells.weighted.log_totals[0]
             else:
                 drawn = self._sample(component, may_fail=True)
                 total += drawn.log_totals[0]
@@ -91,12 +96,17 @@ class PiecewiseCase:
         found = self._known.take(list(self._known.states), np.zeros(count, dtype=np.intp))
         for component, wanted in self._holding(nodes):
             sampler = Sampler(self._model, self._factored, component, MOST_CELLS)
-            spare = min(_DRAWS_A_ROW * count, _MOST_SPARE_DRAWS // len(wanted))
-            self._samples = max(count, 1) if sampler.is_exact else max(count, spare, SAMPLES)
-            drawn = self._sample(component, sampler)
-            chosen = slice(count) if sampler.is_exact else rng.choice(self._samples, count, p=drawn.shares[0])
-            effective = effective if sampler.is_exact else min(effective, drawn.effective[0])
-            taken = drawn.values.take(wanted, (0, chosen))
+            if not sampler.is_exact and (cells := Cells.of(self._factored, component, self._known)):
+                taken = cells.draw(count, rng)
+            else:
+                spare = min(_DRAWS_A_ROW * count, _MOST_SPARE_DRAWS // len(wanted))
+                self._samples = max(count, 1) if sampler.is_exact else max(count, spare, SAMPLES)
+                drawn = self._sample(component, sampler)
+                chosen = (
+                    slice(count) if sampler.is_exact else rng.choice(self._samples, count, p=drawn.shares[0])
+                )
+                effective = effective if sampler.is_exact else min(effective, drawn.effective[0])
+                taken = drawn.values.take(wanted, (0, chosen))
             found.states.update(taken.states)
             found.numbers.update(taken.numbers)
         if effective < math.inf:
@@ -140,7 +150,18 @@ class PiecewiseCase:
             for node in closed
         }
 
-    def _one_by_one(self, wanted: Sequence[str]) -> dict[str, Answer]:
+    def _integrated(self, component: Component, wanted: Sequence[str]) -> dict[str, Answer]:
+        """None, unless it has just one unknown number."""
+        if not (cells := Cells.of(self._factored, component, self._known)):
+            return {}
+        return {
+            node: cells.distribution()
+            if node == cells.name
+            else self._labelled(node, Chances(cells.weighted.chances((node,))[0]))
+            for node in wanted
+        }
+
+    def _one_by_one(self, wanted: Sequence[str], whole: Component) -> dict[str, Answer]:
         """Asked for alone, a node needs only its own ancestors and those of the evidence."""
         answers, spent = dict[str, Answer](), 0.0
         beyond: set[str] = set()
@@ -151,8 +172,9 @@ class PiecewiseCase:
                 spent += _CELLS_A_FAMILY * (len(own.families) + len(self._model.nodes) / 50) + (
                     plan.row_cells if plan.is_exact else 0
                 )
-                if plan.is_exact:
-                    answers |= self._exact(plan, [node])
+                if own != whole and (found := self._exact(plan, [node]) or self._integrated(own, [node])):
+                    answers |= found
+                if plan.is_exact or node in answers:
                     continue
             beyond.add(node)
         return answers

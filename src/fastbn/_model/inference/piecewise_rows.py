@@ -19,12 +19,14 @@ from fastbn._model.inference.evidence import Expected, RowAnswers
 from fastbn._model.inference.front import Inference
 from fastbn._model.inference.gaussian.exact import ExactPlan, Posterior
 from fastbn._model.inference.gaussian.scattered import Completion, complete
+from fastbn._model.inference.integration.rows import ROWS_AT_ONCE, Integral
 from fastbn._model.inference.sampling.weighting import Sampler, Samples
 from fastbn._model.model import Model
 from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.nodes.table import draw_states
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
+from fastbn._model.support import Support
 
 Records = NDArray[np.intp]
 Summary = Callable[[Conditional, Values, Floats], Any]
@@ -97,12 +99,7 @@ class PiecewiseRows:
         self._log_totals, self._effective = np.zeros(self._rows), np.full(self._rows, math.inf)
 
     def posteriors(self, target: str) -> RowAnswers:
-        table, codes = self._table, self._table.codes.copy()
-        codes[table.variables.index(target)] = GAP
-        numbers = (
-            {**table.numbers, target: np.full(self._rows, math.nan)} if target in table.numbers else None
-        )
-        return self._of(table.replace(codes=codes, numbers=numbers or table.numbers)).answers([target])
+        return self._of(unknown(self._table, target)).answers([target])
 
     def log_likelihoods(self) -> RowAnswers:
         found = self.answers([], likelihood=True)
@@ -176,18 +173,43 @@ class PiecewiseRows:
                     ]
         return RowAnswers(drawn, self._log_totals, self._effective)
 
-    def answers(self, wanted: Sequence[str], *, likelihood: bool = False) -> RowAnswers:
-        """Each wanted node's means, or rows × states of probabilities. Those of known cells mean nothing."""
+    def answers(
+        self, wanted: Sequence[str], *, likelihood: bool = False, as_cells: bool = False
+    ) -> RowAnswers:
+        """Each wanted node's means, or rows × states of probabilities. Those of known cells mean nothing.
+
+        `as_cells`, a number is its point mass where that is likelier than not.
+        """
         model, rows = self._model, self._rows
         if self._is_scattered:
             means = dict(zip(model.dag.nodes, self._completion().filled.T, strict=True))
-            return RowAnswers({node: means[node] for node in wanted}, self._log_totals, self._effective)
+            return RowAnswers(
+                {v: self._support(v).floored(means[v]) for v in wanted}, self._log_totals, self._effective
+            )
         shapes = {v: () if v in model.continuous else (len(model.codings[v].labels),) for v in wanted}
         answers = {node: np.zeros((rows, *shape)) for node, shape in shapes.items()}
         for component, records, found in self._solutions(self._inference.factored, wanted, likelihood):
             for node in filter(answers.__contains__, component.hidden):
-                answers[node][records] = found.chances((node,)) if shapes[node] else found.mean(node)
+                answers[node][records] = (
+                    found.chances((node,)) if shapes[node] else self._number(found, node, as_cells)
+                )
         return RowAnswers(answers, self._log_totals, self._effective)
+
+    def _support(self, node: str) -> Support:
+        return self._model.supports.get(node, Support())
+
+    def _number(self, found: Posterior | Samples | Integral, node: str, as_cell: bool) -> Floats:
+        support = self._support(node)
+        if isinstance(found, Posterior):
+            return support.floored(found.mean(node))
+        if isinstance(found, Integral):
+            means, atoms = found.means, found.atoms
+        else:
+            drawn = found.values.numbers[node]
+            means, atoms = (
+                np.sum(found.shares * own, axis=1) for own in (support.floored(drawn), drawn == support.atom)
+            )
+        return np.where(atoms > 0.5, support.atom or 0, means) if as_cell else means
 
     @cached_property
     def _is_scattered(self) -> bool:
@@ -210,7 +232,9 @@ class PiecewiseRows:
         return PiecewiseRows(self._inference, Patterns(table), self._given, *settings)
 
     def _guesses(self, wanted: Sequence[str]) -> RowAnswers:
-        found = self.answers(wanted)
+        found = self.answers(wanted, as_cells=True)
+        for node in self._model.supports.keys() & wanted:
+            found.arrays[node] = self._support(node).nearest(found.arrays[node])
         for node in set(wanted).difference(self._model.continuous):
             if (gap := self._model.codings[node].gap_state) is not None:
                 found.arrays[node][:, gap] = -1
@@ -219,7 +243,7 @@ class PiecewiseRows:
 
     def _solutions(
         self, factored: Model, wanted: Sequence[str], likelihood: bool = True, *, pooled: bool = False
-    ) -> Iterator[tuple[Component, Records, Posterior | Samples]]:
+    ) -> Iterator[tuple[Component, Records, Any]]:
         """Each component's posterior for some of its rows at a time, which is added to their log totals.
 
         Unless they are `pooled`, rows get the same random numbers, so that no answer depends on other rows.
@@ -234,6 +258,15 @@ class PiecewiseRows:
                     posterior = Posterior(plan, self._known.take(observed, some), len(some))
                     self._log_totals[some] += posterior.log_totals
                     yield component, some, posterior
+            elif len(component.hidden) == 1 and component.hidden[0] in factored.continuous and not pooled:
+                observed = component.observed(factored.dag)
+                for some in np.array_split(records, len(records) // ROWS_AT_ONCE + 1):
+                    known = self._known.take(observed, some)
+                    integral = Integral(
+                        self._model, component.hidden[0], component.families, known, len(some)
+                    )
+                    self._log_totals[some] += integral.log_totals
+                    yield component, some, integral
             else:
                 sampler = Sampler(self._model, factored, component, self._most_cells)
                 count = self._samples or (_POOLED_SAMPLES if pooled else SAMPLES)
@@ -275,6 +308,15 @@ def filled(table: CodedTable, fills: Mapping[str, NDArray[Any]]) -> CodedTable:
                 numbers[node] = np.where(gaps, new, numbers[node])
                 new = np.searchsorted(table.codings[node].cuts or (), new)
             states[gaps] = new[gaps]
+    return table.replace(codes=codes, numbers=numbers)
+
+
+def unknown(table: CodedTable, node: str) -> CodedTable:
+    """With every cell of one variable unknown."""
+    codes, numbers = table.codes.copy(), dict(table.numbers)
+    codes[table.variables.index(node)] = GAP
+    if node in numbers:
+        numbers[node] = np.full(codes.shape[1], math.nan)
     return table.replace(codes=codes, numbers=numbers)
 
 

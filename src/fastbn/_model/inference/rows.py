@@ -14,11 +14,22 @@ from fastbn._model.inference.discrete.engine import TooCostlyError
 from fastbn._model.inference.discrete.rows import CompiledRows
 from fastbn._model.inference.evidence import Evidence, Expected, RowAnswers
 from fastbn._model.inference.front import Inference
-from fastbn._model.inference.piecewise_rows import MOST_CELLS, Patterns, PiecewiseRows, Summary, filled
+from fastbn._model.inference.integration.rows import tails
+from fastbn._model.inference.piecewise_rows import (
+    MOST_CELLS,
+    Patterns,
+    PiecewiseRows,
+    Summary,
+    filled,
+    unknown,
+)
 from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.nodes.regression import RegressionNode
 from fastbn._model.nodes.table import TableNode
+from fastbn._model.nodes.values import Values
 from fastbn._model.regression import Regression
+
+_COMPLETIONS, _ROWS_AT_ONCE = 32, 4096
 
 _Answer = TypeVar("_Answer")
 _Ask = Callable[[CompiledRows | PiecewiseRows], _Answer]
@@ -50,6 +61,31 @@ class RowInference:
     def fills(self, inference: Inference, wanted: Sequence[str]) -> RowAnswers:
         """For each unknown cell of the `wanted` nodes, its mean or its likeliest state but `(missing)`."""
         return self._joined(inference, lambda engine: engine.fills(wanted))
+
+    def tails(self, inference: Inference, name: str) -> RowAnswers:
+        """For each known cell of a number: its "means" given the rest of its row, and its two tails' logs.
+
+        A row with other unknown cells that matter is the average of some completions.
+        """
+        model, values, (samples, seed, most_cells) = inference.model, Values.of(self.table), self._settings
+        count, families = self.table.codes.shape[1], (name, *model.dag.children(name))
+        means, logs, effective = np.zeros(count), np.zeros((2, count)), np.full(count, np.inf)
+        blanket = sorted({member for child in families for member in model.nodes[child].family})
+        is_seen, is_whole = ~np.isnan(values.numbers[name]), values.are_known(blanket)
+        whole, gappy = np.flatnonzero(is_seen & is_whole), np.flatnonzero(is_seen & ~is_whole)
+        means[whole], logs[:, whole] = tails(model, name, self.table.select(blanket).take(whole))
+        for some in np.array_split(gappy, len(gappy) // _ROWS_AT_ONCE + 1) if len(gappy) else ():
+            rows = RowInference(
+                unknown(self.table.take(some), name), samples or 16 * _COMPLETIONS, seed, most_cells
+            )
+            drawn = rows.completed(inference, _COMPLETIONS, seed).select(blanket)
+            seen = {name: np.repeat(values.numbers[name][some], _COMPLETIONS)}
+            own, sides = tails(model, name, drawn.replace(numbers={**drawn.numbers, **seen}))
+            means[some], effective[some] = own.reshape(len(some), -1).mean(axis=1), _COMPLETIONS
+            logs[:, some] = np.logaddexp.reduce(sides.reshape(2, len(some), -1), axis=2) - np.log(
+                _COMPLETIONS
+            )
+        return RowAnswers({"means": means, "below": logs[0], "above": logs[1]}, np.zeros(count), effective)
 
     def completed(self, inference: Inference, each: int = 1, seed: int = 0) -> CodedTable:
         """Each row `each` times in succession, with its unknown cells drawn, and that share of its weight."""

@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coding import Coding
+from fastbn._model.nodes.section import Ratios, Section
 from fastbn._model.nodes.stored import StoredNode
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
 from fastbn._model.regression import Regression
+from fastbn._scores.flexible.scales import Scale
 
 
 class Statistics(Protocol):
@@ -123,6 +125,18 @@ class Conditional(ABC):
 
     def linear(self) -> Regression | None:
         """Its form as a linear Gaussian, which need only hold where no number of its family is blank."""
+        return None
+
+    def section(self, member: str, grid: Floats, values: Values, rows: int) -> Section:
+        """Its log density along one number of its family. Override it in a node that sees more than bins."""
+        bins = np.arange(len(values.codings[member].labels))
+        others = values.take((name for name in self.family if name != member), (..., np.newaxis))
+        chances = np.broadcast_to(np.exp(self.log_density(others.given(member, bins))), (rows, len(bins)))
+        inside = others.given(member, grid).states[member] == bins[:, np.newaxis]
+        return Section(0, 0, [], [Ratios(1.0 * inside[np.newaxis], 0, chances, np.ones(chances.shape))])
+
+    def scale_of(self, member: str) -> Scale | None:
+        """That on which it sees a number of its family, unless that is the plain one."""
         return None
 
     def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:

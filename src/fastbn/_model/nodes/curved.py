@@ -12,10 +12,11 @@ from fastbn._data.coding import Coding
 from fastbn._model.nodes.coefficients import Columns, noise_scores, refitted_regression, shares_of
 from fastbn._model.nodes.conditional import Parameter
 from fastbn._model.nodes.flexible import FamilyRows, FlexibleNode, where_it_holds
+from fastbn._model.nodes.section import Residuals, Section
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
 from fastbn._model.regression import Regression
-from fastbn._scores.flexible.forms import ByConfiguration, Curve, RegressionForm
+from fastbn._scores.flexible.forms import ByConfiguration, Curve, RegressionForm, shape_of
 from fastbn._scores.flexible.noise import Noise
 from fastbn._scores.flexible.scales import Scale
 from fastbn._scores.gaussian.floor import variance_floor
@@ -42,8 +43,8 @@ class CurvedNode(FlexibleNode):
         return self.form.noise.name
 
     def draw(self, values: Values, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        (parents, own), noise = self._columns(values), self.form.noise
-        centres, spreads = (a.reshape(own) for a in self.form.centres_and_spreads(parents, math.prod(own)))
+        parents, noise = self._columns(values), self.form.noise
+        centres, spreads = self.form.centres_and_spreads(parents, shape_of(parents))
         base = rng.standard_t(noise.degrees, shape) if noise.degrees else rng.standard_normal(shape)
         return self.form.scale.inverse(centres + spreads * noise.from_base(base))
 
@@ -55,8 +56,32 @@ class CurvedNode(FlexibleNode):
     def linear(self) -> Regression | None:
         return self._line
 
+    def scale_of(self, member: str) -> Scale | None:
+        return (
+            self.form.scale
+            if member == self.variable and self.scale != "identity"
+            else super().scale_of(member)
+        )
+
+    def section(self, member: str, grid: Floats, values: Values, rows: int) -> Section:
+        scale, noise = self.form.scale, self.form.noise
+        if member == self.variable:
+            centres, spreads = self.form.centres_and_spreads(self._columns(values), rows)
+            middle = scale(grid[len(grid) // 2])
+            own = Residuals(
+                scale(grid)[np.newaxis] - middle, 0, (middle - centres) / spreads, 1 / spreads, noise
+            )
+            return Section(-np.log(spreads), scale.log_slope(grid), [own])
+        parents, places, moves = self._moves(self.form.fits, member, grid, values, rows)
+        (centres, spreads), child = (
+            self.form.centres_and_spreads(parents, rows),
+            values.numbers[self.variable],
+        )
+        own = Residuals(moves[:, 0], places, (scale(child) - centres) / spreads, -1 / spreads, noise)
+        return Section(scale.log_slope(child) - np.log(spreads), 0, [own])
+
     def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:
-        form, parents, found = self.form, self._columns(values, weights.shape)[0], {}
+        form, parents, found = self.form, self._columns(values), {}
         centres, spreads = form.centres_and_spreads(parents, len(weights))
         residuals = (form.scale(values.numbers[self.variable]) - centres) / spreads
         by_centre, by_spread = (weights * own for own in noise_scores(form.noise, residuals))
@@ -100,7 +125,7 @@ class CurvedNode(FlexibleNode):
         return replace(self.form, fits=fits[0])
 
     def _refitted(self, rows: FamilyRows) -> RegressionForm:
-        child, parents = rows.values.numbers[self.variable], self._columns(rows.values, rows.weights.shape)[0]
+        child, parents = rows.values.numbers[self.variable], self._columns(rows.values)
         if not rows.weights.any():
             return self.form
         return refitted_regression(

@@ -20,6 +20,7 @@ from fastbn._model.normal import Floats
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import listed, quoted
 from fastbn._scores.flexible.forms import ByConfiguration, Curve, Predictor, Shifts, Spread
+from fastbn._scores.flexible.scales import Scale
 
 _SETTINGS = 200  # of the other parents, at which the sign of an edge is tried
 _WIGGLE = 0.05  # of a curve's largest move: a smaller one the other way is only the noise of its fit
@@ -109,9 +110,8 @@ class FlexibleNode(Conditional):
 
     def log_density(self, values: Values) -> Floats:
         child = (values.numbers if self.is_continuous else values.states)[self.variable]
-        parents, shape = self._columns(values, child.shape)
         with np.errstate(over="ignore"):
-            return np.reshape(self.form.log_density(np.broadcast_to(child, shape).ravel(), parents), shape)
+            return np.asarray(self.form.log_density(child, self._columns(values)))
 
     def statistics(self, values: Values, weights: Floats | None) -> FamilyRows:
         own = values.take(self.family, ...)
@@ -150,7 +150,7 @@ class FlexibleNode(Conditional):
         own = values.take(self.parents, ...)
         for parent, share in self.blanks.items():
             own.put(parent, np.where(rng.random(count) < share, math.nan, own.numbers[parent]))
-        outcomes, chances = self._outcomes(self._columns(own, (count,))[0], count)
+        outcomes, chances = self._outcomes(self._columns(own), count)
         own = own.take(self.parents, (..., np.newaxis))
         own.put(self.variable, outcomes)
         return FamilyRows(*own.flat(self.family, chances * (self.rows / count)))
@@ -181,14 +181,16 @@ class FlexibleNode(Conditional):
             names[self.variable], (*sorted(arities),), form, arities, self.rows, blanks, self.ess
         )
 
+    def scale_of(self, member: str) -> Scale | None:
+        return next((term.scale for term in self._curves(member) if term.scaled_slope), None)
+
     def steps(self, parent: str, codings: Mapping[str, Coding]) -> Floats:
         """Over the bulk of the data, at usual values of the other parents."""
 
         def usual(name: str) -> NDArray[Any]:
             if self.arities[name]:
                 return np.array(ranked(codings[name]) or [0])
-            curves = [term for own, term in self._terms() if own == name and isinstance(term, Curve)]
-            knots = (x for term in curves for x in term.scale.inverse(term.knots))
+            knots = (x for term in self._curves(name) for x in term.scale.inverse(term.knots))
             means = codings[name].means or ()
             return np.unique([*(means if len(means) > 1 else codings[name].span or (0.0, 1.0)), *knots])
 
@@ -232,13 +234,28 @@ class FlexibleNode(Conditional):
         sums = scores @ design(predictors[0], own, parents, scores.shape[1]).T if own else np.empty((0, 0))
         return ((place, name(own[k]), float(total)) for (place, k), total in np.ndenumerate(sums))
 
-    def _columns(self, values: Values, *shapes: tuple[int, ...]) -> tuple[Columns, tuple[int, ...]]:
-        """Its parents' arrays, broadcast with these shapes and made flat; and the shape that they had."""
+    def _columns(self, values: Values) -> Columns:
+        """Its parents' arrays, as the form takes them."""
         arrays = {p: (values.states if arity else values.numbers)[p] for p, arity in self.arities.items()}
         for name, mass in self._positive.items():  # only a normal parent's far tail is below 0
             arrays[name] = np.where((arrays[name] < 0) & (arrays[name] != mass), 1e-300, arrays[name])
-        shape = np.broadcast_shapes(*shapes, *{array.shape for array in arrays.values()})
-        return {name: np.broadcast_to(array, shape).ravel() for name, array in arrays.items()}, shape
+        return arrays
+
+    def _moves(
+        self, fits: ByConfiguration[Any], member: str, grid: Floats, values: Values, rows: int
+    ) -> tuple[Columns, NDArray[np.intp], Floats]:
+        """The parents with `member` at the grid's middle, and each row's place among the fits that are taken.
+
+        Last, fits × predictors × points: how far each is from its value at the middle.
+        """
+        parents = self._columns(values.given(member, np.full(rows, grid[len(grid) // 2])))
+        along, taken = self._columns(values.given(member, grid))[member], dict[int, tuple[int, Any]]()
+        places = np.empty(rows, np.intp)
+        for fit, own, _ in fits.split(parents, rows):
+            places[own] = taken.setdefault(id(fit), (len(taken), fit))[0]
+        terms = [[p.terms.get(member, Curve()) for p in _predictors(fit)] for _, fit in taken.values()]
+        moves = np.reshape([[term(along) for term in own] for own in terms], (len(taken), -1, len(grid)))
+        return parents, places, moves - moves[..., len(grid) // 2, np.newaxis]
 
     @property
     def _numbers(self) -> list[str]:
@@ -252,8 +269,11 @@ class FlexibleNode(Conditional):
     def _terms(self) -> Iterator[tuple[str, Term]]:
         for fits in self._fits():
             for fit in (fits.pooled, *fits.separate.values()):
-                for predictor in (fit.predictor,) if isinstance(fit, Spread) else fit:
+                for predictor in _predictors(fit):
                     yield from predictor.terms.items()
+
+    def _curves(self, parent: str) -> list[Curve]:
+        return [term for name, term in self._terms() if name == parent and isinstance(term, Curve)]
 
     def _changed(self, change: Callable[[str, Term], Term], names: Mapping[str, str] = {}) -> Any:
         """Its form, with each term changed, and with new `names` for some parents."""
@@ -270,6 +290,10 @@ class FlexibleNode(Conditional):
             return ByConfiguration(one(fits.pooled), by, {k: one(fit) for k, fit in fits.separate.items()})
 
         return self._with_fits([*map(whole, self._fits())])
+
+
+def _predictors(fit: Spread | tuple[Predictor, ...]) -> tuple[Predictor, ...]:
+    return (fit.predictor,) if isinstance(fit, Spread) else fit
 
 
 def where_it_holds(

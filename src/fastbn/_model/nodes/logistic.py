@@ -7,17 +7,17 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastbn._data.coding import Coding
 from fastbn._data.columns.rounding import FEWEST_ROWS
 from fastbn._model.nodes.coefficients import Columns, emptied, refitted_logistic, shares_of
 from fastbn._model.nodes.conditional import Factor, Parameter, ranked
 from fastbn._model.nodes.flexible import FamilyRows, FlexibleNode, where_it_holds
+from fastbn._model.nodes.section import Ratios, Section
 from fastbn._model.nodes.table import NEARLY_NEVER, draw_states
 from fastbn._model.nodes.values import States, Values
 from fastbn._model.normal import Floats
-from fastbn._scores.flexible.forms import ByConfiguration, LogisticForm, Predictor
+from fastbn._scores.flexible.forms import ByConfiguration, LogisticForm, Predictor, shape_of
 from fastbn._scores.flexible.sample import MOST_CLASSES
 
 _MOST_ENTRIES = 1 << 20  # of a table that stands for it
@@ -32,13 +32,10 @@ class LogisticNode(FlexibleNode):
     kind = key = "logistic"
     form_class = LogisticForm
 
-    def log_density(self, values: Values) -> Floats:
-        logs, places = self._log_chances(values)
-        return np.asarray(logs[places, values.states[self.variable]])
-
     def draw(self, values: Values, shape: tuple[int, ...], rng: np.random.Generator) -> States:
-        logs, places = self._log_chances(values)
-        return draw_states(np.exp(logs), [places], rng.random(shape))
+        rows = shape_of(parents := self._columns(values))
+        chances = np.exp(self.form.log_chances(parents, rows))
+        return draw_states(chances, np.indices(rows, sparse=True), rng.random(shape))
 
     def counted(self, rows: FamilyRows) -> Self:
         """The prior is BDeu's, on the shares of the rare states. One that is no longer rare gets log odds."""
@@ -67,9 +64,20 @@ class LogisticNode(FlexibleNode):
     def factors(self) -> Sequence[Factor] | None:
         return self._factors
 
+    def section(self, member: str, grid: Floats, values: Values, rows: int) -> Section:
+        form, child = self.form, values.states[self.variable]
+        parents, places, moves = self._moves(form.fits, member, grid, values, rows)
+        moves, odds = np.pad(moves, ((0, 0), (1, 0), (0, 0))), form.log_odds(parents, rows).T
+        curves, weights = (np.exp(np.maximum(a - a.max(axis=1, keepdims=True), -300)) for a in (moves, odds))
+        is_rare = ~np.isin(child, form.states)
+        is_seen = (child[:, np.newaxis] == form.states) | is_rare[:, np.newaxis]
+        with np.errstate(divide="ignore"):
+            constants = np.log(np.where(is_rare, np.take(form.rare, child), 1 - sum(form.rare)))
+        return Section(constants, 0, [], [Ratios(curves, places, weights * is_seen, weights)])
+
     def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:
         form, child, found = self.form, values.states[self.variable], {}
-        parents, states = self._columns(values, weights.shape)[0], np.array(form.states[1:], np.intp)
+        parents, states = self._columns(values), np.array(form.states[1:], np.intp)
         chances = np.exp(form.log_chances(parents, len(child)).T[states]) / (1 - sum(form.rare))
         scores = ((child == states[:, np.newaxis]) - chances) * weights * np.isin(child, form.states)
         for key, fit, rows, given in shares_of(form.fits, parents, len(child)):
@@ -91,11 +99,6 @@ class LogisticNode(FlexibleNode):
         table = np.exp(self.form.log_chances(states, math.prod(shape))).reshape(*shape, -1)
         return [Factor(self.variable, self.parents, table)]
 
-    def _log_chances(self, values: Values) -> tuple[Floats, NDArray[np.intp]]:
-        """A row for each setting of the parents, and those rows' numbers in the shape of the settings."""
-        parents, shape = self._columns(values)
-        return self.form.log_chances(parents, math.prod(shape)), np.arange(math.prod(shape)).reshape(shape)
-
     def _fits(self) -> Sequence[ByConfiguration[Any]]:
         return [self.form.fits]
 
@@ -103,7 +106,7 @@ class LogisticNode(FlexibleNode):
         return replace(self.form, fits=fits[0])
 
     def _refitted(self, rows: FamilyRows) -> LogisticForm:
-        parents = self._columns(rows.values, rows.weights.shape)[0]
+        parents = self._columns(rows.values)
         return refitted_logistic(self.form, rows.values.states[self.variable], parents, rows.weights)
 
     def _outcomes(self, parents: Columns, rows: int) -> tuple[States, Floats]:

@@ -13,9 +13,11 @@ from fastbn._model.nodes.conditional import Parameter
 from fastbn._model.nodes.curved import CurvedNode
 from fastbn._model.nodes.flexible import FamilyRows, FlexibleNode
 from fastbn._model.nodes.logistic import LogisticNode
+from fastbn._model.nodes.section import Section
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats
 from fastbn._scores.flexible.forms import ByConfiguration, PointMassForm
+from fastbn._scores.flexible.scales import Scale
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +48,21 @@ class PointMassNode(FlexibleNode):
         if self.parents and (chance := self._chance._term_words(plain=plain)):
             parts[0] += f" (its log odds: {'; '.join(chance)})"
         return "; ".join(filter(None, parts))
+
+    def scale_of(self, member: str) -> Scale | None:
+        return self._rest.scale_of(member) or self._chance.scale_of(member)
+
+    def section(self, member: str, grid: Floats, values: Values, rows: int) -> Section:
+        """Along its own values, that of the rest."""
+        rest = self._rest.section(member, grid, values, rows)
+        if member == self.variable:
+            chances = self.form.chance.log_chances(self._columns(values), rows)[:, 0]
+            return rest._replace(constants=rest.constants + chances)
+        chance, (own,) = self._chance.section(member, grid, self._flagged(values), rows), rest.residuals
+        is_rest = values.numbers[self.variable] != self.atom
+        own = own._replace(offsets=own.offsets * is_rest, slopes=own.slopes * is_rest)
+        constants = np.where(is_rest, rest.constants, -own.noise.log_density(0))
+        return Section(chance.constants + constants, 0, [own], chance.ratios)
 
     def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:
         flags = self._flagged(values)

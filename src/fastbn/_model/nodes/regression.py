@@ -9,6 +9,7 @@ import numpy as np
 
 from fastbn._data.coding import Coding
 from fastbn._model.nodes.conditional import Conditional, Parameter, by_name, steps_along
+from fastbn._model.nodes.section import Residuals, Section
 from fastbn._model.nodes.stored import StoredNode, alike
 from fastbn._model.nodes.table import MOST_PARENTS
 from fastbn._model.nodes.values import Values
@@ -16,6 +17,7 @@ from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats
 from fastbn._model.regression import Moments, Regression
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted
+from fastbn._scores.flexible.noise import Noise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,6 +141,18 @@ class RegressionNode(Conditional):
 
     def linear(self) -> Regression:
         return self.line
+
+    def section(self, member: str, grid: Floats, values: Values, rows: int) -> Section:
+        line, values = self.line, values.given(member, np.full(rows, middle := grid[len(grid) // 2]))
+        (mean, sd), slopes = self._normal(values), np.ones(rows)
+        if member != self.variable:
+            slopes *= -values.entries(
+                line.weights[..., line.continuous_parents.index(member)], line.discrete_parents
+            )
+        offsets = (values.numbers[self.variable] - mean) / sd
+        return Section(
+            -np.log(sd), 0, [Residuals((grid - middle)[np.newaxis], 0, offsets, slopes / sd, Noise())]
+        )
 
     def gradient(self, values: Values, weights: Floats) -> dict[Parameter, float]:
         switches, (mean, sd) = self.line.discrete_parents, self._normal(values)

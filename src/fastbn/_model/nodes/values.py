@@ -38,6 +38,12 @@ class Values:
             values = bins if coding.gap_state is None else np.where(np.isnan(values), coding.gap_state, bins)
         self.states[node] = values
 
+    def given(self, node: str, values: NDArray[Any]) -> "Values":
+        """A copy, with these put in."""
+        other = Values(self.codings, dict(self.states), dict(self.numbers))
+        other.put(node, values)
+        return other
+
     def take(self, nodes: Iterable[str], index: Any) -> "Values":
         """These nodes' arrays, each indexed by `index`."""
         states = {node: self.states[node][index] for node in nodes}

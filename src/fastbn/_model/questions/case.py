@@ -15,6 +15,7 @@ from fastbn._model.model import Model
 from fastbn._model.nodes.table import TableNode
 from fastbn._model.normal import Floats
 from fastbn._model.questions.directions import Directions
+from fastbn._model.support import STRAIGHT_ON
 from fastbn._runtime.checks import positive_number, whole_number
 from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import listed, named
@@ -66,6 +67,12 @@ class Case(Evidence):
         for node in model.lagged:  # they are given, so their own tables must play no part
             if node in self.seen:
                 self.forced[node] = self.seen.pop(node)
+        for node, value in self.known.items() if model.is_flexible else ():
+            if model.is_beyond(node, value):
+                low, high = model.codings[node].span or ()
+                self.notes.append(
+                    f"{node} = {value:g} lies outside the data ({low:g} to {high:g}). {STRAIGHT_ON}"
+                )
         if likelihood is not None and (given := _items(model, "likelihood", likelihood)):
             self._add_witnesses({node: _weights(model, node, weights) for node, weights in given})
 

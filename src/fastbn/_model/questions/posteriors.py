@@ -9,9 +9,10 @@ import numpy as np
 
 from fastbn._data.coded import CodedTable
 from fastbn._graph.dag import DAG
-from fastbn._model.distribution import Answer, Sampled
+from fastbn._model.distribution import Answer, Sampled, within
 from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.nodes.table import MOST_PARENTS
+from fastbn._model.nodes.values import Values
 from fastbn._model.questions.answers import Marginals, SampledProbability
 from fastbn._model.questions.case import Case
 from fastbn._runtime.errors import InputError, LimitError
@@ -24,7 +25,8 @@ _MOST_SWEEPS = 10
 
 def posterior(case: Case, target: str) -> Answer:
     case.check_targets([target])
-    return case.inference.posterior(target, case)
+    answer = case.inference.posterior(target, case)
+    return _shown(case, {target: answer})[target] if case.model.is_flexible else answer
 
 
 def joint(case: Case, targets: Sequence[str]) -> dict[tuple[str, ...], float]:
@@ -39,7 +41,7 @@ def joint(case: Case, targets: Sequence[str]) -> dict[tuple[str, ...], float]:
 
 def marginals(case: Case) -> Marginals:
     case.check_targets(nodes := case.answerable)
-    return Marginals(case.inference.posteriors(nodes, case))
+    return Marginals(_shown(case, case.inference.posteriors(nodes, case)))
 
 
 def probability(case: Case) -> float:
@@ -62,7 +64,9 @@ def most_probable(case: Case, variables: Sequence[str] | None) -> dict[str, Any]
     if (states := case.inference.most_probable(free, case)) is None:
         states = _climbed(case, free)
     numbers = [node for node in nodes if node in model.continuous]
-    means: Any = case.inference.posteriors(numbers, case.seeing(case.seen | states)) if numbers else {}
+    means: Any = (
+        _shown(case, case.inference.posteriors(numbers, case.seeing(case.seen | states))) if numbers else {}
+    )
     known |= states
     return {v: means[v].mean if v in means else model.codings[v].labels[known[v]] for v in nodes}
 
@@ -93,7 +97,16 @@ def _climbed(case: Case, nodes: Sequence[str]) -> dict[str, int]:
 def sample(case: Case, rows: int, rng: np.random.Generator) -> CodedTable:
     case.check_targets(nodes := case.answerable)
     drawn = case.inference.draws(rows, case, rng)
+    if free := case.model.supports.keys() - case.known.keys():
+        values = Values.of(drawn)
+        for node in free:
+            values.put(node, case.model.supports[node].nearest(values.numbers[node]))
+        drawn = drawn.replace(codes=np.array([*values.states.values()]), numbers=values.numbers)
     return drawn if len(nodes) == len(drawn.variables) else drawn.select(nodes)
+
+
+def _shown(case: Case, answers: dict[str, Answer]) -> dict[str, Answer]:
+    return within(case.model.supports, answers, case.known)
 
 
 def target_list(dag: DAG, names: str | Iterable[Any], most: float = MOST_PARENTS) -> list[str]:

@@ -6,11 +6,12 @@ from typing import Any
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._graph.steps import at_step
-from fastbn._model.distribution import Distribution, largest_error
+from fastbn._model.distribution import Distribution, largest_error, within
 from fastbn._model.inference.evidence import Evidence
 from fastbn._model.inference.front import Inference
 from fastbn._model.model import Model
 from fastbn._model.questions.answers import Columns, Tabular, answer_columns
+from fastbn._model.support import STRAIGHT_ON
 from fastbn._model.time.unrolling import memories, present, unrolled
 from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.wording import counted, named
@@ -40,13 +41,17 @@ def forecast(
     names = [[at_step(node, first + step) for node in variables] for step in range(steps)]
     inference = Inference(unrolled(model, first + steps - 1), most_cells=_MOST_CELLS)
     found = inference.posteriors([name for step in names for name in step], evidence)
-    answers = [[found[name] for name in step] for step in names]
+    steps_of = (dict(zip(variables, map(found.__getitem__, step), strict=True)) for step in names)
+    answers = [[*within(model.supports, step).values()] for step in steps_of]
     for number, step in enumerate(answers, 1):
         if not all(math.isfinite(own.mean + own.sd) for own in step if isinstance(own, Distribution)):
             raise LimitError(
                 f"The series grows without bound, past the largest float at step {number:,}. "
                 "Ask for fewer steps."
             )
+    starts = (node for node in variables if node in model.supports and node in memories(model))
+    if beyond := [node for node in starts if model.is_beyond(node, history.numbers[node][-1])]:
+        evidence.notes.append(f"The history of {named(beyond)} ends outside the data. {STRAIGHT_ON}")
     if sampled := next((k for k, step in enumerate(answers, 1) if any(map(largest_error, step))), None):
         evidence.notes.append(
             f"From step {sampled:,} on, exact answers would cost too much or have no closed form, so "

@@ -1,9 +1,10 @@
 """What a family chose, and its fitted coefficients, in the table's own units.
 
-A parent's values are an array with one entry a row: numbers, with NaN for a gap, or the numbers of states.
+A parent's values are numbers, with NaN for a gap, or the numbers of states. The arrays need only broadcast
+against each other, to the shape `rows`, so that a parent that is the same in many samples is worked out once.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -16,6 +17,7 @@ from fastbn._scores.flexible.scales import Scale
 
 Floats = NDArray[np.float64]
 Values = Mapping[str, NDArray[Any]]
+Shape = int | tuple[int, ...]
 _Fit = TypeVar("_Fit")
 
 
@@ -49,10 +51,11 @@ class Curve:
     def __call__(self, values: Floats) -> Floats:
         if self.within:
             values = np.where(values == self.mass, values, np.clip(values, self.within[0], self.within[1]))
-        z = self.scale(values)
+        z = self.scale(values) if self.scaled_slope or self.knots else values
         bent = self.height + self.scaled_slope * z
         if self.knots:
-            bent += np.einsum("k,kn->n", self.bends, spline_columns(z, self.knots, self.knots[1:-1]))
+            columns = spline_columns(z.ravel(), self.knots, self.knots[1:-1])
+            bent += np.einsum("k,kn->n", self.bends, columns).reshape(z.shape)
         if self.mass is not None:
             bent[values == self.mass] = self.at_mass
         bent += self.slope * (values - self.centre)
@@ -79,8 +82,9 @@ class Predictor:
     intercept: float
     terms: Mapping[str, Curve | Shifts]
 
-    def __call__(self, values: Values, rows: int) -> Floats:
-        return sum((term(values[name]) for name, term in self.terms.items()), np.full(rows, self.intercept))
+    def __call__(self, values: Values, rows: Shape) -> Floats:
+        parts = sorted((term(values[name]) for name, term in self.terms.items()), key=np.size)
+        return np.broadcast_to(sum(parts, self.intercept), rows)
 
 
 @dataclass(frozen=True)
@@ -92,16 +96,29 @@ class ByConfiguration(Generic[_Fit]):
     separate: Mapping[tuple[int, ...], _Fit] = field(default_factory=dict)
 
     def split(self, values: Values, rows: int) -> list[tuple[_Fit, NDArray[np.intp], Values]]:
-        """Each fit that some rows take, with those rows and their values."""
+        """Each fit that some rows take, with those rows and their values. The arrays are flat."""
         if not self.separate:
             return [(self.pooled, np.arange(rows), values)]
-        keys, places = np.unique(np.stack([values[name] for name in self.by], 1), axis=0, return_inverse=True)
-        order = np.argsort(places, kind="stable")
-        groups = np.split(order, np.searchsorted(places[order], np.arange(1, len(keys))))
+        keys = np.array([values[name] for name in self.by], np.uint16)
+        order = np.lexsort(keys)
+        groups = np.split(order, 1 + np.flatnonzero(np.diff(keys[:, order]).any(axis=0))) if rows else []
+        fits = (self.separate.get(tuple(keys[:, own[0]].tolist()), self.pooled) for own in groups)
         return [
-            (self.separate.get(tuple(key), self.pooled), own, {name: x[own] for name, x in values.items()})
-            for key, own in zip(keys.tolist(), groups, strict=False)
+            (fit, own, {v: x[own] for v, x in values.items()}) for fit, own in zip(fits, groups, strict=True)
         ]
+
+    def arrays(
+        self, count: int, of_fit: Callable[[_Fit, Values, Shape], list[Any]], values: Values, rows: Shape
+    ) -> list[Floats]:
+        """So many arrays of the shape `rows`, with what each row's own fit gives."""
+        if not self.separate:
+            return [np.broadcast_to(array, rows) for array in of_fit(self.pooled, values, rows)]
+        found = np.empty((count, np.prod(rows)))
+        flat = {name: np.broadcast_to(x, rows).ravel() for name, x in values.items()}
+        for fit, own, parents in self.split(flat, found.shape[1]):
+            for whole, part in zip(found, of_fit(fit, parents, len(own)), strict=True):
+                whole[own] = part
+        return [whole.reshape(rows) for whole in found]
 
 
 @dataclass(frozen=True)
@@ -111,6 +128,13 @@ class Spread:
     predictor: Predictor
     spread: float
     blank_spread: float
+
+    def __call__(self, values: Values, rows: Shape) -> list[Any]:
+        spreads: Any = self.spread
+        for name, term in self.predictor.terms.items() if self.blank_spread != self.spread else ():
+            if isinstance(term, Curve):
+                spreads = np.where(np.isnan(values[name]), self.blank_spread, spreads)
+        return [self.predictor(values, rows), spreads]
 
 
 @dataclass(frozen=True)
@@ -122,16 +146,12 @@ class RegressionForm:
     fits: ByConfiguration[Spread]
     parameters: int
 
-    def centres_and_spreads(self, values: Values, rows: int) -> tuple[Floats, Floats]:
-        centres, spreads = np.empty((2, rows))
-        for fit, own, parents in self.fits.split(values, rows):
-            numbers = [parents[name] for name, term in fit.predictor.terms.items() if isinstance(term, Curve)]
-            centres[own] = fit.predictor(parents, len(own))
-            spreads[own] = np.where(np.isnan(numbers).any(axis=0), fit.blank_spread, fit.spread)
+    def centres_and_spreads(self, values: Values, rows: Shape) -> tuple[Floats, Floats]:
+        centres, spreads = self.fits.arrays(2, Spread.__call__, values, rows)
         return centres, spreads
 
     def log_density(self, child: Floats, values: Values) -> Floats:
-        centres, spreads = self.centres_and_spreads(values, len(child))
+        centres, spreads = self.centres_and_spreads(values, shape_of(values))
         noise = (self.scale(child) - centres) / spreads
         found: Floats = self.noise.log_density(noise) - np.log(spreads) + self.scale.log_slope(child)
         return found
@@ -149,19 +169,27 @@ class LogisticForm:
     fits: ByConfiguration[tuple[Predictor, ...]]
     parameters: int
 
-    def log_chances(self, values: Values, rows: int) -> Floats:
-        """Rows by states."""
-        odds = np.zeros((rows, len(self.states)))
-        for fit, own, parents in self.fits.split(values, rows):
-            for place, predictor in enumerate(fit, 1):
-                odds[own, place] = predictor(parents, len(own))
+    def log_odds(self, values: Values, rows: Shape) -> Floats:
+        """An axis for `states`, and then the rows."""
+
+        def of_fit(fit: tuple[Predictor, ...], parents: Values, own: Shape) -> list[Any]:
+            return [0.0, *(predictor(parents, own) for predictor in fit)]
+
+        return np.array(self.fits.arrays(len(self.states), of_fit, values, rows))
+
+    def log_chances(self, values: Values, rows: Shape) -> Floats:
+        """The rows, and then an axis for all the child's states."""
+        odds = self.log_odds(values, rows)
+        odds -= odds.max(axis=0)
+        odds -= np.log(np.exp(odds).sum(axis=0) / (1 - sum(self.rare)))
         with np.errstate(divide="ignore"):
-            found: Floats = np.tile(np.log(self.rare), (rows, 1))
-        found[:, self.states] = odds - np.logaddexp.reduce(odds, 1, keepdims=True) + np.log1p(-sum(self.rare))
-        return found
+            found = np.add.outer(np.log(self.rare), np.zeros(rows))
+        found[list(self.states)] = odds
+        return np.moveaxis(found, 0, -1)
 
     def log_density(self, child: NDArray[np.integer], values: Values) -> Floats:
-        return np.take_along_axis(self.log_chances(values, len(child)), child[:, None], 1)[:, 0]
+        rows = shape_of(values)
+        return np.asarray(self.log_chances(values, rows)[(*np.indices(rows, sparse=True), child)])
 
 
 @dataclass(frozen=True)
@@ -184,3 +212,7 @@ class PointMassForm:
 
 
 Form = RegressionForm | LogisticForm | PointMassForm
+
+
+def shape_of(values: Values) -> tuple[int, ...]:
+    return np.broadcast_shapes(1, *{array.shape for array in values.values()})

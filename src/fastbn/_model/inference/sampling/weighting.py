@@ -43,10 +43,6 @@ class Samples:
         sums = np.bincount(cells.ravel(), (self.shares**power).ravel(), math.prod(shape))
         return sums.astype(np.float64, copy=False).reshape(shape)
 
-    def mean(self, node: str) -> Floats:
-        means: Floats = np.sum(self.shares * self.values.numbers[node], axis=1)
-        return means
-
     def weighted_rows(self) -> WeightedRows:
         yield self.families, self.values, self.shares
 
