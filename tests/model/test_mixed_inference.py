@@ -154,7 +154,7 @@ def test_sampled_answers_are_within_their_standard_errors(monkeypatch, most_cell
                 if stderr > 1e-7:
                     errors.append(abs(error) / stderr)
                 else:
-                    assert abs(error) < 1e-7
+                    assert abs(error) < 1e-6  # exact, or integrated numerically
         for node in model.regressions.keys() - evidence.keys():
             assert result.arrays[node][0] == pytest.approx(truth[node], abs=3 * slack)
     assert len(errors) > 50
