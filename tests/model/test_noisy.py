@@ -1,5 +1,6 @@
 """Noisy-OR and noisy-MAX nodes, against the tables that their definition gives."""
 
+import itertools
 import math
 import pickle
 
@@ -114,6 +115,50 @@ def test_beside_numbers_and_lags():
         assert ours == pytest.approx(theirs, abs=0.01 if hasattr(ours, "stderr") else 1e-12)
     assert network.forecast(rows, 1)["on"][0] == pytest.approx(whole.forecast(rows, 1)["on"][0])
     assert network.discretize(3).cpt("on") == pytest.approx(whole.discretize(3).cpt("on"))
+
+
+def likelihood_is_highest(network, rows, states):
+    """No small move of probability within a cause's row raises it."""
+    node, best = network.conditional("n"), network.log_likelihood(rows)
+    for row, (a, b) in itertools.product(range(len(node.chances)), itertools.permutations(range(3), 2)):
+        chances = node.chances.copy()
+        chances[row, [a, b]] += min(0.003, chances[row, b]) * np.array([1, -1])
+        moved = bn.NoisyMax(dict(zip(node.causes, chances, strict=False)), leak=chances[-1], states=states)
+        if network.replace({"n": moved}).log_likelihood(rows) > best + 1e-4:
+            return False
+    return True
+
+
+@pytest.mark.parametrize("blank", [0, 0.2])
+def test_fit_keeps_the_form_and_maximises_the_likelihood(blank):
+    states, causes = ("none", "mild", "high"), {("a", "yes"): [0.2, 0.5, 0.3], ("b", "yes"): [0.5, 0.1, 0.4]}
+
+    def network(causes, leak):
+        return bn.Network.from_tables(
+            {"a": COIN, "b": COIN, "n": bn.NoisyMax(causes, leak=leak, states=states)}
+        )
+
+    rows = network(causes, [0.8, 0.1, 0.1]).sample(3000, seed=0).to_pandas()
+    rows = rows.mask(np.random.default_rng(0).random(rows.shape) < blank)
+    start = network(dict.fromkeys(causes, (0, 1, 0)), None)
+    smooth = bn.fit(start, rows, missing="em").cpt("n")
+    for fitted in (bn.fit(start, rows, ess=0, missing="em"), start.update(rows, prior_rows=0, missing="em")):
+        assert fitted.conditional("n").chances[:2] == pytest.approx(np.array([*causes.values()]), abs=0.07)
+        assert likelihood_is_highest(fitted, rows, states)
+        assert smooth == pytest.approx(fitted.cpt("n"), abs=0.002)
+
+
+def test_update_weighs_the_rows_against_the_expert(tmp_path):
+    """Where no row has a fever, nothing is hidden, and the counts are plain."""
+    rows = {"Flu": ["yes"] * 10, "Cold": ["no"] * 10, "Fever": ["no"] * 10}
+    clinic().update(rows, prior_rows=20).save(tmp_path / "n.json")
+    once = bn.load(tmp_path / "n.json")
+    assert once.conditional("Fever").chances[:, 1] == pytest.approx([8 / 20, 0.4, 1 / 30])
+    assert once.update(rows).conditional("Fever").chances[:, 1] == pytest.approx([8 / 30, 0.4, 1 / 40])
+    wider = once.update(rows | {"Cold": ["maybe"] * 10})
+    assert wider.query("Fever", evidence={"Flu": "no", "Cold": "maybe"})["yes"] == pytest.approx(1 / 40)
+    with pytest.raises(bn.InputError, match=r'noisy node .*"high"'):
+        once.update(rows | {"Fever": ["high"] * 10})
 
 
 @pytest.mark.parametrize(

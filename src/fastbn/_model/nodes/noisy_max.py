@@ -177,6 +177,13 @@ class NoisyMaxNode(Conditional):
         is_seen = statistics.cells.any(axis=1, keepdims=True) | (statistics.ess > 0)
         return replace(self, chances=np.where(is_seen, statistics.table(), self.chances), counts=statistics)
 
+    @property
+    def log_prior(self) -> float:
+        return float(self.counts.ess * np.log(self.chances).mean()) if self.counts.ess else 0
+
+    def smoothed(self, rows: float) -> Self:
+        return replace(self, chances=Counts(self.counts.cells, max(self.counts.ess, rows)).table())
+
     def imagined(self, rows_in: Callable[[Sequence[str]], Floats]) -> Counts:
         own = {p: dict(zip(self.labels[p], rows_in([p]), strict=True)) for p in self.parents}
         rows = [*(own[parent][label] for parent, label in self.causes), rows_in([]).item()]
