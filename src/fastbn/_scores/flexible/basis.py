@@ -34,8 +34,8 @@ class Basis:
         self.lines = 1 if profile.scale is None else 2
         self.mass_column = -1 if profile.mass is None else self.lines
         self.blank_column = self.lines + (profile.mass is not None) if self.is_blank.any() else -1
-        self._first_bend = self.lines + (self.mass_column >= 0) + (self.blank_column >= 0)
-        self.width, self.fine = self._first_bend + max(len(profile.knots) - 2, 0), len(profile.fine_knots)
+        self.first_bend = self.lines + (self.mass_column >= 0) + (self.blank_column >= 0)
+        self.width, self.fine = self.first_bend + max(len(profile.knots) - 2, 0), len(profile.fine_knots)
         usual, own = values[is_usual], weights[is_usual]
         with np.errstate(all="ignore"):
             self.floor = variance_floor(usual, own)
@@ -51,7 +51,7 @@ class Basis:
         self.columns[:, : len(values)] = self._mixed(raw)
         self.held = np.zeros((0, self.width))  # each wild row's columns, at the nearest tame value
         if self.is_wild.any():
-            self.held = self._mixed(self._raw(np.clip(values[self.is_wild], *profile.tame)))[: self.width].T
+            self.held = self.at(np.clip(values[self.is_wild], *profile.tame))[: self.width].T
 
     @property
     def options(self) -> list[int]:
@@ -60,15 +60,19 @@ class Basis:
         curve = (1 << self.width) - 1 - (0 if self.blank_column < 0 else 1 << self.blank_column)
         return [2 | step if self.lines == 2 else 0, 1, step and 1 | step, curve if self.profile.knots else 0]
 
+    def at(self, values: Floats) -> Floats:
+        """Its columns at other values."""
+        return self._mixed(self._raw(values))
+
     def curve(self, coefficients: Mapping[int, float], is_held: bool, is_doubted: bool) -> Curve:
         """The term that has these coefficients of its columns. Wild values may be held, or doubted."""
         weights = np.zeros(len(self._mixing))
         weights[[1 + column for column in coefficients]] = list(coefficients.values())
         constant, *raw = np.einsum("i,ij", weights, self._mixing).tolist()
-        is_bent = max(coefficients) >= self._first_bend
+        is_bent = max(coefficients) >= self.first_bend
         is_scaled = self.lines == 2 and 1 in coefficients
         scaled_slope = raw[1] / self.units[1] if is_scaled else 0.0
-        knots, bends = self._spline(raw[self._first_bend :], max(coefficients)) if is_bent else ((), ())
+        knots, bends = self._spline(raw[self.first_bend :], max(coefficients)) if is_bent else ((), ())
         is_held &= bool(self.is_wild.any())
         has_step = self.mass_column in coefficients
         return Curve(
@@ -115,12 +119,12 @@ class Basis:
                 [np.ones(len(values)), *lines, *steps, *self._bends(scaled)], -_LARGEST, _LARGEST
             )
         raw[1, is_blank] = raw[2 : 1 + self.lines, is_blank | is_mass] = 0
-        raw[1 + self._first_bend :, is_blank | is_mass] = 0
+        raw[1 + self.first_bend :, is_blank | is_mass] = 0
         return np.nan_to_num(raw, copy=False)
 
     def _orthogonal(self, raw: Floats, weights: Floats) -> Floats:
         """The matrix that turns raw columns into final ones. Not by BLAS, whose threads may change it."""
-        mixing, first = np.eye(len(raw)), 1 + self._first_bend
+        mixing, first = np.eye(len(raw)), 1 + self.first_bend
         if len(raw) > first:
             products = np.einsum("in,jn->ij", raw * (weights / weights.sum()), raw)
             products += np.diag(1e-11 * products.diagonal() + 1e-30)
@@ -128,7 +132,7 @@ class Basis:
         return mixing
 
     def _mixed(self, raw: Floats) -> Floats:
-        first = 1 + self._first_bend
+        first = 1 + self.first_bend
         return np.concatenate([raw[1:first], np.einsum("ij,jn->in", self._mixing[first:], raw)])
 
     def _spline(self, weights: list[float], last_column: int) -> tuple[tuple[float, ...], tuple[float, ...]]:

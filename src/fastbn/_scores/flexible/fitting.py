@@ -1,6 +1,6 @@
 """The form that a family chooses and its coefficients, from the kernels that score it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, TypeVar
@@ -23,6 +23,7 @@ from fastbn._scores.flexible.forms import (
     Spread,
 )
 from fastbn._scores.flexible.noise import Noise, shapes
+from fastbn._scores.flexible.profiles import Profile
 from fastbn._scores.flexible.sample import Sample
 from fastbn._scores.flexible.scales import Scale
 from fastbn._scores.flexible.scorer import FlexibleScorer, Structs
@@ -35,12 +36,15 @@ _KEPT_BYTES = 50_000_000
 class Fitter:
     """Fits any family of one table, which has no cells that are unknown to EM. It is for one thread."""
 
-    def __init__(self, data: CodedTable, score: Score) -> None:
+    def __init__(self, data: CodedTable, score: Score, profiles: Mapping[str, Profile] | None = None) -> None:
+        """`profiles`, one for each number, stand in for those that the table's own rows would give."""
         self._names = tuple(sorted(data.variables))
         self._number = {name: v for v, name in enumerate(self._names)}
         weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
         children = [v for name, v in self._number.items() if name in data.numbers or score.model != "linear"]
-        self._sample = Sample(data, self._names, children, weights, score.among(len(self._names)))
+        self._sample = Sample(
+            data, self._names, children, weights, score.among(len(self._names)), profiles=profiles
+        )
         self._scorer = FlexibleScorer(Structs(self._sample), _KEPT_BYTES)
 
     def fit(self, child: str, parents: Iterable[str]) -> Form | None:

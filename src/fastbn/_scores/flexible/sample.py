@@ -1,7 +1,7 @@
 """A coded table made ready for the flexible kernels, which read it through the structs of `sample.h`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,6 +67,7 @@ class Sample:
         score: Score,
         workers: Workers | None = None,
         may_stop: bool = False,
+        profiles: Mapping[str, Profile] | None = None,
     ) -> None:
         """`weights` stand in for the table's own. If it `may_stop` with the workers, it raises OutOfTime."""
         self.price, self.edge_price = score.penalty(max(float(weights.sum()), 1), 1, 2), score.edge_price
@@ -87,6 +88,8 @@ class Sample:
             if may_stop and workers is not None and workers.stopped:
                 raise OutOfTime
             values = data.numbers[name][order]
+            if profiles is not None:
+                return Basis(name, values, self._weights, profiles[name])
             own = Profile() if self.is_linear else profile_of(values, self._weights, self._is_set.get(name))
             return Basis(name, values, self._weights, own)
 

@@ -126,7 +126,7 @@ def statistics_of(
         arities = [len(data.codings[name].labels) for name in names]
         own = [None if name in data.numbers else codes[name][used] for name in names]
         mixture = continuous, arities, Sample(np.ascontiguousarray(values.T), weights, own, arities)
-    found = _scaled(_scatter(values, weights, workers), scales, floors, rows, score, mixture)
+    found = _scaled(sums_of_products(values, weights, workers), scales, floors, rows, score, mixture)
     factors = np.exp(-found.log_scales / 2)
     roundings *= 0 if found.is_bge else factors**2
     priors = found.floors.tolist() if found.is_bge else []
@@ -145,7 +145,7 @@ def _row_order(columns: Sequence[NDArray[Any]]) -> NDArray[np.intp]:
     return np.argsort(hashes)
 
 
-def _scatter(values: Floats, weights: Floats, workers: Workers | None) -> Floats:
+def sums_of_products(values: Floats, weights: Floats, workers: Workers | None = None) -> Floats:
     """Not by BLAS, whose rounding could depend on its threads."""
     records, width = values.shape
     scatter = np.zeros((width, width))
