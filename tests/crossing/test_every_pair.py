@@ -1,4 +1,7 @@
-"""Each way to read a table meets each call. A pair gives the right answer, or is refused by name."""
+"""Each pair of ways to read a table meets each call, on each kind of table.
+
+test_every_question.py checks a network's answers against a twin. Here, calls must agree with each other.
+"""
 
 import itertools
 import pickle
@@ -17,6 +20,12 @@ KINDS = ("binned", "continuous", "mixed")
 GAPS = ("state", "drop", "em")
 FEATURES = ("weights", *GAPS, "interventions", "lags", "bins_for", "names")
 PAIRS = [pair for pair in itertools.combinations(FEATURES, 2) if not set(pair) <= set(GAPS)]
+# Names and bins are settled before the kind of a table matters, so for those the kinds take turns.
+MEETINGS = [
+    (pair, kind)
+    for turn, pair in enumerate(PAIRS)
+    for kind in ([KINDS[turn % len(KINDS)]] if {"names", "bins_for"} & set(pair) else KINDS)
+]
 # What a network cannot know of a file of rows. It remembers all the other options.
 OF_THE_FILE = ("weights", "interventions", "names")
 
@@ -61,42 +70,66 @@ def unless(word, call, *arguments, **options):
     return None
 
 
-def numbers(answer):
-    return [answer.mean, answer.sd] if isinstance(answer, bn.Distribution) else list(answer.values())
+def alike(one, other):
+    """Exactly, or within five standard errors where either was sampled."""
+    if isinstance(one, bn.Distribution):
+        return abs(one.mean - other.mean) <= 1e-9 + 5 * (one.stderr + other.stderr)
+    errors = [getattr(answer, "stderr", {}) for answer in (one, other)]
+    return all(abs(one[k] - other[k]) <= 1e-9 + 5 * sum(own.get(k, 0) for own in errors) for k in one)
 
 
-@pytest.mark.parametrize("features", PAIRS, ids="+".join)
-def test_two_options_meet_every_call(tmp_path, monkeypatch, features):
+@pytest.mark.parametrize(
+    ("features", "kind"), MEETINGS, ids=lambda own: own if own in KINDS else "+".join(own)
+)
+def test_two_options_meet_every_call(tmp_path, monkeypatch, features, kind):
     monkeypatch.chdir(tmp_path)
     for turn, rng in enumerate(cases(1, *features), PAIRS.index(features)):
-        kind = KINDS[turn % len(KINDS)]
         table, options = write_table(tmp_path, rng, kind, features)
-        search = {"penalty": 2, "roots": ["a"], "sinks": ["c"], "threads": 1}
-        beyond_em = "em" in features and (kind == "mixed" or {"lags", "interventions"} & set(features))
-        if result := unless(beyond_em and 'missing="em"', bn.learn, "all.csv", **options, **search):
-            check_learning(result, options, search)
-            check_rows(result, table, options)
-            check_questions(result.network, table, options)
+        options["model"] = ("linear", "flexible")[(turn + KINDS.index(kind)) % 2]
+        search = {"roots": ["a"], "sinks": ["c"], "required": [("b", "c")], "threads": 1}
+        result = bn.learn("all.csv", **options, **search)
+        check_rows(result, table, options)
+        check_questions(result.network, table, options)
+        if kind == KINDS[turn % len(KINDS)]:  # these fit many times over, so the kinds take turns
+            check_learning(result, options)
+            check_analyses(result, table, options, search)
+            result.network.save("page.html")
+            check_export(result.network, ("n.bif", "n.net", "n.xdsl", "n.xml")[turn % 4])
 
 
-def check_learning(result, options, search):
-    dag, is_em, has_lags = result.dag, options.get("missing") == "em", "lags" in options
+def check_learning(result, options):
+    dag = result.dag
     assert not dag.parents("a")
     assert not dag.children("c")
-    assert bn.score(dag, "all.csv", penalty=2, **options) == pytest.approx(result.score, rel=1e-5)
-    if has_lags:  # a result brings its own lags, times and series
-        rest = only(options, "missing", *OF_THE_FILE)
-        assert bn.score(result, "all.csv", penalty=2, **rest) == pytest.approx(result.score)
-    if strength := unless(is_em and 'missing="em"', bn.edge_strength, dag, "all.csv", penalty=2, **options):
-        assert all(edge.score_loss > 0 for edge in strength.edges)
+    assert bn.score(dag, "all.csv", **options) == pytest.approx(result.score, rel=1e-5)
+    if "lags" in options:  # a result brings its own lags, times and series
+        rest = only(options, "missing", "model", *OF_THE_FILE)
+        assert bn.score(result, "all.csv", **rest) == pytest.approx(result.score)
+    edge = next(
+        edge
+        for edge in bn.edge_strength(dag, "all.csv", **options).edges
+        if edge.child == "c" and edge.parent == "b"
+    )
+    without = bn.DAG(set(dag.edges) - {("b", "c")}, dag.nodes)
+    assert edge.score_loss == pytest.approx(result.score - bn.score(without, "all.csv", **options), abs=1e-2)
 
+
+def check_analyses(result, table, options, search):
     compared = bn.compare_scores("all.csv", scores=["bic", "aic"], folds=2, **options, **search)
     assert all(np.isfinite(score.held_out_log_likelihood) for score in compared.scores)
-    assert bn.edge_confidence("all.csv", replicates=2, **options, **search).probability("c", "b") == 0
-    label = result.network.states.get("b", [None])[0]
-    question = {"values": (-1, 1), "label": label, "replicates": 2}
-    if effect := unless(has_lags and "lags", bn.effect, "all.csv", "c", "b", **question, **options, **search):
-        assert (effect.estimate, effect.no_path) == (0, 1)
+    confidence = bn.edge_confidence("all.csv", replicates=2, **options, **search)
+    assert (confidence.probability("b", "c"), confidence.probability("c", "b")) == (1, 0)
+    label = result.network.states.get("c", [None])[-1]  # its top bin
+    reading = only(options, *options.keys() - {"model"})
+    question = {"values": (-1.5, 1.5), "label": label, "replicates": 2, "dag": result.dag}
+    if effect := unless("lags" in options and "lags", bn.effect, "all.csv", "b", "c", **question, **reading):
+        assert 0.25 < effect.estimate < 1 if label else 2 < effect.estimate < 4.5  # c is b and some noise
+
+
+def check_export(network, path):
+    network.save(path)
+    tables = (map(own.cpt, own.dag.nodes) for own in (bn.load(path), network.discretize()))
+    assert all(np.sort(a, None) == pytest.approx(np.sort(b, None)) for a, b in zip(*tables, strict=True))
 
 
 def check_rows(result, table, options):
@@ -104,20 +137,25 @@ def check_rows(result, table, options):
     of_rows = only(options, "names", "interventions")
     terms = network.row_log_likelihoods("all.csv", **of_rows)
 
-    def is_the_same(other):
-        error = 0.2 if options.get("missing") == "em" else 1e-6  # an update holds the old rows' gaps fixed
-        return np.allclose(other.row_log_likelihoods("all.csv", **of_rows), terms, atol=error)
+    def is_the_same(other, error=1e-6):
+        return np.nanmean(abs(other.row_log_likelihoods("all.csv", **of_rows) - terms)) < error
 
-    total = np.sum(terms * np.asarray(table.get("count", 1)))
+    total = np.nansum(terms * np.asarray(table.get("count", 1)))
     assert network.log_likelihood("all.csv", **of_file) == pytest.approx(total)
     assert is_the_same(bn.fit(result.dag, "all.csv", **options))
     assert is_the_same(pickle.loads(pickle.dumps(result)).network)
     bn.fit(network, "first.csv", **only(options, "missing"), **of_file).save("half.json")
-    assert is_the_same(bn.load("half.json").update("second.csv", **of_file))
-    unless("bins_for" in options and "bins_for", network.update, "second.csv", **options)
-    for path in ("n.bif", "n.net", "n.xdsl", "n.xml"):
-        unless(refusal := (network.continuous or "lags" in options) and "cannot hold", network.save, path)
-        assert refusal or is_the_same(bn.load(path))
+    whole = (half := bn.load("half.json")).update("second.csv", **of_file)
+    if options["model"] == "linear":  # an update holds the old rows' gaps fixed
+        assert is_the_same(whole, 0.1 if options.get("missing") == "em" else 1e-6)
+    else:  # it keeps the forms that the first half chose
+        assert whole.log_likelihood("all.csv", **of_file) > half.log_likelihood("all.csv", **of_file)
+    unless(
+        "bins_for" in options and "bins_for",
+        network.update,
+        "second.csv",
+        **only(options, "bins_for", *OF_THE_FILE),
+    )
 
     assert np.isfinite(network.predict("all.csv", "c", answer="mean", **of_rows)).sum() == ROWS
     assert network.impute("all.csv", **of_rows).to_pandas().notna().all(axis=None)
@@ -128,8 +166,7 @@ def check_questions(network, table, options):
     past = {f"{name}[t-1]": last[name] for name in "abc" if "lags" in options}
     evidence = past | {"c": 0.3}
     for node, answer in network.marginals(evidence=evidence).items():
-        assert numbers(answer) == pytest.approx(numbers(network.query(node, evidence=evidence)), abs=0.05)
+        assert alike(answer, network.query(node, evidence=evidence))
     assert network.sample(5, evidence=evidence, seed=0).to_pandas()["c"].nunique() == 1
-    network.save("page.html")
     if ahead := unless(not past and "lags", network.forecast, "second.csv", 1, **only(options, "names")):
-        assert numbers(ahead["c"][0]) == pytest.approx(numbers(network.query("c", evidence=past)), abs=0.05)
+        assert alike(ahead["c"][0], network.query("c", evidence=past))

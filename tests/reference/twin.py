@@ -7,11 +7,14 @@ from reference.mixed import by_joint_gaussians
 from scipy.special import entr
 from scipy.stats import norm
 
+from fastbn._model.nodes.table import TableNode
+
 
 class Twin:
-    """Of a model of tables and regressions, in which no table sees a number. Values are states or numbers."""
+    """Of a model in which no discrete node sees a number. Values are states or numbers."""
 
     def __init__(self, model, seen, forced):
+        model = model.with_nodes(_whole(node) for node in model.nodes.values() if node.kind == "noisy-max")
         self.model, self.seen, self.forced = model, seen, forced
         self.found = by_joint_gaussians(model, seen, forced)
         weights = np.array([weight for _, weight, _ in self.found])
@@ -72,10 +75,22 @@ class Twin:
         return (8 * (at[1] - at[-1]) - (at[2] - at[-2])) / (12 * 2e-4)
 
 
+def _whole(node):
+    """A noisy-OR's table. Its causes are its parents' second states."""
+    off = node.chances[-1, 0]
+    for _, row in sorted(zip(node.causes, node.chances.tolist(), strict=False)):
+        off = np.multiply.outer(off, [1, row[0]])
+    return TableNode(node.variable, node.parents, np.stack([off, 1 - off], axis=-1))
+
+
 def nudged(model, entry, step):
     """With the parameter that a row of `sensitivity` names made larger by `step`."""
     node = model.nodes[entry.variable]
     at = tuple(model.codings[parent].labels.index(label) for parent, label in sorted(entry.given.items()))
+    if node.kind == "noisy-max":
+        chances, row = node.chances.copy(), [*node.causes, None].index(next(iter(entry.given.items()), None))
+        chances[row] += np.where(np.array(node.states) == entry.label, step, -step)
+        return model.with_nodes([replace(node, chances=chances)])
     if entry.is_probability:
         table = node.probabilities.copy()
         is_own = np.array(model.codings[entry.variable].labels) == entry.label
