@@ -1,7 +1,7 @@
 """Each question meets each kind of network, fitted with and without gaps, and is checked by a slow twin.
 
 An exact answer must agree to 1e-9, and a sampled one within five of its standard errors. A "formless" network
-hides its closed forms, as a curve or a logistic node has none, and so meets the sampler in every question.
+hides its closed forms, as a curve or a logistic node has none, and so is sampled, or integrated to 1e-6.
 """
 
 import math
@@ -96,8 +96,11 @@ def asked(request):
 
 
 def agrees(asked, found, expected, stderr=0.0):
-    assert not np.any(stderr) or asked.network._model is not asked.model, "this has an exact answer"
-    return np.all(abs(np.ravel(found) - np.ravel(expected)) <= 1e-9 + 5 * np.ravel(stderr))
+    has_forms = asked.network._model is asked.model
+    assert not (has_forms and np.any(stderr)), "this has an exact answer"
+    return np.all(
+        abs(np.ravel(found) - np.ravel(expected)) <= (1e-9 if has_forms else 1e-6) + 5 * np.ravel(stderr)
+    )
 
 
 def parts(answer):
