@@ -19,12 +19,12 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     table = pandas.read_csv(DATA / "ecoli70.csv")
     truth = bn.DAG(pandas.read_csv(DATA / "ecoli70.edges.csv").to_numpy(), table.columns)
-    complete = bn.shd(bn.learn(table, continuous=True, penalty=2, method="search"), truth)
+    complete = bn.shd(bn.learn(table, continuous=True, model="linear", penalty=2, method="search"), truth)
     target = 2 * complete + 5
     print(f"complete rows: a distance of {complete}, so the target is {target}", flush=True)
     for seed in range(parser.parse_args().seeds):
         gappy = table.mask(np.random.default_rng(seed).random(table.shape) < 0.2)
-        result = bn.learn(gappy, continuous=True, penalty=2, missing="em")
+        result = bn.learn(gappy, continuous=True, model="linear", penalty=2, missing="em")
         distance = bn.shd(result, truth)
         verdict = "met" if distance <= target else "MISSED"
         print(f"blanking {seed}: {distance}, in {result.seconds:.1f} s: {verdict}", flush=True)

@@ -138,7 +138,7 @@ def test_the_command_reports_convergence_and_answers_ctrl_c(truth, blanked, cli,
     scored = json.loads(cli("score", path, tmp_path / "net.json", "--missing", "em", "--json")[1])
     assert scored["score"] == pytest.approx(facts["score"])
 
-    def interrupt(_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(structural.StructuralEM, "_step", interrupt)

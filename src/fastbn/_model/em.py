@@ -32,11 +32,11 @@ from fastbn._scores.table import source_of
 from fastbn._search.driver import Driver
 
 MOST_ROUNDS = 1000
-TOLERANCE = 2e-11  # a round that raises the objective by less than this for each cell is the last
+TOLERANCE = 4e-11  # a round that raises the objective by less than this for each cell is the last
 UNSETTLED_NOTE = "EM had not converged when it stopped: the gaps leave some parameters loosely determined."
 
 _SAMPLED_TOLERANCE = 1e-5  # a smaller gain is lost in the noise of a sampled likelihood
-_RANDOM_RECORDS, _RANDOM_ROWS = 1000, 4  # that join the complete cases at the start, and their weight in all
+_RANDOM_RECORDS, _RANDOM_ROWS = 1000, 1  # that join the complete cases at the start, and their weight in all
 _FEWEST_LAGS, _MOST_LAG_PARENTS = 10, 3  # cells of each lag that a network among them needs, and its cap
 _ROWS_AT_ONCE = 1 << 14  # keeps the hashes in cache
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -137,7 +137,7 @@ class EM:
         """The rows, and a few with their gaps filled at random, since a family may have no complete case."""
         records, weights = self.rows.codes.shape[1], np.asarray(self.rows.weights)
         some = np.arange(0, records, -(-records // _RANDOM_RECORDS))
-        shares = np.full(len(some), min(_RANDOM_ROWS, self.rows.rows) / len(some))
+        shares = np.full(len(some), _RANDOM_ROWS / len(some))
         return _filled_at_random(self.rows.take(np.r_[:records, some], np.r_[weights, shares]), records)
 
     @cached_property

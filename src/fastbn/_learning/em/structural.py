@@ -37,6 +37,7 @@ from fastbn._search.tuning import BRIEF, FULL
 MOST_STEPS = 100
 
 _OPENING_STEPS, _OPENING_DRAWS = 8, 10_000
+_ROUGH_STEPS = 2  # whose completed rows are too poor to repay a long search
 _OPENING_PRICE = 1.7  # of a parameter, where BIC's is higher
 _LEAST_GAIN = 0.1  # in the score: a smaller one neither continues a fit nor wins a comparison
 _GAINS_TO_COME = 2  # a fit is given up when this many times its last gain would not be enough
@@ -86,8 +87,14 @@ class StructuralEM:
 
     def run(self) -> None:
         self._open()
+        if self._rows.numbers and (score := self.settings.score).has_price:
+            # A line costs little, so the opening leaves many. At first only pairs of known cells pay for them.
+            known = float(np.average(np.mean(self._rows.codes != GAP, axis=0), weights=self._rows.weights))
+            self._step(replace(score, multiplier=score.multiplier / known**2))
         while not self._is_settled and self.steps < MOST_STEPS:
-            self._is_settled = not (self._step() or self._prune() or self._return_to_best())
+            self._is_settled = not (
+                self._step(self.settings.score) or self._prune() or self._return_to_best()
+            )
 
     def finish(self) -> None:
         """Fit the best DAG from a fresh start, so that its score is the one that `score` gives."""
@@ -119,9 +126,9 @@ class StructuralEM:
                     break
         self._try(self._current.dag)
 
-    def _step(self) -> bool:
+    def _step(self, score: Score) -> bool:
         """Whether there is more to do: a step found a better network, or met the limit on memory."""
-        cap, dag = self.cap, self._proposal(self.settings.score, DRAWS)
+        cap, dag = self.cap, self._proposal(score, DRAWS)
         return (self.chosen(dag) != self.chosen(self._current.dag) and self._try(dag)) or self.cap != cap
 
     def _prune(self) -> bool:
@@ -143,7 +150,7 @@ class StructuralEM:
         return has_dropped
 
     def _is_evident(self, parent: str, child: str, parents: tuple[str, ...]) -> bool:
-        """Whether the complete cases alone pay half of the price of BIC, or of the score, for the edge."""
+        """Whether the complete cases alone pay half of the edge's price, which is at least BIC's."""
         cases = self._rows.select((*parents, child))
         if not (cases := cases.take(cases.codes.max(axis=0) != GAP)).rows:
             return False
@@ -151,7 +158,8 @@ class StructuralEM:
         whole, less = (
             fit_model(DAG([(p, child) for p in own], [child]), cases, 0).nodes[child] for own in families
         )
-        price = Score("bic").penalty(self._rows.rows, 1, 2) * (whole.parameters - less.parameters)
+        each = Score("bic", multiplier=max(score.multiplier, 1)).penalty(self._rows.rows, 1, 2)
+        price = each * (whole.parameters - less.parameters)
         return _log_likelihood(whole, cases) - _log_likelihood(less, cases) > (price + score.edge_price) / 2
 
     def _return_to_best(self) -> bool:
@@ -167,7 +175,8 @@ class StructuralEM:
         completion = completed(self._em, smoothed, score, self._random, draws)
         source = completion.source(score, replace(self.constraints, max_parents=self.cap), self._aliases)
         driver = Driver(source, self._workers, memory, int(self._random.integers(2**63)))
-        self._workers.run(lambda: driver.search(BRIEF if self._is_brief else _EFFORT, known.dag))
+        effort = BRIEF if self._is_brief or self.steps <= _ROUGH_STEPS else _EFFORT
+        self._workers.run(lambda: driver.search(effort, known.dag))
         self._em.check_running()
         self._table, parents = completion.table, driver.incumbent().parents
         dag = source.dag_of(parents, known.dag.nodes)
