@@ -33,7 +33,6 @@ def test_columns_that_would_be_binned_are_continuous(file, parser):
         data._table.codes, usual._table.codes
     )
     assert noted(usual, "Binned", "continuous=True") and not noted(data, "continuous=True")
-    assert not noted(bn.read_data({"x": GAPPY}), "continuous=True")
 
 
 def test_named_columns_are_continuous_however_few_their_values():
@@ -50,7 +49,7 @@ def test_numbers_as_people_write_them(file):
 def test_the_three_ways_with_gaps():
     table = {"x": GAPPY, "y": X}
     state, drop, em = (bn.read_data(table, continuous=True, missing=way) for way in ("state", "drop", "em"))
-    assert state.continuous == ("y",) and noted(state, '"x"', "no state for gaps")
+    assert state.continuous == ("x", "y") and state.rows == len(X)
     assert drop._table.numbers["x"].tolist() == drop._table.numbers["y"].tolist() == np.delete(X, 3).tolist()
     assert np.array_equal(em._table.numbers["x"], GAPPY, equal_nan=True) and em._table.codes[0, 3] == GAP
 
@@ -58,7 +57,6 @@ def test_the_three_ways_with_gaps():
 @pytest.mark.parametrize(
     ("values", "options", "message"),
     [
-        (GAPPY, {}, '1 gap, the first at line 5 of table.csv.*"drop".*"em"'),
         ([*X, "-inf"], {"continuous": True}, '"-inf" at line 42 of table.csv, which is infinite'),
         ([*GAPPY, "1e999"], {"missing": "drop"}, "at line 42"),
         ([*X * 1e200], {}, "past 1e\\+150"),
@@ -124,9 +122,7 @@ def test_new_rows_give_numbers_and_are_filled_with_them(file, capsys):
 
 
 @pytest.mark.parametrize("continuous", [True, ["x", "y"]])
-def test_numbers_with_gaps_stay_numbers(continuous, file, parser, monkeypatch):
-    for module in ("columns.variables", "assemble"):
-        monkeypatch.setattr(f"fastbn._data.{module}.NUMBERS_KEEP_GAPS", True)
+def test_numbers_with_gaps_stay_numbers(continuous, file, parser):
     path = file(csv({"x": GAPPY, "y": X}))
     data = bn.read_data(path, continuous=continuous)._table
     assert data.continuous == ("x", "y") and np.array_equal(data.numbers["x"], GAPPY, equal_nan=True)

@@ -44,8 +44,7 @@ def test_a_parabola_is_an_edge():
 
 
 @pytest.mark.parametrize("model", ["flexible", "linear"])
-def test_one_blank_leaves_a_slope_as_it_is(model, monkeypatch):
-    monkeypatch.setattr("fastbn._data.columns.variables.NUMBERS_KEEP_GAPS", True, raising=False)
+def test_one_blank_leaves_a_slope_as_it_is(model):
     rng = np.random.default_rng(0)
     x = rng.normal(size=1000)
     table = {"x": np.r_[math.nan, x[1:]], "y": 2 * x + rng.normal(size=1000)}

@@ -30,7 +30,7 @@ def split_options(data: object, options: Mapping[str, object]) -> tuple[dict[str
 def learnable(data: CodedTable, settings: Settings) -> Constraints:
     """The constraints for every part of the table. What `learn` would refuse is refused before the work."""
     check_width(data)
-    check_room(data, settings.memory)
+    check_room(data, settings)
     if has_gaps(data):
         check_for_em(settings)
     constraints = settings.constraints(data)

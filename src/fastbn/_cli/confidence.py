@@ -18,7 +18,7 @@ _LEAST_SHOWN = 0.2
 @click.argument("data")
 @click.option("--method", default="bootstrap", metavar="NAME", help="bootstrap (default) or posterior.")
 @click.option("--replicates", type=int, help="How many resamples the bootstrap takes.  [default: 200]")
-@click.option("--score", metavar="NAME", help="As in learn.  [default: ebic; for the posterior, bdeu or bge]")
+@click.option("--score", metavar="NAME", help="As in learn.  [default: ebic; for the posterior, bdeu or bic]")
 @click.option(
     "--prior", default="sparse", metavar="NAME", help="For the posterior: sparse (default) or uniform."
 )

@@ -16,7 +16,7 @@ from fastbn._data.columns.interventions import describe_interventions, read_inte
 from fastbn._data.columns.matching import Matched, match, without_strays
 from fastbn._data.columns.selection import by_name, left_out
 from fastbn._data.columns.survey import Survey
-from fastbn._data.columns.variables import NUMBERS_KEEP_GAPS, Coder, Variable
+from fastbn._data.columns.variables import Coder, Variable
 from fastbn._data.columns.weights import read_weights
 from fastbn._data.dataset import Dataset
 from fastbn._data.options import Known, ReadRules
@@ -156,11 +156,10 @@ def _keeps_coding(name: str, rules: ReadRules, known: Known) -> bool:
     if name in known.continuous:
         return _stays_continuous(name, rules, known) and not rules.bins_for_all and not rules.bins_for
     coding = known.codings[name]
-    binned_for_gaps = not NUMBERS_KEEP_GAPS and coding.gap_state is not None and rules.missing == "state"
     anew = (
         rules.bins_for_all
         or rules.bins_for not in (None, name)
-        or (rules.continuous is True and coding.kind == "number" and not binned_for_gaps)
+        or (rules.continuous is True and coding.kind == "number")
     )
     return not rules.names_continuous(name) and not (anew and coding.cuts is not None)
 

@@ -29,8 +29,6 @@ _DOUBTS = {
     "unreadable": "Left out {}: its cells are not labels or numbers.",
     "identifier": "Left out {}: row numbers or mostly different values, like an identifier. "
     "To keep one, name it in columns.",
-    "gappy": "Binned {}, because a continuous variable has no state for gaps. "
-    'To keep the numbers, set missing to "drop" or "em".',
     "codes": "Took the numbers in {} as codes, each a label. To keep them as numbers, set continuous=True.",
     "infinite": "Binned {}, because a continuous variable must be finite. "
     "If infinity means a gap, list it in na_values.",

@@ -36,6 +36,7 @@ from fastbn._search.incumbent import Incumbent
 from fastbn._search.tuning import CYCLES_PER_SECOND
 
 MOST_VARIABLES = 20_000
+_COLUMNS_A_NUMBER = 12
 _NEVER_REFUSED = 1_000_000  # bytes
 
 
@@ -125,7 +126,7 @@ def learn_dataset(data: CodedTable, settings: Settings, started: float) -> Resul
     """`started` is when the time limit began, on the clock of time.monotonic."""
     data = settings.score.readable(data)
     check_width(data)
-    check_room(data, settings.memory)
+    check_room(data, settings)
     constraints = settings.constraints(data)
     if has_gaps(data):
         from fastbn._learning.em.learn import learn_with_gaps
@@ -141,13 +142,20 @@ def check_width(data: CodedTable) -> None:
         raise LimitError(f"The table has {len(data.variables):,} columns; the limit is {MOST_VARIABLES:,}.")
 
 
-def check_room(data: CodedTable, memory: int) -> None:
-    """Every pair of variables has a byte for whether it may be an edge, and continuous ones a covariance."""
-    needed = len(data.variables) ** 2 + 8 * len(data.continuous) ** 2
+def check_room(data: CodedTable, settings: Settings) -> None:
+    """Every pair of variables has a byte for whether it may be an edge, and continuous ones a covariance.
+
+    In place of those, the flexible model has the columns of each number's curves.
+    """
+    memory, numbers, is_flexible = settings.memory, len(data.continuous), settings.score.model == "flexible"
+    needed = len(data.variables) ** 2 + 8 * numbers * (
+        _COLUMNS_A_NUMBER * data.codes.shape[1] if is_flexible else numbers
+    )
+    way = 'set model="linear", ' if is_flexible and numbers else ""
     if needed > max(memory, _NEVER_REFUSED):
         raise LimitError(
             f"{len(data.variables):,} columns need at least {size_text(needed)} of memory, but the limit is "
-            f"{size_text(memory)}. Raise memory_limit, or use fewer columns."
+            f"{size_text(memory)}. Raise memory_limit, {way}or use fewer columns."
         )
 
 

@@ -141,7 +141,7 @@ def _comparison(old: State) -> Any:
 
     rows, whole, settings, seconds = old["_trace"].args
     options = {name: value for name, value in _public(settings).items() if name not in ("score", "memory")}
-    today = Settings.checked(time_limit=options.pop("seconds"), **options)
+    today = Settings.checked(time_limit=options.pop("seconds"), model="linear", **options)
     counts = {Score.named(s.name, s.ess, vars(s).get("multiplier", 1)): count for s, count in whole.items()}
     fields = {name: value for name, value in old.items() if name != "curve"}
     trace = (

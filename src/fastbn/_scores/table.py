@@ -41,11 +41,19 @@ def source_of(
     A row in which a variable was set counts for every family but that variable's own: Cooper and Yoo, "Causal
     discovery from a mixture of experimental and observational data" (UAI 1999).
     """
+    if score.definition.is_bayesian and _flexible_children(data, replace(score, model="linear")):
+        raise InputError(
+            f'{score.title} needs every number, and some are blank. Use the score "ebic", or missing="drop".'
+        )
     if counts is None:
         check_weights(data)
     if not (data.numbers or data.interventions or data.lagged):
         return CountSource(Counter(data, score, counts, unit, aliases), constraints)
     score.check_takes("discrete" if not data.numbers else "mixed" if data.states else "continuous")
+    if score.definition.is_bayesian and _flexible_children(data, replace(score, model="linear")):
+        raise InputError(
+            f'{score.title} needs every number, and some are blank. Use the score "ebic", or missing="drop".'
+        )
     if counts is None:
         counts, unit = _whole_counts(data)
     score = replace(score, rows=max(int(counts.sum()) * unit, 1), nodes=len(data.variables))

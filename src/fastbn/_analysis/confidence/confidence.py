@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -189,8 +189,8 @@ def edge_confidence(
             "posterior" gives its exact probability among the DAGs that the constraints allow. It takes up to
             20 variables.
         replicates: how many resamples the bootstrap takes: 200 unless given.
-        score: "ebic" for the bootstrap unless given. The posterior takes "bdeu", its default, or "k2"; or
-            "bge" for a table that is all continuous.
+        score: "ebic" for the bootstrap unless given. For labels the posterior takes "bdeu", its default,
+            or "k2". With numbers it takes "bic", its default there, or "bge" if all are continuous.
         prior: of the posterior. Under "sparse", each edge divides a DAG's weight by the number of nodes.
             Under "uniform", all DAGs are equally likely.
         scheduler: the address of a Dask scheduler to run the replicates on. A back end chosen with
@@ -203,11 +203,11 @@ def edge_confidence(
     started = time.monotonic()
     is_exact = one_of("method", method, _METHODS) == "posterior"
     searching, reading = split_options(data, options)
-    usual = "bdeu" if is_exact else "ebic"
+    usual = "bic" if is_exact else "ebic"
     settings = Settings.checked(score=usual if score is None else score, method="search", **searching)
     one_of("prior", prior, _PRIORS)
     if is_exact:
-        _check_for_posterior(settings.score, replicates=replicates, scheduler=scheduler)
+        _check_for_posterior(replicates=replicates, scheduler=scheduler)
     elif prior != "sparse":
         raise InputError(
             'The option prior belongs to the method "posterior". For a bootstrap that charges nothing for '
@@ -216,9 +216,9 @@ def edge_confidence(
     wanted = REPLICATES if replicates is None else checked_replicates(replicates)
     dataset = settings.score.readable(as_dataset(data, **reading))
     if is_exact:
-        _check_table_for_posterior(dataset)
-        if score is None and dataset.continuous:
-            settings = replace(settings, score=replace(settings.score, name="bge"))
+        if score is None and not dataset.continuous:
+            settings = Settings.checked(score="bdeu", method="search", **searching)
+        _check_table_for_posterior(dataset, settings.score)
     constraints = learnable(dataset, settings)
     if is_exact:
         found, done = posterior_probabilities(dataset, settings, constraints, prior, started), None
@@ -247,12 +247,7 @@ def checked_threshold(threshold: object) -> float:
     raise InputError(f"threshold must be a probability from 0 to 1, not {threshold!r}.")
 
 
-def _check_for_posterior(score: Score, **bootstrap_options: object) -> None:
-    if not score.definition.is_bayesian:
-        raise InputError(
-            f'The posterior needs a Bayesian score, "bdeu", "k2" or "bge", and {score.title} is not one. '
-            'The method "bootstrap" takes any score.'
-        )
+def _check_for_posterior(**bootstrap_options: object) -> None:
     for name, value in bootstrap_options.items():
         if value is not None:
             raise InputError(
@@ -260,16 +255,16 @@ def _check_for_posterior(score: Score, **bootstrap_options: object) -> None:
             )
 
 
-def _check_table_for_posterior(data: CodedTable) -> None:
+def _check_table_for_posterior(data: CodedTable, score: Score) -> None:
     if has_gaps(data):
         raise InputError(
             'The posterior needs every cell, so it cannot use missing="em". Use "state" or "drop", or the '
             'method "bootstrap".'
         )
-    if data.continuous and data.states:
+    if not score.definition.is_bayesian and not (data.continuous and score.name == "bic"):
         raise InputError(
-            "The posterior has no score for a table with both continuous and discrete variables. Leave out "
-            'continuous, drop the discrete columns, or use the method "bootstrap".'
+            f'The posterior needs a Bayesian score, "bdeu", "k2" or "bge", or with numbers "bic", and '
+            f'{score.title} is not one. The method "bootstrap" takes any score.'
         )
 
 

@@ -20,8 +20,6 @@ from fastbn._data.report import Report, with_example
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import amount, counted, listed, named, quoted
 
-NUMBERS_KEEP_GAPS = False  # under missing="state"; it needs a source of scores that takes such tables
-
 _HOW_TO_BIN = "To bin them, set continuous=False (--no-continuous)."
 _HOW_TO_KEEP_NUMBERS = "To learn from the numbers themselves, set continuous=True (--continuous)."
 
@@ -90,7 +88,6 @@ class Coder:
                 )
             if continuous:
                 check_finite(matched.values, column, self.cells)
-                self._refuse_gaps(column.name, matched.blank)
             if coding.cuts is not None and not np.isnan(matched.values[~matched.blank]).any():
                 coding = replace(
                     binned(coding, matched.values, self.weights, coding.cuts)[0], labels=coding.labels
@@ -117,9 +114,6 @@ class Coder:
             if wanted and rules.finds_numbers and max(map(abs, survey.ends)) > LARGEST:
                 self.report.add("infinite", quoted(name))
                 return False
-            if not NUMBERS_KEEP_GAPS and wanted and survey.has_gaps and rules.missing == "state":
-                self.report.add("gappy", quoted(name))
-                return False
             return wanted
         if survey.empty:
             raise InputError(f"continuous names {quoted(name)}, which has no values.")
@@ -128,21 +122,11 @@ class Coder:
                 f"continuous names {quoted(name)}, which does not hold only numbers{_example(survey)}. "
                 "If that means a gap, list it in na_values; or else leave the column out of continuous."
             )
-        self._refuse_gaps(name, survey.blank)
         return survey.many or survey.distinct > 1  # a constant has no density
 
     def _could_be_continuous(self, survey: Survey) -> bool:
         by_default = survey.column.name not in self.rules.bins and self.rules.default_bins is not None
         return by_default and survey.meaning.kind == "number" and survey.many and not survey.column.declared
-
-    def _refuse_gaps(self, name: str, blank: NDArray[np.bool_]) -> None:
-        if not NUMBERS_KEEP_GAPS and self.rules.missing == "state" and blank.any():
-            raise InputError(
-                f"Column {quoted(name)} has {counted(int(blank.sum()), 'gap')}, the first at "
-                f"{self.cells.at(int(blank.argmax()))}, but a continuous variable has no state for a gap. "
-                'Set missing="drop" to leave out those rows or missing="em" to estimate them, '
-                "or leave the column out of continuous to bin it."
-            )
 
     def _cut_rule(self, survey: Survey, continuous: bool, supervised: bool) -> CutRule | list[float] | None:
         name, rules, kind = survey.column.name, self.rules, survey.meaning.kind
@@ -174,12 +158,7 @@ class Coder:
         if variable.uncut is not None and variable.uncut.rule.target is not None:
             self.report.add("supervised", shown)
             return
-        whole = NUMBERS_KEEP_GAPS or not survey.has_gaps or self.rules.missing != "state"
-        offer = (
-            whole
-            and not (self.rules.continuous or self.rules.finds_numbers)
-            and self._could_be_continuous(survey)
-        )
+        offer = not (self.rules.continuous or self.rules.finds_numbers) and self._could_be_continuous(survey)
         self.report.add("binned", shown, _HOW_TO_KEEP_NUMBERS if offer else "")
 
     def _with_gaps(self, column: Column, variable: Variable) -> Variable:
