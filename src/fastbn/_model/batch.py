@@ -83,12 +83,19 @@ class Batch:
         return float(np.nansum(terms))
 
     def filled(self, wanted: Sequence[str]) -> CodedTable:
-        """Each unknown cell of a `wanted` variable at its mean, or its most probable real state."""
+        """Each unknown cell of a `wanted` variable at its mean, or its most probable real state.
+
+        A flexible network fills a row whose other cells lie within the data with numbers that do too.
+        """
         model = self._model
         self._note_short_histories("their unknown lags count as independent")
         self._note_beyond()
         wanted = [node for node in wanted if model.codings[node].labels != (GAP_LABEL,)]
         found = self._possible(lambda rows, inference: rows.fills(inference, wanted), self._table)
+        is_inside = ~np.any([*self._beyond().values()], axis=0) & (not model.lagged)
+        for node in model.supports.keys() & wanted:
+            held = np.clip(found.arrays[node], *model.codings[node].span or (-math.inf, math.inf))
+            found.arrays[node] = np.where(is_inside, held, found.arrays[node])
         table = filled(self._table, found.arrays)
         table.codes[[model.codings[node].labels == (GAP_LABEL,) for node in model.dag.nodes]] = GAP
         return table
@@ -138,9 +145,11 @@ class Batch:
         texts += map(recoded.cells.columns[recoded.places[name]].text, rows[is_stray].tolist())
         return Judged(rows, values, expected, logs, is_number, texts, is_stray | (not is_number))
 
+    def _beyond(self) -> dict[str, NDArray[np.bool_]]:
+        return {v: self._model.is_beyond(v, self.recoded.numbers[v]) for v in self._model.supports}
+
     def _note_beyond(self, target: str | None = None) -> None:
-        numbers = self.recoded.numbers
-        beyond = {v: self._model.is_beyond(v, numbers[v]) for v in self._model.supports if v != target}
+        beyond = {name: rows for name, rows in self._beyond().items() if name != target}
         if names := [name for name, rows in beyond.items() if rows.any()]:
             rows = self._rows(np.logical_or.reduce([*beyond.values()]))
             self.notes.append(f"In {rows}, a value of {named(names)} lies outside the data. {STRAIGHT_ON}")

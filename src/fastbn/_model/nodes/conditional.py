@@ -1,5 +1,6 @@
 """What every kind of node offers. Fitting, inference, questions and files are written over this alone."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -134,6 +135,10 @@ class Conditional(ABC):
         chances = np.broadcast_to(np.exp(self.log_density(others.given(member, bins))), (rows, len(bins)))
         inside = others.given(member, grid).states[member] == bins[:, np.newaxis]
         return Section(0, 0, [], [Ratios(1.0 * inside[np.newaxis], 0, chances, np.ones(chances.shape))])
+
+    def limits(self, values: Values) -> tuple[Any, Any]:
+        """Given its parents: a number that its density puts past either of these is drawn at it."""
+        return -math.inf, math.inf
 
     def scale_of(self, member: str) -> Scale | None:
         """That on which it sees a number of its family, unless that is the plain one."""

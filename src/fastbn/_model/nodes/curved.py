@@ -1,7 +1,7 @@
 """A continuous variable that, on its own scale, is a sum of lines, curves and levels, plus shaped noise."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -22,6 +22,7 @@ from fastbn._scores.flexible.scales import Scale
 from fastbn._scores.gaussian.floor import variance_floor
 
 _MOST_LINES = 1 << 16  # configurations, above which it is sampled although it is linear
+_QUARTILE, _FENCE = 0.7, 5  # about that of a normal or Student variable; and in interquartile ranges
 _POINTS = 21  # that stand for the noise
 
 
@@ -43,10 +44,12 @@ class CurvedNode(FlexibleNode):
         return self.form.noise.name
 
     def draw(self, values: Values, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        parents, noise = self._columns(values), self.form.noise
-        centres, spreads = self.form.centres_and_spreads(parents, shape_of(parents))
-        base = rng.standard_t(noise.degrees, shape) if noise.degrees else rng.standard_normal(shape)
-        return self.form.scale.inverse(centres + spreads * noise.from_base(base))
+        at, degrees = self._at(values), self.form.noise.degrees
+        drawn = at(rng.standard_t(degrees, shape) if degrees else rng.standard_normal(shape))
+        return np.clip(drawn, *self._limits(at, values.codings[self.variable]))
+
+    def limits(self, values: Values) -> tuple[Any, Any]:
+        return self._limits(self._at(values), values.codings[self.variable])
 
     def _words(self, *, plain: bool) -> str:
         scale = [f"{self.scale} scale"] * (self.scale != "identity")
@@ -90,6 +93,23 @@ class CurvedNode(FlexibleNode):
             for _, name, total in (*sums, (0, "spread", float(by_spread[rows].sum() / fit.spread))):
                 found[where_it_holds(form.fits.by, key, values.codings, name)] = total
         return found
+
+    def _at(self, values: Values) -> Callable[[Any], Floats]:
+        """Its value, given its parents, as a function of the normal or Student variable behind its noise."""
+        form, parents = self.form, self._columns(values)
+        centres, spreads = form.centres_and_spreads(parents, shape_of(parents))
+        return lambda base: form.scale.inverse(centres + spreads * form.noise.from_base(base))
+
+    def _limits(self, at: Callable[[Any], Floats], coding: Coding) -> tuple[Any, Any]:
+        """A tail is not followed where it is both outside the data and far from the quartiles.
+
+        No row vouches for it there, yet it would rule the mean: Student noise on a log scale has none.
+        """
+        if coding.span is None or (self.form.noise == Noise() and self.form.scale.power >= 0):
+            return -math.inf, math.inf
+        low, high = at(-_QUARTILE), at(_QUARTILE)
+        reach = _FENCE * (high - low)
+        return np.minimum(low - reach, coding.span[0]), np.maximum(high + reach, coding.span[1])
 
     @cached_property
     def _line(self) -> Regression | None:

@@ -49,6 +49,9 @@ class PointMassNode(FlexibleNode):
             parts[0] += f" (its log odds: {'; '.join(chance)})"
         return "; ".join(filter(None, parts))
 
+    def limits(self, values: Values) -> tuple[Any, Any]:
+        return self._rest.limits(values)
+
     def scale_of(self, member: str) -> Scale | None:
         return self._rest.scale_of(member) or self._chance.scale_of(member)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastbn._model.distribution import Distribution, histogram
 from fastbn._model.inference.components import Component
-from fastbn._model.inference.integration.grid import grid_of
+from fastbn._model.inference.integration.grid import MOST_HELD, grid_of
 from fastbn._model.inference.sampling.weighting import Samples
 from fastbn._model.model import Model
 from fastbn._model.nodes.values import Values
@@ -47,7 +47,9 @@ class Cells:
             return np.where(np.isnan(logs), -math.inf, logs)
 
         atoms = np.array([atom] if (atom := model.nodes[name].atom) is not None else [])
-        edges = np.unique(np.r_[grid_of(model, name).points, model.codings[name].cuts or (), atoms])
+        limits = model.nodes[name].limits(given)
+        marks = np.r_[model.codings[name].cuts or (), atoms, np.ravel(limits)]
+        edges = np.unique(np.r_[grid_of(model, name).points, marks[np.isfinite(marks)]])
         for _ in range(_ROUNDS):
             lows, highs = edges[:-1], edges[1:]
             logs = log_densities((lows + highs) / 2)
@@ -60,6 +62,8 @@ class Cells:
         if peak == -math.inf:
             return None
         values, masses = given.given(name, (lows + highs) / 2), np.exp(logs - peak)
+        if np.sum(masses * ((highs <= limits[0]) | (lows >= limits[1]))) <= MOST_HELD * masses.sum():
+            lows, highs = np.clip(lows, *limits), np.clip(highs, *limits)
         lows, highs = (np.broadcast_to(ends, masses.shape)[masses > 0] for ends in (lows, highs))
         values, masses = values.flat(component.hidden, masses)
         shares, log_total = masses[np.newaxis] / masses.sum(), peak + np.log([masses.sum()])

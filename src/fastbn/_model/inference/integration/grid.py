@@ -8,6 +8,7 @@ from fastbn._model.model import Model
 from fastbn._model.normal import Floats
 
 CELLS = 4096
+MOST_HELD = 0.25  # of a posterior: if evidence takes more past a node's `limits`, none is held within them
 _REACH = 3.3  # the ends are at sinh(sinh(3.3)), or 370,000, times the spread of the data
 
 

@@ -69,23 +69,27 @@ cdef class Panels:
         self.residuals.resize(self.points.size() * self.terms + 1)
         self.logs.resize(self.residuals.size())
 
-    def integrals(self, const double[::1] lows, const double[::1] highs, double tolerance):
-        """For each row, between its two places: the log of the integral, and the mean."""
-        found = np.zeros((2, self.places.shape[0]))
+    def integrals(
+        self, const double[::1] lows, const double[::1] highs, const double[:, ::1] limits, double tolerance
+    ):
+        """For each row, between its two places: the log of the integral; the mean; the mean of the value when
+        it is held within the row's two `limits`; and the share of the integral where that moves it.
+        """
+        found = np.zeros((self.places.shape[0], 4))
         cdef double[:, ::1] answers = found
         cdef Py_ssize_t row
         with nogil:
-            for row in range(answers.shape[1]):
-                self.row, answers[0, row] = row, -INFINITY
+            for row in range(answers.shape[0]):
+                self.row, answers[row, 0] = row, -INFINITY
                 if 0 <= lows[row] < highs[row] <= self.cells:
-                    answers[0, row] = self.integral(lows[row], highs[row], tolerance, &answers[1, row])
-        return found[0], found[1]
+                    self.divide(lows[row], highs[row], tolerance)
+                    self.summarise(&limits[row, 0], &answers[row, 0])
+        return found.T
 
-    cdef double integral(self, double low, double high, double tolerance, double* mean) noexcept nogil:
-        cdef double step = <double>self.cells / FIRST_PANELS, total, moment = 0
+    cdef void divide(self, double low, double high, double tolerance) noexcept nogil:
+        cdef double step = <double>self.cells / FIRST_PANELS, total
         cdef int used = 0, before = 0, weighed = 0, k, last
         cdef Panel whole
-        cdef const Point* points = self.points.data()
         self.count, self.unit = 0, NOTHING
         last = self.add(low)
         while low < high:
@@ -101,17 +105,28 @@ cdef class Panels:
                     self.open(k, whole.left, whole.middle)
                     self.open(used, whole.middle, whole.right)
                     used += 1
-        for k in range(used):
-            whole = self.panels[k]
-            moment += (points[whole.right].place - points[whole.left].place) / 6 * (
-                points[whole.left].height * points[whole.left].value
-                + 4 * points[whole.middle].height * points[whole.middle].value
-                + points[whole.right].height * points[whole.right].value
-            )
-        if self.unit == NOTHING or not total > 0:
-            return -INFINITY
-        mean[0] = moment / total
-        return self.unit + log(total)
+
+    cdef void summarise(self, const double* limits, double* answers) noexcept nogil:
+        cdef double total = 0, mass, held, sixth
+        cdef int k, end
+        cdef int[3] ends
+        cdef const Point* point
+        for k in range(self.count // 2):
+            if self.panels[k].mass > 0:
+                ends[0], ends[1], ends[2] = self.panels[k].left, self.panels[k].middle, self.panels[k].right
+                sixth = (self.points[ends[2]].place - self.points[ends[0]].place) / 6
+                for end in range(3):
+                    point = &self.points[ends[end]]
+                    mass = sixth * point.height * (4 if end == 1 else 1)
+                    held = min(larger(point.value, limits[0]), limits[1])
+                    total += mass
+                    answers[1] += mass * point.value
+                    answers[2] += mass * held
+                    answers[3] += mass * (held != point.value)
+        if self.unit > NOTHING and total > 0:
+            answers[0] = self.unit + log(total)
+            for k in range(1, 4):
+                answers[k] /= total
 
     cdef inline void open(self, int k, int left, int right) noexcept nogil:
         """A mass of -1 marks it as not yet weighed."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastbn._data.coded import CodedTable
 from fastbn._model.fitting import equal_columns
-from fastbn._model.inference.integration.grid import CELLS, grid_of
+from fastbn._model.inference.integration.grid import CELLS, MOST_HELD, grid_of
 from fastbn._model.inference.integration.panels import BEND, Panels
 from fastbn._model.model import Model
 from fastbn._model.nodes.section import Section
@@ -47,15 +47,17 @@ class Integral:
             sections = [node.section(name, points, known, rows) for node in nodes]
             panels = _panels(sections, log_steps, support.floored(points), rows)
             tolerance = _TAIL_TOLERANCE if is_seen else _TOLERANCE
-            parts = [panels.integrals(low, high, tolerance) for low, high in pairwise(edges)]
-            logs = [own + sum(section.constants for section in sections) for own, _ in parts]
-            means, log_atoms = [own for _, own in parts], np.full(rows, -math.inf)
+            limits = np.column_stack([np.broadcast_to(own, rows) for own in model.nodes[name].limits(known)])
+            parts = [panels.integrals(low, high, limits, tolerance) for low, high in pairwise(edges)]
+            logs, *means = np.swapaxes(parts, 0, 1)
+            logs, log_atoms = logs + sum(section.constants for section in sections), np.full(rows, -math.inf)
             if (atom := model.nodes[name].atom) is not None:
                 log_atoms = sum(node.log_density(known.given(name, np.full(rows, atom))) for node in nodes)
             self.log_totals: Floats = np.logaddexp.reduce([*logs, log_atoms])
-            *logs, log_atoms = np.array([*logs, log_atoms]) - np.nan_to_num(self.log_totals, neginf=0)
+            logs, log_atoms = (own - np.nan_to_num(self.log_totals, neginf=0) for own in (logs, log_atoms))
+        plain, held, moved = np.sum(np.exp(logs) * means, axis=1)
         self.atoms: Floats = np.exp(log_atoms)
-        self.means: Floats = np.sum(np.exp(logs) * means, axis=0) + self.atoms * (atom or 0)
+        self.means: Floats = np.where(moved > MOST_HELD, plain, held) + self.atoms * (atom or 0)
         if is_seen:
             seen, at = known.numbers[name], atom or 0
             sides = np.where([at <= seen, at >= seen], log_atoms, -math.inf)
