@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -42,3 +43,12 @@ def cli(capsys):
         return (stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def linear_model(monkeypatch):
+    """For the tests of the linear model: these calls take it unless they name another."""
+    import fastbn as bn
+
+    for name in ("learn", "score", "fit", "edge_strength"):
+        monkeypatch.setattr(bn, name, partial(getattr(bn, name), model="linear"))

@@ -94,6 +94,7 @@ def test_a_table_too_large_to_build_still_has_a_likelihood():
     "options",
     [{}, {"interventions": "set"}, {"lags": 1, "drop": "set"}, {"columns": ["x", "y"], "missing": "em"}],
 )
+@pytest.mark.usefixtures("linear_model")
 def test_the_likelihood_of_numbers_is_that_of_the_fitted_network(options):
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(2, 200))

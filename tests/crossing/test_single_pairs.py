@@ -31,6 +31,7 @@ def test_a_variable_that_was_set_adds_nothing_to_the_likelihood(cli, tmp_path):
     assert network.predict_proba(rows, "a", interventions="set")[::2, 0] == pytest.approx([1, 3 / 4])
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_a_mixed_network_imputes_labels_that_can_occur_together():
     # Alone, "p" and "u" are each the likeliest, and yet they never meet.
     a, b = "pppppppqqqrr", "vvvvwwwuuuuu"

@@ -33,6 +33,7 @@ def test_each_row_against_its_definition():
             assert row.information == pytest.approx(a + b - both - neither, abs=1e-7)
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_numbers_and_signs():
     rng = np.random.default_rng(0)
     x = rng.normal(size=600)

@@ -19,7 +19,7 @@ from fastbn._scores.definitions import Score
 from fastbn._scores.gaussian.scorer import GaussianScorer
 from fastbn._scores.table import gaussian_parts, source_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
+pytestmark = [pytest.mark.filterwarnings("ignore::fastbn.Note"), pytest.mark.usefixtures("linear_model")]
 
 
 def read(cells, **options):

@@ -70,6 +70,7 @@ def disagreements(dag, data, constraints):
     return tuple(sorted(found))
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_proofs_and_undecided_edges_under_interventions():
     undecided = 0
     for rng in cases(40):
@@ -94,6 +95,7 @@ def test_proofs_and_undecided_edges_under_interventions():
     assert undecided
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_wider_tables_under_interventions():
     """These are counted by levels, and searched first."""
     for rng in cases(3):
@@ -112,6 +114,7 @@ def windows(cells, lags):
     return np.array([own for own in rows if None not in own]).T
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_proofs_of_series_with_holes_and_shuffled_rows():
     for rng in cases(20):
         variables, lags = pick(rng, [(2, 1), (2, 2), (3, 1)])

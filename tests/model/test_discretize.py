@@ -34,6 +34,7 @@ def mixed():
 
 
 @pytest.mark.parametrize("bins", [2, 4, 7])
+@pytest.mark.usefixtures("linear_model")
 def test_each_row_is_the_networks_own_given_the_bins(mixed, bins):
     tables, (x, y, z) = mixed.discretize(bins=bins), map(mixed.regression, "xyz")
     assert (tables.dag, tables.continuous) == (mixed.dag, ())

@@ -57,6 +57,7 @@ def test_a_discrete_chain_follows_the_powers_of_its_matrix():
             assert unrolled[f"a[t+{step}]" if step else "a"] == pytest.approx(answer["a"][step])
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_an_autoregression_follows_its_closed_form():
     for rng in cases(5, "autoregression"):
         history = autoregression(rng, 80)

@@ -24,6 +24,7 @@ def exact_least_squares(child, parents):
     return gram[1:-1, -1].astype(float), float(gram[-1, -1] / len(child)) ** 0.5
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_near_copies_and_totals_equal_exact_least_squares(tmp_path):
     for rng in cases(25, "near copies"):
         a, b, u, v = rng.normal(size=(4, 120))
@@ -64,6 +65,7 @@ def test_a_parent_that_the_others_give_to_within_rounding_adds_nothing():
         assert abs(whole.weights).max() < 2 * abs(less.weights).max()
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_a_group_of_under_three_rows_is_stored_pooled(tmp_path):
     pay = np.append(np.random.default_rng(0).normal(50_000, 9000, 30), [123456.75, 7000.25, 7100.25])
     table = {"job": ["clerk"] * 30 + ["boss", "intern", "intern"], "pay": pay}
@@ -80,6 +82,7 @@ def test_a_group_of_under_three_rows_is_stored_pooled(tmp_path):
     assert means == pytest.approx([everyone, np.append(pay[:30], 1000).mean(), everyone])
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_a_lone_row_cannot_be_found_by_subtraction():
     def stored(secret):
         table = {"job": ["clerk"] * 30 + ["boss"], "pay": [*range(30), secret]}
@@ -97,6 +100,7 @@ def test_a_pickle_is_the_stored_form():
         np.testing.assert_equal(again.conditional(node).to_json(), network.conditional(node).to_json())
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_a_conditional_describes_itself():
     table = {"g": list("pq") * 10, "x": np.arange(20.0), "y": np.arange(20.0) ** 2, "h": list("uuvw") * 5}
     network = bn.fit("[g][x][y|g:x][h|g]", table, continuous=["x", "y"])

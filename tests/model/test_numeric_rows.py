@@ -70,6 +70,7 @@ def test_intervals_hold_their_share_of_fresh_rows():
     assert 0.86 < np.mean(held) < 0.94
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_a_sampled_row_is_noted_repeatable_and_independent_of_the_others():
     rng = np.random.default_rng(0)
     x = rng.normal(size=300)
@@ -127,6 +128,7 @@ def test_a_set_cell_is_no_evidence_of_its_parents(clinic):
 
 
 @pytest.mark.parametrize("continuous", [True, False])
+@pytest.mark.usefixtures("linear_model")
 def test_a_plain_table_is_given_its_lags(tmp_path, continuous):
     rng = np.random.default_rng(0)
     x = np.cumsum(rng.normal(size=60)) if continuous else rng.choice(["p", "q"], 60)

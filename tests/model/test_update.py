@@ -21,6 +21,7 @@ def assert_alike(one, other, tolerance=1e-9, least_sd=0.0):
             np.testing.assert_allclose(*both, rtol=tolerance, atol=tolerance)
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_two_halves_equal_the_whole(tmp_path):
     for rng in cases(14, "update"):
         truth = bn.Network(random_model(rng, *pick(rng, [(4, 0), (0, 4), (3, 3), (3, 2)]), binned=True))

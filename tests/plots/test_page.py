@@ -84,6 +84,7 @@ def random_mixed_network(rng):
     return bn.fit(bn.DAG(edges, names), table, continuous=continuous, ess=20)
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_mixed_networks_are_exact_or_within_their_error(reader):
     for rng in cases(1, "mixed page"):
         network = random_mixed_network(rng)
@@ -114,6 +115,7 @@ def test_mixed_networks_are_exact_or_within_their_error(reader):
                     assert list(numbers[target].values()) == pytest.approx(exact, abs=1e-6)
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_only_what_hangs_on_an_unknown_bin_is_sampled(reader):
     network = bn.fit("[Age][Smoker][LungDisease|Age:Smoker]", bn.read_data(CLINIC, continuous=["Age"]))
     reader.open(network)

@@ -142,6 +142,7 @@ def test_information_between_a_state_and_a_number(reader):
         assert reader.ranking("next") == pytest.approx({other: nats}, abs=1e-3)
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_timestamps_as_they_are_fitted(reader):
     rng = np.random.default_rng(0)
     start, wait = 1.7e9 + rng.uniform(0, 3e7, 5000), rng.normal(60, 15, 5000)

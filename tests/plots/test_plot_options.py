@@ -71,6 +71,7 @@ def test_continuous_and_highlighted_nodes_and_edges_stand_out(network):
     assert network.dag.edges[np.argmax(lines)] == ("Flu", "Fever")
 
 
+@pytest.mark.usefixtures("linear_model")
 def test_edge_labels(network):
     ax = plotted(network, edge_labels={("Flu", "Fever"): "$x$", ("Flu", "Cough"): 1 / 3})
     assert texts(ax)[5:] == ["0.3333", "$x$"]
