@@ -29,12 +29,13 @@ table <- read.csv(given[1], stringsAsFactors = TRUE, check.names = FALSE)
 seconds <- system.time(found <- tabu(table, k = as.numeric(given[2]) * log(nrow(table)) / 2))[["elapsed"]]
 cat(seconds, t(arcs(found)), sep = "\n")
 """
+_BIC = {"score": "bic", "model": "linear"}
 _MEASURED = """
 import json, sys, time
 import fastbn as bn
 data = bn.read_data(sys.argv[1], continuous=True)
 start = time.perf_counter()
-result = bn.learn(data)
+result = bn.learn(data, score="bic", model="linear")
 peak = 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 print(json.dumps([time.perf_counter() - start, peak, result.score, result.optimal, result.notes]))
 """
@@ -81,7 +82,7 @@ def tabu(data: bn.Dataset, penalty: float) -> tuple[float, bn.DAG]:
 
 
 def measured(path: Path) -> tuple[float, float, float, bool, list[str]]:
-    """Default settings in a new process, three times: the median seconds, the peak bytes, and the claims."""
+    """Linear BIC in a new process, three times: the median seconds, the peak bytes, and the claims."""
     found = [json.loads(subprocess.check_output([sys.executable, "-c", _MEASURED, path])) for _ in range(3)]
     return statistics.median(run[0] for run in found), max(run[1] for run in found), *found[0][2:]
 
@@ -91,12 +92,14 @@ def proofs(options: Namespace) -> None:
     import andrey
 
     data = numbers("numeric/chickenpox.csv", 16)
-    ours, (result, *_) = runs(lambda _: bn.learn(data, threads=1), 5)
+    ours, (result, *_) = runs(lambda _: bn.learn(data, **_BIC, threads=1), 5)
     values = matrix(data)
     theirs, (found, *_) = runs(
         lambda _: andrey.exact_search(values, score_func="local_score_BIC_from_cov"), 3
     )
-    shortfall = result.score - bn.score(dag_of(found.structure.to_numpy() == _TAIL, data.variables), data)
+    shortfall = result.score - bn.score(
+        dag_of(found.structure.to_numpy() == _TAIL, data.variables), data, **_BIC
+    )
     is_met = result.optimal and shortfall > -CLOSE and theirs > 50 * ours
     print(f"  16 of chickenpox: {ours:.3f} s against {theirs:.2f} s, {theirs / ours:.0f}x: {verdict(is_met)}")
     known = {row["table"]: float(row["optimum"]) for row in reference("numeric_optima.csv")}
@@ -105,14 +108,14 @@ def proofs(options: Namespace) -> None:
     ):
         seconds, peak, score, optimal, _ = measured(SHARED / "data" / table)
         is_met = optimal and abs(score - known[table]) < CLOSE and peak < 2e9
-        print(f"  {stem(table)}, default settings: {seconds:.2f} s, {peak / 1e6:.0f} MB: {verdict(is_met)}")
+        print(f"  {stem(table)}: {seconds:.2f} s, {peak / 1e6:.0f} MB: {verdict(is_met)}")
 
 
 def soonest(data: bn.Dataset, score: float, allowed: float, **options: object) -> tuple[float, float]:
     """The median score of five seeds in `allowed` seconds, and the least halving that reaches `score`."""
 
     def reached(limit: float) -> tuple[float, float]:
-        search = partial(bn.learn, data, method="search", threads=1, time_limit=limit, **options)
+        search = partial(bn.learn, data, **_BIC, method="search", threads=1, time_limit=limit, **options)
         seconds, results = runs(lambda seed: search(seed=seed), 5)
         return statistics.median(result.score for result in results), seconds
 
@@ -138,9 +141,10 @@ def search(options: Namespace) -> None:
         flop = partial(flopsearch.flop, matrix(data), 2.0, restarts=2 if len(data.variables) >= 200 else 20)
         theirs, graphs = runs(lambda _, flop=flop: flop(), 5)
         dags = sorted(
-            (dag_of(graph, data.variables) for graph in graphs), key=lambda d: bn.score(d, data, penalty=2)
+            (dag_of(graph, data.variables) for graph in graphs),
+            key=lambda d: bn.score(d, data, **_BIC, penalty=2),
         )
-        target = bn.score(dags[2], data, penalty=2)
+        target = bn.score(dags[2], data, **_BIC, penalty=2)
         best, seconds = soonest(data, target, 0.48 * theirs, penalty=2)
         print(
             f"{stem(row['table'])}: FLOP {target:.3f} in {theirs:.2f} s; ours {best - target:+.3f} in half "
@@ -156,12 +160,12 @@ def truth(row: dict[str, str], data: bn.Dataset) -> bn.DAG:
 
 
 def distances(options: Namespace) -> None:
-    """penalty=2, with default settings: the best known score, and each tool's distance to the true class"""
+    """penalty=2: the best known score, and each tool's distance to the true class"""
     import andrey
 
     for row in filter(lambda row: options.wants(row["table"]), reference("numeric_best_known.csv")):
         data = numbers(row["table"])
-        result, true = bn.learn(data, penalty=2), truth(row, data)
+        result, true = bn.learn(data, **_BIC, penalty=2), truth(row, data)
         gain = result.score - float(row["best_known_bic"])
         boss = andrey.boss(matrix(data), score_func="local_score_BIC_from_cov", lambda_value=2.0, seed=0)
         print(
@@ -195,7 +199,7 @@ def mixed(options: Namespace) -> None:
     """50 columns, half of them discrete, and 10,000 rows (target: tabu's network in a tenth of its time)"""
     data = bn.read_data(simulated(50, 10_000, 2), continuous=True)
     theirs, dag = sorted((tabu(data, 1) for _ in range(3)), key=lambda run: run[0])[1]
-    target = bn.score(dag, data)
+    target = bn.score(dag, data, **_BIC)
     best, seconds = soonest(data, target, 0.09 * theirs)
     print(
         f"tabu {target:.1f} in {theirs:.1f} s; ours {best - target:+.1f} in a tenth of that, and "
@@ -205,7 +209,7 @@ def mixed(options: Namespace) -> None:
 
 
 def wide(options: Namespace) -> None:
-    """1,000 columns and 1,000 rows, with default settings (target: finished within 60 s and 2 GB)"""
+    """1,000 columns and 1,000 rows (target: finished within 60 s and 2 GB)"""
     with tempfile.TemporaryDirectory() as folder:
         bn.read_data(simulated(1000, 1000, None), continuous=True).save(path := Path(folder, "wide.csv"))
         seconds, peak, _, _, notes = measured(path)

@@ -37,6 +37,9 @@ cat(seconds, t(arcs(found)), "\n")
 PEERS = ("bnlearn hc", "bnlearn tabu", "pyagrum hc", "pgmpy hc")
 
 
+LABELS = {"continuous": False, "na_values": []}  # as the reference values read a table
+
+
 @dataclass(frozen=True)
 class Run:
     seconds: float
@@ -55,7 +58,7 @@ def stem(table: str) -> str:
 
 @cache
 def read(table: str) -> bn.Dataset:
-    return bn.read_data(SHARED / "data" / table, drop=["animal"] if stem(table) == "zoo" else None)
+    return bn.read_data(SHARED / "data" / table, **LABELS, drop=["animal"] if stem(table) == "zoo" else None)
 
 
 def verdict(is_met: bool) -> str:
@@ -73,7 +76,7 @@ def timed(data: object, repeats: int = 1, **options: object) -> tuple[float, bn.
 
 
 def in_child(path: Path, baseline: Path | None = None, **options: object) -> dict:
-    """`learn` in a new process: its seconds, claims and peak bytes, the interpreter and table included.
+    """`learn` by BIC in a new process: its seconds, claims and peak bytes, the interpreter and table included.
 
     With `baseline`, it is that of the built source tree there.
     """
@@ -147,7 +150,7 @@ def _run_peer_once(peer: str, data: bn.Dataset, patience: float) -> Run | None:
         return None
     seconds, *ends = answer.result().split()
     dag = bn.DAG([(names[a], names[b]) for a, b in zip(ends[::2], ends[1::2], strict=True)], data.variables)
-    return Run(float(seconds), bn.score(dag, data), dag)
+    return Run(float(seconds), bn.score(dag, data, score="bic"), dag)
 
 
 def main(description: str, sections: dict[str, Callable[[argparse.Namespace], None]]) -> None:
@@ -201,7 +204,10 @@ def _child(tool: str, path: str, options: str = "{}") -> None:
                 importlib.import_module(module)
 
         bn.learn({"A": ["a", "b"] * 9, "B": ["a", "b"] * 9})
-        seconds, result = timed(path if path.endswith(".jkl") else bn.read_data(path), **json.loads(options))
+        asked = json.loads(options)
+        if not path.endswith(".jkl"):
+            path, asked = bn.read_data(path, **LABELS), {"score": "bic", **asked}
+        seconds, result = timed(path, **asked)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         if (status := Path("/proc/self/status")).exists():  # Linux's ru_maxrss starts at the parent's size
             peak = 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])

@@ -37,7 +37,7 @@ def peers(options: Namespace) -> None:
     known = {row["table"]: float(row["best_known_bic"]) for row in reference("best_known.csv")}
     for table, peer, target in filter(lambda race: options.wants(race[0]), RACES):
         seconds, result = timed(
-            read(table), options.repeats, method="exact", time_limit=options.patience or PATIENCE
+            read(table), options.repeats, score="bic", method="exact", time_limit=options.patience or PATIENCE
         )
         gain = result.score - known[table]
         is_met = result.optimal and gain >= -CLOSE
@@ -95,7 +95,7 @@ def rows(options: Namespace) -> None:
     network, times = bn.load(SHARED / "data/networks/alarm.bif"), []
 
     def count(data: bn.Dataset) -> None:
-        counter = Counter(data, Score("bic"))
+        counter = Counter(data._table, Score("bic"))
         counter.records.prepare(np.zeros(1, np.int32))
         everyone = range(len(counter.names))
         for child in everyone:
@@ -163,13 +163,34 @@ def small(options: Namespace) -> None:
     """child proved in at most twice the time of bnlearn's tabu"""
     data = read("sampled/child.csv")
     turns = [
-        (timed(data, method="exact")[0], run_peer("bnlearn tabu", data, PATIENCE, 1))
+        (timed(data, score="bic", method="exact")[0], run_peer("bnlearn tabu", data, PATIENCE, 1))
         for _ in range(options.repeats)
     ]
     seconds, runs = zip(*turns, strict=True)
     if all(runs):
         ours, theirs = statistics.median(seconds), statistics.median(run.seconds for run in runs)
         print(f"  {ours:.3f} s against {theirs:.3f} s: {ours / theirs:.2f}x ({verdict(ours <= 2 * theirs)})")
+
+
+def default(options: Namespace) -> None:
+    """proofs under ebic against those under bic, on one thread (target: no slower)"""
+    caps = {"insurance": 4, "water": 4, "alarm": 4, "hailfinder-5000": 3, "hepar2-500": 3, "child": None}
+    proofs = [(f"sampled/{name}.csv", cap) for name, cap in caps.items()]
+    proofs += [("real/nltcs.train.csv", None), ("real/mushroom.csv", None), ("numeric/random-20.csv", None)]
+    ratios = []
+    for table, cap in filter(lambda proof: options.wants(proof[0]), proofs):
+        data = bn.read_data(SHARED / "data" / table, continuous="numeric" in table)
+        asked = {"method": "exact", "model": "linear", "max_parents": cap}
+        turns = [
+            [timed(data, score=score, **asked)[0] for score in ("ebic", "bic")]
+            for _ in range(options.repeats)
+        ]
+        ebic, bic = map(statistics.median, zip(*turns, strict=True))
+        ratios.append(ebic / bic)
+        print(f"  {stem(table)}, max_parents={cap}: {ebic:.3f} s against {bic:.3f} s, {ratios[-1]:.2f}")
+    print(
+        f"  geometric mean {statistics.geometric_mean(ratios):.2f}, most {max(ratios):.2f}: {verdict(max(ratios) <= 1)}"
+    )
 
 
 def deepest(name: str, seconds: float, repeats: int) -> float:
@@ -195,5 +216,5 @@ def frontier(options: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    sections = (peers, rows, gobnilp, optima, bounds, speed, small, depth, frontier)
+    sections = (peers, rows, gobnilp, optima, bounds, speed, small, default, depth, frontier)
     main(__doc__, {section.__name__: section for section in sections})

@@ -34,6 +34,7 @@ def workloads():
     network = bn.load(DATA / "networks/alarm.bif")
     rows, evidence = network.sample(20_000, seed=0), {"BP": "LOW", "CVP": "HIGH", "HR": "HIGH"}
     command = [sys.executable, "-m", "fastbn", "learn", PROJECT / "examples/clinic.csv"]
+    bic = {"score": "bic", "threads": 1}
     return {
         "study": lambda: run(threads=1),
         "read": lambda: bn.read_data(DATA / "sampled/hailfinder.csv"),
@@ -41,17 +42,17 @@ def workloads():
         "1000 queries": lambda: [network.query("LVFAILURE", evidence=evidence) for _ in range(1000)],
         "predict": lambda: network.predict(rows, "LVFAILURE"),
         "command": lambda: subprocess.run(command, capture_output=True, check=True),
-        "prove coronary": lambda: bn.learn(coronary, threads=1),
-        "prove zoo": lambda: bn.learn(zoo, threads=1),
-        "prove nltcs": lambda: bn.learn(nltcs, threads=1),
-        "prove child": lambda: bn.learn(child, threads=1),
-        "prove water": lambda: bn.learn(water, max_parents=4, threads=1),
-        "search alarm": lambda: bn.learn(alarm, method="search", threads=1),
+        "prove coronary": lambda: bn.learn(coronary, **bic),
+        "prove zoo": lambda: bn.learn(zoo, **bic),
+        "prove nltcs": lambda: bn.learn(nltcs, **bic),
+        "prove child": lambda: bn.learn(child, **bic),
+        "prove water": lambda: bn.learn(water, max_parents=4, **bic),
+        "search alarm": lambda: bn.learn(alarm, method="search", **bic),
         "score file": lambda: bn.learn(next(DATA.glob("parent-sets/child*")), threads=1),
         "bootstrap": lambda: bn.edge_confidence(alarm, replicates=20, threads=1),
         "posterior": lambda: bn.edge_confidence(nltcs, method="posterior", threads=1),
         "compare": lambda: bn.compare_scores(coronary, threads=1),
-        "em": lambda: bn.learn(gaps, threads=1),
+        "em": lambda: bn.learn(gaps, **bic),
     }
 
 

@@ -51,8 +51,10 @@ def tables(options: Namespace) -> list[dict[str, str]]:
 
 def search(data: bn.Dataset, time_limit: float | None = None, repeats: int = 1, **options: object) -> Run:
     """Every run is also held to its time limit and to a fresh score."""
-    seconds, result = timed(data, repeats, **{"method": "search", "time_limit": time_limit, **options})
-    if result.score != bn.score(result.dag, data):
+    seconds, result = timed(
+        data, repeats, **{"score": "bic", "method": "search", "time_limit": time_limit, **options}
+    )
+    if result.score != bn.score(result.dag, data, score="bic"):
         print(f"    MISSED: the reported score {result.score} is not that of the network")
     if time_limit is not None and seconds > max(1.1 * time_limit, time_limit + 0.1):
         print(f"    MISSED: {seconds:.3f} s under a time limit of {time_limit:.3f} s")
@@ -140,7 +142,7 @@ def wide(options: Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         (data := network.sample(5000, seed=0)).save(path := Path(folder, "munin.parquet"))
         (run,) = median_runs(path, options.repeats, {"method": "search", "time_limit": options.patience})
-        truth = bn.score(network.dag, bn.read_data(path))
+        truth = bn.score(network.dag, bn.read_data(path), score="bic")
     is_finished = not any("time limit" in note for note in run["notes"])
     print(
         f"  {len(data.variables):,} variables: {run['seconds']:.1f} s, {run['bytes'] / 1e6:,.0f} MB, "
@@ -197,7 +199,9 @@ def fresh(options: Namespace) -> None:
                 network.sample(rows, seed=rows).save(path := Path(folder, "sample.parquet"))
                 data = bn.read_data(path)
                 ours, *others = (search(data, seed=seed, threads=None).score for seed in SEEDS)
-                others.append(bn.learn(data, time_limit=options.patience or PATIENCE, seed=3).score)
+                others.append(
+                    bn.learn(data, score="bic", time_limit=options.patience or PATIENCE, seed=3).score
+                )
                 if options.baseline:
                     others.append(in_child(path, options.baseline, method="search", threads=None)["score"])
                 is_best.append(ours >= max(others) - CLOSE)
