@@ -27,6 +27,7 @@ from fastbn._cli.read_options import _names
     help="A label of your own. Repeatable.",
 )
 @click.option("--summary", is_flag=True, help="With lags: one node a variable, and the lags on the edges.")
+@click.option("--curves", metavar="V", help="Draw how this variable depends on each parent, with a band.")
 def command(
     network: str,
     output: str,

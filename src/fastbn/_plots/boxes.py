@@ -8,9 +8,10 @@ from matplotlib.patches import FancyBboxPatch, Rectangle
 
 from fastbn._model.distribution import Distribution
 from fastbn._model.questions.answers import Answer, Sampled
+from fastbn._plots.figures import INTERVAL
 from fastbn._plots.geometry import Point
 from fastbn._plots.pen import NAME_SIZE, QUIET, SMALL_SIZE, Font, Pen, wrapped
-from fastbn._plots.picture import INTERVAL, Picture
+from fastbn._plots.picture import Picture
 
 # Each kind's fill and border, by its key in the legend.
 LOOKS: Mapping[str, Mapping[str, Any]] = {

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from fastbn._plots.curves import draw_curves, fill_with_curves
 from fastbn._plots.figures import (
     PICTURE_SUFFIXES,
     check_axes,
@@ -23,6 +24,8 @@ def draw(picture: Picture, ax: "Axes | None" = None) -> "Axes":
     """Draw to fit `ax`, or else on a new pyplot figure of the picture's own size."""
     from fastbn._plots.drawing import Drawing
 
+    if picture.curves:
+        return draw_curves(picture.curves, ax)
     check_axes(ax)
     drawing = Drawing(picture)
     if ax is None:
@@ -49,6 +52,10 @@ def _figure(picture: Picture) -> "Figure":
 
     from fastbn._plots.drawing import Drawing
 
-    drawing, figure = Drawing(picture), Figure()
-    drawing.draw(drawing.fill(figure))
+    figure = Figure()
+    if picture.curves:
+        fill_with_curves(figure, picture.curves)
+    else:
+        drawing = Drawing(picture)
+        drawing.draw(drawing.fill(figure))
     return figure

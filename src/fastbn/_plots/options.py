@@ -10,11 +10,13 @@ from fastbn._graph.steps import time_steps
 from fastbn._model.questions import posteriors
 from fastbn._model.questions.case import Case, Subject
 from fastbn._model.signs import edge_sign
+from fastbn._plots.curves import curves_of
 from fastbn._plots.picture import Finding, Picture
 from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError, note
 
 SIGN_MARKS = {"+": "+", "-": "−", "mixed": "±"}
+_OF_THE_GRAPH = ("marginals", "around", "highlight", "edge_labels")
 
 EdgeLabels = str | Mapping[Edge, object] | None
 
@@ -26,6 +28,7 @@ class PageOptions(TypedDict, total=False):
     depth: int
     highlight: str | Iterable[str | Edge]
     edge_labels: EdgeLabels
+    curves: str | None
 
 
 class PlotOptions(PageOptions, total=False):
@@ -38,7 +41,7 @@ def needs_tables(options: PlotOptions) -> list[str]:
     """The options in use that a structure alone cannot serve."""
     given: Mapping[str, object] = options
     names = ["marginals"] if options.get("marginals") else []
-    names += [name for name in ("evidence", "likelihood", "do") if given.get(name) is not None]
+    names += [name for name in ("evidence", "likelihood", "do", "curves") if given.get(name) is not None]
     return [*names, "edge_labels"] if isinstance(options.get("edge_labels"), str) else names
 
 
@@ -70,6 +73,13 @@ def with_options(picture: Picture, network: Subject | None, options: PlotOptions
     if summary:
         raise InputError(f"A summary has no node for each step, so it cannot show {asked[0]}. Leave one out.")
     case = Case(network, options.get("evidence"), options.get("likelihood"), options.get("do"))
+    if (variable := options.get("curves")) is not None:
+        graphical = [key for key in _OF_THE_GRAPH if options.get(key)]
+        if bars and graphical:
+            raise InputError(
+                f"A figure of curves has no graph, so it cannot show {graphical[0]}. Leave one out."
+            )
+        picture, bars = replace(picture, curves=curves_of(case, variable)), False
     answers = posteriors.marginals(case) if bars else {}
     for message in dict.fromkeys(case.notes):
         note(message)

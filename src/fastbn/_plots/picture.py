@@ -8,8 +8,7 @@ from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
 from fastbn._model.model import Model
 from fastbn._model.questions.answers import Answer
-
-INTERVAL = (0.05, 0.95)  # the quantiles that bound a continuous variable's interval
+from fastbn._plots.dependence import Dependence
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,7 @@ class Picture:
     around: Sequence[str] = ()
     depth: int = 1
     summary: bool = False
+    curves: Dependence | None = None
 
     @classmethod
     def of(cls, model: Model) -> "Picture":

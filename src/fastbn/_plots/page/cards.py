@@ -8,7 +8,7 @@ _NAME_FONT, _LABEL_FONT = 15.0, 13.0  # the first is 14, and bold
 _NAME_LINE, _MOST_NAME_LINES, _HEADING_PADDING = 17, 6, 7
 _ROW, _MOST_ROWS, _BODY_PADDING = 24, 12.5, 4  # half a row shows that the rest can be scrolled to
 _NUMBERS = 104  # beside a label: the change, the percentage and the padding
-_CONTINUOUS = (168, 86)
+_CONTINUOUS = (168, 100)
 _BOX = 27  # under the states of a binned variable, to type a value in
 _WIDEST_NAME, _WIDEST = 210, 340
 

@@ -10,17 +10,22 @@ from fastbn._data.coding import Coding
 from fastbn._graph.dag import topological_order
 from fastbn._model.distribution import Distribution, mixture
 from fastbn._model.model import Model
+from fastbn._model.nodes.values import Values
 from fastbn._model.questions.answers import Answer, Sampled
 from fastbn._model.questions.case import Subject
+from fastbn._model.support import Support
 from fastbn._plots.diagram import Diagram
+from fastbn._plots.figures import INTERVAL
 from fastbn._plots.geometry import Point
 from fastbn._plots.page.cards import card_size
+from fastbn._plots.page.charts import charts
 from fastbn._plots.page.kinds import stored
 from fastbn._plots.page.priors import priors
-from fastbn._plots.picture import INTERVAL, Picture
+from fastbn._plots.picture import Picture
 from fastbn._runtime.errors import LimitError
 
 MOST_NUMBERS = 2_000_000  # in all the tables: about 40 MB of text
+_DRAWS, _SHAPE = 20_000, 400  # of a lagged number, and the quantiles of those that show its density
 _SPREAD = 1.2  # pixels to a point of the layout, whose gaps are meant for smaller boxes
 
 Json = dict[str, Any]
@@ -37,15 +42,18 @@ def content(network: Subject, picture: Picture) -> Json:
     )
     complete = size <= MOST_NUMBERS
     diagram = Diagram.of(replace(picture, around=()))  # the page finds neighbourhoods by itself
+    curves = charts(network) if complete else {}
     variables = {
         node: {
             "name": node,
             "parents": [number[parent] for parent in model.dag.parents(node)],
             "highlight": node in diagram.highlight,
             "conditional": conditionals[node] if complete else None,
+            "words": "" if own.factors() or own.linear() else own.words(),
+            "dependence": curves.get(node),
             **_variable(model, node),
         }
-        for node in order
+        for node, own in ((node, model.nodes[node]) for node in order)
     }
     starts = {node: _value(variables[node]) for node in model.lagged}
     answers = priors(network, starts, complete)
@@ -66,12 +74,18 @@ def content(network: Subject, picture: Picture) -> Json:
 def _variable(model: Model, node: str) -> Json:
     coding, is_continuous = model.codings[node], node in model.continuous
     states, entry = () if is_continuous else coding.labels, _entry(coding, is_continuous)
+    support = model.supports.get(node, Support())
     is_seen_in_bins = is_continuous and any(model.nodes[c].factors() for c in model.dag.children(node))
     return {
         "states": states,
         "size": len(coding.labels),
         "cuts": (is_seen_in_bins and coding.cuts) or (),
         "entry": entry,
+        "support": {
+            "least": support.least if support.least > -np.inf else None,
+            "whole": support.is_whole,
+            "atom": support.atom,
+        },
         "box": card_size(node, states, entry is not None),
         **(_typical(model, node) if node in model.lagged else {"start": None, "usual": None}),
     }
@@ -81,9 +95,18 @@ def _typical(model: Model, lag: str) -> Json:
     """The value that a lagged variable starts at, and how a continuous one was spread."""
     if lag not in model.continuous:
         return {"start": int(model.tables[lag].argmax()), "usual": None}
-    line = model.regressions[lag]
-    usual = mixture([1], line.intercept, line.sd)
-    return {"start": round(usual.mean, 2 - int(np.log10(usual.sd) // 1)), "usual": _answer(usual)}
+    node, support = model.nodes[lag], model.supports.get(lag, Support())
+    draws = support.floored(node.draw(Values(model.codings), (_DRAWS,), np.random.default_rng(0)))
+    start, sd, ends = np.quantile(draws, 0.5, method="nearest"), draws.std(), np.quantile(draws, INTERVAL)
+    if line := node.linear():
+        normal = mixture([1], line.intercept, line.sd)
+        start, sd, ends = normal.mean, normal.sd, np.array([normal.quantile(level) for level in INTERVAL])
+    if start != node.atom:
+        start = round(float(start), 2 - int(np.log10(min(sd, np.ptp(ends)) or 1) // 1))
+    low, high = support.nearest(ends)
+    shape = np.quantile(draws, (np.arange(_SHAPE) + 0.5) / _SHAPE, method="nearest")
+    usual = {"mean": draws.mean(), "sd": sd, "low": low, "high": high, "draws": shape}
+    return {"start": float(support.nearest(np.array(start))), "usual": usual}
 
 
 def _entry(coding: Coding, is_continuous: bool) -> Json | None:
@@ -136,4 +159,6 @@ def _opening(picture: Picture) -> Json:
     saved: Json = {}
     for node, finding in picture.findings.items():
         saved.setdefault("set" if finding.kind == "set" else "observe", []).append((node, finding.value))
+    if picture.curves:
+        saved["selected"] = picture.curves.variable
     return saved | ({"around": picture.around, "depth": picture.depth} if picture.around else {})

@@ -1,32 +1,31 @@
 """The page as one text: the template, with the style, the script and a network put into it."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import Any
 
 import numpy as np
 
 from fastbn._model.questions.case import Subject
 from fastbn._plots.page.content import content
-from fastbn._plots.page.kinds import KINDS, has_script
-from fastbn._plots.picture import Finding, Picture
+from fastbn._plots.page.kinds import KINDS
+from fastbn._plots.picture import Picture
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted
 
 PAGE_SUFFIXES = (".html", ".htm")
 
-_MOST_BINS, _BINNED_CELLS = 8, 20_000  # for a network with a node that no script can show
 _STYLES = ("view/frame.css", "view/graph.css")
 # They share one scope, in which tsc checks them too. Each comes after those that it needs as it loads.
 _SCRIPTS = (
-    *(f"inference/{name}.js" for name in ("network", "tree", "gaussian")),
-    *(f"nodes/{name}.js" for name in (*KINDS, "kinds")),
-    *(f"inference/{name}.js" for name in ("plan", "sampling", "posterior", "information", "advice")),
-    *(f"view/{name}.js" for name in ("elements", "entry", "link", "cards", "arrange", "viewport", "graph")),
-    *(f"view/{name}.js" for name in ("details", "findings", "target", "toolbar", "main")),
+    *(f"inference/{name}.js" for name in ("network", "tree", "gaussian", "support")),
+    *(f"nodes/{name}.js" for name in ("forms", *KINDS, "kinds")),
+    *(f"inference/{name}.js" for name in ("plan", "steering", "sampling", "posterior")),
+    *(f"inference/{name}.js" for name in ("information", "advice")),
+    *(f"view/{name}.js" for name in ("elements", "entry", "link", "density", "cards", "arrange", "viewport")),
+    *(f"view/{name}.js" for name in ("graph", "curves", "details", "findings", "target", "toolbar", "main")),
 )
 
 
@@ -38,9 +37,6 @@ def page(
     if not dag.nodes:
         raise InputError("The network has no variables, so there is nothing to explore.")
     subtitle = headline or f"{counted(len(dag.nodes), 'variable')}, {counted(len(dag.edges), 'edge')}"
-    if not all(map(has_script, network._model.nodes.values())):
-        network, picture = _binned(network, picture)
-        subtitle += ". Numbers are shown in bins, so the answers are approximate."
     stored = json.dumps(
         content(network, picture), separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist
     )
@@ -53,18 +49,6 @@ def page(
         report=report,
     )
     return text.encode(errors="replace").decode()  # a title or a report may hold half a surrogate pair
-
-
-def _binned(network: Any, picture: Picture) -> tuple[Subject, Picture]:
-    """With as many bins as leave the tables small."""
-    model = network._model
-    width = max(sum(member in model.continuous for member in node.family) for node in model.nodes.values())
-    binned = network.discretize(max(min(int(_BINNED_CELLS ** (1 / max(width, 1))), _MOST_BINS), 2))
-    findings = dict(picture.findings)
-    for node in findings.keys() & model.continuous.keys():
-        coding = binned._model.codings[node]
-        findings[node] = Finding(findings[node].kind, coding.labels[coding.code(findings[node].value)])
-    return binned, replace(picture, findings=findings, continuous=())
 
 
 def _source(name: str) -> str:

@@ -6,8 +6,15 @@ from typing import Any
 import numpy as np
 
 from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.curved import CurvedNode
+from fastbn._model.nodes.flexible import FlexibleNode
+from fastbn._model.nodes.logistic import LogisticNode
+from fastbn._model.nodes.point_mass import PointMassNode
+from fastbn._model.nodes.stored_forms import form_json
 
 Stored = dict[str, Any]  # JSON values and arrays
+
+_STEP, _REACH = 1 / 16, 8  # of the standard normal, along which Student's quantiles are listed
 
 
 def _table(node: Conditional) -> Stored | None:
@@ -35,16 +42,31 @@ def _noisy_max(node: Conditional) -> Stored | None:
     return {"rising": rising, "leak": alone[()], "alone": [alone[parent,] for parent in node.parents]}
 
 
+def _flexible(kind: type[FlexibleNode]) -> Callable[[Conditional], Stored | None]:
+    def fields_of(node: Conditional) -> Stored | None:
+        if not isinstance(node, kind):
+            return None
+        fields = {"form": form_json(node.form), "positive": list(node._positive)}
+        noise = getattr(getattr(node.form, "rest", node.form), "noise", None)
+        if noise and noise.degrees:
+            from scipy.special import ndtr, stdtrit
+
+            angles = -np.arcsinh(stdtrit(noise.degrees, ndtr(-np.arange(0, _REACH, _STEP))))
+            fields |= {"angles": angles.round(6), "step": _STEP}
+        return fields
+
+    return fields_of
+
+
 # By the name of the script. A node is the first that takes it, so one with a closed form is exact.
 KINDS: dict[str, Callable[[Conditional], Stored | None]] = {
     "table": _table,
     "regression": _regression,
     "noisy_max": _noisy_max,
+    "curved": _flexible(CurvedNode),
+    "logistic": _flexible(LogisticNode),
+    "point_mass": _flexible(PointMassNode),
 }
-
-
-def has_script(node: Conditional) -> bool:
-    return any(fields_of(node) is not None for fields_of in KINDS.values())
 
 
 def stored(node: Conditional) -> Stored:

@@ -17,13 +17,41 @@ interface Variable {
   /** A lagged variable is always given, and this is its first value. */
   start: number | null;
   /** A lagged continuous variable: how its values were spread in the table. */
-  usual: Answer | null;
+  usual: Partial<Answer> | null;
   /** Null if nothing can be typed for it. */
   entry: Entry | null;
   /** The card's width and height, and the height of its heading. */
   box: [number, number, number];
   highlight: boolean;
+  /** Continuous: no value is below `least`, unless it is the `atom`, which has a chance of its own. */
+  support: { least: number | null; whole: boolean; atom: number | null };
+  /** What its conditional is, if that has no `definition`. */
+  words: string;
+  dependence: Dependence | null;
 }
+
+/** As in dependence.py, with a panel for each parent. */
+interface Dependence {
+  caption: string;
+  lines: string[];
+  panels: { places: number[]; labels: string[]; lines: number[][]; band: number[][] }[];
+}
+
+// The forms of _scores/flexible/, without the fields that are at their defaults.
+type Scale = { kind?: string } & Partial<Record<"power" | "centre" | "unit" | "low" | "high", number>>;
+type Term = { scale?: Scale } & Partial<
+  Record<"centre" | "slope" | "height" | "scaled_slope" | "mass" | "at_mass", number> &
+    Record<"heights" | "knots" | "bends" | "within" | "trusted", number[]>
+>;
+type Predictor = { intercept: number; terms: Record<string, Term> };
+type Fits<Fit> = { pooled: Fit; by?: string[]; separate?: [number[], Fit][] };
+type LogisticForm = { states: number[]; rare: number[]; fits: Fits<Predictor[]> };
+interface RegressionForm {
+  scale: Scale;
+  noise: Partial<Record<"skew" | "tail" | "degrees" | "shift" | "stretch", number>>;
+  fits: Fits<{ predictor: Predictor; spread: number }>;
+}
+type StoredRegression = { form: RegressionForm; positive: string[]; angles: number[]; step: number };
 
 /** How to read what is typed for a continuous or a binned variable. Dates and times are in seconds. */
 interface Entry {
@@ -42,15 +70,16 @@ interface Entry {
 interface Conditional {
   /** `columns[p][i]` is the value of parent p in sample i. A density may lack a constant factor. */
   sampler(columns: Float64Array[]): {
-    draw(i: number, uniform: () => number): number;
+    /** A number rises with `normal`, which is its own standard normal, so that steering.js can steer it. */
+    draw(i: number, uniform: () => number, normal: number): number;
     logDensity(i: number, value: number): number;
   };
   /** Discrete: tables with no negative entry, whose product is its own once hidden variables are summed out. */
   factors?: Table[];
   /** Linear Gaussian: the intercept, the sd and the continuous parents' weights. */
   line?(stateOf: (v: number) => number): number[];
-  /** What the panel shows of it. */
-  definition(usual: Answer[]): Definition;
+  /** What the panel shows of it, in place of its `words`. */
+  definition?(usual: Answer[]): Definition;
 }
 
 /** A table. Each row has a label under each of `heads`, and then a cell under each of `columns`. */
@@ -119,6 +148,8 @@ interface Answer {
   probabilities: number[];
   /** An exact continuous answer is a mixture of these. */
   normals: Normal[];
+  /** A sampled one has these, in rising order and of equal weight. */
+  draws: Float64Array | number[];
   mean: number;
   sd: number;
   low: number;

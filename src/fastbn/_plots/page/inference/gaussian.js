@@ -71,15 +71,20 @@ function normalCdf(z) {
 /** @param {Normal[]} all */
 function mixture(all) {
   const normals = all.filter(({ weight }) => weight > 0);
-  const origin = normals[0].mean; // the weights' rounding must not scale a timestamp
-  const mean = origin + sum(normals.map((n) => n.weight * (n.mean - origin)));
-  const sd = Math.sqrt(sum(normals.map((n) => n.weight * (n.sd ** 2 + (n.mean - mean) ** 2))));
-  const [low, high] = [TAIL, 1 - TAIL].map((level) => mixtureQuantile({ normals, mean, sd }, level));
-  return answerOf({ normals, mean, sd, low, high });
+  const [low, high] = [TAIL, 1 - TAIL].map((level) => mixtureQuantile(normals, level));
+  return answerOf({ normals, ...mixtureMoments(normals), low, high });
 }
 
-/** @param {{normals: Normal[], mean: number, sd: number}} answer @param {number} level */
-function mixtureQuantile({ normals, mean, sd }, level) {
+/** @param {Normal[]} normals */
+function mixtureMoments(normals) {
+  const origin = normals[0].mean; // the weights' rounding must not scale a timestamp
+  const mean = origin + sum(normals.map((n) => n.weight * (n.mean - origin)));
+  return { mean, sd: Math.sqrt(sum(normals.map((n) => n.weight * (n.sd ** 2 + (n.mean - mean) ** 2)))) };
+}
+
+/** @param {Normal[]} normals @param {number} level */
+function mixtureQuantile(normals, level) {
+  const { mean, sd } = mixtureMoments(normals);
   const finest = 1e-10 * Math.max(1e-6 * sd, Math.min(...normals.map((n) => n.sd)));
   let x = 0; // from the mean. Chebyshev's inequality bounds it.
   for (let step = sd / Math.sqrt(Math.min(level, 1 - level)) / 2; step > finest; step /= 2) {

@@ -58,7 +58,7 @@ async function integrated({ breathe, findings, answers, target }, others) {
   /** @type {Map<number, {weight: number, answer: Answer}[]>} */
   const given = new Map(usable(own) ? others.map((v) => [v, []]) : []);
   const cases = isContinuous(target)
-    ? grid.map(({ z, weight }) => ({ value: given.size && mixtureQuantile(own, normalCdf(z)), weight }))
+    ? grid.map(({ z, weight }) => ({ value: given.size && mixtureQuantile(own.normals, normalCdf(z)), weight }))
     : own.probabilities.map((weight, value) => ({ value, weight }));
   for (const { value, weight } of cases) {
     if (!given.size || !weight) continue;
@@ -128,7 +128,8 @@ function fromSamples({ findings, target }, others) {
   /** @param {number} v */
   const coded = (v) => {
     if (!isContinuous(v)) return { size: variables[v].size, codes: columns[v] };
-    const cuts = quantiles(columns[v], weights, OCTILES);
+    const draws = sortedDraws(columns[v], weights);
+    const cuts = [...new Set(OCTILES.map((level) => draws[Math.floor(level * draws.length)]))];
     return {
       size: cuts.length + 1,
       codes: columns[v].map((x) => cuts.reduce((n, cut) => n + Number(cut < x), 0)),

@@ -70,6 +70,7 @@ const continuousParents = variables.map(({ parents }) => parents.filter(isContin
 const answerOf = (fields) => ({
   probabilities: [],
   normals: [],
+  draws: [],
   mean: 0,
   sd: 0,
   low: 0,

@@ -15,6 +15,7 @@ function infer(findings) {
   if (!content.complete) return "too large";
   const answers = exactAnswers(findings);
   if (!answers) return "impossible";
+  answers.forEach((answer, v) => (answers[v] = isContinuous(v) ? supported(v, answer) : answer));
   for (const [v, { value }] of findings) answers[v] = certainty(v, value);
   const rest = everyVariable.filter((v) => !answers[v]);
   if (!rest.length) return { answers, samples: 0, effective: 0 };

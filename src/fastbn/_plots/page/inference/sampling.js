@@ -1,11 +1,13 @@
 // Likelihood weighting (Fung and Chang 1989; Shachter and Peot 1989), for what has no exact answer.
 
-const SAMPLES = Math.round(Math.min(50_000, Math.max(2_000, 2_000_000 / variables.length)));
-const SLICES = 2000; // of the histogram that quantiles are read from
+/** A curve costs about as much as two variables. */
+const WORK = sum(conditionals.map(({ line, factors }, v) => 1 + (line || factors ? 0 : 2 * continuousParents[v].length)));
+const SAMPLES = Math.round(Math.min(50_000, Math.max(2_000, 2_000_000 / WORK)));
+const MOST_DRAWS = 10_000; // of equal weight, that quantiles and densities are read from
 
 /** Uniform in (0, 1), and the same on every call: Marsaglia's xorshift128, "Xorshift RNGs" (2003). */
-function uniforms() {
-  const state = Uint32Array.of(123456789, 362436069, 521288629, 88675123);
+function uniforms(seed = 123456789) {
+  const state = Uint32Array.of(seed, 362436069, 521288629, 88675123);
   return () => {
     const mixed = state[0] ^ (state[0] << 11);
     state[0] = state[1];
@@ -16,27 +18,71 @@ function uniforms() {
   };
 }
 
+/** A standard normal for each number in each sample. They are drawn once, in the order of the variables. */
+const normalsOf = (() => {
+  /** @type {Float64Array[] | undefined} */
+  let all;
+  /** @param {number} v */
+  return (v) => {
+    const uniform = uniforms(20031);
+    all ??= everyVariable.map((u) => new Float64Array(isContinuous(u) ? SAMPLES : 0).map(() => standardNormal(uniform)));
+    return all[v];
+  };
+})();
+
 /**
  * A column of values for each variable, and weights that sum to 1. Null if no sample fits the findings.
  * @param {Findings} findings
  */
 function draw(findings) {
-  const uniform = uniforms();
-  const columns = variables.map((_, v) => new Float64Array(SAMPLES).fill(findings.get(v)?.value ?? 0));
-  const logWeights = new Float64Array(SAMPLES);
-  const done = variables.map((_, v) => isCut(findings, v));
+  const [{ guides }, bears] = [planFor(findings), bearingOn(findings)];
+  const guided = new Set(guides.flatMap((block) => block.members));
+  const steered = everyVariable
+    .filter((v) => bears[v] && isContinuous(v) && !findings.has(v) && !guided.has(v))
+    .slice(-MOST_STEERED);
+  /** @param {Aim | null} aim @param {number} count @param {boolean[]} needed */
+  const run = (aim, count, needed) => {
+    const { normals, logWeights } = aimedNormals(steered, aim, count);
+    const columns = forward(findings, guides, needed, (v) => normals[steered.indexOf(v)] ?? normalsOf(v), logWeights);
+    return { normals, logWeights, columns };
+  };
+  const aim = aimFor(steered, (own) => run(own, TRIAL, bears));
+  const { columns, logWeights } = run(aim, SAMPLES, variables.map(() => true));
+  const weights = normalised(logWeights, 1);
+  return weights && { columns, weights };
+}
+
+/** The weights to this power, as shares. Null if all are 0. @param {Float64Array} logWeights @param {number} power */
+function normalised(logWeights, power) {
+  const largest = logWeights.reduce((a, b) => (b > a ? b : a), -Infinity);
+  if (!Number.isFinite(largest)) return null;
+  const weights = logWeights.map((logWeight) => Math.exp(power * (logWeight - largest)) || 0);
+  const total = sum(weights);
+  return weights.map((weight) => weight / total);
+}
+
+/**
+ * Draws the `needed` variables, and adds the findings' log likelihood to each sample's weight.
+ * @param {Findings} findings @param {Block[]} guides @param {boolean[]} needed
+ * @param {(v: number) => Float64Array} normalsFor @param {Float64Array} logWeights
+ */
+function forward(findings, guides, needed, normalsFor, logWeights) {
+  const [uniform, count] = [uniforms(), logWeights.length];
+  const columns = variables.map((_, v) => new Float64Array(count).fill(findings.get(v)?.value ?? 0));
+  const done = variables.map((_, v) => isCut(findings, v) || !needed[v]);
   /** @param {number} v */
   const isReady = (v) => variables[v].parents.every((p) => done[p] || findings.has(p));
   /** @param {number} v */
   const drawOne = (v) => {
     const [finding, column, sampler] = [findings.get(v), columns[v], conditionals[v].sampler(columns)];
-    if (finding) for (let i = 0; i < SAMPLES; i++) logWeights[i] += sampler.logDensity(i, finding.value);
-    else for (let i = 0; i < SAMPLES; i++) column[i] = sampler.draw(i, uniform);
+    const normals = normalsFor(v);
+    if (finding) for (let i = 0; i < count; i++) logWeights[i] += sampler.logDensity(i, finding.value);
+    else for (let i = 0; i < count; i++) column[i] = sampler.draw(i, uniform, normals.length ? normals[i] : 0);
     done[v] = true;
   };
   // Blind draws of a number seldom fit a finding on its near copy. So each block waits for its scope, and
   // is drawn whole. One whose scope waits for it in turn is left to the plain method.
-  const waiting = new Set(planFor(findings).guides);
+  const waiting = new Set(guides);
   for (;;) {
     const held = new Set([...waiting].flatMap((block) => block.members));
     for (const v of everyVariable) if (!done[v] && !held.has(v) && isReady(v)) drawOne(v);
@@ -48,11 +94,7 @@ function draw(findings) {
     }
     for (const block of ready.length ? ready : [...waiting].slice(0, 1)) waiting.delete(block);
   }
-  const largest = logWeights.reduce((a, b) => Math.max(a, b));
-  if (!Number.isFinite(largest)) return null;
-  const weights = logWeights.map((logWeight) => Math.exp(logWeight - largest));
-  const total = sum(weights);
-  return { columns, weights: weights.map((weight) => weight / total) };
+  return columns;
 }
 
 /**
@@ -79,11 +121,11 @@ function drawBlock({ members, scope }, findings, columns, logWeights, uniform) {
 
 /** `rowOf` for every sample. @param {number[]} scope @param {Float64Array[]} columns */
 function rowsOf(scope, columns) {
-  const rows = new Int32Array(SAMPLES);
+  const rows = new Int32Array(columns[0].length);
   for (const v of scope) {
     const { size, cuts } = variables[v];
     const positions = isContinuous(v) ? columns[v].map((x) => binOf(cuts, x)) : columns[v];
-    for (let i = 0; i < SAMPLES; i++) rows[i] = rows[i] * size + positions[i];
+    for (let i = 0; i < rows.length; i++) rows[i] = rows[i] * size + positions[i];
   }
   return rows;
 }
@@ -107,25 +149,23 @@ function moments(column, weights) {
   return { mean, sd: Math.sqrt(variance), stderr: Math.sqrt(error) };
 }
 
-/** @param {Float64Array} column @param {Float64Array} weights @param {number[]} levels */
-function quantiles(column, weights, levels) {
-  const { mean, sd } = moments(column, weights);
-  const [low, width] = [mean - 5 * sd, (10 * sd) / SLICES];
-  const slices = new Float64Array(SLICES);
-  column.forEach((x, i) => {
-    slices[Math.max(0, Math.min(SLICES - 1, Math.floor((x - low) / width) || 0))] += weights[i];
-  });
-  return levels.map((level) => {
-    let below = 0;
-    return low + width * (slices.findIndex((mass) => (below += mass) >= level) + 0.5);
-  });
+/** Of equal weight, by systematic resampling. @param {Float64Array} column @param {Float64Array} weights */
+function sortedDraws(column, weights) {
+  const draws = new Float64Array(Math.min(SAMPLES, MOST_DRAWS));
+  for (let k = 0, i = 0, total = weights[0]; k < draws.length; k++) {
+    while (total < (k + 0.5) / draws.length) total += weights[++i];
+    draws[k] = column[i];
+  }
+  return draws.sort();
 }
 
 /** @param {number} v @param {Float64Array} column @param {Float64Array} weights */
 function estimate(v, column, weights) {
   if (isContinuous(v)) {
-    const [low, high] = quantiles(column, weights, [TAIL, 1 - TAIL]);
-    return answerOf({ ...moments(column, weights), low, high });
+    const values = variables[v].support.least === null ? column : column.map((x) => floored(v, x));
+    const draws = sortedDraws(values, weights);
+    const [low, high] = [TAIL, 1 - TAIL].map((level) => nearest(v, draws[Math.floor(level * draws.length)]));
+    return answerOf({ ...moments(values, weights), draws, low, high });
   }
   const probabilities = variables[v].states.map(() => 0);
   const squares = [...probabilities];

@@ -18,7 +18,7 @@ function regressionNode(v, { lines }) {
       };
       return {
         logDensity: (i, value) => normalLogDensity(value - meanOf(i), lines[rows[i]][1]),
-        draw: (i, uniform) => meanOf(i) + lines[rows[i]][1] * standardNormal(uniform),
+        draw: (i, _, normal) => meanOf(i) + lines[rows[i]][1] * normal,
       };
     },
     line: (stateOf) => lines[rowOf(discreteParents[v], stateOf)],

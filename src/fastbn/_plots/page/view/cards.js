@@ -1,4 +1,4 @@
-// A variable's card: a bar for each state, or a mean and an interval; and a box, if a value can be typed.
+// A variable's card: a bar for each state, or a mean, a density and an interval; and a box, if a value can be typed.
 
 /** @typedef {(answer: Answer, prior: Answer, finding: Finding | undefined) => void} Show */
 
@@ -94,36 +94,31 @@ function fillNumber(v, body, usual, input) {
   const [change, mean, interval] = ["change", "mean", "interval"].map((className) =>
     make("span", { className }),
   );
-  const scale = make(
-    "div",
-    { className: "scale" },
-    ...["before", "now", "dot"].map((className) => make("i", { className })),
-  );
+  const density = makeDensity(v, usual);
   const line = make("div", { className: "line" }, mean, change);
-  body.append(line, scale, interval);
-  /** @param {number} x */
-  const along = (x) => `${Math.max(0, Math.min(100, 50 + (16 * (x - usual.mean)) / (usual.sd || 1)))}%`;
+  body.append(line, density.element, interval);
+  const spread = spreadOf(usual);
   return (answer, prior, finding) => {
     const shift = answer.mean - prior.mean;
-    const noise = Math.max(usual.sd / 200, 2 * Math.hypot(answer.stderr ?? 0, prior.stderr ?? 0));
+    const noise = Math.max(spread / 200, 2 * Math.hypot(answer.stderr ?? 0, prior.stderr ?? 0));
     /** @param {number} x */
-    const text = (x) => amount(x, Math.min(usual.sd, 10 * answer.sd) || usual.sd);
+    const text = (x) => amount(x, Math.min(spread, 10 * spreadOf(answer)) || spread);
+    /** @param {number} x */
+    const end = (x) => (variables[v].support.whole || x === variables[v].support.atom ? String(x) : text(x));
     write(mean, finding ? String(finding.value) : `mean ${text(answer.mean)}`);
     write(
       change,
-      !finding && Math.abs(shift) > noise ? signed(shift, amount(Math.abs(shift), 10 * usual.sd)) : "",
+      !finding && Math.abs(shift) > noise ? signed(shift, amount(Math.abs(shift), 10 * spread)) : "",
     );
     write(
       interval,
       finding
-        ? `usually ${text(usual.low)} to ${text(usual.high)}`
-        : `90%: ${text(answer.low)} to ${text(answer.high)}`,
+        ? `usually ${end(usual.low)} to ${end(usual.high)}`
+        : `90%: ${end(answer.low)} to ${end(answer.high)}`,
     );
     for (const own of [line, interval]) own.style.setProperty("--letters", String(own.textContent.length));
     change.classList.toggle("down", shift < 0);
-    const range = isLagged(v) ? usual : prior;
-    const marks = { low: answer.low, high: answer.high, mean: answer.mean, from: range.low, to: range.high };
-    for (const [mark, x] of Object.entries(marks)) scale.style.setProperty(`--${mark}`, along(x));
+    density.show(answer, isLagged(v) ? usual : prior);
     Object.assign(input.dataset, { mean: answer.mean, sd: answer.sd, low: answer.low, high: answer.high });
     input.dataset.stderr = String(answer.stderr ?? 0);
   };

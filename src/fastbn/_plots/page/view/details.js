@@ -1,4 +1,4 @@
-// The panel's part on one variable: its neighbours, and its table or regression.
+// The panel's part on one variable: its neighbours, its table or regression, and its curves.
 
 const MOST_CELLS = 4000; // at once
 
@@ -33,8 +33,10 @@ function showDetails({ selected: v, target, around }, live, usual, actions) {
 function definition(v, usual) {
   if (isLagged(v)) return [quiet("A past value. The network takes it as given, and has no table for it.")];
   if (!content.complete) return [quiet("The tables are too large to be held in this page.")];
-  const own = conditionals[v].definition(usual);
-  return [quiet(own.caption), tableOf(own)];
+  const { words, dependence } = variables[v];
+  const own = conditionals[v].definition?.(usual);
+  const form = own ? [quiet(own.caption), tableOf(own)] : [make("p", { id: "words" }, typed(`${words.charAt(0).toUpperCase()}${words.slice(1)}.`))];
+  return dependence ? [...form, ...curveCharts(v, dependence)] : form;
 }
 
 /** @param {boolean} mayLeaveGraph on a phone, where the panel is below the graph */

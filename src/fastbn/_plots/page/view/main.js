@@ -10,7 +10,7 @@ function start() {
   }
   const priors = live ? first.answers : stored;
   // A lagged variable is certain from the start, so its range is that of its values in the table.
-  const usual = priors.map((prior, v) => (isLagged(v) ? (variables[v].usual ?? prior) : prior));
+  const usual = priors.map((prior, v) => (variables[v].usual ? answerOf(variables[v].usual) : prior));
   /** @type {View} */
   const view = { findings: noFindings, selected: null, target: null, state: 0, around: [], depth: 1 };
   /** @type {Posterior | Failure} */

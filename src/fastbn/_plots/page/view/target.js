@@ -29,7 +29,7 @@ async function showTarget({ findings, target, state }, answers, usual, actions) 
   await new Promise((resume) => whenReleased(() => resume(null)));
   if (turn !== latest) return;
 
-  const scale = Math.min(usual[target].sd, 10 * answers[target].sd);
+  const scale = Math.min(spreadOf(usual[target]), 10 * spreadOf(answers[target]));
   /** @param {number} x */
   const text = (x) => (isContinuous(target) ? amount(x, scale) : percent(x));
   /** @param {number} change @param {number} noise */
@@ -90,7 +90,7 @@ function showOutcome(target, state, answer, usual) {
   }
   Object.assign(choice, { selectedIndex: state, hidden: isContinuous(target) });
   write(byId("measure"), isContinuous(target) ? "Mean " : "Chance of ");
-  const scale = Math.min(usual.sd, 10 * answer.sd);
+  const scale = Math.min(spreadOf(usual), 10 * spreadOf(answer));
   write(byId("figure"), isContinuous(target) ? amount(now, scale) : percent(now, answer.stderr !== null));
   write(byId("caveat"), answer.stderr === null ? "" : " (sampled)");
 }
