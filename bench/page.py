@@ -1,9 +1,10 @@
 """How soon a click updates the page, in headless Chromium, and how large the page is.
 
-    python bench/page.py [--networks alarm,andes] [--clicks 10]
+    python bench/page.py [--networks alarm,andes,wine-red] [--clicks 10]
 
 The clock runs in the page: from the click's event until the new bars are laid out, and until the frame that
-shows them. The states clicked are those of one sampled row, so that they are possible together.
+shows them. The states clicked are those of one sampled row, so that they are possible together. A table's
+network is learned first, with no option. Its numbers are typed, and a click elsewhere enters each.
 """
 
 import argparse
@@ -17,11 +18,11 @@ from playwright.sync_api import sync_playwright
 
 import fastbn as bn
 
-NETWORKS = Path(__file__).resolve().parents[2] / "shared" / "data" / "networks"
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 OFFLINE = (
     "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
 )
-MOST_MS = {"alarm": 50, "andes": 1000}
+MOST_MS = {"alarm": 50, "andes": 1000, "wine-red": 200}
 MOST_KB = {"alarm": 300}
 
 CLOCK = """() => addEventListener("click", () => {
@@ -36,14 +37,19 @@ READ = "all => all.map(({dataset: d}) => [d.variable, d.state, Number(d.probabil
 
 
 def measure(tab, name, clicks, folder):
-    network, path = bn.load(NETWORKS / f"{name}.bif"), folder / f"{name}.html"
+    table, path = DATA / "numeric" / f"{name}.csv", folder / f"{name}.html"
+    network = bn.learn(table).network if table.exists() else bn.load(DATA / "networks" / f"{name}.bif")
     network.save(path)
+    tab.add_init_script(f"({CLOCK})()")  # before the page's own listeners, which enter a typed number
     tab.goto(path.as_uri())
-    tab.evaluate(CLOCK)
     row, evidence, timings = network.sample(1, seed=0).to_arrow().to_pylist()[0], {}, []
     for node in map(str, np.random.default_rng(0).permutation(network.dag.nodes)[:clicks]):
         evidence[node] = row[node]
-        tab.click(f'[data-variable="{node}"][data-state="{row[node]}"]')
+        if node in network.continuous:
+            tab.fill(f'input[data-variable="{node}"]', str(row[node]))
+            tab.click("h1")
+        else:
+            tab.click(f'[data-variable="{node}"][data-state="{row[node]}"]')
         timings.append(tab.evaluate("window.timing"))
     expected = network.marginals(evidence=evidence)
     error = max(abs(p - expected[v][state]) for v, state, p in tab.locator("[data-state]").evaluate_all(READ))
@@ -60,7 +66,7 @@ def measure(tab, name, clicks, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--networks", default="alarm,andes")
+    parser.add_argument("--networks", default="alarm,andes,wine-red")
     parser.add_argument("--clicks", type=int, default=10)
     arguments = parser.parse_args()
     with sync_playwright() as driver, tempfile.TemporaryDirectory() as folder:

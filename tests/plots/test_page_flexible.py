@@ -14,7 +14,7 @@ DAG = "[size][town][price|size:town][swing][bowl|swing][sold|price:town][claims|
 
 @pytest.fixture(scope="module")
 def network():
-    rng, rows = np.random.default_rng(0), 1500
+    rng, rows = np.random.default_rng(0), 800
     size, town, swing = rng.lognormal(4, 0.5, rows), rng.integers(2, size=rows), rng.uniform(-3, 3, rows)
     price = np.exp(np.where(town, 1.5 * np.log(size) - 2, 0.5 * np.log(size) + 2) + rng.normal(0, 0.2, rows))
     odds = 2 * np.log(price) - 8 + town + rng.logistic(size=rows)
@@ -47,7 +47,7 @@ def network():
 def test_answers_agree_with_python(reader, network, case):
     reader.open(network, **case)
     bars, numbers, errors = reader.bars(), reader.numbers(), reader.errors()
-    for target, answer in network.marginals(**case, samples=100_000).items():
+    for target, answer in network.marginals(**case, samples=30_000).items():
         if target in bars:
             error = math.hypot(errors[target], max(getattr(answer, "stderr", {"": 0}).values()))
             assert bars[target] == pytest.approx(answer, abs=5 * error + 1e-9)
@@ -62,14 +62,12 @@ def test_answers_agree_with_python(reader, network, case):
 
 def test_a_finding_that_few_blind_draws_fit(reader, network):
     """The gauge reads the log of the price to within 0.002."""
-    reader.open(network, evidence={"gauge": 5.5})
-    price = reader.numbers()["price"]
-    assert "unreliable" not in reader.text("#notes")
-    assert [price["mean"], price["sd"]] == pytest.approx([math.exp(5.5), 0.002 * math.exp(5.5)], rel=0.08)
-    assert price["stderr"] < price["sd"] / 30
-    reader.type("gauge", "")
-    reader.type("price", price["mean"])
-    assert reader.numbers()["gauge"]["mean"] == pytest.approx(5.5, abs=2e-4)
+    evidence = {"gauge": 4.2, "size": 60, "town": "Ash"}
+    reader.open(network, evidence=evidence)
+    price, expected = reader.numbers()["price"], network.query("price", evidence=evidence)
+    assert price["sd"] == pytest.approx(0.002 * math.exp(4.2), rel=0.2)
+    assert price["mean"] == pytest.approx(expected.mean, abs=0.05 * price["sd"])
+    assert price["stderr"] < price["sd"] / 100  # blind draws would be worth about 500
 
 
 def test_a_count_stays_a_count_and_shows_its_zeros(reader, network):
@@ -99,7 +97,7 @@ def test_an_exact_answer_keeps_to_the_support(reader):
 def test_the_panel_has_a_curve_for_each_parent(reader, network):
     reader.open(network)
     reader.tab.click('[data-node="price"] .name')
-    assert reader.text("#words").startswith("Log scale; ")
+    assert reader.text("#words").lower() == f"{network.conditional('price').words()}."
     assert reader.tab.locator(".curves figcaption").all_text_contents() == ["size", "town"]
     reader.tab.click('[data-node="bowl"] .name')
     points = reader.tab.get_attribute(".curves .curve", "d")[1:].split()

@@ -46,6 +46,7 @@ def plot(
     highlight: str | Iterable[str | Edge] = (),
     edge_labels: EdgeLabels = None,
     summary: bool = False,
+    curves: str | None = None,
 ) -> "Axes":
     """Draw a network, a forecast or a number's distribution, and return the matplotlib Axes.
 
@@ -64,6 +65,8 @@ def plot(
         edge_labels: "sign" marks each edge between ordered variables with +, − or ±. Or give your own, as
             `{(parent, child): label}`.
         summary: for a network with lags, draw one node for each variable, with the lags on the edges.
+        curves: a variable. In place of the graph, draw how it depends on each parent, with a band. The other
+            parents are held at typical values, given any findings. The Axes is that of the first parent.
 
     Examples:
         >>> network = bn.fit("[Flu][Fever|Flu][Cough|Flu]", "examples/clinic.csv")
@@ -72,7 +75,7 @@ def plot(
         ['Fever', 'no', '0%', 'yes', '100%']
     """
     options = PlotOptions(
-        marginals=marginals, evidence=evidence, likelihood=likelihood, do=do, summary=summary
+        marginals=marginals, evidence=evidence, likelihood=likelihood, do=do, summary=summary, curves=curves
     )
     options |= PlotOptions(around=around, depth=depth, highlight=highlight, edge_labels=edge_labels)
     source: Any = thing

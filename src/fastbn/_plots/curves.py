@@ -12,7 +12,7 @@ from fastbn._plots.dependence import ROWS, Dependence, dependence
 from fastbn._plots.figures import COLOURS, check_axes, font_families, literal
 from fastbn._plots.forecast import MOST_PANELS
 from fastbn._runtime.errors import InputError, LimitError
-from fastbn._runtime.wording import counted, listed, quoted
+from fastbn._runtime.wording import listed, quoted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ _BAND = "#d1e6f1"
 _LEVEL_LETTERS = 28  # in all the labels under a panel; more are slanted
 
 
-def curves_of(case: Case, name: object) -> Dependence:
+def curves_of(case: Case, name: str) -> Dependence:
     """The other parents are held at what is typical of the `case`."""
     model = case.model
     variable = model.dag._known(name)
@@ -50,9 +50,7 @@ def draw_curves(curves: Dependence, ax: "Axes | None") -> "Axes":
     if (count := len(curves.panels)) == 1:
         return _draw(curves, [ax], 1)
     if (room := ax.get_subplotspec()) is None:
-        raise InputError(
-            f"The curves need {counted(count, 'panel')}. Give an ax from a grid, or leave it out."
-        )
+        raise InputError(f"The curves need {count} panels. Give an ax from a grid, or leave it out.")
     grid, figure = room.subgridspec(1, count), ax.figure
     ax.set_subplotspec(grid[0])
     return _draw(curves, [ax, *(figure.add_subplot(grid[k], sharey=ax) for k in range(1, count))], count)
@@ -72,6 +70,7 @@ def fill_with_curves(figure: "Figure", curves: Dependence) -> "Axes":
 
 
 def _draw(curves: Dependence, axes: "list[Axes]", columns: int) -> "Axes":
+    from matplotlib.artist import setp
     from matplotlib.ticker import PercentFormatter
 
     labels = (label for panel in curves.panels.values() for label in panel.labels)
@@ -89,7 +88,7 @@ def _draw(curves: Dependence, axes: "list[Axes]", columns: int) -> "Axes":
         if panel.labels:
             ax.set_xticks(panel.places, [*map(literal, panel.labels)], family=family)
             if sum(map(len, panel.labels)) > _LEVEL_LETTERS:
-                ax.set_xticks(panel.places, ax.get_xticklabels(), rotation=60, ha="right", size=8)
+                setp(ax.get_xticklabels(), rotation=60, ha="right", size=8)
         ax.set_xlabel(literal(parent), family=family)
         if place % columns:
             ax.tick_params(labelleft=False)

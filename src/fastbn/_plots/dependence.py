@@ -111,4 +111,4 @@ def _commonest(rows: Values, name: str, most: int) -> NDArray[np.intp]:
 def _range(model: Model, rows: Values, name: str, points: int) -> Floats:
     """Within the data's own, if that is known."""
     ends = np.clip(np.quantile(rows.numbers[name], _RANGE), *model.codings[name].span or (-np.inf, np.inf))
-    return np.linspace(*model.supports.get(name, Support()).floored(ends), points)
+    return np.unique(model.supports.get(name, Support()).nearest(np.linspace(ends[0], ends[1], points)))

@@ -97,12 +97,13 @@ def _typical(model: Model, lag: str) -> Json:
         return {"start": int(model.tables[lag].argmax()), "usual": None}
     node, support = model.nodes[lag], model.supports.get(lag, Support())
     draws = support.floored(node.draw(Values(model.codings), (_DRAWS,), np.random.default_rng(0)))
-    start, sd, ends = np.quantile(draws, 0.5, method="nearest"), draws.std(), np.quantile(draws, INTERVAL)
+    start, sd = float(np.quantile(draws, 0.5, method="nearest")), float(draws.std())
+    ends = np.quantile(draws, INTERVAL)
     if line := node.linear():
         normal = mixture([1], line.intercept, line.sd)
         start, sd, ends = normal.mean, normal.sd, np.array([normal.quantile(level) for level in INTERVAL])
     if start != node.atom:
-        start = round(float(start), 2 - int(np.log10(min(sd, np.ptp(ends)) or 1) // 1))
+        start = round(start, 2 - int(np.log10(min(sd, np.ptp(ends)) or 1) // 1))
     low, high = support.nearest(ends)
     shape = np.quantile(draws, (np.arange(_SHAPE) + 0.5) / _SHAPE, method="nearest")
     usual = {"mean": draws.mean(), "sd": sd, "low": low, "high": high, "draws": shape}

@@ -40,8 +40,8 @@ interface Dependence {
 // The forms of _scores/flexible/, without the fields that are at their defaults.
 type Scale = { kind?: string } & Partial<Record<"power" | "centre" | "unit" | "low" | "high", number>>;
 type Term = { scale?: Scale } & Partial<
-  Record<"centre" | "slope" | "height" | "scaled_slope" | "mass" | "at_mass", number> &
-    Record<"heights" | "knots" | "bends" | "within" | "trusted", number[]>
+  Record<"centre" | "slope" | "height" | "scaled_slope" | "mass" | "at_mass" | "period", number> &
+    Record<"heights" | "knots" | "bends" | "within" | "trusted" | "waves", number[]>
 >;
 type Predictor = { intercept: number; terms: Record<string, Term> };
 type Fits<Fit> = { pooled: Fit; by?: string[]; separate?: [number[], Fit][] };

@@ -1,4 +1,4 @@
-// Adaptive importance sampling, for findings that blind draws seldom fit.
+// Importance sampling that adapts, for findings that blind draws seldom fit.
 //
 // Each number is drawn as a function of its parents and one standard normal. Short trial runs fit a joint
 // Gaussian to the normals of the draws that suit the findings, and the samples then take theirs from it.

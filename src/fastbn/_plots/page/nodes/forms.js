@@ -54,6 +54,7 @@ function addTerm(term, column, isPositive, samples, sums) {
   const { heights, centre = 0, slope = 0, scale = {}, height = 0, scaled_slope: gain = 0, knots = [], bends = [] } = term;
   if (heights) return void samples.forEach((i) => (sums[i] += heights[column[i]]));
   const { mass = NaN, at_mass: atMass = 0, within = [-Infinity, Infinity], trusted = [-Infinity, Infinity] } = term;
+  const { waves = [], period = 1 } = term;
   const [least, most] = [Math.max(within[0], isPositive ? 0 : -Infinity), within[1]];
   const scaled = gain || bends.length ? onScale(column, scale, least, most) : column;
   const [first, width] = [knots[0], knots[knots.length - 1] - knots[0]];
@@ -66,6 +67,9 @@ function addTerm(term, column, isPositive, samples, sums) {
     if (column[i] === mass) sums[i] += atMass + slope * (mass - centre);
     else if (x >= trusted[0] && x <= trusted[1]) {
       sums[i] += height + gain * scaled[i] + slope * (x - centre);
+      for (let k = 0; k < waves.length; k++) {
+        sums[i] += waves[k] * (k % 2 ? Math.sin : Math.cos)((2 * Math.PI * ((k >> 1) + 1) * x) / period);
+      }
       if (!bends.length) continue;
       const u = (scaled[i] - first) / width;
       const inside = Math.min(Math.max(u, 0), 1);
