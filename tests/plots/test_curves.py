@@ -5,7 +5,6 @@ import pytest
 from matplotlib.figure import Figure
 
 import fastbn as bn
-from fastbn._cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
@@ -59,10 +58,10 @@ def test_a_table_has_its_entries():
     assert np.transpose([line.get_ydata() for line in lines]) == pytest.approx(network.cpt("b"))
 
 
-def test_the_command_saves_them_and_a_page_opens_with_them(network, tmp_path):
+def test_the_command_saves_them_and_a_page_opens_with_them(network, cli, tmp_path):
     network.save(source := tmp_path / "network.json")
     for name in "y.svg", "y.html":
-        assert main(["convert", str(source), str(tmp_path / name), "--curves", "y"]) == 0
+        assert cli("convert", source, tmp_path / name, "--curves", "y")[0] == 0
     assert all(f">{text}<" in (tmp_path / "y.svg").read_text() for text in (TOWN, "$5-$10"))
     assert '"selected":"y"' in (tmp_path / "y.html").read_text()
 

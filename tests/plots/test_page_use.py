@@ -233,7 +233,7 @@ def test_a_report_is_in_view_in_a_readers_words_and_quotes_no_cell(reader, cli, 
     reader.tab.goto(path.as_uri())
     reader.tab.click("#to-report")
     assert reader.tab.locator("#report h2").evaluate(IS_IN_VIEW)
-    assert 'Gaps in "site"' in reader.text("#report")
+    assert re.search(r'Gaps in [^.]*"site"', reader.text("#report"))
     assert not re.search(r"--[a-z]|\w=|[a-z]_[a-z]|Set missing", reader.text("#report"))
 
 

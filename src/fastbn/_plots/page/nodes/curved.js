@@ -1,5 +1,7 @@
 // A continuous variable that, on its own scale, is a sum of lines, curves and levels, plus shaped noise.
 
+const [QUARTILE, FENCE] = [0.7, 5]; // as in curved.py: a tail is not followed far outside both the data and the quartiles
+
 /**
  * The noise is a sinh-arcsinh of T, a normal or a Student variable. `angles` has asinh T at the same
  * quantiles as a standard normal's 0, `step`, 2 `step`, ...
@@ -23,20 +25,27 @@ function curvedNode(v, { form, positive, angles, step }) {
     const kernel = degrees ? -0.5 * (degrees + 1) * Math.log1p(square / degrees) : -0.5 * square;
     return kernel + 0.5 * Math.log((1 + square) / (1 + u * u));
   };
+  const quartiles = [-QUARTILE, QUARTILE].map((base) => shift + stretch * Math.sinh((Math.asinh(base) + skew) / tail));
+  const isTame = isNormal && (form.scale.power ?? 1) >= 0;
+  const [first, last] = (!isTame && variables[v].entry?.span) || [-Infinity, Infinity];
   return {
     sampler(columns) {
       const { groups, sums } = predicted(v, form.fits, (fit) => [fit.predictor], positive, columns);
       const [centres, spreads] = [sums[0], new Float64Array(sums[0].length)];
       for (const [{ spread }, samples] of groups) for (const i of samples) spreads[i] = spread;
-      let [last, scaled, jacobian] = [NaN, 0, 0];
+      let [seen, scaled, jacobian] = [NaN, 0, 0];
       return {
         logDensity(i, value) {
-          if (value !== last) [last, scaled, jacobian] = [value, forward(value), logSlope(value)];
+          if (value !== seen) [seen, scaled, jacobian] = [value, forward(value), logSlope(value)];
           return logShape(((scaled - centres[i]) / spreads[i] - shift) / stretch) - Math.log(spreads[i]) + jacobian;
         },
         draw(i, _, normal) {
           const noise = shift + stretch * (isNormal ? normal : Math.sinh((angleAt(normal) + skew) / tail));
-          return inverse(centres[i] + spreads[i] * noise);
+          const value = inverse(centres[i] + spreads[i] * noise);
+          if (value >= first && value <= last) return value;
+          const [low, high] = quartiles.map((own) => inverse(centres[i] + spreads[i] * own));
+          const reach = FENCE * (high - low);
+          return Math.min(Math.max(value, Math.min(low - reach, first)), Math.max(high + reach, last));
         },
       };
     },
