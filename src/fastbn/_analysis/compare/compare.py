@@ -22,6 +22,7 @@ from fastbn._graph.parameters import dag_parameters
 from fastbn._learning.learn import learn
 from fastbn._learning.result import Result
 from fastbn._learning.settings import Settings
+from fastbn._model.fitting import fit_model
 from fastbn._model.inference.discrete.costs import query_cost
 from fastbn._runtime.checks import whole_number
 from fastbn._runtime.errors import InputError, note
@@ -189,7 +190,10 @@ def traced_curve(rows: Rows, whole: Mapping[Score, int], settings: Settings, sec
     return curve
 
 
-def _parameters(data: CodedTable, dag: DAG, _: Workers) -> int:
+def _parameters(data: CodedTable, dag: DAG, _: Workers, score: Score) -> int:
+    if data.numbers and score.model == "flexible":
+        model = fit_model(dag, data, 1, score=score)
+        return sum(node.parameters for name, node in model.nodes.items() if name not in data.lagged)
     return dag_parameters(
         dag, {name: coding.labels for name, coding in data.codings.items()}, data.continuous
     )

@@ -12,17 +12,26 @@ from fastbn._model.fitting import fit_model
 from fastbn._model.inference.front import Inference
 from fastbn._model.inference.rows import RowInference
 from fastbn._runtime.workers import Workers
+from fastbn._scores.definitions import Score
 
 _SPARE_CELLS = 1 << 16  # a table this much larger than the rows is still quicker to count than to sort for
 
 
-def held_out_log_likelihood(training: CodedTable, held: CodedTable, dag: DAG, workers: Workers) -> float:
+def held_out_log_likelihood(
+    training: CodedTable, held: CodedTable, dag: DAG, workers: Workers, score: Score | None = None
+) -> float:
     """`fit(dag, training).log_likelihood(held)` for two tables with the same codings. NaN if stopped.
 
     Cells that were set, and lagged ones, are given and not predicted.
     """
-    if has_gaps(training) or has_gaps(held):
-        if (model := fitted_with_gaps(dag, training, workers)) is None:
+    is_gappy = has_gaps(training) or has_gaps(held)
+    if is_gappy or training.numbers:
+        model = (
+            fitted_with_gaps(dag, training, workers, score)
+            if is_gappy
+            else fit_model(dag, training, 1, score=score)
+        )
+        if model is None:
             return math.nan
         logs = RowInference(held).log_likelihoods(Inference(model, workers)).log_totals
         return math.nan if workers.stopped else float(np.average(logs, weights=held.weights)) * held.rows
@@ -30,8 +39,8 @@ def held_out_log_likelihood(training: CodedTable, held: CodedTable, dag: DAG, wo
     def of_family(child: str) -> float:
         if workers.stopped:
             return math.nan
-        logs = _line_logs if child in training.numbers else _table_logs
-        return float(np.sum(natural_weights(held, child) * logs(dag.parents(child), child, training, held)))
+        logs = _table_logs(dag.parents(child), child, training, held)
+        return float(np.sum(natural_weights(held, child) * logs))
 
     return math.fsum(workers.map(of_family, (node for node in dag.nodes if node not in held.lagged)))
 
@@ -53,14 +62,3 @@ def _table_logs(parents: tuple[str, ...], child: str, training: CodedTable, held
         return logs
 
     return log_counts((*parents, child)) - log_counts(parents)
-
-
-def _line_logs(parents: tuple[str, ...], child: str, training: CodedTable, held: CodedTable) -> Weights:
-    family = DAG([(parent, child) for parent in parents], [child])
-    line = fit_model(family, training.select(family.nodes), 1).regressions[child]
-    place = tuple(held.codes[held.variables.index(parent)] for parent in line.discrete_parents)
-    errors = held.numbers[child] - line.intercept[place]
-    for number, parent in enumerate(line.continuous_parents):
-        errors -= line.weights[..., number][place] * held.numbers[parent]
-    logs: Weights = -0.5 * (errors / line.sd[place]) ** 2 - np.log(line.sd[place] * math.sqrt(math.tau))
-    return logs

@@ -47,7 +47,9 @@ class Refits:
             self.on_fit()
         return results, is_cut_short
 
-    def part(self, data: CodedTable, measure: Callable[[DAG, Workers], _Measure]) -> list[_Measure] | None:
+    def part(
+        self, data: CodedTable, measure: Callable[[DAG, Workers, Score], _Measure]
+    ) -> list[_Measure] | None:
         """A measure of each score's network. None if one was cut short: it would say nothing of its score."""
         measures = []
         for score in self.scores:
@@ -68,7 +70,11 @@ class Refits:
         data: CodedTable,
         settings: Settings,
         workers: Workers,
-        measure: Callable[[DAG, Workers], _Measure],
+        measure: Callable[[DAG, Workers, Score], _Measure],
     ) -> list[_Measure]:
         dag = relearn(data, settings, self.constraints, workers)
-        return [] if workers.stopped else [measure(oriented(dag, settings, self.constraints)[0], workers)]
+        return (
+            []
+            if workers.stopped
+            else [measure(oriented(dag, settings, self.constraints)[0], workers, settings.score)]
+        )

@@ -16,6 +16,7 @@ from fastbn._scores.flexible.scales import Scale, own_scale
 Floats = NDArray[np.float64]
 
 _MASS_SHARE, _MASS_SHARE_AT_ZERO, _MASS_ROWS, _MASS_RATIO = 0.1, 0.02, 10, 4
+_MASS_RATIO_AT_LEAST_ZERO = 1.5  # where no value is negative: a smooth density has too few zeros there
 _WILD, _WILD_IN_LOGS = 8, 5  # robust standard deviations from the median
 _FEWEST_FOR_SCALE, _FEWEST_FOR_CURVE, _FEWEST_FOR_FINE_CURVE = 20, 30, 400  # rows
 _FEWEST_FOR_ANY = 6  # rows, for any of it
@@ -104,7 +105,8 @@ def _point_mass(tally: _Tally) -> float | None:
         np.r_[tally.counts[max(top - 2, 0) : top], tally.counts[top + 1 : top + 3]],
     )
     share = _MASS_SHARE if tally.values[top] else _MASS_SHARE_AT_ZERO  # a few zeros would rule out logs
-    is_common = count >= max(share * tally.rows, _MASS_ROWS) and count >= _MASS_RATIO * near.max() + 5
+    ratio = _MASS_RATIO if top or tally.values[top] else _MASS_RATIO_AT_LEAST_ZERO
+    is_common = count >= max(share * tally.rows, _MASS_ROWS) and count >= ratio * near.max() + 5
     has_rest = len(tally.values) > FEWEST_ROWS and tally.rows - count >= FEWEST_ROWS
     return float(tally.values[top]) + 0.0 if is_common and has_rest else None
 
