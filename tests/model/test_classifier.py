@@ -91,8 +91,8 @@ def test_gaps_in_the_features(patients, missing):
 def test_partial_fits_add_up_to_a_fit_of_the_same_network(flats):
     X, y = flats
     for estimator, features, target in (
-        (NetworkRegressor(), X, y),
-        (NetworkClassifier(continuous=True), X.drop(columns="Balcony"), X["Balcony"]),
+        (NetworkRegressor(model="linear"), X, y),
+        (NetworkClassifier(continuous=True, model="linear"), X.drop(columns="Balcony"), X["Balcony"]),
     ):
         first = estimator.partial_fit(features[:700], target[:700]).network_
         estimator.partial_fit(features[700:], target[700:])

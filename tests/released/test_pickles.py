@@ -37,8 +37,8 @@ def staff(rows):
 
 LINEAR = {"continuous": True, "tiers": [["grade"], ["years"], ["salary"]], "forbidden": [("grade", "salary")]}
 MAKERS = {
-    "result": lambda rows: bn.learn(rows, **LINEAR),
-    "flexible result": lambda rows: bn.learn(rows, model="flexible", **LINEAR),
+    "result": lambda rows: bn.learn(rows, model="linear", **LINEAR),
+    "flexible result": lambda rows: bn.learn(rows, **LINEAR),
     "binned result": lambda rows: bn.learn(rows, bins=4, max_parents=1),
     "network": lambda rows: bn.learn(rows, **LINEAR).network,
     "classifier": lambda rows: NetworkClassifier(max_parents=1).fit(
@@ -62,7 +62,7 @@ def tables():
 @pytest.mark.parametrize("kind", MAKERS)
 def test_a_pickle_holds_no_rows(kind, tables):
     few, many = (pickle.dumps(MAKERS[kind](rows)) for rows in tables)
-    assert len(many) <= len(few) + 100  # numbers in notes and labels may have more digits
+    assert len(many) <= len(few) + 500  # numbers may have more digits, and a family another form
     assert b"Person" not in few and STRAY.encode() not in few
     for value in tables[0][["years", "salary"]].to_numpy().ravel():
         assert not any(form in few for form in (value.tobytes(), value.tobytes()[::-1], b"%.6f" % value))

@@ -17,7 +17,7 @@ penalty_option = click.option(
     "--penalty", default=1.0, help="Multiplies the price of a parameter.  [default: 1]"
 )
 model_option = click.option(
-    "--model", default="linear", metavar="NAME", help="For numbers: flexible (default) or linear."
+    "--model", default="flexible", metavar="NAME", help="For numbers: flexible (default) or linear."
 )
 _FLAGS = [
     model_option,

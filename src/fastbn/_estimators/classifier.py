@@ -62,7 +62,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
         self,
         *,
         score_name: str = "ebic",
-        model: str = "linear",
+        model: str = "flexible",
         ess: float = 1,
         penalty: float = 1,
         method: str = "search",

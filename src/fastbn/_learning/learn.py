@@ -46,7 +46,7 @@ def learn(
     data: object,
     *,
     score: str = "ebic",
-    model: str = "linear",
+    model: str = "flexible",
     ess: float = 1,
     penalty: float = 1,
     method: str = "auto",

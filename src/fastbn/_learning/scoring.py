@@ -51,7 +51,7 @@ def score(
     data: object,
     *,
     score: str = "ebic",
-    model: str = "linear",
+    model: str = "flexible",
     ess: float = 1,
     penalty: float = 1,
     by_node: bool = False,

@@ -64,7 +64,7 @@ class Settings:
         cls,
         *,
         score: str = "ebic",
-        model: str = "linear",
+        model: str = "flexible",
         ess: float = 1,
         penalty: float = 1,
         method: str = "auto",

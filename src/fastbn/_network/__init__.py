@@ -22,7 +22,7 @@ from fastbn._runtime.options import options_of
 from fastbn._runtime.stored import State, Stored
 from fastbn._scores.definitions import DEFINITIONS, Score
 
-_MODEL = "linear"  # where neither the call nor a Network or a Result says which
+_MODEL = "flexible"  # where neither the call nor a Network or a Result says which
 
 
 class Network(Queries, Editing, Forecasts, NewRows, Output, Stored):

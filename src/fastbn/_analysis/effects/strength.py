@@ -86,7 +86,7 @@ def edge_strength(
     data: object,
     *,
     score: str = "ebic",
-    model: str = "linear",
+    model: str = "flexible",
     ess: float = 1,
     penalty: float = 1,
     **options: Unpack[ReadOptions],
