@@ -23,20 +23,18 @@ def test_numbers_are_resampled_as_numbers_whatever_their_order():
     assert found.consensus() == bn.DAG([("A", "C"), ("B", "C")])
     shuffled = {name: table[name][order] for name in reversed(table)}
     assert bn.edge_confidence(shuffled, continuous=True, replicates=30, penalty=2).edges == found.edges
-    drawn, refilled = Resampler(as_dataset(table, continuous=True)).draw(np.random.default_rng(0))
-    assert (len(set(drawn.numbers["A"])), drawn.rows, refilled.rows) == (37, 37, 60)
+    drawn = Resampler(as_dataset(table, continuous=True)).draw(np.random.default_rng(0))
+    assert (len(set(drawn.numbers["A"])), drawn.rows) == (37, 37)
 
 
 @pytest.mark.parametrize("weights", [[1] * 100, [30, 70], [0.5, 1.5] * 50])
-def test_a_refilled_mean_varies_as_the_table_s_own(weights):
+def test_rows_are_drawn_by_their_weights(weights):
     x, random = np.arange(len(weights)) ** 2.0, np.random.default_rng(0)
     resampler = Resampler(as_dataset({"x": x, "n": weights}, continuous=["x"], weights="n"))
-    tables = (resampler.draw(random).refilled for _ in range(1500))
+    tables = (resampler.draw(random) for _ in range(500))
     means = [np.average(table.numbers["x"], weights=table.weights) for table in tables]
     error = math.sqrt(np.cov(x, aweights=weights, ddof=0) / 100)
-    assert np.mean(means) == pytest.approx(np.average(x, weights=weights), abs=error / 10)
-    # Rounding fractions of rows adds to the spread, as unequal weights do in a survey.
-    assert 0.95 < np.std(means) / error < (1.17 if weights[0] == 0.5 else 1.05)
+    assert np.mean(means) == pytest.approx(np.average(x, weights=weights), abs=error / 7)
 
 
 def test_a_required_line_survives_a_resample_that_has_few_rows_of_a_rare_state():
@@ -89,7 +87,7 @@ def test_one_series_is_drawn_in_blocks_and_many_as_wholes():
     steps = {"x": np.arange(1001.0), "who": np.arange(1001) // 11}
 
     def runs(**options):
-        drawn = Resampler(as_dataset(steps, continuous=["x"], lags=1, **options)).draw(rng).drawn
+        drawn = Resampler(as_dataset(steps, continuous=["x"], lags=1, **options)).draw(rng)
         counts = np.bincount(drawn.numbers["x"].astype(int), drawn.weights, 1001)
         return counts, drawn.rows
 

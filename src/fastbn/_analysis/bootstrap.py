@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fastbn._analysis.repeating import counting
-from fastbn._analysis.resampling import Resample, Resampler
+from fastbn._analysis.resampling import Resampler
 from fastbn._analysis.rows import stream
 from fastbn._data.coded import CodedTable
 from fastbn._learning.settings import Settings
@@ -22,7 +22,7 @@ REPLICATES = 200
 
 _Answer = TypeVar("_Answer")
 # It runs on one thread, within the settings' memory. For a cluster, it and its answer must pickle.
-Measure = Callable[[Resample, Settings, Workers, np.random.Generator], _Answer]
+Measure = Callable[[CodedTable, Settings, Workers, np.random.Generator], _Answer]
 
 _MOST_REPLICATES = 1_000_000
 # Ample for a short search. It does not depend on the threads, so that results cannot.

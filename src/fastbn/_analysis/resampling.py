@@ -1,7 +1,6 @@
 """Tables that might have been observed instead: the bootstrap's resamples."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,25 +9,17 @@ from fastbn._analysis.rows import Counts, distinct_rows, draw, weights_of
 from fastbn._data.coded import CodedTable
 from fastbn._runtime.wording import counted
 
-_ENOUGH_SERIES = 20  # a bootstrap of fewer is too coarse
-# Draw this share s of the rows, and make up the number from those. A row's count then has the variance
-# 1/s - s = 1, as it has in Efron's bootstrap, whose resamples hold 63% of the rows.
+ENOUGH_SERIES = 20  # a bootstrap of fewer is too coarse
+# With this share s of the rows, a row's count has the variance 1/s - s = 1 once the number is made up from
+# those, as it has in Efron's bootstrap, whose resamples hold 63% of the rows.
 _SHARE = (math.sqrt(5) - 1) / 2
-
-
-class Resample(NamedTuple):
-    """A score takes a repeated row for further evidence, so a structure is learned from `drawn`, which has
-    no repeats (De Bin, Janitza, Sauerbrei and Boulesteix, Biometrics 2016).
-
-    `refilled` repeats those rows up to the table's size. An estimate from it varies as the table's own does.
-    """
-
-    drawn: CodedTable
-    refilled: CodedTable
 
 
 class Resampler:
     """Draws a share of the rows without replacement. `notes` say how, where it is not row by row.
+
+    A score would take a repeated row for further evidence: De Bin, Janitza, Sauerbrei and Boulesteix,
+    Biometrics 2016.
 
     Rows with lags depend on their neighbours. They are drawn as whole series or, where those are few, in
     blocks that wrap round within a series: Politis and Romano, "A circular block-resampling procedure for
@@ -44,24 +35,22 @@ class Resampler:
         self._lengths = np.unique(data.series, return_counts=True)[1]
         series, longest = len(self._lengths), int(self._lengths.max())
         block = max(round(math.cbrt(longest)), 1 + max((lag for _, lag in data.lagged.values()), default=0))
-        if series >= _ENOUGH_SERIES or (series > 1 and longest <= 2 * block):
+        if series >= ENOUGH_SERIES or (series > 1 and longest <= 2 * block):
             self._block = longest
             self.notes.append(f"Each resample draws whole series, of the {series:,}.")
         else:
             self._block = block
             self.notes.append(f"Each resample draws blocks of {counted(block, 'consecutive row')}.")
 
-    def draw(self, random: np.random.Generator) -> Resample:
+    def draw(self, random: np.random.Generator) -> CodedTable:
         weights = weights_of(self._table)
         if self._table.series is None:
-            drawn, refilled = (own.astype(float) for own in _resampled(_rounded(weights, random), random))
+            drawn = _share_of(_rounded(weights, random), random).astype(float)
         else:
             blocks = self._blocks(random)
-            units = _resampled(np.ones(blocks.max() + 1, np.int64), random)
-            drawn, refilled = (weights * own[blocks] for own in units)
+            drawn = weights * _share_of(np.ones(blocks.max() + 1, np.int64), random)[blocks]
         present = np.flatnonzero(drawn)
-        table = self._table.take(present, drawn[present])
-        return Resample(table, table.replace(weights=refilled[present]))
+        return self._table.take(present, drawn[present])
 
     def _blocks(self, random: np.random.Generator) -> NDArray[np.intp]:
         """The number of each record's block. Each series is cut from a random start."""
@@ -78,10 +67,5 @@ def _rounded(weights: NDArray[np.float64], random: np.random.Generator) -> Count
     return counts if counts.any() else random.multinomial(1, weights / weights.sum())
 
 
-def _resampled(counts: Counts, random: np.random.Generator) -> tuple[Counts, Counts]:
-    total = int(counts.sum())
-    drawn = draw(counts, round(_SHARE * total), random)
-    present = np.flatnonzero(drawn)
-    refilled, size = drawn.copy(), int(drawn.sum())
-    refilled[present] += random.multinomial(total - size, drawn[present] / size)
-    return drawn, refilled
+def _share_of(counts: Counts, random: np.random.Generator) -> Counts:
+    return draw(counts, round(_SHARE * int(counts.sum())), random)

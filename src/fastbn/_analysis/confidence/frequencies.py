@@ -12,7 +12,7 @@ import numpy as np
 
 from fastbn._analysis.bootstrap import Bootstrap
 from fastbn._analysis.relearning import relearn
-from fastbn._analysis.resampling import Resample
+from fastbn._data.coded import CodedTable
 from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import CPDAG, Edge, equivalence_class
@@ -35,9 +35,9 @@ def edge_frequencies(
 
 def _pattern(
     constraints: Constraints,
-    rows: Resample,
+    rows: CodedTable,
     settings: Settings,
     workers: Workers,
     random: np.random.Generator,
 ) -> CPDAG:
-    return equivalence_class(relearn(rows.drawn, settings, constraints, workers, random), constraints.fixes)
+    return equivalence_class(relearn(rows, settings, constraints, workers, random), constraints.fixes)

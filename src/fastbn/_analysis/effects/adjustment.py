@@ -1,0 +1,142 @@
+"""What to hold fixed: what a DAG says of it, and what the networks of many resamples do."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fastbn._analysis.effects.contrast import Contrast
+from fastbn._analysis.effects.window import Window
+from fastbn._analysis.relearning import relearn
+from fastbn._data.coded import CodedTable
+from fastbn._graph.constraints import Constraints
+from fastbn._graph.cpdag import Edge, equivalence_class
+from fastbn._graph.dag import DAG
+from fastbn._graph.members import deciding_edges, random_member
+from fastbn._graph.separation import reached
+from fastbn._learning.settings import Settings
+from fastbn._runtime.workers import Workers
+
+_POOLED_SHARE = 0.1  # of the replicates. What so many hold fixed has an edge, though it may be weak.
+
+
+class Adjustment(NamedTuple):
+    """A row in which an experiment set one of the `mediators` does not show the whole effect."""
+
+    fixed: frozenset[str]
+    mediators: frozenset[str]
+
+
+class Roles(NamedTuple):
+    """What one DAG says. Nothing `below` the cause or the outcome may be held fixed."""
+
+    parents: frozenset[str]
+    mediators: frozenset[str]
+    below: frozenset[str]
+
+
+class Replicate(NamedTuple):
+    """The roles in its `best` DAG, and in one `drawn` from that DAG's class.
+
+    The outcome `may_lead` to the cause in some DAG of the class, or `must_lead` to it by what is known.
+    """
+
+    best: Roles
+    drawn: Roles
+    has_path: bool
+    deciding: Sequence[Edge]
+    may_lead: bool
+    must_lead: bool
+
+
+def optimal_roles(dag: DAG, cause: str, outcome: str) -> Roles | None:
+    """None where no path leads to the outcome. The `parents` are the valid set that errs least: Henckel,
+    Perković and Maathuis, "Graphical criteria for efficient total effect estimation via adjustment" (2022).
+    """
+    below = reached(dag._children, [cause])
+    between = below & reached(dag._parents, [outcome]) - {cause}
+    return _roles(dag, between, below, (cause, outcome)) if between else None
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What the constraints and the experiments say of the question, before any row is read."""
+
+    contrast: Contrast
+    constraints: Constraints
+    window: Window
+
+    def rules_out_effect(self) -> bool:
+        cause, outcome, tier = self.contrast.cause, self.contrast.outcome, self.constraints.tier
+        is_later = self.window.lag(cause) == self.window.lag(outcome) and cause in tier and outcome in tier
+        if (is_later and tier[cause] > tier[outcome]) or self.constraints.max_parents == 0:
+            return True
+        if cause in reached(self.window.unrolled(self.constraints.required)._children, [outcome]):
+            return True
+        waiting, unreached = [cause], set(self.window.nodes) - {cause}
+        while waiting and outcome in unreached:
+            parent = waiting.pop()
+            waiting += (children := [child for child in unreached if self._allows(parent, child)])
+            unreached.difference_update(children)
+        return outcome in unreached
+
+    def follows_cause(self, node: str) -> bool:
+        """Whether it may be a child of the cause, and cannot be a parent."""
+        cause = self.contrast.cause
+        if node not in self.window.timeless and self.window.lag(node) != self.window.lag(cause):
+            return self.window.lag(node) < self.window.lag(cause)
+        return self._allows(cause, node) and not self._allows(node, cause)
+
+    def replicate(
+        self, rows: CodedTable, settings: Settings, workers: Workers, random: np.random.Generator
+    ) -> Replicate:
+        cause, outcome = self.contrast.cause, self.contrast.outcome
+        step = relearn(rows, settings, self.constraints, workers, random)
+        loose = equivalence_class(step, self.constraints.fixes).undirected
+        best, drawn = map(self.window.unrolled, (step, random_member(step, loose, random)))
+        undecided = self.window.repeated(loose)
+
+        def leads_back(edges: Iterable[Edge]) -> bool:
+            children: dict[str, list[str]] = {node: [] for node in best.nodes}
+            for parent, child in edges:
+                children[parent].append(child)
+            return cause in reached(children, [outcome])
+
+        return Replicate(
+            self._cautious_roles(best),
+            self._cautious_roles(drawn),
+            outcome in reached(drawn._children, [cause]),
+            deciding_edges(best, undecided, cause, outcome),
+            leads_back([*best.edges, *undecided, *((b, a) for a, b in undecided)]),
+            leads_back(self.window.repeated(edge for edge in step.edges if self.constraints.fixes(*edge))),
+        )
+
+    def _allows(self, parent: str, child: str) -> bool:
+        edge = self.window.in_one_step(parent, child)
+        return edge is not None and self.constraints.allows(*edge)
+
+    def _cautious_roles(self, dag: DAG) -> Roles:
+        """A learned DAG lacks its weak edges. So the cause is taken to act on the outcome, and on all that is
+        known to follow it. Its own parents are held fixed too, in case they act weakly on the outcome:
+        Belloni, Chernozhukov and Hansen, "Inference on treatment effects after selection" (2014).
+        """
+        ends = self.contrast.cause, self.contrast.outcome
+        later = set(filter(self.follows_cause, dag.nodes)) - reached(dag._parents, ends[:1])
+        below = reached(dag._children, [*ends, *later])
+        return _roles(dag, below & reached(dag._parents, ends), below, ends)
+
+
+def pooled_adjustment(found: Sequence[Replicate], by: Collection[str]) -> Callable[[Roles], Adjustment]:
+    """A replicate holds fixed all that many replicates do, but for what its own DAG puts below the cause."""
+    counts: Mapping[str, int] = Counter(
+        name for replicate in found for name in replicate.best.parents | replicate.drawn.parents
+    )
+    pool = frozenset(name for name, count in counts.items() if count >= _POOLED_SHARE * len(found))
+    return lambda roles: Adjustment((pool - roles.below).union(by), roles.mediators)
+
+
+def _roles(dag: DAG, between: set[str], below: set[str], ends: tuple[str, str]) -> Roles:
+    parents = frozenset(parent for node in between for parent in dag.parents(node))
+    return Roles(parents - below, frozenset(between).difference(ends), frozenset(below))
