@@ -122,8 +122,8 @@ def check_analyses(result, table, options, search):
     label = result.network.states.get("c", [None])[-1]  # its top bin
     reading = only(options, *options.keys() - {"model"})
     question = {"values": (-1.5, 1.5), "label": label, "replicates": 2, "dag": result.dag}
-    if effect := unless("lags" in options and "lags", bn.effect, "all.csv", "b", "c", **question, **reading):
-        assert 0.25 < effect.estimate < 1 if label else 2 < effect.estimate < 4.5  # c is b and some noise
+    effect = bn.effect("all.csv", "b", "c", **question, **reading)
+    assert 0.25 < effect.estimate < 1 if label else 2 < effect.estimate < 4.5  # c is b and some noise
 
 
 def check_export(network, path):

@@ -79,7 +79,9 @@ def test_a_weak_edge_is_a_small_effect(effect):
     m = 0.03 * x + noise
     table = {"x": x, "m": m, "y": 10 * m + 0.01 * error}
     through = effect(table, tiers=["x", "m", "y"], replicates=10)
-    assert through.adjusted_for == () and through.interval[0] < 0.3 < through.interval[1]
+    assert through.adjusted_for == () and through.estimate == pytest.approx(
+        known.least_squares({"x": x, "y": table["y"]}), abs=0.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,9 @@ def test_an_experiment_decides_a_direction(effect):
 
 def test_networks_are_learned_through_gaps(effect):
     rng = np.random.default_rng(2)
-    table = {name: np.where(rng.random(3000) < 0.2, "", own.astype(str)) for name, own in confounded().items()}
+    table = {
+        name: np.where(rng.random(3000) < 0.2, "", own.astype(str)) for name, own in confounded().items()
+    }
     found = effect(table, label=1, missing="em", replicates=3, tiers=["z", "x", "y"])
     assert found.estimate == pytest.approx(0.2, abs=0.06)
 
@@ -238,14 +242,18 @@ def test_the_picture_has_each_group(effect):
 
 def test_the_command(cli, tmp_path):
     command = ("effect", CLINIC, "Vaccinated", "Flu", "--values", "no", "yes", "--label", "yes")
-    status, out, _ = cli(*command, "--dag", "[Vaccinated][Flu|Vaccinated]", "--json", "-o", tmp_path / "e.csv")
+    status, out, _ = cli(
+        *command, "--dag", "[Vaccinated][Flu|Vaccinated]", "--json", "-o", tmp_path / "e.csv"
+    )
     answer = json.loads(out)
     assert (status, answer["no_path"], len(answer["interval"]), answer["adjusted_for"]) == (0, 0, 2, [])
     assert answer["estimate"] == pytest.approx(-0.27, abs=0.05)
     assert (tmp_path / "e.csv").read_text().splitlines()[1].startswith("Vaccinated,no,yes,Flu,yes,-0.2")
     _, out, errors = cli(*command, "--forbid", "Flu", "Vaccinated", "--replicates", 3)
     assert "changes P(Flu = yes) by -0.2" in out and "too narrow" in errors
-    lines = cli(*command, "--adjust-for", "Age", "--by", "Smoker", "--plot", tmp_path / "e.svg")[1].splitlines()
+    lines = cli(*command, "--adjust-for", "Age", "--by", "Smoker", "--plot", tmp_path / "e.svg")[
+        1
+    ].splitlines()
     assert lines[0].endswith("adjusted for Age and Smoker.") and lines[1].startswith("  Smoker = no: -0.")
     assert "Smoker = yes" in (tmp_path / "e.svg").read_text()
     assert json.loads(cli(*command, "--adjust-for", "", "--json")[1])["interval"] == answer["interval"]

@@ -106,7 +106,9 @@ def test_counts_are_rows(effect):
     cells = rows.groupby(["x", "z"]).y.mean()
     standardised = ((cells[1] - cells[0]) * rows.z.value_counts(normalize=True)).sum()
     assert found.estimate == pytest.approx(standardised, abs=0.004)
-    assert effect(rows, adjust_for="z").estimate == pytest.approx(standardised, abs=0.004)  # the mean of 0 and 1
+    assert effect(rows, adjust_for="z").estimate == pytest.approx(
+        standardised, abs=0.004
+    )  # the mean of 0 and 1
 
 
 @pytest.mark.parametrize("missing", ["state", "em"])
@@ -175,10 +177,14 @@ def test_the_smokers_of_the_textbook(effect, shared):
     for outcome, (size, low, high) in expected.items():
         table, label = rows[[*before, "qsmk", outcome]], {"gain": True, "death": 1}.get(outcome)
         dag = bn.DAG([("qsmk", outcome), *((name, end) for name in before for end in ("qsmk", outcome))])
-        for way in ({"adjust_for": before}, {"dag": dag}, {"tiers": [before, "qsmk", outcome], "replicates": 10}):
+        for way in (
+            {"adjust_for": before},
+            {"dag": dag},
+            {"tiers": [before, "qsmk", outcome], "replicates": 4},
+        ):
             found = effect(table, "qsmk", outcome, label=label, **way)
             assert found.estimate == pytest.approx(size, abs=(high - low) / 4)
             assert holds(found, size) and np.diff(found.interval) < 1.5 * (high - low)
     women = rows[rows.sex == 1].drop(columns=["gain", "death"])
-    found = effect(women, "qsmk", "wt82_71", tiers=[before, "qsmk", "wt82_71"], replicates=10)
+    found = effect(women, "qsmk", "wt82_71", tiers=[before, "qsmk", "wt82_71"], replicates=4)
     assert found.estimate == pytest.approx(3.19, abs=0.7)

@@ -56,7 +56,15 @@ def continuous_cause(rng, rows):
     """The curve is straight in some tables, and bends a little or a lot in others."""
     w, bend = covariates(rng, rows), rng.choice([0, 0.1, 0.3, 1])
     x = 0.6 * w["a"] + 0.5 * np.cos(w["b"]) + rng.normal(size=rows)
-    y = x + bend * np.sin(x) + bend * x**2 / 3 + w["a"] + np.abs(w["b"]) + 0.5 * w["c"] + rng.normal(size=rows)
+    y = (
+        x
+        + bend * np.sin(x)
+        + bend * x**2 / 3
+        + w["a"]
+        + np.abs(w["b"])
+        + 0.5 * w["c"]
+        + rng.normal(size=rows)
+    )
     return {**w, "x": x, "y": y}, SWITCH, 1 + bend * (np.sin(1) + 1 / 3)
 
 
@@ -87,7 +95,11 @@ def weak_edges(rng, rows):
     """Neither the effect nor the edge from the confounder to the outcome would pay its way in a score."""
     w, weak = covariates(rng, rows), 1 / np.sqrt(rows)
     x = _treated(rng, 1.5 * w["a"])
-    return {**w, "x": x, "y": 3 * weak * x + 2 * weak * w["a"] + w["c"] + rng.normal(size=rows)}, SWITCH, 3 * weak
+    return (
+        {**w, "x": x, "y": 3 * weak * x + 2 * weak * w["a"] + w["c"] + rng.normal(size=rows)},
+        SWITCH,
+        3 * weak,
+    )
 
 
 def wide(rng, rows, width=50):

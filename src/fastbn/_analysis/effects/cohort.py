@@ -44,13 +44,17 @@ class Cohort:
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, data: CodedTable, contrast: Contrast, is_linear: bool, seed: int, workers: Workers) -> "Cohort":
+    def of(
+        cls, data: CodedTable, contrast: Contrast, is_linear: bool, seed: int, workers: Workers
+    ) -> "Cohort":
         """All the table's variables but the cause and the outcome are covariates."""
         places, counts, folds = _dealt(data, contrast, np.random.default_rng(seed))
         table = data.take(places)
         values = {name: _cells(table, name) for name in sorted(table.variables) if name != contrast.outcome}
         for name in sorted(table.states.keys() & values.keys() - {contrast.cause}):
-            if (numbers := label_numbers(table, name)) is not None and len(table.states[name]) >= _FEWEST_FOR_LINE:
+            if (numbers := label_numbers(table, name)) is not None and len(
+                table.states[name]
+            ) >= _FEWEST_FOR_LINE:
                 values[f"{name}\0"] = numbers  # ratings and counts may act as a line, and codes do not
         covariates = [name for name in values if name != contrast.cause]
         outcome = table.numbers.get(contrast.outcome, label_numbers(table, contrast.outcome))
@@ -131,7 +135,9 @@ def _cells(table: CodedTable, name: str) -> NDArray[Any]:
     """Its numbers, or its states with one more for a cell that is unknown."""
     if name in table.numbers:
         return table.numbers[name]
-    found: NDArray[Any] = np.minimum(table.codes[table.variables.index(name)], len(table.codings[name].labels))
+    found: NDArray[Any] = np.minimum(
+        table.codes[table.variables.index(name)], len(table.codings[name].labels)
+    )
     return found
 
 
@@ -157,7 +163,9 @@ def _dealt(
         run = max(int(math.cbrt(len(places) / FOLDS)), 1)
         return places, weights_of(data)[places], np.arange(len(places)) // run % FOLDS
     places, counts = distinct_rows(data.replace(interventions={}))
-    strata = [_cells(data, name)[places] for name in (contrast.outcome, contrast.cause) if name in data.states]
+    strata = [
+        _cells(data, name)[places] for name in (contrast.outcome, contrast.cause) if name in data.states
+    ]
     order = np.lexsort([random.random(len(places)), *strata])
     places, counts = places[order], counts[order]
     cards = np.maximum(np.floor(counts), 1).astype(np.int64)

@@ -38,7 +38,10 @@ class Contrast:
         is_ordered = hasattr(values, "__iter__") and not isinstance(values, str | set | frozenset | dict)
         pair = list(values) if is_ordered else []  # type: ignore[call-overload]
         if data.numbers_unasked:
-            is_binned = {cause: any(v in data.codings[cause].labels for v in map(str, pair)), outcome: label is not None}
+            is_binned = {
+                cause: any(v in data.codings[cause].labels for v in map(str, pair)),
+                outcome: label is not None,
+            }
             data = data.replace(numbers={n: own for n, own in data.numbers.items() if not is_binned.get(n)})
         settings, state, states = _settings(data, cause, pair), _state(data, outcome, label), data.states
         first, second = (states[cause][int(own)] if cause in states else own for own in settings)

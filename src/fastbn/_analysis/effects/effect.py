@@ -114,7 +114,9 @@ def effect(
     else:
         early = started - (_SHARE_FOR_ESTIMATES * settings.seconds if settings.seconds < math.inf else 0)
         bootstrap = Bootstrap(settings, early, replicates, scheduler, "threads" in searching)
-        found = from_replicates(table, Knowledge(contrast, learnable(table, settings), window), bootstrap, groups)
+        found = from_replicates(
+            table, Knowledge(contrast, learnable(table, settings), window), bootstrap, groups
+        )
         found = replace(found, notes=[*option_notes(settings), *found.notes])
 
     estimator = Estimator(contrast, by, searching.get("model") == "linear", settings.seed)
@@ -126,7 +128,12 @@ def effect(
 
 
 def _estimates(
-    data: CodedTable, window: Window, estimator: Estimator, found: Identification, settings: Settings, workers: Workers
+    data: CodedTable,
+    window: Window,
+    estimator: Estimator,
+    found: Identification,
+    settings: Settings,
+    workers: Workers,
 ) -> tuple[Identification, Mapping[Adjustment, Adjusted]]:
     """From all the rows, under each different adjustment, the commonest first. If time runs out, only the
     replicates whose adjustments were reached are kept.
@@ -160,7 +167,9 @@ def _estimates(
 def _check_size(table: CodedTable, memory: int) -> None:
     variables, records = table.codes.shape
     if variables - 2 > MOST_ADJUSTED:
-        raise LimitError(f"An effect can hold {MOST_ADJUSTED} variables fixed, not {variables - 2:,}. Name fewer.")
+        raise LimitError(
+            f"An effect can hold {MOST_ADJUSTED} variables fixed, not {variables - 2:,}. Name fewer."
+        )
     if len(table.numbers) * records * _BYTES_A_CELL > memory:
         raise LimitError(
             f"An effect from {records:,} rows of {len(table.numbers):,} numbers needs more memory than there "

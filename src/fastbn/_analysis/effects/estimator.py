@@ -98,7 +98,9 @@ class _Labels:
     @staticmethod
     def lack(cohort: Cohort, contrast: Contrast, chosen: Mask) -> str:
         for setting, label in zip(contrast.settings, contrast.values, strict=True):
-            if (rows := cohort.counts[chosen & (cohort.values[contrast.cause] == setting)].sum()) < _FEWEST_IN_ARM:
+            if (
+                rows := cohort.counts[chosen & (cohort.values[contrast.cause] == setting)].sum()
+            ) < _FEWEST_IN_ARM:
                 return (
                     f"{quoted(contrast.cause)} is {quoted(str(label))} in {counted(rows, 'row')} with the "
                     f"outcome seen, which is too few to compare. Give values that have {_FEWEST_IN_ARM} or more."
@@ -166,7 +168,9 @@ class _Numbers:
     def lack(cohort: Cohort, contrast: Contrast, chosen: Mask) -> str:
         if cohort.counts[chosen].sum() >= FEWEST_ROWS and np.ptp(cohort.values[contrast.cause][chosen]):
             return ""
-        return f"{quoted(contrast.cause)} has one value in all the rows that can be used, so it shows no effect."
+        return (
+            f"{quoted(contrast.cause)} has one value in all the rows that can be used, so it shows no effect."
+        )
 
     def __init__(self, cohort: Cohort, contrast: Contrast, is_linear: bool, workers: Workers) -> None:
         cause, values, weights = contrast.cause, cohort.values, cohort.weights
@@ -181,10 +185,13 @@ class _Numbers:
         self.fitted, *means = (outcome.means(world) for world in worlds)
         self.differences: Floats = means[1] - means[0]
 
-        basis, chosen = terms.bases[cause], outcome.choice.widths
-        width = basis.first_bend + 1 if chosen[cause] == basis.first_bend else basis.width + basis.fine
+        basis, chosen, curved = terms.bases[cause], dict(outcome.choice.widths), outcome.curved
+        chosen |= {name: max(chosen[name], terms.bases[name].width) for name in curved}
+        width = basis.width + basis.fine if cause in curved else basis.first_bend + 1
         ends = *basis.profile.tame, *contrast.settings
-        others = {name: max(chosen.get(name, 0), exposure.choice.widths.get(name, 0)) for name in cohort.covariates}
+        others = {
+            name: max(chosen.get(name, 0), exposure.choice.widths.get(name, 0)) for name in cohort.covariates
+        }
         fixed = [terms.columns(name)[:own] for name, own in others.items() if own]
         fixed += exposure.choice.multiplied(values)
         slopes: Callable[[Floats], Floats] = _variances if cohort.outcome.dtype == np.bool_ else np.ones_like
@@ -208,7 +215,9 @@ class _Numbers:
 
     def is_plausible(self, chosen: Mask) -> Mask:
         is_near = are_near(self._cohort.values[self._contrast.cause][chosen], self._contrast.settings)
-        return _are_plausible([own[chosen] for own in self._densities], self._cohort.weights[chosen]) & is_near
+        return (
+            _are_plausible([own[chosen] for own in self._densities], self._cohort.weights[chosen]) & is_near
+        )
 
 
 def are_near(numbers: Floats, settings: Sequence[float]) -> bool:

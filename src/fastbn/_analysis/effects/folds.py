@@ -1,5 +1,6 @@
 """A flexible family that is fitted without each fold, and answers for that fold's records."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -75,6 +76,12 @@ class CrossFit:
             for form in self._forms
         )
 
+    @property
+    def curved(self) -> set[str]:
+        """The parents that most folds give a curve."""
+        counts = Counter(name for form in self._forms if form for name in _curved(form))
+        return {name for name, count in counts.items() if count > FOLDS / 2}
+
     def means(self, values: Values) -> Floats:
         found = np.empty(len(self._child))
         for form, records, parents in self._by_fold(values):
@@ -122,6 +129,14 @@ def _table(values: Values, weights: Floats) -> CodedTable:
     return CodedTable(dict(zip(values, codings, strict=True)), codes, weights, numbers=numbers)
 
 
+def _curved(form: Form) -> set[str]:
+    if isinstance(form, PointMassForm):
+        return _curved(form.chance) | _curved(form.rest)
+    fits: list[Any] = [form.fits.pooled, *form.fits.separate.values()]
+    predictors = (own for fit in fits for own in (fit if isinstance(form, LogisticForm) else [fit.predictor]))
+    return {name for own in predictors for name, term in own.terms.items() if term.kind == "curve"}
+
+
 def _means(form: Form, parents: Values, rows: int) -> Floats:
     if isinstance(form, LogisticForm):
         return np.exp(form.log_chances(parents, rows)[:, 1])
@@ -131,6 +146,8 @@ def _means(form: Form, parents: Values, rows: int) -> Floats:
     centres, spreads = form.centres_and_spreads(parents, rows)
     if form.scale.kind == "identity":
         return form.scale.inverse(centres)
-    noise = form.noise.from_base(stdtrit(form.noise.degrees, _SHARES) if form.noise.degrees else ndtri(_SHARES))
+    noise = form.noise.from_base(
+        stdtrit(form.noise.degrees, _SHARES) if form.noise.degrees else ndtri(_SHARES)
+    )
     found: Floats = form.scale.inverse(centres + np.outer(noise, spreads)).mean(axis=0)
     return found

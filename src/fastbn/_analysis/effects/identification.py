@@ -49,11 +49,15 @@ def from_names(data: CodedTable, contrast: Contrast, adjust_for: object, by: Seq
     names = {variable(data, "The adjust_for name", name) for name in name_list("adjust_for", adjust_for)}
     for role, name in (("cause", contrast.cause), ("outcome", contrast.outcome)):
         if name in names:
-            raise InputError(f"{quoted(name)} is the {role}, so it cannot be held fixed. Take it out of adjust_for.")
+            raise InputError(
+                f"{quoted(name)} is the {role}, so it cannot be held fixed. Take it out of adjust_for."
+            )
     others = {name for name, was_set in data.interventions.items() if not was_set.all()}
     own = Adjustment(frozenset([*names, *by]), frozenset(others - names - {contrast.cause, *by}))
     assumed = "This assumes that these variables include every common cause, and no effect of the cause."
-    return Identification([own], [own], [assumed if names else "This assumes that the two have no common cause."])
+    return Identification(
+        [own], [own], [assumed if names else "This assumes that the two have no common cause."]
+    )
 
 
 def from_dag(
@@ -94,7 +98,10 @@ def from_replicates(
             "interval may be too narrow."
         )
     zeros, backward = sum(own.must_lead for own in found), sum(own.may_lead for own in found)
-    pathless, hanging = sum(not own.has_path for own in found), [own.deciding for own in found if own.deciding]
+    pathless, hanging = (
+        sum(not own.has_path for own in found),
+        [own.deciding for own in found if own.deciding],
+    )
     if zeros >= _NOTABLE_SHARE * done:
         notes.append(
             f"{where(zeros)}, the constraints and experiments have {outcome} act on {cause}, so the effect "

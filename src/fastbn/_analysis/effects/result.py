@@ -112,10 +112,10 @@ class Effect(Tabular):
         return frame.format(f"{'little' if self.overlap else 'no'} overlap")
 
     def _size(self) -> str:
-        """To the second digit of the interval's width."""
+        """To the third digit of the interval's width."""
         low, high = self.interval
-        places = 1 - math.floor(math.log10(high - low)) if high > low else 99
-        form = f",.{max(places, 0)}f" if -9 < places < 7 else ".3g"
+        places = 2 - math.floor(math.log10(high - low)) if high > low else 99
+        form = f",.{max(places, 0)}f" if -9 < places < 8 else ".3g"
         return f"{self.estimate:+{form}} ({100 * self.level:g}% interval {low:{form}} to {high:{form}})"
 
     def _headline(self) -> str:
@@ -126,7 +126,9 @@ class Effect(Tabular):
     def __str__(self) -> str:
         held = f", adjusted for {listed(self.adjusted_for)}" if self.adjusted_for else ""
         lines = [f"{self._headline()}{held}."]
-        lines += [f"  {self.by} = {name}: {own._size()}{own._warning(', {}')}" for name, own in self.groups.items()]
+        lines += [
+            f"  {self.by} = {name}: {own._size()}{own._warning(', {}')}" for name, own in self.groups.items()
+        ]
         if self.robustness > 0:
             lines.append(
                 f"Both values are plausible for {self.overlap:.0%} of the rows. To bring the estimate to 0, a "

@@ -33,7 +33,9 @@ def summarised(
     """`found` has one replicate, which stands for all, or `replicates` of them. The first answer is typical."""
     counts = Counter(name for own in found.best if own for name in own.fixed)
     order = {name: place for place, name in enumerate(data.variables)}
-    fixed = sorted((n for n in counts if counts[n] > len(found.best) / 2), key=lambda n: (order.get(n, len(order)), n))
+    fixed = sorted(
+        (n for n in counts if counts[n] > len(found.best) / 2), key=lambda n: (order.get(n, len(order)), n)
+    )
     is_seen = _is_seen(data, contrast)
     zero = Effect(
         cause=contrast.cause,
@@ -71,7 +73,9 @@ def summarised(
     if lacking := [label for label, own in tried.items() if own is None]:
         notes.append(f"Too few rows show both values of {contrast.cause} where {by} is {named(lacking)}.")
     groups = {label: replace(own, notes=_overlap_notes(own, is_seen)) for label, own in tried.items() if own}
-    return replace(whole, groups=groups, notes=(*_overlap_notes(whole, is_seen), *data.notes, *notes, *found.notes))
+    return replace(
+        whole, groups=groups, notes=(*_overlap_notes(whole, is_seen), *data.notes, *notes, *found.notes)
+    )
 
 
 def _estimated(

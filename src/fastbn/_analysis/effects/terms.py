@@ -98,7 +98,9 @@ class Terms:
             return basis.at(np.clip(self.values[name][records], *basis.profile.tame))
         return basis.columns[:, : len(self.weights)][:, records]
 
-    def chosen(self, target: Floats, weights: Floats, names: Iterable[str], kept: str | None = None) -> Choice:
+    def chosen(
+        self, target: Floats, weights: Floats, names: Iterable[str], kept: str | None = None
+    ) -> Choice:
         """Those of `names` that predict `target`, the strongest first, after the one that is `kept`."""
         records = np.flatnonzero(weights)
         records = records[np.linspace(0, len(records) - 1, min(len(records), _MOST_RECORDS)).astype(np.intp)]

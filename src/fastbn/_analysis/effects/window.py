@@ -41,7 +41,9 @@ class Window:
         return None if ends[0] is None or ends[1] is None else (ends[0], ends[1])
 
     def repeated(self, edges: Iterable[Edge]) -> list[Edge]:
-        return [(self._shifted(a, shift), self._shifted(b, shift)) for a, b in edges for shift in self._shifts]
+        return [
+            (self._shifted(a, shift), self._shifted(b, shift)) for a, b in edges for shift in self._shifts
+        ]
 
     def unrolled(self, dag: DAG) -> DAG:
         return DAG(self.repeated(dag.edges), self.nodes)
