@@ -48,9 +48,7 @@ def main():
     with ProcessPoolExecutor(given.processes) as pool:
         for section in given.sections:
             kinds, options, (least, most) = SECTIONS[section]
-            print(
-                f"{section}: {given.tables} tables of {given.rows:,} rows; {least:.0%} to {most:.0%} must hold"
-            )
+            print(f"{section}: {given.tables} tables of {given.rows:,} rows; {least:.0%} to {most:.0%}")
             for kind in (own.__name__ for own in KNOWN[kinds]):
                 run = partial(trial, kind, given.rows, options | {"replicates": given.replicates})
                 held, inside, bias, width = np.mean(list(pool.map(run, range(given.tables))), axis=0)

@@ -5,8 +5,8 @@ from ._analysis.compare.comparison import ComparedScore as ComparedScore
 from ._analysis.compare.comparison import Comparison as Comparison
 from ._analysis.confidence.confidence import Confidence as Confidence
 from ._analysis.confidence.confidence import edge_confidence as edge_confidence
-from ._analysis.effects.result import Effect as Effect
 from ._analysis.effects.effect import effect as effect
+from ._analysis.effects.result import Effect as Effect
 from ._analysis.effects.strength import Strength as Strength
 from ._analysis.effects.strength import edge_strength as edge_strength
 from ._data.dataset import Dataset as Dataset

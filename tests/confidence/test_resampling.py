@@ -40,26 +40,26 @@ def test_rows_are_drawn_by_their_weights(weights):
 def test_a_required_line_survives_a_resample_that_has_few_rows_of_a_rare_state():
     table, options = collider(60), {"continuous": True, "required": [("kind", "C")], "replicates": 20}
     assert bn.edge_confidence({**table, "kind": [0] * 57 + [1] * 3}, **options).probability("kind", "C") == 1
-    with pytest.raises(bn.FastBNError, match="cannot have the parents"):
-        bn.edge_confidence({**table, "kind": [0] * 58 + [1] * 2}, **options)
+    assert bn.edge_confidence({**table, "kind": [0] * 58 + [1] * 2}, **options).probability("kind", "C") == 1
 
 
-def test_the_posterior_of_numbers_sums_bge_over_all_dags():
-    data, names = as_dataset(collider(8), continuous=list("ABC")), list("ABC")
+@pytest.mark.parametrize(("score", "continuous"), [("bge", "ABC"), (None, "ABC"), (None, "AC")])
+def test_the_posterior_of_numbers_sums_over_all_dags(score, continuous):
+    table, names = collider(8 if score else 40), list("ABC")
+    table = {name: own if name in continuous else np.sign(own) for name, own in table.items()}
+    data = as_dataset(table, continuous=list(continuous))
     dags = [
         bn.DAG([(names[u], names[v]) for v in range(3) for u in members(masks[v])], names)
         for masks in all_dags(3)
     ]
-    weights = np.exp([bn.score(dag, data, score="bge") for dag in dags]) / [
+    weights = np.exp([bn.score(dag, data, score=score or "bic") for dag in dags]) / [
         3 ** len(dag.edges) for dag in dags
     ]
-    found = bn.edge_confidence(data, method="posterior")
-    assert found.score_name == "bge"
+    found = bn.edge_confidence(data, method="posterior", score=score)
+    assert found.score_name == (score or "bic")
     for edge in itertools.permutations(names, 2):
         expected = np.average([edge in dag.edges for dag in dags], weights=weights)
         assert found.probability(*edge) == pytest.approx(expected, abs=1e-9)
-    with pytest.raises(bn.FastBNError, match="both continuous and discrete"):
-        bn.edge_confidence(collider(30), continuous=["A"], method="posterior")
 
 
 def test_the_posterior_knows_which_cells_were_set():

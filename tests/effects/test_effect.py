@@ -78,7 +78,7 @@ def test_a_weak_edge_is_a_small_effect(effect):
     assert direct.interval[0] < direct.estimate < direct.interval[1] and direct.estimate != 0
     m = 0.03 * x + noise
     table = {"x": x, "m": m, "y": 10 * m + 0.01 * error}
-    through = effect(table, tiers=["x", "m", "y"], replicates=10)
+    through = effect(table, tiers=["x", "m", "y"], replicates=10, model="linear")
     assert through.adjusted_for == () and through.estimate == pytest.approx(
         known.least_squares({"x": x, "y": table["y"]}), abs=0.1
     )
@@ -175,18 +175,21 @@ def test_only_the_rows_and_the_seed_matter(effect):
         assert samples(table) == expected
 
 
+def odd_column(rng, rows, kind):
+    return [
+        rng.normal(size=rows) * 10.0 ** rng.integers(-9, 9),
+        rng.integers(2, size=rows),
+        rng.integers(7, size=rows),
+        rng.standard_cauchy(rows) * (rng.random(rows) < 0.5),
+        np.where(rng.random(rows) < 0.4, np.nan, rng.normal(size=rows)),
+        np.zeros(rows),
+    ][kind]
+
+
 def test_odd_tables_get_an_answer_or_one_error(effect):
     for rng in cases(25):
         rows = rng.choice([4, 9, 14, 40, 90])
-        makers = (
-            lambda n: rng.normal(size=n) * 10.0 ** rng.integers(-9, 9),
-            lambda n: rng.integers(2, size=n),
-            lambda n: rng.integers(7, size=n),
-            lambda n: rng.standard_cauchy(n) * (rng.random(n) < 0.5),
-            lambda n: np.where(rng.random(n) < 0.4, np.nan, rng.normal(size=n)),
-            np.zeros,
-        )
-        table = {name: makers[rng.integers(5 + (name != "x"))](rows) for name in "abxy"}
+        table = {name: odd_column(rng, rows, rng.integers(5 + (name != "x"))) for name in "abxy"}
         table["copy"] = table[rng.choice(list(table))]
         try:
             found = effect(table, adjust_for=["a", "b", "copy"], by="a", continuous=True)

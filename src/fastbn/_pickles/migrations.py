@@ -114,6 +114,11 @@ def _confidence(old: State) -> State:
     }
 
 
+def _effect(old: State) -> State:
+    """It came from two queries of a network, and so had none of these."""
+    return old | {"adjusted_for": (), "overlap": np.nan, "robustness": np.nan, "by": None, "groups": {}}
+
+
 def _study(old: State) -> State:
     settings = _public(old["_settings"])
     scores = {name: (score.name, score.ess) for name, score in settings["scores"].items()}
@@ -156,6 +161,7 @@ _STATES: dict[str, Callable[[State], State]] = {
     "Confidence": _confidence,
     "Dataset": _dataset,
     "Distribution": _distribution,
+    "Effect": _effect,
     "Model": _model,
     "Entry": lambda old: dict(zip(("variable", "given", "label", "derivative"), old, strict=True)),
     "Sensitivity": _sensitivity,

@@ -13,7 +13,6 @@ import numpy as np
 from fastbn._analysis.bootstrap import Bootstrap
 from fastbn._analysis.relearning import relearn
 from fastbn._data.coded import CodedTable
-from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import CPDAG, Edge, equivalence_class
 from fastbn._learning.settings import Settings

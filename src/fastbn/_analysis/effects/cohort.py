@@ -98,8 +98,8 @@ class Cohort:
         notes = []
         if kept:
             notes.append(
-                f"Too many rows have a gap in {named(kept)} to leave them out. There a gap counts as a value, "
-                "so some confounding may remain."
+                f"Too many rows have a gap in {named(kept)} to leave them out. There a gap counts as "
+                "a value, so some confounding may remain."
             )
         if not needed:
             return replace(self, notes=notes)
@@ -128,7 +128,7 @@ def label_numbers(table: CodedTable, name: str) -> Floats | None:
     coding = table.codings[name]
     if coding.cuts is not None or (numbers := coding.values()) is None:
         return None
-    return np.array([*numbers, None], np.float64)[_cells(table, name)]
+    return np.array([*numbers, None], np.float64).take(_cells(table, name))
 
 
 def _cells(table: CodedTable, name: str) -> NDArray[Any]:
@@ -155,8 +155,8 @@ def _dealt(
 ) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp]]:
     """Records, their counts and their folds, whatever the order of the rows.
 
-    Rows are dealt out like cards, so that every fold has its share of each label of the cause and the outcome,
-    and a row with a count goes to several. Rows of a time series go in runs.
+    Rows are dealt out like cards, so that every fold has its share of each label of the cause and the
+    outcome, and a row with a count goes to several. Rows of a time series go in runs.
     """
     if data.series is not None:
         places = np.flatnonzero(weights_of(data))

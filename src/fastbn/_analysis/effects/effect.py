@@ -60,8 +60,8 @@ def effect(
     """How much setting `cause` changes `outcome`, with what confounds them held fixed.
 
     What to hold fixed comes from `adjust_for`, from `dag`, or else from a network that is learned on each of
-    many resamples. The interval then includes the doubt about the structure. The estimate is doubly robust and
-    cross-fitted, or for a cause that is a number, its standardised curve. It assumes no hidden common cause.
+    many resamples. The interval then includes the doubt about the structure. The estimate is cross-fitted
+    and doubly robust or, for a cause that is a number, standardised. It assumes no hidden common cause.
 
     Args:
         data: anything that `read_data` takes.

@@ -1,10 +1,11 @@
 """An effect by adjustment for a given set of variables, with its standard error.
 
-Each record scores m(b, w) - m(a, w) + r (y - m(x, w)), where m is the outcome's cross-fitted mean: Chernozhukov
-and others, "Double/debiased machine learning for treatment and structural parameters" (2018). For labels, r
-starts as one over the chance of the record's own value. For numbers it starts at 0, so that the curve is
-standardised. It is then moved as little as will make the mean score blind to small errors in m: Chernozhukov,
-Newey and Singh, "Automatic debiased machine learning of causal and structural effects" (2022).
+Each record scores m(b, w) - m(a, w) + r (y - m(x, w)), where m is the outcome's cross-fitted mean and r is
+the representer: Chernozhukov and others, "Double/debiased machine learning for treatment and structural
+parameters" (2018). For labels, r starts as one over the chance of the record's own value. For numbers it
+starts at 0, so that the curve is standardised. It is then moved as little as will make the mean score blind
+to small errors in m: Chernozhukov, Newey and Singh, "Automatic debiased machine learning of causal and
+structural effects" (2022).
 """
 
 import math
@@ -93,7 +94,7 @@ class Estimator:
 
 
 class _Labels:
-    """The doubly robust estimate. Each value's mean blends a model of its own rows with one of both values'."""
+    """Doubly robust. Each value's mean blends a model of its own rows with one of both values' rows."""
 
     @staticmethod
     def lack(cohort: Cohort, contrast: Contrast, chosen: Mask) -> str:
@@ -103,7 +104,7 @@ class _Labels:
             ) < _FEWEST_IN_ARM:
                 return (
                     f"{quoted(contrast.cause)} is {quoted(str(label))} in {counted(rows, 'row')} with the "
-                    f"outcome seen, which is too few to compare. Give values that have {_FEWEST_IN_ARM} or more."
+                    f"outcome seen, which is too few to compare. Each value needs {_FEWEST_IN_ARM}."
                 )
         return ""
 
@@ -132,8 +133,8 @@ class _Labels:
         # A wild cell in a covariate must not carry a mean far outside all that was seen.
         low, high = float(outcome.min()), float(outcome.max())
         self._means = [
-            np.clip(_blend(*models, outcome, weights * arm), 2 * low - high, 2 * high - low)
-            for arm, *models in zip(arms, shared, separate, strict=True)
+            np.clip(_blend(both, alone, outcome, weights * arm), 2 * low - high, 2 * high - low)
+            for arm, both, alone in zip(arms, shared, separate, strict=True)
         ]
         self.differences: Floats = self._means[1] - self._means[0]
         self.fitted: Floats = np.where(arms[1], self._means[1], np.where(arms[0], self._means[0], outcome))
@@ -159,9 +160,9 @@ class _Labels:
 
 
 class _Numbers:
-    """The standardised curve. It is made blind to errors in every term that predicts the outcome or the cause,
-    and in a curve for the cause that is one step finer than the outcome chose, so that the interval allows for
-    that choice.
+    """The standardised curve. It is made blind to errors in every term that predicts the outcome or the
+    cause, and in a curve for the cause that is one step finer than the outcome chose, so that the interval
+    allows for that choice.
     """
 
     @staticmethod
@@ -202,7 +203,7 @@ class _Numbers:
             """In which the mean moves when a coefficient does."""
             own = basis.at(np.clip(world[cause], min(ends), max(ends)))[:width]
             columns = np.vstack([np.ones(len(mean)), own, *outcome.choice.multiplied(world), *fixed])
-            return columns * slopes(mean)
+            return np.asarray(columns * slopes(mean))
 
         self._directions = directions(values, self.fitted)
         self._wanted = directions(worlds[2], means[1]) - directions(worlds[1], means[0])
@@ -255,7 +256,7 @@ def _variances(chances: Floats) -> Floats:
 
 
 def _spreads(means: Floats, sizes: Floats, weights: Floats) -> Callable[[Floats], Floats]:
-    """The size of a residual as a line in the mean. On another scale, a coefficient moves a mean by as much."""
+    """A residual's size, as a line in the mean. On another scale, a coefficient moves a mean by as much."""
     usual, centre = np.average(sizes, weights=weights), np.average(means, weights=weights)
     spread = np.sum(weights * (means - centre) ** 2)
     slope = np.sum(weights * (means - centre) * sizes) / max(spread * usual, 1e-300)

@@ -94,7 +94,7 @@ class CrossFit:
         for form, records, parents in self._by_fold(values):
             if isinstance(form, RegressionForm | PointMassForm):
                 found[records] = form.log_density(np.full(len(records), value), parents)
-        return np.exp(found - found.max())
+        return np.exp(found - float(found.max()))
 
     def _parents(self, values: Values) -> dict[str, NDArray[Any]]:
         products = {f"\0product {k}": own for k, own in enumerate(self.choice.multiplied(values))}

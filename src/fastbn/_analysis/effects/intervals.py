@@ -29,7 +29,7 @@ def standard_error(
         cosines = dct(in_time, norm="ortho")[1 : degrees + 1]
         return math.sqrt(len(in_time) * np.mean(cosines**2)), degrees
     if series is not None:
-        influences = np.bincount(np.unique(series[places], return_inverse=True)[1], influences)
+        influences = np.bincount(np.unique(series[places], return_inverse=True)[1], influences).astype(float)
         counts = np.ones(len(influences))
     squares, units = (influences / counts) ** 2, float(counts.sum())
     if not (variance := float(np.sum(counts * squares))):

@@ -131,8 +131,9 @@ class Effect(Tabular):
         ]
         if self.robustness > 0:
             lines.append(
-                f"Both values are plausible for {self.overlap:.0%} of the rows. To bring the estimate to 0, a "
-                f"hidden cause must explain {self.robustness:.1%} of the remaining variance of both ends."
+                f"Both values are plausible for {self.overlap:.0%} of the rows. To bring the estimate to 0, "
+                f"a hidden cause must explain {self.robustness:.1%} of the remaining variance of cause and "
+                "outcome."
             )
         return "\n".join(lines)
 

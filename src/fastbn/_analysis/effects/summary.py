@@ -30,7 +30,7 @@ def summarised(
     replicates: int,
     seed: int,
 ) -> Effect:
-    """`found` has one replicate, which stands for all, or `replicates` of them. The first answer is typical."""
+    """`found` has `replicates`, or one that stands for all. The first of the `answers` is the commonest."""
     counts = Counter(name for own in found.best if own for name in own.fixed)
     order = {name: place for place, name in enumerate(data.variables)}
     fixed = sorted(

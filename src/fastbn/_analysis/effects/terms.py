@@ -92,7 +92,7 @@ class Terms:
     def columns(self, name: str, records: Any = slice(None)) -> Floats:
         """The plainest first. A wild number counts as the nearest tame one."""
         if name in self._states:
-            return np.equal.outer(self._states[name], self.values[name][records]).astype(np.float64)
+            return np.asarray(self._states[name][:, None] == self.values[name][records], np.float64)
         basis = self.bases[name]
         if basis.is_wild.any():
             return basis.at(np.clip(self.values[name][records], *basis.profile.tame))

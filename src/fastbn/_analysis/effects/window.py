@@ -14,7 +14,7 @@ from fastbn._runtime.wording import quoted
 
 
 class Window:
-    """Every step since the cause has the network of one step, so its `nodes` reach back past the table's lags."""
+    """Every step since the cause has the network of one step, so `nodes` reach past the table's lags."""
 
     def __init__(self, data: CodedTable, ends: Sequence[str]) -> None:
         self._table = {name: data.lagged.get(name, (name, 0)) for name in data.variables}
@@ -62,7 +62,7 @@ class Window:
             back = min(shift for shift in self._shifts if (variable, lag - shift) in self._in_table)
             if back and data.series is None:
                 raise InputError(
-                    f"This effect must hold {quoted(node)} fixed, which is not a column. Give the plain series."
+                    f"This effect must hold {quoted(node)} fixed, which is no column. Give the raw series."
                 )
             source = self._in_table[variable, lag - back]
             is_kept &= depths >= back
