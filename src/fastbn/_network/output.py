@@ -48,12 +48,13 @@ def plot(
     summary: bool = False,
     curves: str | None = None,
 ) -> "Axes":
-    """Draw a network, a forecast or a number's distribution, and return the matplotlib Axes.
+    """Draw a network, a forecast, a number's distribution or an effect, and return the matplotlib Axes.
 
     Tiers are drawn as rows in their order, and the steps of a network with lags side by side.
 
     Args:
-        thing: a Network, DAG, Result or Confidence, what `Network.forecast` gives, or a Distribution.
+        thing: a Network, DAG, Result or Confidence, what `Network.forecast` gives, a Distribution or an
+            Effect.
         ax: the Axes to fit the drawing to. Without one, a new figure takes the drawing's own size.
         marginals: show a bar for each state, and a mean and a 90% interval for each continuous variable.
         evidence: what was seen, as in `Network.query`. It implies `marginals`, as the next two do.
@@ -85,13 +86,16 @@ def plot(
     if isinstance(thing, Distribution):
         _refuse(options, "a network, and not to a distribution")
         return draw_density(thing, ax)
+    if hasattr(type(thing), "_draw"):
+        _refuse(options, "a network, and not to an effect")
+        return cast("Axes", source._draw(ax))
     if isinstance(thing, DAG):
         step = {node: own for node, (_, own) in time_steps(thing.nodes).items()}
         picture = Picture(thing, equivalence_class(thing, lambda a, b: step.get(a) != step.get(b)).undirected)
     elif hasattr(type(thing), "_picture"):
         picture = source._picture()
     else:
-        kinds = "a Network, DAG, Result or Confidence, or a forecast or a Distribution"
+        kinds = "a Network, DAG, Result or Confidence, a forecast, a Distribution or an Effect"
         raise InputError(f"plot draws {kinds}, not a {type(thing).__name__}.")
     network = thing._subject if isinstance(thing, Output) else None
     if network is None and needs_tables(options):
