@@ -66,7 +66,9 @@ class StructuralEM:
         is_brief: bool = False,
     ) -> None:
         self.settings, self.constraints, self._workers = settings, constraints, workers
-        self._observed = ObservedScore(data, settings.score, workers)
+        # Numbers alone are first taken as linear, which needs no sampling and soon gives a fair network.
+        score = settings.score if data.states else replace(settings.score, model="linear")
+        self._observed = ObservedScore(data, score, workers)
         self._em, self._rows = self._observed.em, self._observed.em.rows
         self._random, self._aliases, self._is_brief = np.random.default_rng(seed), aliases, is_brief
         self._doubted: set[tuple[str, str, tuple[str, ...]]] = set()
@@ -87,14 +89,16 @@ class StructuralEM:
 
     def run(self) -> None:
         self._open()
-        if self._rows.numbers and (score := self.settings.score).has_price:
-            # A line costs little, so the opening leaves many. At first only pairs of known cells pay for them.
+        if self._rows.numbers and (score := self._observed.score).has_price:
+            # A line costs little, so the opening leaves many. At first only known pairs of cells pay.
             known = float(np.average(np.mean(self._rows.codes != GAP, axis=0), weights=self._rows.weights))
             self._step(replace(score, multiplier=score.multiplier / known**2))
-        while not self._is_settled and self.steps < MOST_STEPS:
-            self._is_settled = not (
-                self._step(self.settings.score) or self._prune() or self._return_to_best()
-            )
+        self._ascend()
+        if self._observed.score.model != self.settings.score.model:
+            self._observed.score = replace(self._observed.score, model=self.settings.score.model)
+            self._is_settled, self._doubted = False, set()
+            self.best = self._current = self._scored(self._observed.fitted(self.best.dag))
+            self._ascend()
 
     def finish(self) -> None:
         """Fit the best DAG from a fresh start, so that its score is the one that `score` gives."""
@@ -103,7 +107,7 @@ class StructuralEM:
 
     def chosen(self, dag: DAG) -> DAG:
         """The one of its class, where equivalent DAGs must tie: among labels alone, or lines alone."""
-        rows, is_linear = self._rows, self.settings.score.model == "linear"
+        rows, is_linear = self._rows, self._observed.score.model == "linear"
         is_tied = not rows.numbers or (is_linear and not rows.states)
         return oriented(dag, self.settings, self.constraints)[0] if is_tied else dag
 
@@ -117,7 +121,7 @@ class StructuralEM:
         steps that follow are good at dropping an edge, and poor at finding one.
         """
         share = _OPENING_PRICE / max(Score("bic").penalty(self._rows.rows, 1, 2), _OPENING_PRICE)
-        score, met = Score("bic", multiplier=share, model=self.settings.score.model), []
+        score, met = Score("bic", multiplier=share, model=self._observed.score.model), []
         for _ in range(_OPENING_STEPS):
             with self._within_memory(dag := self._proposal(score, _OPENING_DRAWS)):
                 self._move_to(self._scored(self._em.expect(self._model(dag))))
@@ -125,6 +129,12 @@ class StructuralEM:
                 if met[-3:].count(met[-1]) == 3:
                     break
         self._try(self._current.dag)
+
+    def _ascend(self) -> None:
+        while not self._is_settled and self.steps < MOST_STEPS:
+            self._is_settled = not (
+                self._step(self._observed.score) or self._prune() or self._return_to_best()
+            )
 
     def _step(self, score: Score) -> bool:
         """Whether there is more to do: a step found a better network, or met the limit on memory."""

@@ -154,6 +154,11 @@ class PiecewiseRows:
 
     def completed(self, each: int, seed: int) -> RowAnswers:
         model, rng = self._model, np.random.default_rng(seed)
+        if self._is_scattered:
+            values = np.repeat([self._known.numbers[node] for node in model.dag.nodes], each, axis=1).T
+            columns = complete(model, values, None, (), self._is_stopped, rng).filled.T
+            arrays = dict(zip(model.dag.nodes, columns.reshape(len(columns), -1, each), strict=True))
+            return RowAnswers(arrays, self._log_totals, self._effective)
         drawn = {
             v: np.zeros((self._rows, each), float if v in model.continuous else int) for v in model.nodes
         }

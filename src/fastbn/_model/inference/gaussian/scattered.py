@@ -49,10 +49,12 @@ def complete(
     weights: Floats | None = None,
     given: Collection[str] = (),
     is_stopped: Callable[[], bool] = lambda: False,
+    rng: np.random.Generator | None = None,
 ) -> Completion:
     """`values` is rows × nodes, with NaN for a gap. The `given` nodes add nothing where they are observed.
 
-    They must have no parents. Once `is_stopped`, the answer means nothing.
+    They must have no parents. With `rng` the gaps are drawn, and only `filled` has a meaning.
+    Once `is_stopped`, the answer means nothing.
     """
     count = len(model.dag.nodes)
     check_memory("The Gaussian's covariance", count**2, 32)
@@ -65,6 +67,7 @@ def complete(
             break
         upper, along, _ = triangulated(slopes.T[hidden].swapaxes(1, 2), filled[rows] @ slopes.T - intercepts)
         root = np.linalg.inv(upper)
+        along = along if rng is None else along + rng.standard_normal(along.shape)
         filled[rows[:, np.newaxis], hidden] = -np.einsum("rgh,rh->rg", root, along)
         log_volumes[rows] = np.sum(LOG_ROOT_TWO_PI - np.log(np.diagonal(upper, axis1=1, axis2=2)), axis=1)
         if weights is not None:
