@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 
 import fastbn as bn
+from fastbn._learning.em.completion import completed
+from fastbn._model.em import EM
 from fastbn._model.inference import piecewise_rows
 from fastbn._model.inference.gaussian import scattered
+from fastbn._runtime.workers import Workers
+from fastbn._scores.definitions import Score
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
@@ -59,3 +63,16 @@ def test_a_wide_table_is_fitted_in_pieces_to_the_same_lines(table, monkeypatch):
     monkeypatch.setattr(scattered, "PRODUCTS_AT_ONCE", 1000)
     pieces = bn.fit(TRUTH, table, **READING)
     assert pieces.row_log_likelihoods(table) == pytest.approx(whole.row_log_likelihoods(table), abs=1e-4)
+
+
+def test_drawn_rows_have_the_expected_covariance(table):
+    model = bn.fit(TRUTH, table, **READING)._model
+    with Workers(1) as workers:
+        em = EM(bn.read_data(table, continuous=True, missing="em")._table, workers)
+        exact, drawn = (
+            completed(em, model, Score("bic", model=m), np.random.default_rng(0))
+            for m in ("linear", "flexible")
+        )
+    found = np.cov([*drawn.table.numbers.values()], aweights=drawn.table.weights) * em.rows.rows
+    units = np.sqrt(np.outer(exact.scatter.diagonal(), exact.scatter.diagonal()))
+    assert found / units == pytest.approx(exact.scatter / units, abs=0.04)

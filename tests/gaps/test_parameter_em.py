@@ -3,7 +3,7 @@ from itertools import islice, pairwise
 import numpy as np
 import pytest
 from reference.cases import SCORES
-from reference.enumeration import joint, margin, observed, random_model
+from reference.enumeration import joint, make_model, margin, observed, random_model
 
 import fastbn as bn
 from fastbn._data.coded import CodedTable
@@ -97,3 +97,13 @@ def test_completed_counts_average_to_the_expected_ones(truth, blanked, weight, w
             np.add.at(total, tuple(completion.table.codes), completion.counts * completion.unit / runs)
     heaviest = completion.table.weights.max()
     assert np.all(np.abs(total - expected) < 4 * np.sqrt(expected * heaviest / runs) + 0.02)
+
+
+def test_a_column_of_gaps_is_a_hidden_variable():
+    answer = [[0.9, 0.1], [0.2, 0.8]]
+    network = bn.Network(make_model({"H": ([], [0.3, 0.7]), **dict.fromkeys("ABC", (["H"], answer))}))
+    data = network.sample(20_000, seed=0)._table
+    data.codes[data.variables.index("H")] = GAP
+    model, notes = em.fit_by_em(fit_model(network.dag, data, 1), data)
+    assert (sorted(model.tables["H"]), notes) == (pytest.approx([0.3, 0.7], abs=0.02), [])
+    assert sorted(model.tables["A"][:, 0]) == pytest.approx([0.2, 0.9], abs=0.02)
