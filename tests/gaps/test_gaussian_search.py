@@ -8,6 +8,7 @@ import pytest
 import fastbn as bn
 from fastbn._learning.em.completion import completed
 from fastbn._model.em import EM
+from fastbn._model.fitting import fit_model
 from fastbn._model.inference import piecewise_rows
 from fastbn._model.inference.gaussian import scattered
 from fastbn._runtime.workers import Workers
@@ -66,9 +67,9 @@ def test_a_wide_table_is_fitted_in_pieces_to_the_same_lines(table, monkeypatch):
 
 
 def test_drawn_rows_have_the_expected_covariance(table):
-    model = bn.fit(TRUTH, table, **READING)._model
     with Workers(1) as workers:
         em = EM(bn.read_data(table, continuous=True, missing="em")._table, workers)
+        model = em.fit(fit_model(TRUTH, em.rows, 0), 1e-6).model
         exact, drawn = (
             completed(em, model, Score("bic", model=m), np.random.default_rng(0))
             for m in ("linear", "flexible")
