@@ -76,7 +76,7 @@ def timed(data: object, repeats: int = 1, **options: object) -> tuple[float, bn.
 
 
 def in_child(path: Path, baseline: Path | None = None, **options: object) -> dict:
-    """`learn` by BIC in a new process: its seconds, claims and peak bytes, the interpreter and table included.
+    """`learn` by BIC in a new process: its seconds, claims and peak bytes, the table's included.
 
     With `baseline`, it is that of the built source tree there.
     """

@@ -188,9 +188,8 @@ def default(options: Namespace) -> None:
         ebic, bic = map(statistics.median, zip(*turns, strict=True))
         ratios.append(ebic / bic)
         print(f"  {stem(table)}, max_parents={cap}: {ebic:.3f} s against {bic:.3f} s, {ratios[-1]:.2f}")
-    print(
-        f"  geometric mean {statistics.geometric_mean(ratios):.2f}, most {max(ratios):.2f}: {verdict(max(ratios) <= 1)}"
-    )
+    mean, most = statistics.geometric_mean(ratios), max(ratios)
+    print(f"  geometric mean {mean:.2f}, most {most:.2f}: {verdict(most <= 1)}")
 
 
 def deepest(name: str, seconds: float, repeats: int) -> float:
