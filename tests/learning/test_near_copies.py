@@ -83,6 +83,37 @@ def test_every_method_against_brute_force(discrete_share, monkeypatch):
     assert found >= 0.85 * tried
 
 
+def test_flexible_proofs_against_brute_force():
+    """A family that chooses plain lines and normal noise must have the twin's score.
+
+    It is summed in 32 digits, so that a residual of 1e-12 of its parents' spread keeps only some of its own.
+    """
+    plain = 0
+    for rng in cases(8):
+        data = read(near_copies(rng, pick(rng, [3, 4, 5]), pick(rng, [20, 50, 200]), pick(rng, [0, 0.3])))
+        constraints, flexible = random_constraints(rng, data.variables), Score.named("ebic", model="flexible")
+        source = source_of(data, flexible, Constraints.checked(data.variables, **constraints))
+
+        def own(child, parents, source=source):
+            return source.family_score(source.names.index(child), sorted(map(source.names.index, parents)))
+
+        best = optimum(every_score(data.variables, constraints, own))
+        for method in ("exhaustive", "exact", "auto"):
+            result = bn.learn(data, method=method, threads=1, **constraints)
+            assert (result.optimal, result.score) == (True, pytest.approx(best, abs=1e-5))
+        with Workers(1) as workers:
+            levels = source.levels(workers)
+            while not levels.is_complete:
+                assert levels.upper_bound() >= best - 1e-5
+                assert levels.propose(10**9) and (levels.is_complete or levels.count())
+        for child in data.continuous:
+            parents, node = result.dag.parents(child), result.network.conditional(child)
+            if node.kind == "regression" and not node.choices() and {*parents} <= {*data.continuous}:
+                assert own(child, parents) == pytest.approx(family_score(data, child, parents), abs=1e-2)
+                plain += 1
+    assert plain
+
+
 def test_walks_over_many_candidates_lose_no_set(monkeypatch):
     """Against each family's own score, which the last test holds to the twin."""
     flag = np.zeros(1, np.int32)

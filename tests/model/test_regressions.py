@@ -13,7 +13,10 @@ from scipy.stats import multivariate_normal
 import fastbn as bn
 from fastbn._runtime.errors import Note
 
-pytestmark = [pytest.mark.filterwarnings("ignore::fastbn._runtime.errors.Note"), pytest.mark.usefixtures("linear_model")]
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::fastbn._runtime.errors.Note"),
+    pytest.mark.usefixtures("linear_model"),
+]
 
 
 def least_squares(child, parents, weights):
