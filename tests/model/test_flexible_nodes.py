@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from reference.flexible import Twin
 from reference.homes import HOMES, homes
 
 import fastbn as bn
@@ -52,6 +53,29 @@ def test_one_blank_leaves_a_slope_as_it_is(model):
     low, high = (fitted.query("y", do={"x": value}) for value in (0, 1))
     assert (high.mean - low.mean, high.stderr) == (pytest.approx(2, abs=0.1), 0)
     assert np.isfinite(fitted.row_log_likelihoods(table)).all()
+
+
+def test_blank_parents_leave_the_slopes_of_their_near_copies(tmp_path):
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=2000) + 0.3 * rng.normal(size=(2, 2000))
+    kind = rng.integers(2, size=2000)
+    table = {"kind": np.array(["u", "v"])[kind], "y": 3 * a - b + kind + rng.normal(0, 0.2, 2000)}
+    table |= {name: np.where(rng.random(2000) < 0.15, math.nan, x) for name, x in (("a", a), ("b", b))}
+    options = {"score": "bic", "sinks": ["y"], **FLEXIBLE}
+    (result := bn.learn(table, **options)).network.save(tmp_path / "near.json")
+    fitted = bn.load(tmp_path / "near.json")
+    entries = fitted.sensitivity("y", do={"a": 2, "b": 1})
+    slopes = {row.label: row.derivative for row in entries if row.variable == "y"}
+    low, high = (fitted.query("y", do={"a": value, "b": 0, "kind": "u"}) for value in (0, 1))
+    assert (high.mean - low.mean, low.sd) == pytest.approx((3, 0.2), abs=0.05)
+    assert slopes["intercept"] == pytest.approx(1, abs=0.05)
+    low, high = fitted.predict({"a": [None] * 2, "b": [0.0, 1.0], "kind": ["u"] * 2}, "y")
+    assert high - low == pytest.approx(3 / 1.09 - 1, abs=0.2)  # b stands in for a
+    node, values = fitted.conditional("y"), Values.of(result._data)
+    expected = bn.score(result.dag, table, score="bic", by_node=True, **FLEXIBLE)["y"]
+    assert node.log_density(values).sum() - math.log(2000) / 2 * node.parameters == pytest.approx(expected)
+    assert Twin(result._data, "bic").family_score("y", node.parents) == pytest.approx(expected)
+    assert fitted.update(table).log_likelihood(table) == pytest.approx(fitted.log_likelihood(table), abs=5)
 
 
 def test_a_label_follows_a_number_without_bins():

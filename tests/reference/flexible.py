@@ -136,7 +136,7 @@ class _Numbers(_Family):
     def room(self):
         return 0 if self.fitted.sum() < 4 - NEARLY else int(self.fitted.sum() / 3 + NEARLY)
 
-    def residuals(self, target, terms, weights, shifts, doubted=()):
+    def residuals(self, target, terms, weights, shifts, doubted=(), wanted=None):
         """A column is left out if those before it give it: a bend nearly, a line to within rounding."""
         size, root = len(weights), np.sqrt(weights)
         kept = [np.ones(size)]
@@ -153,7 +153,7 @@ class _Numbers(_Family):
                 least *= 1e4
             if weights @ _left(column, kept, root) ** 2 > least:
                 kept.append(column * ~basis.is_wild if name in doubted else column)
-        return _left(self.basis.columns[target, :size], kept, root)
+        return _left(self.basis.columns[target, :size] if wanted is None else wanted, kept, root)
 
     def normal(self, target, squares, rows, spread=None):
         squares = max(squares, rows * self.floors[target])
@@ -197,6 +197,8 @@ class _Numbers(_Family):
         fits[end] = self.improved(best, fine)
         fits = [self.doubting(fit) for fit in fits] if self.fitted is not self.weights else fits
         first = int(np.argmax([self.try_shared(fit) - 1e-6 * place for place, fit in enumerate(fits)]))
+        if self.blanks and len(self.numeric) > 1:
+            self.try_patterns(fits[first])
         for fit in [fits[0], fits[first]] if self.configurations > 1 else []:
             self.try_separate(fit)
 
@@ -254,6 +256,29 @@ class _Numbers(_Family):
         self.offer(
             target, self.configurations * (slopes + 2) + fit.choices, normal, residuals, spreads, is_floored
         )
+
+    def try_patterns(self, fit):
+        target, parameters = fit.target, fit.slopes + 2 + fit.choices
+        if fit.squares < self.fitted.sum() * self.floors[target]:
+            return
+        pooled, normal, is_floored, count = self.spread(target, fit.squares, self.fitted.sum()), 0, False, 0
+        residuals, spreads = fit.residuals.copy(), np.full(len(self.weights), pooled)
+        keys = np.array([self.twin.bases[name].is_blank for name in self.blanks]).T
+        for key in np.unique(keys[self.weights > 0], axis=0):
+            weights, blank = self.fitted * (group := (keys == key).all(axis=1)), np.compress(key, self.blanks)
+            own = 2 + sum(bits.bit_count() for name, bits in fit.terms.items() if name not in blank)
+            plain = -weights @ (math.log(2 * math.pi * pooled**2) + (fit.residuals / pooled) ** 2) / 2
+            if (rows := weights.sum()) >= 3 * own - NEARLY:
+                left = self.residuals(target, fit.terms, weights, [], fit.doubted, fit.residuals)
+                spread = self.spread(target, squares := weights @ left**2, rows, pooled)
+                better = self.normal(target, squares, rows, spread)
+                if not key.any() or better - self.price * own > plain + 1e-6:
+                    plain, residuals[group], spreads[group] = better, left[group], spread
+                    parameters, count = parameters + (own if key.any() else 1), count + 1
+                    is_floored |= squares < rows * self.floors[target]
+            normal += plain
+        if count > 1:
+            self.offer(target, parameters, normal, residuals, spreads, is_floored)
 
     def offer(self, target, parameters, normal, residuals, spreads, is_floored):
         is_trimmed, z = self.fitted is not self.weights, residuals / spreads

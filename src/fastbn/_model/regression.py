@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastbn._model.normal import Floats
 from fastbn._runtime.stored import Stored
-from fastbn._runtime.wording import counted, listed
+from fastbn._runtime.wording import counted, listed, resolved
 from fastbn._scores.gaussian.floor import rounding
 
 SPARE_ROWS = 3  # a line with k continuous parents needs k + 3 rows, as in the scores
@@ -55,7 +55,7 @@ class Regression(Stored):
             return f"<Regression: {counted(self.sd.size, 'line')}{on}, by {listed(self.discrete_parents)}>"
         slopes = zip(self.weights.tolist(), self.continuous_parents, strict=True)
         terms = "".join(f" {'-' if slope < 0 else '+'} {abs(slope):.4g} {name}" for slope, name in slopes)
-        return f"<Regression: {self.intercept:.4g}{terms}, sd {self.sd:.4g}>"
+        return f"<Regression: {resolved(float(self.intercept), float(self.sd), 4)}{terms}, sd {self.sd:.4g}>"
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastbn._model.normal import Floats
 from fastbn._model.questions.answers import Columns, Tabular
 from fastbn._runtime.stored import Stored
-from fastbn._runtime.wording import counted
+from fastbn._runtime.wording import counted, resolved
 
 _SHOWN = 10
 _TIE = 1 + 1e-9
@@ -87,14 +87,16 @@ class Surprises(Tabular, Sequence[Surprise]):
         return "\n".join([*self[:_SHOWN]._lines(), *more]) or "<Surprises: no cells>"
 
     def _lines(self) -> Iterator[str]:
-        def shown(value: float | str, digits: int) -> str:
-            return f'"{value}"' if isinstance(value, str) else f"{value:.{digits}g}"
-
         for own in self:
-            yield (
-                f"row {own.row}: {own.variable} is {shown(own.value, 15)}, where {shown(own.expected, 4)} "
-                f"was expected (p = {own.p_value:.2g})"
-            )
+            value, expected = f'"{own.value}"', f'"{own.expected}"'
+            if not isinstance(own.value, str):
+                value = f"{own.value:.15g}"
+            if not isinstance(own.expected, str):
+                expected = resolved(
+                    own.expected, 0 if isinstance(own.value, str) else own.value - own.expected, 4
+                )
+            chance = f"p = {own.p_value:.2g}"
+            yield f"row {own.row}: {own.variable} is {value}, where {expected} was expected ({chance})"
 
     def _columns(self) -> Columns:
         columns = [*zip(*(self._values(*cell) for cell in self._cells.tolist()), strict=True)] or [()] * 5

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastbn._model.distribution import Distribution
 from fastbn._plots.figures import COLOURS, check_axes
+from fastbn._runtime.wording import resolved
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +42,8 @@ def draw_density(answer: Distribution, ax: "Axes | None") -> "Axes":
         ax.stairs(heights, edges, color=COLOURS[0])
     for atom, mass in zip(atoms, masses, strict=True):
         ax.axvline(atom, color=COLOURS[1], linewidth=2.5, label=f"{mass:.0%} at {atom:.6g}")
-    ax.axvline(answer.mean, color="0.3", linestyle="--", linewidth=1, label=f"mean {answer.mean:.4g}")
+    mean = resolved(answer.mean, answer.sd, 4)
+    ax.axvline(answer.mean, color="0.3", linestyle="--", linewidth=1, label=f"mean {mean}")
     ax.set_ylabel("Density" + " (sampled)" * bool(answer.stderr))
     ax.legend(frameon=False)
     ax.spines[["top", "right"]].set_visible(False)

@@ -1,5 +1,6 @@
 """Lists and counts as they appear in notes and errors."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -27,6 +28,13 @@ def named(texts: Iterable[str], most: int = 12) -> str:
 
 def amount(count: float) -> str:
     return f"{count:,.0f}" if float(count).is_integer() else f"{count:,.6g}"
+
+
+def resolved(value: float, spread: float, least: int = 6) -> str:
+    """With at `least` so many digits, and enough to show a tenth of the spread, as a timestamp needs."""
+    ratio = abs(value / spread) if spread else 0
+    needed = 2 + math.ceil(math.log10(ratio)) if 1 < ratio < math.inf else 0
+    return f"{value:.{min(max(least, needed), 15)}g}"
 
 
 def counted(count: float, noun: str) -> str:

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from fastbn._runtime.wording import resolved
+
 Pairs = tuple[tuple[str, str], ...]
 Command = Callable[..., None]
 
@@ -79,8 +81,10 @@ def answer_cells(answer: Any) -> dict[str, str]:
     parts = summary(answer)
     if "mean" in parts:
         error = f" ± {answer.stderr:.2g}" if answer.stderr else ""
-        quantiles = {f"{float(share):.0%}": f"{value:.6g}" for share, value in parts["quantiles"].items()}
-        return {"mean": f"{answer.mean:.6g}{error}", "sd": f"{answer.sd:.6g}", **quantiles}
+        quantiles = {
+            f"{float(share):.0%}": resolved(value, answer.sd) for share, value in parts["quantiles"].items()
+        }
+        return {"mean": resolved(answer.mean, answer.sd) + error, "sd": f"{answer.sd:.6g}", **quantiles}
     cells = {label: f"{p:{'.2e' if 0 < p < 0.001 else '.4f'}}" for label, p in answer.items()}
     return cells | {
         label: f"{cells[label]} ± {error:.2g}" for label, error in parts.get("stderr", {}).items()

@@ -22,7 +22,7 @@ from fastbn._scores.flexible.scales import Scale
 from fastbn._scores.gaussian.floor import variance_floor
 
 _MOST_LINES = 1 << 16  # configurations, above which it is sampled although it is linear
-_QUARTILE, _FENCE = 0.7, 5  # about that of a normal or Student variable; and in interquartile ranges
+_QUARTILE, _FENCE = 0.7, 12  # about that of a normal or Student variable; and in steps to the nearer one
 _POINTS = 21  # that stand for the noise
 
 
@@ -88,10 +88,13 @@ class CurvedNode(FlexibleNode):
         centres, spreads = form.centres_and_spreads(parents, len(weights))
         residuals = (form.scale(values.numbers[self.variable]) - centres) / spreads
         by_centre, by_spread = (weights * own for own in noise_scores(form.noise, residuals))
+        by = [name for name in form.fits.by if self.arities[name]]
         for key, fit, rows, given in shares_of(form.fits, parents, len(weights)):
+            if any(key) and not by:  # it is for blank numbers, which no question has
+                continue
             sums = self._sums([fit.predictor], (by_centre / spreads)[np.newaxis, rows], given, values.codings)
             for _, name, total in (*sums, (0, "spread", float(by_spread[rows].sum() / fit.spread))):
-                found[where_it_holds(form.fits.by, key, values.codings, name)] = total
+                found[where_it_holds(by, key, values.codings, name)] = total
         return found
 
     def _at(self, values: Values) -> Callable[[Any], Floats]:
@@ -101,15 +104,15 @@ class CurvedNode(FlexibleNode):
         return lambda base: form.scale.inverse(centres + spreads * form.noise.from_base(base))
 
     def _limits(self, at: Callable[[Any], Floats], coding: Coding) -> tuple[Any, Any]:
-        """A tail is not followed where it is both outside the data and far from the quartiles.
+        """A tail is not followed where it is both outside the data and far from the median.
 
         No row vouches for it there, yet it would rule the mean: Student noise on a log scale has none.
         """
         if coding.span is None or (self.form.noise == Noise() and self.form.scale.power >= 0):
             return -math.inf, math.inf
-        low, high = at(-_QUARTILE), at(_QUARTILE)
-        reach = _FENCE * (high - low)
-        return np.minimum(low - reach, coding.span[0]), np.maximum(high + reach, coding.span[1])
+        median = at(0.0)
+        reach = _FENCE * np.minimum(median - at(-_QUARTILE), at(_QUARTILE) - median)
+        return np.minimum(median - reach, coding.span[0]), np.maximum(median + reach, coding.span[1])
 
     @cached_property
     def _line(self) -> Regression | None:

@@ -203,7 +203,7 @@ class FlexibleNode(Conditional):
         return np.where(abs(steps) > least, steps, 0)
 
     def _term_words(self, *, plain: bool) -> list[str]:
-        terms, by = self.terms, {name for fits in self._fits() for name in fits.by}
+        terms, by = self.terms, {name for fits in self._fits() for name in fits.by if self.arities[name]}
         scaled = {p: t.scale.name for p, t in self._terms() if isinstance(t, Curve) and t.scaled_slope}
         phrases: dict[str, list[str]] = {}
         for parent, kind in terms.items():
@@ -238,7 +238,7 @@ class FlexibleNode(Conditional):
         """Its parents' arrays, as the form takes them."""
         arrays = {p: (values.states if arity else values.numbers)[p] for p, arity in self.arities.items()}
         for name, mass in self._positive.items():  # only a normal parent's far tail is below 0
-            arrays[name] = np.where((arrays[name] < 0) & (arrays[name] != mass), 1e-300, arrays[name])
+            arrays[name] = np.where((arrays[name] < 0) & (arrays[name] != (mass or 0)), 1e-300, arrays[name])
         return arrays
 
     def _moves(
@@ -246,7 +246,8 @@ class FlexibleNode(Conditional):
     ) -> tuple[Columns, NDArray[np.intp], Floats]:
         """The parents with `member` at the grid's middle, and each row's place among the fits that are taken.
 
-        Last, fits × predictors × points: how far each is from its value at the middle.
+        Last, fits × predictors × points: how far each is from its value at the middle. The number is a true
+        one, so none of its values is taken for a mistake.
         """
         parents = self._columns(values.given(member, np.full(rows, grid[len(grid) // 2])))
         along, taken = self._columns(values.given(member, grid))[member], dict[int, tuple[int, Any]]()
@@ -254,7 +255,9 @@ class FlexibleNode(Conditional):
         for fit, own, _ in fits.split(parents, rows):
             places[own] = taken.setdefault(id(fit), (len(taken), fit))[0]
         terms = [[p.terms.get(member, Curve()) for p in _predictors(fit)] for _, fit in taken.values()]
-        moves = np.reshape([[term(along) for term in own] for own in terms], (len(taken), -1, len(grid)))
+        moves = np.reshape(
+            [[replace(term, trusted=())(along) for term in own] for own in terms], (len(taken), -1, len(grid))
+        )
         return parents, places, moves - moves[..., len(grid) // 2, np.newaxis]
 
     @property

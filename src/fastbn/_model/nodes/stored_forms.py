@@ -92,7 +92,7 @@ class FormReader:
             case Spread():
                 return min(part.spread, part.blank_spread) >= 1e-300
             case ByConfiguration():
-                limits = [self._arities.get(name, 0) for name in part.by]
+                limits = [(self._arities[name] or 2) if name in self._arities else 0 for name in part.by]
                 return all(limits) and all(
                     0 < len(key) == len(limits) and all(map(range.__contains__, map(range, limits), key))
                     for key in part.separate

@@ -69,7 +69,7 @@ class Case(Evidence):
                 self.forced[node] = self.seen.pop(node)
         for node, value in self.known.items() if model.is_flexible else ():
             if model.is_beyond(node, value):
-                low, high = model.codings[node].span or ()
+                low, high = model.codings[node].span or (value, value)
                 self.notes.append(
                     f"{node} = {value:g} lies outside the data ({low:g} to {high:g}). {STRAIGHT_ON}"
                 )

@@ -72,9 +72,14 @@ class Fitter:
             return Spread(moved, *(unit * fit["size"] * factor for factor in spreads))
 
         numeric = [member for member in members if member[0] not in by]
-        separate = {
-            own["row"]: spread(numeric, own["coefficients"], [own["spread"]] * 2) for own in fit["separate"]
-        }
+        is_numeric, separate = [member[0] not in by for member in members], {}
+        for own in fit["separate"]:
+            terms, coefficients = numeric, own["coefficients"]
+            if own["is_by_blanks"]:
+                terms, coefficients = members, np.array(fit["coefficients"])
+                coefficients[[True, *is_numeric]] += own["coefficients"]
+                by = sorted({u for u, j, _ in numeric if j == self._sample.bases[u].blank_column})
+            separate[own["row"]] = spread(terms, [*map(float, coefficients)], [own["spread"]] * 2)
         noise = Noise() if fit["shape"] < 0 else shapes()[fit["shape"]]
         return RegressionForm(
             basis.scale if target else Scale(),
@@ -96,7 +101,10 @@ class Fitter:
     def _by_configuration(
         self, pooled: _Fit, by: list[int], by_row: dict[int, _Fit]
     ) -> ByConfiguration[_Fit]:
-        separate = {tuple(int(self._sample.codes[u][row]) for u in by): own for row, own in by_row.items()}
+        states = [
+            self._sample.bases[u].is_blank if u in self._sample.bases else self._sample.codes[u] for u in by
+        ]
+        separate = {tuple(int(column[row]) for column in states): own for row, own in by_row.items()}
         return ByConfiguration(pooled, tuple(self._names[u] for u in by if separate), separate)
 
     def _predictor(

@@ -89,7 +89,10 @@ class Predictor:
 
 @dataclass(frozen=True)
 class ByConfiguration(Generic[_Fit]):
-    """The `separate` fits, by the states of the discrete parents `by`. Other configurations are `pooled`."""
+    """The `separate` fits, by the states of the parents `by`. Other configurations are `pooled`.
+
+    The state of a number is 1 where it is blank, and otherwise 0.
+    """
 
     pooled: _Fit
     by: tuple[str, ...] = ()
@@ -99,7 +102,8 @@ class ByConfiguration(Generic[_Fit]):
         """Each fit that some rows take, with those rows and their values. The arrays are flat."""
         if not self.separate:
             return [(self.pooled, np.arange(rows), values)]
-        keys = np.array([values[name] for name in self.by], np.uint16)
+        columns = map(values.__getitem__, self.by)
+        keys = np.array([np.isnan(x) if x.dtype.kind == "f" else x for x in columns], np.uint16)
         order = np.lexsort(keys)
         groups = np.split(order, 1 + np.flatnonzero(np.diff(keys[:, order]).any(axis=0))) if rows else []
         fits = (self.separate.get(tuple(keys[:, own[0]].tolist()), self.pooled) for own in groups)

@@ -62,6 +62,7 @@ cdef extern from "fastbn/_scores/flexible/families.h" namespace "flexible" nogil
         int row
         double spread
         vector[double] coefficients
+        bint is_by_blanks
 
     cdef cppclass LeastSquares:
         int target

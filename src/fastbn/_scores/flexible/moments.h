@@ -181,19 +181,22 @@ class Configurations {
     std::vector<Run> runs;
     std::vector<int> order;  // the row at each place. Padding repeats a row, and `gather_weights` gives it none.
 
-    void split(const std::vector<const Block *> &blocks, const double *weights, ptrdiff_t records) {
+    /* By the states of the discrete blocks, or else by which of the numbers are blank. */
+    void split(const std::vector<const Block *> &blocks, const double *weights, ptrdiff_t records, bool by_blanks = false) {
         int count = 1;
         cells.assign(records, 0);
         for (const Block *block : blocks) {
-            if (!block->codes) continue;
-            const int arity = block->variable->arity;
+            if (by_blanks ? !block->blank : !block->codes) continue;
+            const int arity = by_blanks ? 2 : block->variable->arity;
+            const double *blanks = by_blanks ? block->columns[block->variable->blank_column] : nullptr;
+            const auto state = [&](ptrdiff_t row) { return blanks ? (int)blanks[row] : block->codes[row]; };
             if ((int64_t)count * arity <= 4 * records) {
-                for (ptrdiff_t row = 0; row < records; row++) cells[row] = cells[row] * arity + block->codes[row];
+                for (ptrdiff_t row = 0; row < records; row++) cells[row] = cells[row] * arity + state(row);
                 count *= arity;
                 continue;
             }
             std::vector<int64_t> keys(records), seen;
-            for (ptrdiff_t row = 0; row < records; row++) keys[row] = (int64_t)cells[row] * arity + block->codes[row];
+            for (ptrdiff_t row = 0; row < records; row++) keys[row] = (int64_t)cells[row] * arity + state(row);
             std::sort((seen = keys).begin(), seen.end());
             seen.erase(std::unique(seen.begin(), seen.end()), seen.end());
             for (ptrdiff_t row = 0; row < records; row++)
@@ -225,6 +228,7 @@ struct Separate {  // the fit of one configuration, on the members that are not 
     int row;       // that has the configuration
     double spread;
     std::vector<double> coefficients;
+    bool is_by_blanks = false;  // it is then for the row's pattern of blanks, and adds to the pooled fit
 };
 
 }  // namespace flexible

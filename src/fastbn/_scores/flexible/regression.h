@@ -29,7 +29,7 @@ class Regression {
     Terms<Twofold> exact;
     Sweeper<double> quick_part;
     Sweeper<Twofold> exact_part;
-    Configurations configurations;
+    Configurations configurations, patterns;
     LeastSquares fits[Terms<double>::MOST_FITS];
     RegressionFit trial, shaped;  // `shaped` has the best estimate among those with a shape
     Aligned<double> residuals, standard, tame_weights, blanks, gathered, shaped_z, shaped_weights;
@@ -39,7 +39,7 @@ class Regression {
     std::vector<double> factors, heights;
     std::vector<Member> numbers;
     std::vector<std::pair<int, double>> mends;
-    bool has_blanks, is_split;
+    bool has_blanks, is_split, has_patterns;
 
     double variance(int target, double squares, double rows, double pooled = 0) {
         trial.is_floored |= squares < family.numbers->floor[target] * rows;
@@ -250,6 +250,61 @@ class Regression {
         offer(fit, normal, log_spreads, least, z, 1, weights, fit_weights, size);
     }
 
+    /* Where a parent is blank, those that go with it stand in for it, so one set of slopes suits no row. Each pattern
+     * of blanks may refit the residuals of `fit` on its numbers, if that pays. The rows with no blank pay only a spread. */
+    void try_patterns(const LeastSquares &fit) {
+        const auto is_number = [](const Block *parent) { return !parent->codes; };
+        if (std::count_if(family.parents.begin(), family.parents.end(), is_number) < 2) return;
+        numbers.clear();
+        for (const Member &member : fit.members)
+            if (!member.block->codes) numbers.push_back(member);
+        const int width = numbers.size();
+        begin_trial(fit), find_residuals(fit), trial.parameters += trial.doubted.size();
+        if (trial.is_floored) return;
+        if (!has_patterns) patterns.split(family.parents, family.moments->weights, sample.records, true), has_patterns = true;
+        const ptrdiff_t size = patterns.order.size();
+        double *z = room(gathered, (width + 4) * size), *weights = z + size, *fit_weights = weights;
+        double *data = z + 3 * size, *left = data + width * size, normal = 0, log_spreads = 0, least = HUGE_VAL;
+        patterns.gather_weights(family.moments->weights, weights);
+        if (!fitted.trimmed.empty()) patterns.gather_weights(fitted.weights, fit_weights += size);
+        std::fill_n(data, size, 1), patterns.gather(residuals.data(), left);
+        for (int j = 1; j < width; j++) patterns.gather(without_doubted(numbers[j]), data + j * size);
+        own_cycles += size * (width + 6.0 + family.parents.size());
+        const double pooled = trial.spread;
+        for (const auto &run : patterns.runs) {
+            const ptrdiff_t first = run.first, records = padded(run.records), row = patterns.order[first];
+            double rows[2], squares = 0, spread = pooled, parameters = 2, sums[4];
+            const double *both[] = {fit_weights + first, weights + first};
+            dots(data, both, 2, records, rows), power_sums(left + first, fit_weights + first, records, sums);
+            bool is_whole = true;
+            for (int j = 1; j < width; j++) {
+                const Block &block = *numbers[j].block;
+                const bool is_blank = block.blank && block.columns[block.variable->blank_column][row];
+                is_whole &= !is_blank, parameters += !is_blank && numbers[j].column != block.variable->blank_column;
+            }
+            double own = -rows[0] * (LOG_TWO_PI / 2 + log(pooled)) - sums[1] / (2 * pooled * pooled);
+            if (rows[0] >= ROWS_A_COLUMN * parameters - NEARLY) {
+                columns.clear();
+                for (int j = 0; j <= width; j++) columns.push_back(data + j * size + first);
+                if (!fit_run(quick_part, fit.target, fit_weights + first, records, rows[0], &squares))
+                    fit_run(exact_part, fit.target, fit_weights + first, records, rows[0], &squares);
+                const bool was_floored = trial.is_floored;
+                const double refitted = sqrt(variance(fit.target, squares, rows[0], pooled));
+                const double better = group_fit(fit.target, squares, rows[0], refitted);
+                if (is_whole || better - sample.price * parameters > own + 1e-6) {
+                    own = better, spread = refitted, trial.parameters += is_whole ? 1 : parameters, trial.fits++;
+                    if (keeps_coefficients) trial.separate.push_back({(int)row, spread, factors, true});
+                    for (double &factor : factors) factor /= -spread;
+                    factors.push_back(1 / spread);
+                    combine(0, columns.data(), factors.data(), width + 1, records, z + first);
+                } else trial.is_floored = was_floored, squares = -1;
+            } else squares = -1;
+            for (ptrdiff_t i = first; squares < 0 && i < first + records; i++) z[i] = left[i] / pooled;
+            normal += own, log_spreads += rows[1] * log(spread), least = std::min(least, spread);
+        }
+        if (trial.fits > 2) offer(fit, normal, log_spreads, least, z, 1, weights, fit_weights, size);
+    }
+
     int choose(double ridge = 0) {
         const int count = quick.choose(family, fitted, ridge, fits);
         trial.is_rough |= !count;
@@ -262,6 +317,7 @@ class Regression {
         double most = -HUGE_VAL;
         for (int i = 0; i < count; i++)
             if (const double score = try_shared(fits[i]); score > most + 1e-6) most = score, first = i;
+        if (has_blanks) try_patterns(fits[first]);
         if (configurations_of(family.parents) < 2) return;
         try_separate(fits[0]);
         if (first) try_separate(fits[first]);
@@ -322,7 +378,7 @@ class Regression {
     const RegressionFit &fit(Moments &moments, int child, const int *parents, int size) {
         begin(moments, child, parents, size);
         fitted.weights = moments.weights, fitted.rows = moments.rows, fitted.trimmed.clear();
-        best.score = shaped.score = -HUGE_VAL, is_split = trial.is_rough = false;
+        best.score = shaped.score = -HUGE_VAL, is_split = has_patterns = trial.is_rough = false;
         if (sample.is_linear) return fit_linear();
         if (const int slopes = fewest_columns(family.parents); slopes > family.room) return fit_crowded(slopes), best;
         mark_blanks(), try_all();

@@ -52,7 +52,8 @@ class Integral:
             logs, *means = np.swapaxes(parts, 0, 1)
             logs, log_atoms = logs + sum(section.constants for section in sections), np.full(rows, -math.inf)
             if (atom := model.nodes[name].atom) is not None:
-                log_atoms = sum(node.log_density(known.given(name, np.full(rows, atom))) for node in nodes)
+                at_atom = known.given(name, np.full(rows, atom))
+                log_atoms = np.sum([node.log_density(at_atom) for node in nodes], axis=0)
             self.log_totals: Floats = np.logaddexp.reduce([*logs, log_atoms])
             logs, log_atoms = (own - np.nan_to_num(self.log_totals, neginf=0) for own in (logs, log_atoms))
         plain, held, moved = np.sum(np.exp(logs) * means, axis=1)

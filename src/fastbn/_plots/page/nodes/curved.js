@@ -1,6 +1,6 @@
 // A continuous variable that, on its own scale, is a sum of lines, curves and levels, plus shaped noise.
 
-const [QUARTILE, FENCE] = [0.7, 5]; // as in curved.py: a tail is not followed far outside both the data and the quartiles
+const [QUARTILE, FENCE] = [0.7, 12]; // as in curved.py: a tail is not followed far outside both the data and the quartiles
 
 /**
  * The noise is a sinh-arcsinh of T, a normal or a Student variable. `angles` has asinh T at the same
@@ -25,7 +25,7 @@ function curvedNode(v, { form, positive, angles, step }) {
     const kernel = degrees ? -0.5 * (degrees + 1) * Math.log1p(square / degrees) : -0.5 * square;
     return kernel + 0.5 * Math.log((1 + square) / (1 + u * u));
   };
-  const quartiles = [-QUARTILE, QUARTILE].map((base) => shift + stretch * Math.sinh((Math.asinh(base) + skew) / tail));
+  const quartiles = [-QUARTILE, 0, QUARTILE].map((base) => shift + stretch * Math.sinh((Math.asinh(base) + skew) / tail));
   const isTame = isNormal && (form.scale.power ?? 1) >= 0;
   const [first, last] = (!isTame && variables[v].entry?.span) || [-Infinity, Infinity];
   return {
@@ -43,9 +43,9 @@ function curvedNode(v, { form, positive, angles, step }) {
           const noise = shift + stretch * (isNormal ? normal : Math.sinh((angleAt(normal) + skew) / tail));
           const value = inverse(centres[i] + spreads[i] * noise);
           if (value >= first && value <= last) return value;
-          const [low, high] = quartiles.map((own) => inverse(centres[i] + spreads[i] * own));
-          const reach = FENCE * (high - low);
-          return Math.min(Math.max(value, Math.min(low - reach, first)), Math.max(high + reach, last));
+          const [low, median, high] = quartiles.map((own) => inverse(centres[i] + spreads[i] * own));
+          const reach = FENCE * Math.min(median - low, high - median);
+          return Math.min(Math.max(value, Math.min(median - reach, first)), Math.max(median + reach, last));
         },
       };
     },

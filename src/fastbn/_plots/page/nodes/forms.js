@@ -98,7 +98,11 @@ function predicted(v, { pooled, by = [], separate = [] }, predictorsOf, positive
   /** @type {Map<Fit, number[]>} */
   const groups = new Map([pooled, ...fitAt.values()].map((fit) => [fit, []]));
   const [rest, groupAt] = [groups.get(pooled) ?? [], new Map([...fitAt].map(([row, fit]) => [row, groups.get(fit)]))];
-  for (let i = 0; i < count; i++) ((scope.length && groupAt.get(rowOf(scope, (p) => columns[p][i]))) || rest).push(i);
+  for (let i = 0; i < count; i++) {
+    // A number's state here is whether it is blank, which on a page it never is.
+    const row = rowOf(scope, (p) => (variables[p].states.length ? columns[p][i] : 0));
+    ((scope.length && groupAt.get(row)) || rest).push(i);
+  }
   const sums = predictorsOf(pooled).map(() => new Float64Array(count));
   for (const [fit, samples] of groups) {
     predictorsOf(fit).forEach(({ intercept, terms }, k) => {
