@@ -90,7 +90,7 @@ def pairs(result):
 
 def test_a_chain_is_found_through_logs():
     for rng in cases(5, "logs"):
-        a, b, c = np.cumsum(rng.normal(size=(3, 500)), axis=0)
+        a, b, c = np.cumsum(rng.normal(size=(3, 2000)), axis=0)
         result = bn.learn({"a": np.exp(a), "b": np.exp(b), "c": np.exp(c)}, continuous=True)
         assert pairs(result) == {"ab", "bc"} and result.network.conditional("b").scale == "log"
 
