@@ -73,8 +73,8 @@ class Refits:
         measure: Callable[[DAG, Workers, Score], _Measure],
     ) -> list[_Measure]:
         dag = relearn(data, settings, self.constraints, workers)
-        return (
-            []
-            if workers.stopped
-            else [measure(oriented(dag, settings, self.constraints)[0], workers, settings.score)]
-        )
+        if workers.stopped:
+            return []
+        if not (data.numbers and settings.score.model == "flexible"):  # or a turned edge could lose score
+            dag = oriented(dag, settings, self.constraints)[0]
+        return [measure(dag, workers, settings.score)]
