@@ -75,7 +75,7 @@ def test_blank_parents_leave_the_slopes_of_their_near_copies(tmp_path):
     expected = bn.score(result.dag, table, score="bic", by_node=True, **FLEXIBLE)["y"]
     assert node.log_density(values).sum() - math.log(2000) / 2 * node.parameters == pytest.approx(expected)
     assert Twin(result._data, "bic").family_score("y", node.parents) == pytest.approx(expected)
-    assert fitted.update(table).log_likelihood(table) == pytest.approx(fitted.log_likelihood(table), abs=5)
+    assert fitted.update(table).log_likelihood(table) >= fitted.log_likelihood(table)
 
 
 def test_a_label_follows_a_number_without_bins():

@@ -197,7 +197,8 @@ class Configurations {
             }
             std::vector<int64_t> keys(records), seen;
             for (ptrdiff_t row = 0; row < records; row++) keys[row] = (int64_t)cells[row] * arity + state(row);
-            std::sort((seen = keys).begin(), seen.end());
+            seen = keys;
+            std::sort(seen.begin(), seen.end());
             seen.erase(std::unique(seen.begin(), seen.end()), seen.end());
             for (ptrdiff_t row = 0; row < records; row++)
                 cells[row] = std::lower_bound(seen.begin(), seen.end(), keys[row]) - seen.begin();
