@@ -86,7 +86,7 @@ def test_every_method_against_brute_force(discrete_share, monkeypatch):
 def test_flexible_proofs_against_brute_force():
     """A family that chooses plain lines and normal noise must have the twin's score.
 
-    It is summed in 32 digits, so that a residual of 1e-12 of its parents' spread keeps only some of its own.
+    Its sums of products have 32 digits, which resolve a residual down to about 1e-12 of the family's spread.
     """
     plain = 0
     for rng in cases(8):
@@ -109,8 +109,10 @@ def test_flexible_proofs_against_brute_force():
         for child in data.continuous:
             parents, node = result.dag.parents(child), result.network.conditional(child)
             if node.kind == "regression" and not node.choices() and {*parents} <= {*data.continuous}:
-                assert own(child, parents) == pytest.approx(family_score(data, child, parents), abs=1e-2)
-                plain += 1
+                spread = max(data.numbers[name].std() for name in (child, *parents))
+                if -own(child, parents) / data.rows > math.log(1e-11 * spread):
+                    assert own(child, parents) == pytest.approx(family_score(data, child, parents), abs=1e-3)
+                    plain += 1
     assert plain
 
 
