@@ -20,24 +20,30 @@ from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.labels import cell_text
 from fastbn._data.options import Bins, Names
 from fastbn._data.read import as_dataset, read_cells
+from fastbn._estimators.discriminative import NEEDS, part_of, sink_for
 from fastbn._learning.learn import learn
-from fastbn._network import fit
+from fastbn._learning.settings import Settings
+from fastbn._network import Network, fit
 from fastbn._pickles import VERSION
 from fastbn._pickles.migrations import estimator_attributes
+from fastbn._runtime.checks import positive_number
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.stored import State
 from fastbn._runtime.wording import quoted
+from fastbn._scores.definitions import Score
 
-_NOT_OF_LEARN = ("score_name", "bins", "continuous", "missing", "supervised_bins")
+_NOT_OF_LEARN = ("score_name", "bins", "continuous", "missing", "supervised_bins", "discriminative")
+_SEARCHED_RECORDS = 3_000
 
 
 class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
     score_name: str
     ess: float
     bins: Bins | None
-    continuous: bool | Names
+    continuous: bool | Names | None
     missing: str
     supervised_bins: bool
+    discriminative: bool | None
 
     def __getstate__(self) -> State:
         """The class has a public path, and a user's subclass must stay itself: so it is not `Stored`."""
@@ -50,6 +56,12 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         return tags
+
+    @property
+    def _takes_numbers(self) -> bool:
+        if self.continuous is None:
+            return "continuous" in Score.named(self.score_name).definition.takes
+        return self.continuous is not False
 
     def _keep(self, arguments: Mapping[str, Any]) -> None:
         """Store the constructor's arguments untouched, as scikit-learn asks."""
@@ -70,10 +82,12 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
         """The features that the rules for columns keep, and last the target, whatever it looks like."""
         table, weights = _joined(cells, target, sample_weight)
         options: dict[str, Any] = {"weights": weights, "bins": self.bins, "missing": self.missing}
-        options["continuous"] = self.continuous
+        options["continuous"] = self.continuous if self._takes_numbers else False
+        if self.supervised_bins and self.continuous is None:
+            options["continuous"] = False
         first = as_dataset(table, **options)
         numbers = list(first.continuous)
-        if as_number and self.continuous is True and has_gaps(first):
+        if as_number and self.continuous in (True, None) and has_gaps(first):
             # EM is fastest on numbers alone, so those with few values are continuous too.
             numbers = [name for name, coding in first.codings.items() if coding.kind == "number"]
         is_kept = {target.name, *numbers} <= set(first.continuous if as_number else first.variables)
@@ -88,8 +102,21 @@ class NetworkEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _learn(self, data: CodedTable) -> None:
         options = {name: value for name, value in self.get_params().items() if name not in _NOT_OF_LEARN}
-        self.result_ = learn(data, score=self.score_name, **options)
-        self.network_ = fit(self.result_, data, ess=self.ess)
+        if self.discriminative not in (None, True, False):
+            raise InputError(f"discriminative must be None, True or False, not {self.discriminative!r}.")
+        settings, sink = Settings.checked(score=self.score_name, **options), None
+        if self.discriminative in (None, True):
+            sink = sink_for(data, self.target_, settings, positive_number("ess", self.ess, or_zero=True))
+        if self.discriminative and sink is None:
+            raise InputError(f"discriminative=True needs {NEEDS}. Leave it at None.")
+        # Above a sink, the edges among the features only serve for unknown cells, so fewer rows will do.
+        is_long = sink is not None and data.codes.shape[1] > 2 * _SEARCHED_RECORDS
+        for rows in [part_of(data, _SEARCHED_RECORDS, settings.seed), data] if is_long else [data]:
+            self.result_ = learn(rows, score=self.score_name, **options)
+            self.network_ = fit(self.result_, data, ess=self.ess)
+            if sink and (self.discriminative or sink.beats(self.network_._model)):
+                self.network_ = Network(sink.put_in(self.network_._model, data, settings.score))
+                break
 
     def _update(self, cells: Cells, target: Column, sample_weight: Any) -> None:
         table, weights = _joined(cells, target, sample_weight)

@@ -40,6 +40,8 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
         continuous: as in `fastbn.read_data`, for the features.
         missing: as in `fastbn.read_data`, for the features.
         supervised_bins: whether the cuts of binned features, and their number, are chosen to predict `y`.
+        discriminative: whether the target becomes a sink, with a shrunk sum of curves in all the features. By
+            default it does if that predicts better. It needs the flexible model, and a table with a number.
         time_limit: as in `fastbn.learn`.
         seed: as in `fastbn.learn`.
         threads: as in `fastbn.learn`.
@@ -47,7 +49,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
     Attributes:
         network_: the fitted Network.
         target_: the class's node in it.
-        result_: the Result of learning its structure.
+        result_: the Result of the search. Its DAG is the network's, unless the target became a sink.
 
     Examples:
         >>> from fastbn.sklearn import NetworkClassifier
@@ -73,9 +75,10 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[misc
         roots: Iterable[str] = (),
         sinks: Iterable[str] = (),
         bins: Bins | None = None,
-        continuous: bool | Names = False,
+        continuous: bool | Names | None = None,
         missing: str = "state",
         supervised_bins: bool = False,
+        discriminative: bool | None = None,
         time_limit: float | None = None,
         seed: int = 0,
         threads: int | None = None,

@@ -33,8 +33,10 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):  # type: ignore[misc]
         bins: as in `fastbn.read_data`, for the features.
         missing: as in `fastbn.read_data`, for the features.
         continuous: which features are kept as numbers, as in `fastbn.read_data`. The target is too, unless
-            this is False: then it is binned like them, and each of its bins stands for its mean.
+            this is False or the score takes only labels: then it is binned, and each bin stands for its mean.
         supervised_bins: whether the cuts of binned features, and their number, are chosen to predict `y`.
+        discriminative: whether the target becomes a sink, with a shrunk sum of curves in all the features. By
+            default it does if that predicts better. It needs the flexible model, and a table with a number.
         time_limit: as in `fastbn.learn`.
         seed: as in `fastbn.learn`.
         threads: as in `fastbn.learn`.
@@ -42,7 +44,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):  # type: ignore[misc]
     Attributes:
         network_: the fitted Network.
         target_: the target's node in it.
-        result_: the Result of learning its structure.
+        result_: the Result of the search. Its DAG is the network's, unless the target became a sink.
 
     Examples:
         >>> from fastbn.sklearn import NetworkRegressor
@@ -68,9 +70,10 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):  # type: ignore[misc]
         roots: Iterable[str] = (),
         sinks: Iterable[str] = (),
         bins: Bins | None = None,
-        continuous: bool | Names = True,
+        continuous: bool | Names | None = None,
         missing: str = "state",
         supervised_bins: bool = False,
+        discriminative: bool | None = None,
         time_limit: float | None = None,
         seed: int = 0,
         threads: int | None = None,
@@ -92,7 +95,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):  # type: ignore[misc]
         """
         cells, y = self._checked(X, y, reset=True, dtype=np.float64)
         target = Column.of_numbers(self.target_, y)
-        self._learn(self._read(cells, target, sample_weight, as_number=self.continuous is not False))
+        self._learn(self._read(cells, target, sample_weight, as_number=self._takes_numbers))
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -24,6 +24,7 @@ _ESTIMATOR = {
     "continuous": False,
     "missing": "state",
     "supervised_bins": False,
+    "discriminative": False,
 }
 
 

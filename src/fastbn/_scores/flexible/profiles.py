@@ -98,6 +98,11 @@ def profile_of(values: Floats, weights: Floats, is_set: NDArray[np.bool_] | None
     return Profile(mass, (low, high), scale, knots, fine_knots, grain)
 
 
+def means_around(values: Floats, weights: Floats, shares: Floats) -> Floats:
+    """Stand-ins for quantiles, which are no row's own value."""
+    return _Tally.of(values, weights).means_around(shares)
+
+
 def _point_mass(tally: _Tally) -> float | None:
     top = int(tally.counts.argmax())
     count, near = (

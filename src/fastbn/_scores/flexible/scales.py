@@ -140,8 +140,12 @@ def _best_power(points: Floats, rows: float, ends: Floats) -> tuple[float, Scale
     spreads = np.where(powers == 0, logs, np.expm1(powers * logs) / powers).std(axis=1)
     gains = np.nan_to_num(rows * np.log(np.expm1(logs).std() / spreads), nan=-np.inf)
     best = int(np.argmax(gains - _PRICE_OF_AN_ODD_POWER * ~np.isin(_POWERS, _SIMPLE_POWERS)))
-    low, high = 10.0 ** math.floor(math.log10(ends[0] / 2)), _widened(ends)[1]
-    return float(gains[best]), Scale("power", float(_POWERS[best]), 0.0, unit, low, high)
+    return float(gains[best]), power_scale(float(_POWERS[best]), unit, ends)
+
+
+def power_scale(power: float, unit: float, ends: Floats) -> Scale:
+    """For positive values between these `ends`."""
+    return Scale("power", power, 0.0, unit, 10.0 ** math.floor(math.log10(ends[0] / 2)), _widened(ends)[1])
 
 
 def _best_asinh(u: Floats, least: float, rows: float, plain: float, price: float) -> tuple[float, Scale]:
