@@ -21,7 +21,7 @@ def network():
         "y": x**2 + 4 * town + rng.normal(size=3000),
         "ill": np.where(x + town + rng.logistic(size=3000) > 0, "yes", "no"),
     }
-    return bn.fit(f"[x][{TOWN}][y|x:{TOWN}][ill|x:{TOWN}]", table, continuous=True, model="flexible")
+    return bn.fit(f"[x][{TOWN}][y|x:{TOWN}][ill|x:{TOWN}]", table)
 
 
 def panels(network, **options):

@@ -28,7 +28,7 @@ def network():
         "claims": np.ceil(rng.lognormal(2, 1, rows)) * (rng.random(rows) < size / (size + 100)),
         "gauge": np.log(price) + rng.normal(0, 0.002, rows),
     }
-    network = bn.fit(DAG, table, continuous=True, model="flexible")
+    network = bn.fit(DAG, table)
     kinds = [network.conditional(v).kind for v in ("price", "sold", "claims")]
     assert kinds == ["regression", "logistic", "point-mass"]
     assert "heavy" in network.conditional("bowl").noise
@@ -86,12 +86,22 @@ def test_an_exact_answer_keeps_to_the_support(reader):
     rng = np.random.default_rng(0)
     x = rng.normal(size=300)
     table = {"x": x, "y": (60 + 15 * x + rng.normal(0, 8, 300)).round()}
-    network = bn.fit("[x][y|x]", table, continuous=True, model="flexible")
+    network = bn.fit("[x][y|x]", table)
     reader.open(network, evidence={"x": -3.8})
     answer = network.query("y", evidence={"x": -3.8})
     expected = [answer.mean, answer.sd, *answer.quantile([0.05, 0.95]), 0]
     assert list(reader.numbers()["y"].values()) == pytest.approx(expected, abs=1e-3)
     assert expected[2] >= 0
+
+
+def test_the_fit_for_a_blank_parent_is_not_taken(reader):
+    rng = np.random.default_rng(0)
+    x, noise, other = rng.normal(size=(3, 600))
+    table = {"x": np.where(np.arange(600) % 3, x, np.nan), "near": x + 0.3 * other, "y": 3 * x + 0.3 * noise}
+    network = bn.fit("[x][near][y|x:near]", table)
+    assert network.conditional("y").form.fits.by == ("x",)
+    reader.open(network, evidence={"x": 1, "near": -1})
+    assert reader.numbers()["y"]["mean"] == pytest.approx(3, abs=0.3)
 
 
 def test_the_panel_has_a_curve_for_each_parent(reader, network):
@@ -111,7 +121,7 @@ def test_a_lagged_count_starts_at_a_count(reader):
     rng, cases = np.random.default_rng(0), [5]
     for _ in range(400):
         cases.append(rng.negative_binomial(2, 2 / (6 + 0.7 * cases[-1])))
-    reader.open(bn.learn({"cases": cases}, lags=1, continuous=True, model="flexible").network)
+    reader.open(bn.learn({"cases": cases}, lags=1).network)
     numbers = reader.numbers()
     assert numbers["cases[t-1]"]["mean"] == pytest.approx(np.median(cases), abs=2)
     assert numbers["cases[t-1]"]["mean"] % 1 == 0 <= numbers["cases"]["low"]

@@ -93,16 +93,15 @@ function predicted(v, { pooled, by = [], separate = [] }, predictorsOf, positive
   const [count, numberOf] = [columns[v].length, new Map(variables[v].parents.map((p) => [variables[p].name, p]))];
   /** @param {string} name */
   const parent = (name) => /** @type {number} */ (numberOf.get(name));
-  const scope = by.map(parent);
-  const fitAt = new Map(separate.map(([states, fit]) => [rowOf(scope, (p) => states[scope.indexOf(p)]), fit]));
+  // A number's state here is whether it is blank, which on a page it never is.
+  const all = by.map(parent);
+  const scope = all.filter((p) => !isContinuous(p));
+  const possible = separate.filter(([states]) => all.every((p, k) => !isContinuous(p) || !states[k]));
+  const fitAt = new Map(possible.map(([states, fit]) => [rowOf(scope, (p) => states[all.indexOf(p)]), fit]));
   /** @type {Map<Fit, number[]>} */
   const groups = new Map([pooled, ...fitAt.values()].map((fit) => [fit, []]));
   const [rest, groupAt] = [groups.get(pooled) ?? [], new Map([...fitAt].map(([row, fit]) => [row, groups.get(fit)]))];
-  for (let i = 0; i < count; i++) {
-    // A number's state here is whether it is blank, which on a page it never is.
-    const row = rowOf(scope, (p) => (variables[p].states.length ? columns[p][i] : 0));
-    ((scope.length && groupAt.get(row)) || rest).push(i);
-  }
+  for (let i = 0; i < count; i++) ((fitAt.size && groupAt.get(rowOf(scope, (p) => columns[p][i]))) || rest).push(i);
   const sums = predictorsOf(pooled).map(() => new Float64Array(count));
   for (const [fit, samples] of groups) {
     predictorsOf(fit).forEach(({ intercept, terms }, k) => {
