@@ -156,7 +156,7 @@ def test_refusals(options, words):
 def test_the_command(cli, tmp_path, method):
     status, out, _ = cli("confidence", CLINIC, *method, "--json", "--plot", tmp_path / "sure.svg")
     answer = json.loads(out)
-    assert (status, answer["score_name"]) == (0, "bdeu" if "posterior" in method else "ebic")
+    assert (status, answer["score_name"]) == (0, "bic" if "posterior" in method else "ebic")
     assert answer["prior"] == ("sparse" if "posterior" in method else None)
     assert all(0 < edge["probability"] <= 1 for edge in answer["edges"])
     assert ["Flu", "Cough"] in answer["consensus"]

@@ -35,7 +35,7 @@ def write_table(folder, rng, kind, features):
     a = np.convolve(rng.normal(size=ROWS), [1, 0.8, 0.5], "same")
     b = a + rng.normal(0, 0.6, ROWS)
     table = pd.DataFrame({"a": a, "b": b, "c": b + rng.normal(0, 0.6, ROWS)}).round(4)
-    options = {} if kind == "binned" else {"continuous": True}
+    options = {"continuous": kind != "binned"}
     if kind != "continuous":
         table["a"] = np.where(a > np.median(a), "high", "low")
     for missing in set(GAPS) & set(features):

@@ -76,14 +76,14 @@ def test_cuts_that_are_barely_better_than_the_quantiles_are_not_taken():
     x = random.normal(size=400)
     table = {"x": x, "y": x + 1.5 * random.normal(size=400) > 0}
     assert slow_cuts(sorted(zip(x, table["y"], strict=True)))
-    assert bn.read_data(table, bins_for="y").states == bn.read_data(table).states
+    assert bn.read_data(table, bins_for="y").states == bn.read_data(table, continuous=False).states
 
 
 def test_a_count_that_is_asked_for_is_reached():
     table = {"x": [0] * 920 + list(range(1, 81))}
     sizes = np.bincount(bn.read_data(table, bins={"x": 10})._table.codes[0])
     assert sizes[0] == 920 and sorted(sizes[1:]) == [8] + [9] * 8
-    assert len(bn.read_data(table).states["x"]) == 2
+    assert len(bn.read_data(table, continuous=False).states["x"]) == 2
 
 
 @settings(max_examples=60)
@@ -122,7 +122,7 @@ def test_cutting_anew_equals_reading_the_training_rows(options):
 
 
 def test_lagged_copies_share_the_new_cuts():
-    data = recut(read_for_folds(stepped(0), {"lags": 1}), np.arange(299.0) // 250)
+    data = recut(read_for_folds(stepped(0), {"lags": 1, "continuous": False}), np.arange(299.0) // 250)
     assert data.codings["x[t-1]"] == data.codings["x"]
     assert column(data, "x[t-1]")[1:] == column(data, "x")[:-1]
 

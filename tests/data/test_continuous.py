@@ -26,13 +26,14 @@ def csv(table):
 
 def test_columns_that_would_be_binned_are_continuous(file, parser):
     path = file(csv(TABLE))
-    data, usual = bn.read_data(path, continuous=True, bins={"y": 2}), bn.read_data(path, bins={"y": 2})
+    data, usual = (bn.read_data(path, continuous=own, bins={"y": 2}) for own in (None, False))
     assert data.continuous == ("x",) and list(data.states) == ["y", "few", "word"]
     assert data._table.numbers["x"].tolist() == X.tolist()
     assert data._table.codings == usual._table.codings and np.array_equal(
         data._table.codes, usual._table.codes
     )
     assert noted(usual, "Binned", "continuous=True") and not noted(data, "continuous=True")
+    assert bn.read_data(data, continuous=False).states == bn.read_data(usual, continuous=False).states
 
 
 def test_named_columns_are_continuous_however_few_their_values():

@@ -114,7 +114,7 @@ def test_spss_labels_and_missing_codes(write, compress):
 def test_a_measurement_with_one_label_stays_numbers(write):
     path = write("sav", {"age": [*range(20, 60), 20, 999]}, variable_value_labels={"age": {999: "Refused"}})
     data = bn.read_data(path)
-    assert len(data.states["age"]) == 4 and noted(data, '999 is "Refused"', "na_values")
+    assert "age" in data.continuous and noted(data, '999 is "Refused"', "na_values")
 
 
 @pytest.mark.parametrize("version", [8, 12, 15])

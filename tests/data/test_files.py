@@ -87,8 +87,8 @@ def test_titanic_and_zoo(shared):
     titanic = bn.read_data(shared / "data/real/titanic.csv")
     assert titanic.rows == 891
     assert titanic.variables == ("survived", "pclass", "sex", "age", "sibsp", "parch", "fare", "embarked")
-    assert noted(titanic, "Left out", "name", "ticket", "cabin") and noted(titanic, "Binned", "age", "fare")
-    assert noted(titanic, '"age" (177)', '"embarked" (2)', '"drop"', '"em"')
+    assert noted(titanic, "Left out", "name", "ticket", "cabin") and noted(titanic, "Kept", "age", "fare")
+    assert noted(titanic, '"age" (177)', '"drop"', '"em"') and noted(titanic, '"embarked" (2)')
     assert "animal" not in bn.read_data(shared / "data/real/zoo.csv").variables
 
 

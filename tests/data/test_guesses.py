@@ -37,7 +37,7 @@ def test_an_identifier_takes_a_name_or_a_nearly_whole_run(name, values, kept, ki
 def test_a_mark_among_decimals_is_a_gap(mark, file, parser):
     path = file("x,y\n" + "".join(f"{text},a\n" for text in [*DECIMALS[:9], mark, *DECIMALS[9:]]))
     data = bn.read_data(path)
-    assert len(data.states["x"]) == 5 and column(data, "x")[9] == "(missing)"
+    assert "x" in data.continuous and column(data, "x")[9] == "(missing)"
     assert noted(data, "as a gap", f'"{mark}"', "na_values") and data._table.codings["x"].code(mark) == 4
     assert bn.read_data(path, missing="drop", continuous=True)._table.numbers["x"].tolist() == list(
         map(float, DECIMALS)
@@ -79,7 +79,7 @@ def test_words_among_many_numbers(strays, are_gaps, missing):
     assert strays[0] in bn.read_data(table, columns="x", na_values=[]).states["x"]
     if are_gaps:
         assert content(data) == content(bn.read_data({"x": DECIMALS + [None] * len(strays)}, missing=missing))
-        again = read_nodes(table, ["x"], {"missing": missing}, Known(data._table.codings))
+        again = read_nodes(table, ["x"], {"missing": missing}, Known(data._table.codings, data.continuous))
         assert content(again) == content(data)
 
 

@@ -58,7 +58,13 @@ def test_case_is_noted_and_can_be_overridden():
 
 def test_bins_start_above_20_values():
     assert len(one(SQUARES[:20]).states["x"]) == 20
-    assert one(SQUARES[:21]).states["x"] == ("(-inf, 30]", "(30, 110]", "(110, 240]", "(240, inf)")
+    assert one(SQUARES[:21]).continuous == ("x",)
+    assert one(SQUARES[:21], continuous=False).states["x"] == (
+        "(-inf, 30]",
+        "(30, 110]",
+        "(110, 240]",
+        "(240, inf)",
+    )
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=21, max_size=60, unique=True), st.sampled_from([2, 4, 8]))
@@ -70,7 +76,7 @@ def test_bins_split_rows_as_quantiles_do(values, bins):
 
 @pytest.mark.parametrize("common", [0, 10_000])
 def test_a_dominant_value_leaves_two_bins_and_no_empty_one(common):
-    data = one(SQUARES + [common] * 500)
+    data = one(SQUARES + [common] * 500, continuous=False)
     assert len(data.states["x"]) == len(set(column(data, "x"))) == 2
 
 
@@ -126,7 +132,7 @@ def test_a_thousands_mark_that_could_be_a_decimal_mark(file):
 
 def test_a_stray_word_among_numbers_is_named():
     assert noted(one([*SQUARES * 3, "unknown"]), '"x"', '"unknown"', "na_values")
-    assert len(one([*SQUARES * 3, "unknown"], na_values="unknown").states["x"]) == 5
+    assert one([*SQUARES * 3, "unknown"], na_values="unknown").continuous == ("x",)
 
 
 @pytest.mark.parametrize(

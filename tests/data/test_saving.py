@@ -111,7 +111,7 @@ def test_frames_pickles_and_repr():
     data = bn.read_data({"a": [number**2 for number in range(30)], "b": [10, 9, None] * 10})
     for copy in (data.to_pandas(), data.to_arrow(), pickle.loads(pickle.dumps(data))):
         assert content(bn.read_data(copy)) == content(data)
-    assert repr(data) == "<Dataset of 30 rows, 2 variables: a (4) and b (3)>"
+    assert repr(data) == "<Dataset of 30 rows, 2 variables: a (continuous) and b (3)>"
 
 
 def test_an_unknown_suffix_is_refused_and_the_file_kept(file):

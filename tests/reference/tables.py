@@ -1,5 +1,6 @@
 """Slow, obvious views of a Dataset, for comparing tables."""
 
+import math
 from collections import Counter
 
 from fastbn._data.coding import GAP
@@ -7,10 +8,12 @@ from fastbn._data.read import as_dataset
 
 
 def column(data, name):
-    """One variable's label in each record; None where it is unknown."""
+    """One variable's label or number in each record; None where it is unknown."""
     data = as_dataset(data)
-    labels = data.states[name]
-    return [None if code == GAP else labels[code] for code in data.codes[data.variables.index(name)]]
+    labels, codes = data.codings[name].labels, data.codes[data.variables.index(name)]
+    found = [None if code == GAP else labels[code] for code in codes]
+    numbers = data.numbers[name].tolist() if name in data.numbers else [math.nan] * len(found)
+    return [label if math.isnan(x) else x for label, x in zip(found, numbers, strict=True)]
 
 
 def content(data):
@@ -20,7 +23,7 @@ def content(data):
     counts = Counter()
     for row, weight in zip(rows, [1] * len(rows) if data.weights is None else data.weights, strict=True):
         counts[row] += weight
-    return list(data.states.items()), counts
+    return [(name, coding.labels) for name, coding in data.codings.items()], counts
 
 
 def noted(data, *words):

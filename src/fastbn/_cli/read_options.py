@@ -54,7 +54,8 @@ _TABLE_FLAGS: dict[str, dict[str, Any]] = {
     "bins_for": {"metavar": "COLUMN", "help": "Choose each binned column's cuts to predict this column."},
     "continuous": {
         "default": None,
-        "help": "Keep columns of many numbers as numbers, or cut them all into bins.",
+        "help": "Keep all columns of many numbers as numbers, or bin them all. By default they stay numbers, "
+        "unless they are codes or the score needs labels.",
     },
     "continuous_columns": _list("A,B", "Keep just these columns as numbers, however few their values."),
     "missing": {

@@ -17,7 +17,6 @@ from fastbn._runtime.wording import named, quoted
 
 MISSING = ("state", "drop", "em")
 DEFAULT_BINS = 4
-DEFAULT_CONTINUOUS: bool | None = False
 
 _ROLES = ("weights", "interventions", "time", "series")  # options that name a column which is no variable
 
@@ -150,7 +149,7 @@ def checked_rules(options: Mapping[str, Any], columns: Collection[str]) -> ReadR
             )
     roles = {role: name for role in _ROLES if (name := checked_name(role, options.get(role), columns))}
     bins_for_all = "*" in bins if isinstance(bins, Mapping) else bins is not None
-    unasked = options.get("continuous", DEFAULT_CONTINUOUS) is None
+    unasked = continuous is None
     rules = ReadRules(
         default_bins=default_bins,
         bins=bin_rules,

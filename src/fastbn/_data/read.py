@@ -13,7 +13,6 @@ from fastbn._data.columns.selection import chosen
 from fastbn._data.columns.variables import Coder, Variable
 from fastbn._data.dataset import Dataset, coded_in
 from fastbn._data.options import (
-    DEFAULT_CONTINUOUS,
     Bins,
     Known,
     Names,
@@ -32,7 +31,7 @@ from fastbn._runtime.wording import quoted
 
 __all__ = ["ReadOptions", "as_dataset", "read_cells", "read_data", "read_for_folds", "read_nodes"]
 
-_DEFAULTS = {"missing": "state", "case": "auto", "continuous": DEFAULT_CONTINUOUS}
+_DEFAULTS = {"missing": "state", "case": "auto"}
 
 
 def read_data(
@@ -43,7 +42,7 @@ def read_data(
     weights: str | None = None,
     bins: Bins | None = None,
     bins_for: str | None = None,
-    continuous: bool | Names | None = DEFAULT_CONTINUOUS,
+    continuous: bool | Names | None = None,
     missing: str = "state",
     na_values: Iterable[object] | None = None,
     sep: str | None = None,
@@ -70,9 +69,9 @@ def read_data(
         bins: how many quantile bins a column of over 20 different numbers, dates or times gets (4). A dict
             gives single columns a count, cut points or "none"; its key "*" stands for the other columns.
         bins_for: a column to predict. The cuts of each binned column, and their number, are chosen for it.
-        continuous: True keeps as numbers each column of numbers that would be binned, and that `bins` does
-            not name. A list keeps just those columns as numbers, however few their values. None is as True,
-            but codes such as postcodes stay labels, and whatever needs labels gets bins. False bins them all.
+        continuous: by default a column of over 20 different numbers stays numbers, unless it holds codes such
+            as postcodes, or `bins`, `bins_for` or the score ask for labels. True keeps all that `bins` does
+            not name, and False bins them all. A list keeps just those columns, however few their values.
         missing: "state" makes a gap the state `(missing)`, "drop" leaves out its row, and "em" keeps it as
             unknown.
         na_values: the texts that mean a gap, in place of NA, N/A, NaN, null, ? and codes such as -999. An
@@ -180,6 +179,9 @@ def _timing(known: Known, cells: Cells) -> dict[str, Any]:
 
 def _narrowed(data: CodedTable, options: Mapping[str, Any]) -> CodedTable:
     given = {name: value for name, value in options.items() if not _is_default(name, value)}
+    if given.get("continuous") is False and (data.numbers_unasked or not data.numbers):
+        data = data.labelled_for("continuous=False")
+        del given["continuous"]
     advice = "a Dataset, which is already coded. Give it to read_data with the raw table"
     refuse_options(given, advice, but=("columns", "drop"))
     if not given:

@@ -56,7 +56,8 @@ def compare_scores(
 
     Args:
         data: anything that `read_data` takes. A Dataset keeps its bins; otherwise each fold cuts its own.
-        scores: any of the scores of `learn`. With continuous variables, AIC takes the place of K2 by default.
+        scores: any of the scores of `learn`. If one takes only labels, as K2 does, all of them see bins. With
+            `continuous`, AIC takes the place of K2 by default.
         folds: of the cross-validation. Each learns its own structure, and fits it with `ess=1`. With `lags`,
             each is tested on later rows than it was trained on.
         method: as in `learn`, for the whole table. With "auto" and "search", folds use a short search.
@@ -73,7 +74,7 @@ def compare_scores(
     folds = whole_number("folds", folds, 2, _MOST_FOLDS)
     limit = settings.seconds if "time_limit" in searching else math.inf
     table = read_for_folds(data, reading)
-    if scores is _SCORES and table.continuous:
+    if scores is _SCORES and table.continuous and not table.numbers_unasked:
         definitions = _checked_scores(_SCORES_FOR_NUMBERS, settings.score)
     for definition in definitions:
         table = definition.readable(table)
