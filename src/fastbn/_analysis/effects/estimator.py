@@ -33,7 +33,9 @@ PLAUSIBLE = 0.1  # a value is so for a row in which its chance is at least this 
 
 _NEAR = 0.25  # standard deviations of the cause
 _FEWEST_IN_ARM, _FEWEST_FOR_OWN_MODEL = 2, 30  # rows with one value of the cause
+_HIGHEST_FLOOR = 0.1  # on a row's chance of its own value
 _ROWS_A_DIRECTION = 10
+_BENDS_BESIDE_A_LINE = 2
 _LEAST_SPREAD = 0.25  # of a number, as a share of the usual
 _LEAST_VARIANCE = 0.002  # of a Boolean
 
@@ -145,11 +147,11 @@ class _Labels:
         for whole_arm, chances, means in zip(self._arms, self._chances, self._means, strict=True):
             arm, chance, mean = whole_arm[chosen], chances[chosen], means[chosen]
             share = weights[arm].sum() / rows
-            # The floor of Gruber, Phillips, Lee and van der Laan (2022), lowered for a value that is rare.
-            floor = min(2 * share, 1) * min(5 / (math.sqrt(rows) * math.log(rows)), 0.2)
+            # A tiny chance is mostly the model's error. The balance makes up for what the floor takes.
+            floor = min(2 * share, 1) * min(1 / math.cbrt(rows), _HIGHEST_FLOOR)
             start = arm / np.maximum(chance, floor)
             start /= np.average(start, weights=weights)
-            directions = np.array([np.ones(len(arm)), mean, logit(np.clip(chance, 1e-4, 1 - 1e-4))])
+            directions = np.array([np.ones(len(arm)), mean, logit(np.clip(chance, 1e-3, 1 - 1e-3))])
             directions = directions[: 1 + int(share * rows) // _ROWS_A_DIRECTION]
             directions[1:] -= np.average(directions[1:], 1, weights)[:, None]
             signed.append(_balanced(start, directions * arm, directions, weights, 1.0))
@@ -161,8 +163,8 @@ class _Labels:
 
 class _Numbers:
     """The standardised curve. It is made blind to errors in every term that predicts the outcome or the
-    cause, and in a curve for the cause that is one step finer than the outcome chose, so that the interval
-    allows for that choice.
+    cause, and in two bends even where the outcome chose a line in the cause, so that the interval allows
+    for a curve too slight to pay its way.
     """
 
     @staticmethod
@@ -179,16 +181,20 @@ class _Numbers:
         terms = Terms(values, weights, is_linear)
         jobs = [(cohort.outcome, list(values), cause), (values[cause], list(cohort.covariates), None)]
         outcome, exposure = workers.map(
-            lambda job: CrossFit(terms, cohort.folds, job[0], job[1], workers, kept=job[2]), jobs
+            lambda job: CrossFit(terms, cohort.folds, job[0], job[1], workers, kept=job[2], may_rescale=True),
+            jobs,
         )
         self._densities = [exposure.densities(setting, values) for setting in contrast.settings]
         worlds = [values, *({**values, cause: np.full(len(weights), own)} for own in contrast.settings)]
         self.fitted, *means = (outcome.means(world) for world in worlds)
         self.differences: Floats = means[1] - means[0]
 
-        basis, chosen, curved = terms.bases[cause], dict(outcome.choice.widths), outcome.curved
-        chosen |= {name: max(chosen[name], terms.bases[name].width) for name in curved}
-        width = basis.width + basis.fine if cause in curved else basis.first_bend + 1
+        basis, chosen = terms.bases[cause], dict(outcome.choice.widths)
+        for name, knots in outcome.knots.items():
+            if knots:
+                chosen[name] = max(chosen[name], terms.bases[name].first_bend + knots - 2)
+        is_bent = outcome.knots.get(cause, 0) > 0
+        width = chosen[cause] if is_bent else basis.first_bend + _BENDS_BESIDE_A_LINE
         ends = *basis.profile.tame, *contrast.settings
         others = {
             name: max(chosen.get(name, 0), exposure.choice.widths.get(name, 0)) for name in cohort.covariates

@@ -1,6 +1,5 @@
 """A flexible family that is fitted without each fold, and answers for that fold's records."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -16,7 +15,15 @@ from fastbn._runtime.errors import LimitError
 from fastbn._runtime.workers import Workers
 from fastbn._scores.definitions import Score
 from fastbn._scores.flexible.fitting import Fitter
-from fastbn._scores.flexible.forms import Floats, Form, LogisticForm, PointMassForm, RegressionForm, Values
+from fastbn._scores.flexible.forms import (
+    Curve,
+    Floats,
+    Form,
+    LogisticForm,
+    PointMassForm,
+    RegressionForm,
+    Values,
+)
 from fastbn._scores.flexible.profiles import Profile
 
 FOLDS = 5
@@ -33,7 +40,8 @@ class OutOfTime(LimitError):
 class CrossFit:
     """The conditional of `child`, which is numbers or Booleans, given those of `names` that predict it.
 
-    It learns from the records that are `used`, and always has the parent that is `kept`.
+    It learns from the records that are `used`, and always has the parent that is `kept`. A number is fitted
+    by least squares on its plain scale, which is best for its mean, unless it `may_rescale`.
     """
 
     def __init__(
@@ -45,6 +53,7 @@ class CrossFit:
         workers: Workers,
         used: NDArray[np.bool_] | bool = True,
         kept: str | None = None,
+        may_rescale: bool = False,
     ) -> None:
         if workers.stopped:
             raise OutOfTime
@@ -60,7 +69,8 @@ class CrossFit:
         copies = {f"\0fold {fold}": folds == fold for fold in range(FOLDS)}
         profiles = {name: terms.profiles.get(name, Profile()) for name in self._observed}
         if child.dtype == np.float64:
-            profiles |= dict.fromkeys(copies, replace(terms.profile(child), knots=(), fine_knots=()))
+            profile = terms.profile(child) if may_rescale else Profile()
+            profiles |= dict.fromkeys(copies, replace(profile, knots=(), fine_knots=()))
         table = _table({**self._observed, **dict.fromkeys(copies, child)}, self._weights)
         fitter = Fitter(table.replace(interventions=copies), _SCORE, profiles)
         for fold, name in enumerate(copies):
@@ -77,10 +87,12 @@ class CrossFit:
         )
 
     @property
-    def curved(self) -> set[str]:
-        """The parents that most folds give a curve."""
-        counts = Counter(name for form in self._forms if form for name in _curved(form))
-        return {name for name, count in counts.items() if count > FOLDS / 2}
+    def knots(self) -> dict[str, int]:
+        """Of each parent that is a number, in the median fold: none for a line."""
+        found = [_knots(form) for form in self._forms if form]
+        return {
+            name: sorted(own.get(name, 0) for own in found)[len(found) // 2] for own in found for name in own
+        }
 
     def means(self, values: Values) -> Floats:
         found = np.empty(len(self._child))
@@ -129,12 +141,14 @@ def _table(values: Values, weights: Floats) -> CodedTable:
     return CodedTable(dict(zip(values, codings, strict=True)), codes, weights, numbers=numbers)
 
 
-def _curved(form: Form) -> set[str]:
+def _knots(form: Form) -> dict[str, int]:
     if isinstance(form, PointMassForm):
-        return _curved(form.chance) | _curved(form.rest)
-    fits: list[Any] = [form.fits.pooled, *form.fits.separate.values()]
-    predictors = (own for fit in fits for own in (fit if isinstance(form, LogisticForm) else [fit.predictor]))
-    return {name for own in predictors for name, term in own.terms.items() if term.kind == "curve"}
+        return _knots(form.rest)
+    predictor = (
+        form.fits.pooled.predictor if isinstance(form, RegressionForm) else next(iter(form.fits.pooled), None)
+    )
+    terms = predictor.terms.items() if predictor else ()
+    return {name: len(term.knots) for name, term in terms if isinstance(term, Curve)}
 
 
 def _means(form: Form, parents: Values, rows: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Which variables, and which products of two, a model of the cause or of the outcome is given."""
+"""Which variables, and which products of them, a model of the cause or of the outcome is given."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
 
+from fastbn._analysis.effects.sweep import Sweep
 from fastbn._data.columns.rounding import FEWEST_ROWS
 from fastbn._scores.flexible.basis import Basis
 from fastbn._scores.flexible.forms import Floats, Values
@@ -20,8 +20,7 @@ PRICE = 1.5  # of a parameter, in log-likelihood. A model that predicts is serve
 _ROWS_A_COLUMN = 6
 _MOST_RECORDS = 20_000  # that a choice looks at
 _MOST_STATES, _MOST_STATES_IN_PRODUCTS = 200, 4
-_MOST_PRODUCTS, _PRODUCT_ROUNDS = 30, 2  # tried in a round
-_RIDGE = 1e-9
+_MOST_PRODUCTS, _LATER_ROUNDS = 30, 2  # tried in a round; rounds after the first
 
 
 @dataclass(frozen=True)
@@ -46,15 +45,18 @@ class Factor:
         return found
 
 
+Product = tuple[Factor, ...]
+
+
 @dataclass(frozen=True)
 class Choice:
     """`widths` says how many of each variable's columns paid their way."""
 
     widths: Mapping[str, int]
-    products: Sequence[tuple[Factor, Factor]] = ()
+    products: Sequence[Product] = ()
 
     def multiplied(self, values: Values) -> list[Floats]:
-        return [first(values) * second(values) for first, second in self.products]
+        return [np.prod([factor(values) for factor in product], axis=0) for product in self.products]
 
 
 class Terms:
@@ -109,26 +111,30 @@ class Terms:
         rarer = min(weights[target > 0].sum(), weights[target <= 0].sum())
         room = 2 * rarer / _ROWS_A_COLUMN if len(np.unique(target)) == 2 else weights.sum() / _ROWS_A_COLUMN
         blocks = {name: self.columns(name, records) for name in names}
-        sweep = _Sweep(list(blocks.values()), target, weights, room)
+        sweep = Sweep(list(blocks.values()), target, weights, room)
         options = [self._widths(name, len(block)) for name, block in blocks.items()]
         if kept is not None:
             sweep.enter(place := list(blocks).index(kept), options[place][0])
         sweep.grow(options, [2 * PRICE] * len(blocks))
         choice = Choice({list(blocks)[place]: width for place, width in sweep.widths.items()})
         values = {name: self.values[name][records] for name in blocks}
-        for _ in range(0 if self.is_linear else _PRODUCT_ROUNDS):
-            tried = self._promising(values, sweep.residuals(), weights, kept, choice)
-            if not tried:
+        # Products of lines come first, or a bent one could stand in for them. The cause's never has a corner.
+        factors = [own for own in self._factors if own.name in blocks and not self.is_linear]
+        lines = [own for own in factors if own.mean_size is None]
+        bent = lines + [own for own in factors if own.mean_size is not None and own.name != kept]
+        for turn, offered in enumerate([lines, *[bent] * _LATER_ROUNDS]):
+            added = []
+            if tried := _promising(offered, values, sweep.residuals(), weights, kept, choice):
+                held = [blocks[name][:width] for name, width in choice.widths.items()]
+                fixed = np.vstack([np.empty((0, len(records))), *held, *choice.multiplied(values)])
+                products = [column[None] for column in Choice({}, list(tried)).multiplied(values)]
+                sweep = Sweep([fixed, *products], target, weights, room)
+                sweep.enter(0, len(fixed))
+                sweep.grow([[], *[[1]] * len(tried)], [0, *tried.values()])
+                added = [list(tried)[place - 1] for place in sweep.widths if place]
+            if turn and not added:
                 break
-            held = [blocks[name][:width] for name, width in choice.widths.items()]
-            fixed = np.vstack([np.empty((0, len(records))), *held, *choice.multiplied(values)])
-            products = [column[None] for column in Choice({}, list(tried)).multiplied(values)]
-            sweep = _Sweep([fixed, *products], target, weights, room)
-            sweep.enter(0, len(fixed))
-            sweep.grow([[], *[[1]] * len(tried)], [0, *tried.values()])
-            if not (added := [list(tried)[place - 1] for place in sweep.widths if place]):
-                break
-            members = {f.name: options[list(blocks).index(f.name)][0] for pair in added for f in pair}
+            members = {f.name: options[list(blocks).index(f.name)][0] for product in added for f in product}
             choice = Choice({**members, **choice.widths}, [*choice.products, *added])
         return choice
 
@@ -137,84 +143,40 @@ class Terms:
         basis = self.bases.get(name)
         return [columns] if basis is None else sorted({basis.first_bend, basis.width, columns})
 
-    def _promising(
-        self, values: Values, residuals: Floats, weights: Floats, kept: str | None, choice: Choice
-    ) -> dict[tuple[Factor, Factor], float]:
-        """The products that go most with the residuals, each with a price that allows for how many there are.
 
-        Their t statistics are White's, since the noise may be wider where a product is large.
-        """
-        factors = [factor for factor in self._factors if factor.name in values]
-        if len({factor.name for factor in factors}) < 2:
-            return {}
-        columns = np.column_stack([factor(values) for factor in factors])
-        noise = sums_of_products(columns**2, weights * residuals**2)
-        strengths = sums_of_products(columns, weights * residuals) ** 2 / np.maximum(noise, 1e-300)
-        names = np.array([factor.name for factor in factors], object)
-        strengths = np.triu(strengths * (names[:, None] != names))
-        tried = {}
-        for place in np.argsort(-strengths, axis=None, kind="stable")[:_MOST_PRODUCTS].tolist():
-            pair = factors[place // len(factors)], factors[place % len(factors)]
-            rivals = len(factors) if kept in (pair[0].name, pair[1].name) else len(factors) ** 2 / 2
-            price = 2 * (PRICE + math.log(rivals))
-            if strengths.flat[place] > price / 2 and pair not in choice.products:
-                tried[pair] = price
-        return tried
+def _promising(
+    factors: Sequence[Factor],
+    values: Values,
+    residuals: Floats,
+    weights: Floats,
+    kept: str | None,
+    choice: Choice,
+) -> dict[Product, float]:
+    """The products that go most with the residuals, each with a price that allows for how many there are.
 
-
-class _Sweep:
-    """Forward selection among blocks of columns, by the fall in the target's sum of squares."""
-
-    def __init__(self, blocks: Sequence[Floats], target: Floats, weights: Floats, room: float) -> None:
-        self._columns = np.ascontiguousarray(np.vstack([np.ones(len(target)), *blocks, target]).T)
-        self._starts = np.cumsum([1, *map(len, blocks)]).tolist()
-        self._rows, self._room = float(weights.sum()), room
-        self._sums = sums_of_products(self._columns, weights)
-        self._ridges = _RIDGE * self._sums.diagonal() + 1e-300
-        self._sums += np.diag(self._ridges)
-        self._left, self._entered = self._sums.copy(), [0]
-        self._eliminate([0])
-        self.widths: dict[int, int] = {}
-
-    def enter(self, block: int, width: int) -> None:
-        if places := self._places(block, width):
-            self._eliminate(places)
-        self._entered += places
-        self.widths[block] = width
-
-    def grow(self, options: Sequence[Sequence[int]], prices: Sequence[float]) -> None:
-        """Until no block has a width that gains its price, in twice the log-likelihood, for each column."""
-
-        def best(block: int) -> tuple[float, int]:
-            have = self.widths.get(block, 0)
-            widths = [w for w in options[block] if 0 < w - have <= self._room + 1 - len(self._entered)]
-            if not widths:
-                return 0, 0
-            places = self._places(block, widths[-1])
-            root = np.linalg.cholesky(self._left[np.ix_(places, places)])
-            falls = np.cumsum(solve_triangular(root, self._left[places, -1], lower=True) ** 2)
-            gains = -self._rows * np.log(np.maximum(1 - falls / self._left[-1, -1], _RIDGE))
-            gains -= prices[block] * np.cumsum(root.diagonal() ** 2 > 100 * self._ridges[places])
-            return max((float(gains[width - have - 1]), -width) for width in widths)
-
-        while True:
-            before = len(self._entered)
-            for gain, block in sorted(((best(b)[0], b) for b in range(len(options))), reverse=True):
-                if gain > 1e-3 and (found := best(block))[0] > max(gain / 4, 1e-3):
-                    self.enter(block, -found[1])
-            if len(self._entered) == before:
-                return
-
-    def residuals(self) -> Floats:
-        places = self._entered
-        slopes = np.linalg.solve(self._sums[np.ix_(places, places)], self._sums[places, -1])
-        found: Floats = self._columns[:, -1] - np.einsum("nk,k", self._columns[:, places], slopes)
-        return found
-
-    def _places(self, block: int, width: int) -> list[int]:
-        return list(range(self._starts[block] + self.widths.get(block, 0), self._starts[block] + width))
-
-    def _eliminate(self, places: list[int]) -> None:
-        root = np.linalg.cholesky(self._left[np.ix_(places, places)])
-        parts = solve_triangular(root, self._left[places], lower=True)
-        self._left -= np.einsum("ki,kj->ij", parts, parts)
+    Each is of two factors, or of one and a pair that is chosen already. Their t statistics are White's,
+    since the noise may be wider where a product is large.
+    """
+    singles: list[Product] = [(factor,) for factor in factors]
+    if len({factor.name for factor in factors}) < 2:
+        return {}
+    parts = singles + [product for product in choice.products if len(product) == 2]
+    columns = np.column_stack(Choice({}, parts).multiplied(values))
+    columns -= np.average(columns, 0, weights)
+    noise = sums_of_products(columns**2, weights * residuals**2)
+    strengths = sums_of_products(columns, weights * residuals) ** 2 / np.maximum(noise, 1e-300)
+    strengths = np.triu(strengths, 1)[: len(singles)]
+    tried, known = {}, set(map(frozenset, choice.products))
+    for place in np.argsort(-strengths, axis=None, kind="stable").tolist():
+        if strengths.flat[place] <= PRICE + math.log(len(parts)) or len(tried) == _MOST_PRODUCTS:
+            break
+        product = parts[place // len(parts)] + parts[place % len(parts)]
+        names = {factor.name for factor in product}
+        price = 2 * (PRICE + math.log(len(parts) if kept in names else len(parts) ** 2 / 2))
+        if (
+            strengths.flat[place] > price / 2
+            and len(names) == len(product)
+            and frozenset(product) not in known
+        ):
+            tried[product] = price
+    return tried
