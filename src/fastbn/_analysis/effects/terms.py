@@ -18,7 +18,7 @@ from fastbn._scores.gaussian.statistics import sums_of_products
 PRICE = 1.5  # of a parameter, in log-likelihood. A model that predicts is served by less than BIC asks.
 
 _ROWS_A_COLUMN = 6
-_MOST_RECORDS = 20_000  # that a choice looks at
+_MOST_RECORDS = 20_000  # that a choice looks at, with half for each state of a Boolean
 _MOST_STATES, _MOST_STATES_IN_PRODUCTS = 200, 4
 _MOST_PRODUCTS, _LATER_ROUNDS = 30, 2  # tried in a round; rounds after the first
 
@@ -104,12 +104,13 @@ class Terms:
         self, target: Floats, weights: Floats, names: Iterable[str], kept: str | None = None
     ) -> Choice:
         """Those of `names` that predict `target`, the strongest first, after the one that is `kept`."""
-        records = np.flatnonzero(weights)
-        records = records[np.linspace(0, len(records) - 1, min(len(records), _MOST_RECORDS)).astype(np.intp)]
+        used = np.flatnonzero(weights)
+        labels = np.unique(target[used])
+        strata = [used[target[used] == label] for label in labels] if len(labels) == 2 else [used]
+        records = np.concatenate([own[:: -(-len(own) * len(strata) // _MOST_RECORDS)] for own in strata])
+        room = len(strata) * min(weights[own].sum() for own in strata) / _ROWS_A_COLUMN
         weights, target = weights[records], target[records]
         target = target - np.average(target, weights=weights)
-        rarer = min(weights[target > 0].sum(), weights[target <= 0].sum())
-        room = 2 * rarer / _ROWS_A_COLUMN if len(np.unique(target)) == 2 else weights.sum() / _ROWS_A_COLUMN
         blocks = {name: self.columns(name, records) for name in names}
         sweep = Sweep(list(blocks.values()), target, weights, room)
         options = [self._widths(name, len(block)) for name, block in blocks.items()]
