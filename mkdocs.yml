@@ -26,6 +26,7 @@ nav:
       - Network files: formats.md
   - Judge:
       - Effects: effects.md
+      - Checks and hidden causes: independence.md
       - Edge confidence: confidence.md
       - Comparing scores: compare.md
   - The study:

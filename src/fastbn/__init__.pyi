@@ -9,6 +9,12 @@ from ._analysis.effects.effect import effect as effect
 from ._analysis.effects.result import Effect as Effect
 from ._analysis.effects.strength import Strength as Strength
 from ._analysis.effects.strength import edge_strength as edge_strength
+from ._analysis.independence.check import Check as Check
+from ._analysis.independence.check import check as check
+from ._analysis.independence.pag import PAG as PAG
+from ._analysis.independence.pag import fci as fci
+from ._analysis.independence.single import Independence as Independence
+from ._analysis.independence.single import independence as independence
 from ._data.dataset import Dataset as Dataset
 from ._data.read import read_data as read_data
 from ._graph.cpdag import CPDAG as CPDAG

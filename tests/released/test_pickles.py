@@ -48,6 +48,9 @@ MAKERS = {
     "confidence": lambda rows: bn.edge_confidence(rows, replicates=2, **LINEAR),
     "effect": lambda rows: bn.effect(rows, "years", "salary", values=(9, 10), replicates=2, **LINEAR),
     "strength": lambda rows: bn.edge_strength("[years][salary|years]", rows, continuous=True),
+    "independence": lambda rows: bn.independence(rows, "years", "salary", continuous=True),
+    "check": lambda rows: bn.check("[years][salary]", rows, continuous=True),
+    "pag": lambda rows: bn.fci(rows[["years", "salary"]], continuous=True, model="linear"),
     "comparison": lambda rows: bn.compare_scores(rows, scores="bic", folds=2, **LINEAR),
     "forecast": lambda rows: bn.learn(rows[["salary"]], lags=1, continuous=True).network.forecast(rows, 2),
 }

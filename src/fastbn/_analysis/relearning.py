@@ -8,6 +8,7 @@ from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._learning.em.learn import quick_dag_with_gaps
+from fastbn._learning.pc import pc_dag
 from fastbn._learning.settings import Settings
 from fastbn._model.regression import SPARE_ROWS
 from fastbn._runtime.workers import Workers
@@ -28,6 +29,8 @@ def relearn(
     """
     if data.rows < (SPARE_ROWS if data.continuous else 1) or workers.stopped:  # too few for any score
         return constraints.required
+    if settings.method == "pc":
+        return pc_dag(data, settings, constraints, workers)
     seed, aliases = settings.seed, None
     if random is not None:
         names = sorted(data.variables)

@@ -15,9 +15,10 @@ from fastbn._runtime.guard import Guard
 from fastbn._runtime.streams import tolerant_streams
 
 _LEARNING = ("learn", "score", "compare", "confidence", "effect", "strength")
+_TESTING = ("independence", "check", "fci")
 _USING = ("predict", "impute", "surprises", "likelihood", "convert", "parent-sets", "experiment")
 _PACKAGES = {
-    **dict.fromkeys((*_LEARNING, *_USING), "fastbn._cli"),
+    **dict.fromkeys((*_LEARNING, *_TESTING, *_USING), "fastbn._cli"),
     **dict.fromkeys(questions.COMMANDS, "fastbn._cli.questions"),
 }
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 @click.command("learn")
 @click.argument("data")
 @score_option
-@click.option("--method", default="auto", metavar="NAME", help="auto (default), exact, search or exhaustive.")
+@click.option(
+    "--method", default="auto", metavar="NAME", help="auto (default), exact, search, exhaustive or pc."
+)
 @search_options
 @click.option(
     "-o", "--output", metavar="NETWORK", help="Save as .json, .bif, .bifxml, .net, .xdsl, .html or .dot."

@@ -22,11 +22,13 @@ _METHODS = {
     "exact": "an exact search",
     "exhaustive": "a look at every network",
     "search": "a heuristic search",
+    "pc": "the PC algorithm",
     "em": "a search that estimates the gaps as it goes (structural EM)",
 }
 _SETTINGS = {
     "penalty": "the penalty times {:g}",
     "ess": "a prior worth {:g} in rows",
+    "alpha": "tests at the level {:g}",
     "seed": "random seed {}",
 }
 _CONSTRAINTS = {
@@ -61,7 +63,7 @@ def save_report(result: "Result", data: str, path: str) -> None:
 
     network, headline = result.network, result._headline().rpartition("; ")[0]  # without the seconds
     options, undecided = network._model.learned, [f"{a} – {b}" for a, b in result.undecided]
-    used = ("penalty", *["ess"] * (result.score_name == "bdeu"), "seed")
+    used = ("penalty", *["ess"] * (result.score_name == "bdeu"), "alpha" if result.method == "pc" else "seed")
     settings = [_METHODS.get(result.method, f"the {result.method} method")]
     settings += [_SETTINGS[name].format(options[name]) for name in used if name in options]
     notes = for_readers(options["notes"], inspect.signature(learn).parameters, result.dag.nodes)
@@ -74,6 +76,7 @@ def save_report(result: "Result", data: str, path: str) -> None:
     }
     lists = {
         "Notes": ("" if notes else "There are none.", notes),
+        "Checks of independence": _checks(result),
         "Undecided edges": (_UNDECIDED if undecided else "There are none.", undecided),
     }
     if choices := [f"{node}: {words}" for node, words in result.choices.items()]:
@@ -91,6 +94,17 @@ def _proof(result: "Result") -> str:
         return f"There is no proof: another network{within} may score higher."
     cap = counted(result.proved_max_parents, "parent")
     return f"No network{within} with at most {cap} a node scores higher. One with more parents may."
+
+
+def _checks(result: "Result") -> tuple[str, list[str]]:
+    """An introduction, and the checks that failed."""
+    from fastbn._analysis.independence.check import check_unasked
+    from fastbn._learning.settings import Settings
+
+    assert result._data is not None
+    if (found := check_unasked(result.dag, result._data, Settings.checked())) is None:
+        return "The network is too large to check here.", []
+    return " ".join([f"{found._headline()}.", *found.notes]), found._complaints()
 
 
 def _constraint(item: tuple[str, Any]) -> str:

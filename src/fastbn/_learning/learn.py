@@ -22,7 +22,7 @@ from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.score_file import read_source
 from fastbn._learning.scoring import family_scores
 from fastbn._learning.settings import Edges, Settings, Tiers
-from fastbn._runtime.errors import LimitError
+from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.guard import guarded
 from fastbn._runtime.memory import size_text
 from fastbn._runtime.options import options_of
@@ -50,6 +50,7 @@ def learn(
     ess: float = 1,
     penalty: float = 1,
     method: str = "auto",
+    alpha: float = 0.01,
     max_parents: int | None = None,
     required: Edges = (),
     forbidden: Edges = (),
@@ -77,7 +78,9 @@ def learn(
         ess: the equivalent sample size of "bdeu".
         penalty: multiplies the price of a parameter in "ebic", "bic", "aic" or "hqc". More is sparser.
         method: "auto" searches, and then proves where a proof is in reach. "exact" runs until it has a
-            proof. "search" gives none. "exhaustive" scores every DAG of up to 6 variables.
+            proof. "search" gives none. "exhaustive" scores every DAG of up to 6 variables. "pc" learns
+            from tests of independence instead, and only reports the score.
+        alpha: the level of each test of "pc". Less is sparser.
         max_parents: the most parents that a node may have. There is no cap unless you set one.
         required: (parent, child) pairs that must be edges.
         forbidden: pairs that must not be.
@@ -85,7 +88,7 @@ def learn(
         roots: variables that may have no parents.
         sinks: variables that may have no children.
         instantaneous: with `lags`, whether edges within one step are allowed.
-        time_limit: seconds, after which the best so far is returned. For "auto" it is 60 unless given.
+        time_limit: seconds, after which the best so far is returned. For "auto" and "pc", 60 unless given.
         memory_limit: bytes, or a size such as "2GB", on top of the table. By default, 60% of what is free.
         seed: the same seed gives the same network at any number of threads, unless the time limit is reached.
         threads: by default, every core.
@@ -103,6 +106,7 @@ def learn(
         ess=ess,
         penalty=penalty,
         method=method,
+        alpha=alpha,
         max_parents=max_parents,
         required=required,
         forbidden=forbidden,
@@ -117,6 +121,8 @@ def learn(
         progress=progress,
     )
     if is_score_file(data):
+        if method == "pc":
+            raise InputError('A file of scores has no rows for the method "pc" to test. Use another method.')
         source, notes = read_source(data, settings, options)
         return _learn_from(source, None, notes, settings, started)
     return learn_dataset(as_dataset(data, **options), settings, started)
@@ -128,6 +134,10 @@ def learn_dataset(data: CodedTable, settings: Settings, started: float) -> Resul
     check_width(data)
     check_room(data, settings)
     constraints = settings.constraints(data)
+    if settings.method == "pc":
+        from fastbn._learning.pc import learn_by_pc
+
+        return learn_by_pc(data, settings, constraints, started)
     if has_gaps(data):
         from fastbn._learning.em.learn import learn_with_gaps
 

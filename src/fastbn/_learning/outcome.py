@@ -8,7 +8,7 @@ from fastbn._graph.constraints import Constraints, name_list
 from fastbn._graph.cpdag import Edge, equivalence_class
 from fastbn._graph.dag import DAG
 from fastbn._graph.orientation import representative
-from fastbn._learning.settings import Settings
+from fastbn._learning.settings import ALPHA, Settings
 from fastbn._runtime.wording import listed
 from fastbn._scores.notes import hard_table_notes
 from fastbn._scores.source import Source
@@ -24,6 +24,8 @@ def option_notes(settings: Settings) -> list[str]:
     notes = []
     if settings.score.ess != 1 and not settings.score.has_ess:
         notes.append(f"ess has no effect on {settings.score.title}: only the score bdeu has it.")
+    if settings.alpha != ALPHA and settings.method != "pc":
+        notes.append('alpha has no effect on a search over scores: only the method "pc" has it.')
     if isinstance(settings.tiers, Sized) and len(settings.tiers) == 1:
         notes.append(
             "One tier alone constrains nothing. To put its variables before all others or after them, "
@@ -70,4 +72,12 @@ def stored_options(settings: Settings, constraints: Constraints) -> dict[str, An
     kept = {name: value for name, value in given.items() if value not in (None, [])}
     penalty = {} if settings.score.multiplier == 1 else {"penalty": settings.score.multiplier}
     model = {} if settings.score.model == "linear" else {"model": settings.score.model}
-    return {"ess": settings.score.ess, **penalty, **model, "seed": settings.seed, "constraints": kept}
+    alpha = {"alpha": settings.alpha} if settings.method == "pc" else {}
+    return {
+        "ess": settings.score.ess,
+        **penalty,
+        **model,
+        **alpha,
+        "seed": settings.seed,
+        "constraints": kept,
+    }

@@ -8,14 +8,15 @@ from typing import TypedDict
 from fastbn._data.coded import CodedTable
 from fastbn._data.options import Names
 from fastbn._graph.constraints import Constraints
-from fastbn._runtime.checks import one_of, positive_number, whole_number
+from fastbn._runtime.checks import level, one_of, positive_number, whole_number
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.memory import memory_budget
 from fastbn._runtime.workers import thread_count
 from fastbn._scores.definitions import Score
 from fastbn._scores.table import given_variables, set_together
 
-METHODS = ("auto", "exact", "search", "exhaustive")
+METHODS = ("auto", "exact", "search", "exhaustive", "pc")
+ALPHA = 0.01
 AUTO_SECONDS = 60.0
 
 Edges = Iterable[Sequence[str]]
@@ -28,6 +29,7 @@ class SearchOptions(TypedDict, total=False):
     model: str
     ess: float
     penalty: float
+    alpha: float
     max_parents: int | None
     required: Edges
     forbidden: Edges
@@ -58,6 +60,7 @@ class Settings:
     roots: object = ()
     sinks: object = ()
     instantaneous: bool = True
+    alpha: float = ALPHA
 
     @classmethod
     def checked(
@@ -68,6 +71,7 @@ class Settings:
         ess: float = 1,
         penalty: float = 1,
         method: str = "auto",
+        alpha: float = ALPHA,
         max_parents: int | None = None,
         required: Edges = (),
         forbidden: Edges = (),
@@ -83,7 +87,7 @@ class Settings:
     ) -> "Settings":
         one_of("method", method, METHODS)
         if time_limit is None:
-            seconds = AUTO_SECONDS if method == "auto" else math.inf
+            seconds = AUTO_SECONDS if method in ("auto", "pc") else math.inf
         else:
             seconds = math.inf if time_limit == math.inf else positive_number("time_limit", time_limit)
         return cls(
@@ -101,6 +105,7 @@ class Settings:
             roots=_kept(roots),
             sinks=_kept(sinks),
             instantaneous=bool(instantaneous),
+            alpha=level("alpha", alpha),
         )
 
     def constraints(self, table: CodedTable | Sequence[str]) -> Constraints:

@@ -53,7 +53,7 @@ def plot(
     Tiers are drawn as rows in their order, and the steps of a network with lags side by side.
 
     Args:
-        thing: a Network, DAG, Result or Confidence, what `Network.forecast` gives, a Distribution or an
+        thing: a Network, DAG, PAG, Result or Confidence, what `Network.forecast` gives, a Distribution or an
             Effect.
         ax: the Axes to fit the drawing to. Without one, a new figure takes the drawing's own size.
         marginals: show a bar for each state, and a mean and a 90% interval for each continuous variable.
@@ -95,7 +95,7 @@ def plot(
     elif hasattr(type(thing), "_picture"):
         picture = source._picture()
     else:
-        kinds = "a Network, DAG, Result or Confidence, a forecast, a Distribution or an Effect"
+        kinds = "a Network, DAG, PAG, Result or Confidence, a forecast, a Distribution or an Effect"
         raise InputError(f"plot draws {kinds}, not a {type(thing).__name__}.")
     network = thing._subject if isinstance(thing, Output) else None
     if network is None and needs_tables(options):

@@ -19,6 +19,7 @@ class Arrow:
     confidence: float | None
     highlight: bool
     label: str
+    mark: str = "-->"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Diagram:
                 widths.get(edge),
                 edge in picture.highlight,
                 picture.labels.get(edge, ""),
+                picture.marks.get(edge, "-->"),
             )
             for edge in picture.dag.edges
         ]
@@ -90,8 +92,14 @@ class Diagram:
                 ),
                 any(arrow.highlight for arrow in own.values()),
                 ", ".join(f"{lag} ({own[lag].label})" if own[lag].label else str(lag) for lag in sorted(own)),
+                "".join(map(_shared_mark, *(arrow.mark for arrow in own.values()))),
             )
             for edge, own in sorted(lags.items())
         ]
         nodes = sorted({name for name, _ in self.steps.values()})
         return Diagram(nodes, arrows, {self.steps[node][0] for node in self.highlight}, self.tiers, {})
+
+
+def _shared_mark(*marks: str) -> str:
+    """A circle where the lags of a PAG differ."""
+    return marks[0] if len(set(marks)) == 1 else "o"

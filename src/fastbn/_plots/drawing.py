@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.bezier import BezierSegment
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, PathPatch, Polygon, Rectangle
+from matplotlib.patches import Circle, Patch, PathPatch, Polygon, Rectangle
 from matplotlib.path import Path
 
 from fastbn._plots.boxes import LOOKS, Box
@@ -27,6 +27,8 @@ _LARGEST_INCHES = 200  # the largest page that PDF viewers open
 _LINE_WIDTH, _HIGHLIGHTED_WIDTH = 1.1, 2.4
 _DASHES = (0, (3.5, 2.0))
 _UNDECIDED, _BAND = "#c2570c", "#f2f4f7"
+_HEAD_LENGTH, _CIRCLE_RADIUS = 8.0, 3.2
+_MARKS = "An arrowhead: no cause of the other end.\nA plain end: a cause. A circle: unknown."
 _LABEL_PLACES = np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8])  # shares of an edge's length, the best first
 
 
@@ -135,15 +137,19 @@ class Drawing:
             # Beside the confidences, a plain line would look like one of them.
             keys += [] if confidences else [line("direction decided")]
             keys.append(line("could point either way", undecided=True))
+        if any(arrow.mark == "<->" for arrow in arrows):
+            keys.append(Line2D([], [], label="hidden common cause", linewidth=_LINE_WIDTH, color=_UNDECIDED))
         if {"discrete", "continuous"} - kinds:
             kinds -= {"discrete", "continuous"}
         return keys + [Patch(label=kind, **look) for kind, look in LOOKS.items() if kind in kinds]
 
 
 def _caption(picture: Picture, diagram: Diagram) -> str:
-    """What the bars are conditional on, unless the boxes show it all; or how to read a summary."""
+    """What the bars are conditional on, unless the boxes show it all; or how to read the edges."""
     if picture.summary:
-        return "Numbers are lags; 0 is the same step."
+        return "Numbers are lags; 0 is the same step." + f"\n{_MARKS}" * bool(picture.marks)
+    if picture.marks:
+        return _MARKS
     if picture.findings.keys() <= set(diagram.nodes):
         return ""
     forms = {"observed": "{} = {}", "set": "do({} = {})", "uncertain": "the likelihood of {}"}
@@ -176,10 +182,25 @@ def _draw_arrow(pen: Pen, arrow: Arrow, route: Route) -> None:
     width = _HIGHLIGHTED_WIDTH if arrow.highlight else _LINE_WIDTH
     if arrow.confidence is not None:
         width = _line_width(arrow.confidence)
+    if arrow.mark == "<->":
+        style["color"] = _UNDECIDED
     if arrow.highlight:
         style["color"] = LOOKS["highlight"]["edgecolor"]
-    base, tip = np.array(route.curve[-1]), np.array(route.tip)
-    side = (tip - base)[::-1] * (1, -1) * (0.3 + 0.07 * width)
-    fill = "white" if arrow.undecided else style["color"]
     pen.add(PathPatch(_path(route), fill=False, linewidth=width, **style))
-    pen.add(Polygon([tip, base + side, base - side], facecolor=fill, edgecolor=style["color"], linewidth=0.9))
+    ends = [(arrow.mark[-1], np.array(route.curve[-1]), np.array(route.tip))]
+    if arrow.mark[0] != "-":
+        start = np.array(route.curve[0])
+        onward = next(
+            point - start for point in np.array([*route.curve, route.tip]) if (point != start).any()
+        )
+        ends.append((arrow.mark[0], start + _HEAD_LENGTH * onward / np.hypot(*onward), start))
+    look = {"facecolor": "white", "edgecolor": style["color"], "linewidth": 0.9}
+    for mark, base, tip in ends:
+        if mark == "o":
+            centre = tip + _CIRCLE_RADIUS * (base - tip) / np.hypot(*(base - tip))
+            pen.add(PathPatch(Path([base, centre]), fill=False, linewidth=width, **style))
+            pen.add(Circle(centre, _CIRCLE_RADIUS, **look))
+        else:
+            side = (tip - base)[::-1] * (1, -1) * (0.3 + 0.07 * width)
+            fill = {} if arrow.undecided else {"facecolor": style["color"]}
+            pen.add(Polygon([tip, base + side, base - side], **look | fill))

@@ -39,6 +39,9 @@ class Picture:
     around: Sequence[str] = ()
     depth: int = 1
     summary: bool = False
+    marks: Mapping[Edge, str] = field(
+        default_factory=dict
+    )  # of a PAG, such as "o->", read from parent to child
     curves: Dependence | None = None
 
     @classmethod

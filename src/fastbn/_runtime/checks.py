@@ -28,3 +28,10 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
     raise InputError(f'There is no {name} "{value}".{suggestion(value, choices)}')
+
+
+def level(name: str, value: object) -> float:
+    """Of a test."""
+    if isinstance(value, Real) and 0 < float(value) < 1:
+        return float(value)
+    raise InputError(f"{name} must be a number between 0 and 1, such as 0.05, not {value!r}.")

@@ -17,6 +17,7 @@ from fastbn._analysis.effects.identification import Identification, from_dag, fr
 from fastbn._analysis.effects.result import Effect
 from fastbn._analysis.effects.summary import summarised
 from fastbn._analysis.effects.window import Window
+from fastbn._analysis.independence.check import failure_notes
 from fastbn._analysis.repeating import LearnOptions, counting, learnable, split_options
 from fastbn._data.coded import CodedTable
 from fastbn._data.options import Names
@@ -102,6 +103,7 @@ def effect(
         nodes = [*structure.nodes, *(name for name in groups if name not in structure.nodes)]
         cause, outcome = structure._known(cause), structure._known(outcome)
         table = read_nodes(data, nodes, reading, known_of(dag))
+        doubts = failure_notes(structure, table, settings)
     contrast, table = Contrast.checked(table, cause, outcome, values, label)
     if groups and (by := variable(table, "The by name", by)) in (contrast.cause, contrast.outcome):
         raise InputError(f'by must name a third variable, and not "{by}".')
@@ -109,6 +111,7 @@ def effect(
 
     if structure is not None:
         found = from_dag(structure, _undecided(dag), window, contrast, groups)
+        found = replace(found, notes=[*doubts, *found.notes])
     elif adjust_for is not None:
         found = from_names(table, contrast, adjust_for, groups)
     else:

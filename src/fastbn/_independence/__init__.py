@@ -1,0 +1,1 @@
+"""Tests of conditional independence, and the searches that are built on them."""
