@@ -78,10 +78,14 @@ def abalone(seeds):
 def census(seeds):
     for seed in seeds:
         (X, y), (new_X, new_y) = census_like(2 * seed), census_like(2 * seed + 1)
-        models = NetworkClassifier(supervised_bins=True), NetworkClassifier(), linear(LogisticRegression())
+        models = (
+            NetworkClassifier(supervised_bins=True),
+            NetworkClassifier(continuous=False),
+            linear(LogisticRegression()),
+        )
         ours, plain, peer = (log_loss(new_y, model.fit(X, y).predict_proba(new_X)) for model in models)
         print(
-            f"census, log loss: {ours:.4f}; default bins {plain:.4f}; logistic {peer:.4f} (target: no higher)"
+            f"census, log loss: {ours:.4f}; quantile bins {plain:.4f}; logistic {peer:.4f} (target: no higher)"
         )
 
 
@@ -91,12 +95,12 @@ def small(seeds):
         X, y = frame.drop(columns=target), frame[target]
         for seed in seeds:
             folds = StratifiedKFold(5, shuffle=True, random_state=seed)
-            models = NetworkClassifier(supervised_bins=True), NetworkClassifier()
+            models = NetworkClassifier(supervised_bins=True), NetworkClassifier(continuous=False)
             ours, plain = (
                 log_loss(y, cross_val_predict(m, X, y, cv=folds, method="predict_proba")) for m in models
             )
             print(
-                f"{name}, log loss: {ours:.4f}; default bins {plain:.4f}; "
+                f"{name}, log loss: {ours:.4f}; quantile bins {plain:.4f}; "
                 f"ratio {ours / plain:.3f} (target: 1.02 or less)"
             )
 

@@ -67,7 +67,7 @@ def decimals(rows: int) -> None:
             lambda: with_threads(1, path),
             lambda: with_threads(None, path),
             lambda: read_data(path, continuous=True),
-            lambda: read_data(path),
+            lambda: read_data(path, continuous=False),
         )
         rounds = [[timeit.timeit(call, "gc.enable()", number=1) for call in calls] for _ in range(5)]
     one, every, *ours = map(statistics.median, zip(*rounds, strict=True))
