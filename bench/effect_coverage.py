@@ -32,7 +32,7 @@ SECTIONS = {
 
 def trial(kind, rows, options, number):
     table, question, truth = KNOWN[kind](np.random.default_rng([number, rows, *kind.encode()]), rows)
-    found = bn.effect(table, "x", "y", **question, **options, continuous=None, model="flexible", threads=1)
+    found = bn.effect(table, "x", "y", **question, **options, threads=1)
     low, high = found.interval
     return low <= truth <= high, low <= found.estimate <= high, found.estimate - truth, high - low
 

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 import fastbn as bn
 
-OPTIONS = {"values": (0, 1), "continuous": None, "model": "flexible", "threads": 1}
+OPTIONS = {"values": (0, 1), "threads": 1}
 
 
 def ours(table):

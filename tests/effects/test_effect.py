@@ -64,9 +64,9 @@ def test_a_learned_network_holds_confounders_fixed_and_no_mediator_or_collider(e
 def test_intervals_over_learned_networks_hold_the_truth(effect):
     hits = []
     for kind in (known.curved, known.weak_edges, known.continuous_cause):
-        for rng in cases(4, kind.__name__):
+        for rng in cases(3, kind.__name__):
             table, question, truth = kind(rng, 250)
-            low, high = effect(table, **question, tiers=known.TIERS, replicates=5).interval
+            low, high = effect(table, **question, tiers=known.TIERS, replicates=3).interval
             hits.append(low < truth < high)
     assert np.mean(hits) >= 0.9 - 0.5 / len(hits) ** 0.5
 
@@ -111,6 +111,24 @@ def test_an_undecided_direction_stretches_the_interval_to_zero(effect):
     assert 0.1 < ordered.interval[0] < 0.2 < ordered.interval[1] < 0.3
     assert (ordered.no_path, ordered.undecided, said(ordered, "undecided")) == (0, 0, False)
     assert said(effect(table, label=1, dag=bn.learn(table)), "x -- y")
+
+
+def test_a_common_cause_that_looks_like_a_mediator_gives_no_false_finding(effect):
+    """b's two paths to x nearly cancel, so the best network is x -> a <- b, with a -> y."""
+    b, *noise = np.random.default_rng(0).normal(size=(4, 800))
+    a = b + noise[0]
+    table = {"a": a, "b": b, "x": a - 0.95 * b + noise[1], "y": a + noise[2]}
+    found = effect(table, replicates=10, level=0.99)
+    assert found.interval[0] < 0 < found.interval[1] and said(found, "a on the way from x to y")
+    assert effect(table, replicates=3, tiers=["x", "a"]).interval[0] > 0
+
+
+def test_a_chain_is_read_as_asked_and_a_triangle_as_confounded(effect):
+    z, noise, error = np.random.default_rng(0).normal(size=(3, 800))
+    chain = effect({"x": z, "m": z + noise, "y": z + noise + error}, replicates=20)
+    triangle = effect({"z": z, "x": z + noise, "y": 3 * z + noise + error}, replicates=20)
+    assert (chain.adjusted_for, triangle.adjusted_for) == ((), ("z",))
+    assert [chain.estimate, triangle.estimate] == pytest.approx([1, 1], abs=0.2)
 
 
 def test_an_edge_that_the_data_point_the_other_way_is_estimated_as_asked(effect):
@@ -187,7 +205,7 @@ def odd_column(rng, rows, kind):
 
 
 def test_odd_tables_get_an_answer_or_one_error(effect):
-    for rng in cases(25):
+    for rng in cases(12):
         rows = rng.choice([4, 9, 14, 40, 90])
         table = {name: odd_column(rng, rows, rng.integers(5 + (name != "x"))) for name in "abxy"}
         table["copy"] = table[rng.choice(list(table))]

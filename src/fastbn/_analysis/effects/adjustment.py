@@ -1,7 +1,7 @@
 """What to hold fixed: what a DAG says of it, and what the networks of many resamples do."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from fastbn._learning.settings import Settings
 from fastbn._runtime.workers import Workers
 
 _POOLED_SHARE = 0.1  # of the replicates. What so many hold fixed has an edge, though it may be weak.
+_CONFOUNDER_SHARE = 0.2  # chance alone makes one corner of a triangle the common cause a third of the time
 
 
 class Adjustment(NamedTuple):
@@ -27,6 +28,17 @@ class Adjustment(NamedTuple):
 
     fixed: frozenset[str]
     mediators: frozenset[str]
+
+
+class Readings(NamedTuple):
+    """One replicate's adjustments. The estimate is from the `likeliest`, and the interval covers all three.
+
+    The `wary` one also holds fixed what lies on the way to the outcome only by the data's word.
+    """
+
+    likeliest: Adjustment
+    drawn: Adjustment
+    wary: Adjustment
 
 
 class Roles(NamedTuple):
@@ -41,6 +53,8 @@ class Replicate(NamedTuple):
     """The roles in its `best` DAG, and in one `drawn` from that DAG's class.
 
     The outcome `may_lead` to the cause in some DAG of the class, or `must_lead` to it by what is known.
+    `causes` are the cause's parents. `passers` are its children that lead to the outcome, and that for all
+    that is known could be parents.
     """
 
     best: Roles
@@ -49,6 +63,9 @@ class Replicate(NamedTuple):
     deciding: Sequence[Edge]
     may_lead: bool
     must_lead: bool
+    is_adjacent: bool
+    causes: frozenset[str]
+    passers: frozenset[str]
 
 
 def optimal_roles(dag: DAG, cause: str, outcome: str) -> Roles | None:
@@ -104,14 +121,22 @@ class Knowledge:
                 children[parent].append(child)
             return cause in reached(children, [outcome])
 
+        roles = self._cautious_roles(best)
         return Replicate(
-            self._cautious_roles(best),
+            roles,
             self._cautious_roles(drawn),
             outcome in reached(drawn._children, [cause]),
             deciding_edges(best, undecided, cause, outcome),
             leads_back([*best.edges, *undecided, *((b, a) for a, b in undecided)]),
             leads_back(self.window.repeated(edge for edge in step.edges if self.constraints.fixes(*edge))),
+            outcome in (*best.parents(cause), *best.children(cause)),
+            roles.parents.intersection(best.parents(cause)),
+            frozenset(filter(self._may_turn, roles.mediators.intersection(best.children(cause)))),
         )
+
+    def _may_turn(self, child: str) -> bool:
+        edge = self.window.in_one_step(self.contrast.cause, child)
+        return edge is not None and not self.constraints.fixes(*edge)
 
     def _allows(self, parent: str, child: str) -> bool:
         edge = self.window.in_one_step(parent, child)
@@ -128,13 +153,30 @@ class Knowledge:
         return _roles(dag, below & reached(dag._parents, ends), below, ends)
 
 
-def pooled_adjustment(found: Sequence[Replicate], by: Collection[str]) -> Callable[[Roles], Adjustment]:
-    """A replicate holds fixed all that many replicates do, but for what its own DAG puts below the cause."""
-    counts: Mapping[str, int] = Counter(
-        name for replicate in found for name in replicate.best.parents | replicate.drawn.parents
-    )
-    pool = frozenset(name for name, count in counts.items() if count >= _POOLED_SHARE * len(found))
-    return lambda roles: Adjustment((pool - roles.below).union(by), roles.mediators)
+def pooled_readings(found: Sequence[Replicate], by: Collection[str]) -> list[Readings | None]:
+    """A replicate holds fixed all that many replicates do, but for what its own DAG puts below the cause.
+
+    Whether a third variable is a common cause or lies on the way may hang on one weak edge, or on nothing.
+    Where the two ends have an edge of their own and the replicates differ, it is taken for a common cause.
+    """
+
+    def common(names: Iterable[frozenset[str]], share: float) -> frozenset[str]:
+        counts = Counter(name for own in names for name in own)
+        return frozenset(name for name, count in counts.items() if count >= share * len(found))
+
+    pool = common((own.best.parents | own.drawn.parents for own in found), _POOLED_SHARE)
+    likely = common((own.causes for own in found if own.is_adjacent), _CONFOUNDER_SHARE)
+    possible = common((own.causes | own.passers for own in found), _POOLED_SHARE)
+
+    def adjustment(roles: Roles, held: frozenset[str] = frozenset()) -> Adjustment:
+        return Adjustment((pool - roles.below).union(held, by), roles.mediators - held)
+
+    return [
+        None
+        if own.must_lead
+        else Readings(adjustment(own.best, likely), adjustment(own.drawn), adjustment(own.best, possible))
+        for own in found
+    ]
 
 
 def _roles(dag: DAG, between: set[str], below: set[str], ends: tuple[str, str]) -> Roles:

@@ -5,11 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
-from typing import Any, Unpack
+from typing import Unpack
 
 from fastbn._analysis.bootstrap import REPLICATES, Bootstrap, checked_replicates
-from fastbn._analysis.effects.adjustment import Adjustment, Knowledge
+from fastbn._analysis.effects.adjustment import Adjustment, Knowledge, Readings
 from fastbn._analysis.effects.contrast import Contrast, variable
 from fastbn._analysis.effects.estimator import Adjusted, Estimator
 from fastbn._analysis.effects.folds import OutOfTime
@@ -125,7 +126,7 @@ def effect(
     estimator = Estimator(contrast, by, searching.get("model") == "linear", settings.seed)
     with Workers(settings.threads, started + settings.seconds, settings.memory) as workers:
         found, answers = _estimates(table, window, estimator, found, settings, workers)
-    used = len(found.best) if answers and not given else replicates
+    used = len(found.readings) if answers and not given else replicates
     result = summarised(table, contrast, by, found, answers, float(level), used, settings.seed)
     return replace(result, seconds=time.monotonic() - started)
 
@@ -144,27 +145,26 @@ def _estimates(
     ends = estimator.contrast.cause, estimator.contrast.outcome
     was_set = {node for node in window.nodes if window.variable(node) in data.interventions}
 
-    def plain(own: Adjustment | None) -> Adjustment | None:
-        return own and own._replace(mediators=own.mediators & was_set)
-
-    pairs = list(zip(map(plain, found.best), map(plain, found.drawn), strict=True))
-    counts = Counter(own for pair, count in Counter(pairs).most_common() for own in pair * count if own)
-    answers: dict[Any, Any] = {}
-    with counting(len(counts), "estimate", settings.progress) as advance:
-        for own in counts:
+    readings = [
+        three and Readings(*(own._replace(mediators=own.mediators & was_set) for own in three))
+        for three in found.readings
+    ]
+    wanted = dict.fromkeys(own for three, _ in Counter(readings).most_common() for own in three or ())
+    answers = {}
+    with counting(len(wanted), "estimate", settings.progress) as advance:
+        for own in wanted:
             table = window.table(data, [*ends, *sorted(own.fixed)], [ends[1], *own.mediators])
             _check_size(table, settings.memory)
             try:
-                answers[own] = workers.run(lambda table=table: estimator(table, workers))  # type: ignore[misc]
+                answers[own] = workers.run(partial(estimator, table, workers))
             except OutOfTime:
                 break
             advance()
-    kept = [pair for pair in pairs if all(own is None or own in answers for own in pair)]
-    if counts and not any(map(any, kept)):
+    kept = [three for three in readings if all(own in answers for own in three or ())]
+    if wanted and not any(kept):
         raise OutOfTime
-    notes = [f"The time limit allowed estimates for {len(kept):,} replicates."] * (len(kept) < len(pairs))
-    best, drawn = zip(*kept, strict=True)
-    return replace(found, best=best, drawn=drawn, notes=[*notes, *found.notes]), answers
+    notes = [f"The time limit allowed estimates for {len(kept):,} replicates."] * (len(kept) < len(readings))
+    return replace(found, readings=kept, notes=[*notes, *found.notes]), answers
 
 
 def _check_size(table: CodedTable, memory: int) -> None:

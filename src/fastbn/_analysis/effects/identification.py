@@ -8,9 +8,10 @@ from fastbn._analysis.bootstrap import Bootstrap
 from fastbn._analysis.effects.adjustment import (
     Adjustment,
     Knowledge,
+    Readings,
     Replicate,
     optimal_roles,
-    pooled_adjustment,
+    pooled_readings,
 )
 from fastbn._analysis.effects.contrast import Contrast, variable
 from fastbn._analysis.effects.window import Window
@@ -25,19 +26,15 @@ from fastbn._runtime.wording import counted, listed, quoted
 _NOTABLE_SHARE = 0.025  # of the replicates: fewer leave a 95% interval much as it is
 _ENOUGH_REPLICATES = 39  # to meet a structure that has that share
 
-Adjustments = Sequence[Adjustment | None]
-
 
 @dataclass(frozen=True)
 class Identification:
-    """For each replicate, the adjustment under its `best` DAG and under one `drawn` from that DAG's class.
+    """Each replicate's readings, or None where what is known makes the effect 0.
 
-    It is None where what is known makes the effect 0. `backward` is the share of the replicates in which the
-    outcome may be what acts on the cause.
+    `backward` is the share of the replicates in which the outcome may be what acts on the cause.
     """
 
-    best: Adjustments
-    drawn: Adjustments
+    readings: Sequence[Readings | None]
     notes: Sequence[str]
     no_path: float = 0.0
     undecided: float = 0.0
@@ -56,7 +53,7 @@ def from_names(data: CodedTable, contrast: Contrast, adjust_for: object, by: Seq
     own = Adjustment(frozenset([*names, *by]), frozenset(others - names - {contrast.cause, *by}))
     assumed = "This assumes that these variables include every common cause, and no effect of the cause."
     return Identification(
-        [own], [own], [assumed if names else "This assumes that the two have no common cause."]
+        [Readings(own, own, own)], [assumed if names else "This assumes that the two have no common cause."]
     )
 
 
@@ -74,7 +71,9 @@ def from_dag(
         notes.append(_hanging("In this DAG", deciding))
     notes.append("This assumes that the DAG is right, and that no hidden common cause acts on the variables.")
     own = roles and Adjustment(roles.parents.union(by), roles.mediators)
-    return Identification([own], [own], notes, float(roles is None), float(bool(deciding)))
+    return Identification(
+        [own and Readings(own, own, own)], notes, float(roles is None), float(bool(deciding))
+    )
 
 
 def from_replicates(
@@ -83,7 +82,7 @@ def from_replicates(
     cause, outcome = knowledge.contrast.cause, knowledge.contrast.outcome
     if knowledge.rules_out_effect():
         reason = f"The constraints allow no path from {cause} to {outcome}, so the effect is 0."
-        return Identification([None], [None], [reason], 1.0)
+        return Identification([None], [reason], 1.0)
     if by and knowledge.follows_cause(by[0]) and cause not in knowledge.constraints.roots:
         raise _after_cause(by[0], cause)
     found: list[Replicate] = []
@@ -121,13 +120,19 @@ def from_replicates(
     if len(hanging) >= _NOTABLE_SHARE * done:
         edges = [edge for edge, _ in Counter(edge for own in hanging for edge in own).most_common()]
         notes.append(_hanging(where(len(hanging)), edges))
+    readings = pooled_readings(found, by)
+    passers = Counter(
+        name for own in readings if own for name in sorted(own.wary.fixed - own.likeliest.fixed)
+    )
+    if names := [name for name, count in passers.most_common() if count > done / 2]:
+        notes.append(
+            f"The data put {listed(names, 3)} on the way from {cause} to {outcome}, but one more weak "
+            "edge could make that a common cause, so the interval covers both. Give their order with tiers."
+        )
     if by and (late := sum(by[0] in own.best.below for own in found)) > done / 2:
         notes.append(f"{where(late)}, {by[0]} follows {cause} or {outcome}. If it does, its groups mislead.")
     notes.append("This assumes that no hidden common cause acts on the variables.")
-    adjustment = pooled_adjustment(found, by)
-    best = [None if own.must_lead else adjustment(own.best) for own in found]
-    drawn = [None if own.must_lead else adjustment(own.drawn) for own in found]
-    return Identification(best, drawn, notes, pathless / done, len(hanging) / done, backward / done)
+    return Identification(readings, notes, pathless / done, len(hanging) / done, backward / done)
 
 
 def _hanging(where: str, edges: Sequence[Edge]) -> str:

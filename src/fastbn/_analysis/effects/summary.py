@@ -31,10 +31,11 @@ def summarised(
     seed: int,
 ) -> Effect:
     """`found` has `replicates`, or one that stands for all. The first of the `answers` is the commonest."""
-    counts = Counter(name for own in found.best if own for name in own.fixed)
+    counts = Counter(name for own in found.readings if own for name in own.likeliest.fixed)
     order = {name: place for place, name in enumerate(data.variables)}
     fixed = sorted(
-        (n for n in counts if counts[n] > len(found.best) / 2), key=lambda n: (order.get(n, len(order)), n)
+        (n for n in counts if counts[n] > len(found.readings) / 2),
+        key=lambda n: (order.get(n, len(order)), n),
     )
     is_seen = _is_seen(data, contrast)
     zero = Effect(
@@ -63,8 +64,8 @@ def summarised(
         sizes = {key: own.whole if state is None else own.groups.get(state) for key, own in answers.items()}
         if None in sizes.values():
             return None
-        best, drawn = ([key and sizes[key] for key in keys] for keys in (found.best, found.drawn))
-        return _estimated(zero, best, drawn, found.backward, np.random.default_rng(seed))
+        likeliest, drawn, wary = ([three and sizes[three[k]] for three in found.readings] for k in range(3))
+        return _estimated(zero, likeliest, drawn, wary, found.backward, np.random.default_rng(seed))
 
     whole, notes = among(None) or zero, [*next((own.notes for own in answers.values()), ())]
     labels = () if by is None else data.codings[by].labels
@@ -79,14 +80,21 @@ def summarised(
 
 
 def _estimated(
-    zero: Effect, best: Estimates, drawn: Estimates, backward: float, random: np.random.Generator
+    zero: Effect,
+    likeliest: Estimates,
+    drawn: Estimates,
+    wary: Estimates,
+    backward: float,
+    random: np.random.Generator,
 ) -> Effect:
-    """None is an effect that is known to be 0. The interval holds those under the best and the drawn DAGs."""
-    tail, unknown = (1 - zero.level) / 2, [own for own in best if own]
-    if len(unknown) <= tail * len(best):
+    """None is an effect that is known to be 0."""
+    tail, unknown = (1 - zero.level) / 2, [own for own in likeliest if own]
+    if len(unknown) <= tail * len(likeliest):
         return zero
-    size = float(np.median([own.size if own else 0.0 for own in best]))
-    ends = [size, *mixed_interval(unknown, zero.level), *mixed_interval([*filter(None, drawn)], zero.level)]
+    size = float(np.median([own.size if own else 0.0 for own in likeliest]))
+    ends = [size]
+    for estimates in (likeliest, drawn, wary):
+        ends += mixed_interval([own for own in estimates if own], zero.level)
     if backward >= tail:
         ends.append(0.0)
     if zero.label is not None:

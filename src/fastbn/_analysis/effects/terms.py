@@ -167,7 +167,8 @@ def _promising(
     noise = sums_of_products(columns**2, weights * residuals**2)
     strengths = sums_of_products(columns, weights * residuals) ** 2 / np.maximum(noise, 1e-300)
     strengths = np.triu(strengths, 1)[: len(singles)]
-    tried, known = {}, set(map(frozenset, choice.products))
+    tried: dict[Product, float] = {}
+    known = set(map(frozenset, choice.products))
     for place in np.argsort(-strengths, axis=None, kind="stable").tolist():
         if strengths.flat[place] <= PRICE + math.log(len(parts)) or len(tried) == _MOST_PRODUCTS:
             break
