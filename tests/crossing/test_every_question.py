@@ -229,7 +229,8 @@ def test_new_rows(asked):
 
 
 @pytest.mark.parametrize("has_gaps", [False, True])
-def test_forecast_and_unroll(has_gaps):
+def test_forecast_and_unroll(has_gaps, monkeypatch):
+    monkeypatch.setattr("fastbn._model.time.exact.doubts", lambda model: {})
     asked = fitted("lagged", has_gaps)
     model, history = (
         asked.model,

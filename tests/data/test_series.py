@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -108,7 +109,7 @@ def test_day_or_month_first_is_not_guessed(times, spelling):
         pairs(texts)
     found, data = pairs(texts, dates="dmy" if spelling.startswith("%d") else "mdy")
     assert found == list(itertools.pairwise(range(len(times))))
-    assert data._table.clock == pairs(times)[1]._table.clock
+    assert replace(data._table.clock, dates="dmy") == pairs(times)[1]._table.clock
 
 
 @pytest.mark.parametrize("name", [None, "when"])
@@ -127,7 +128,7 @@ def test_a_frames_index_of_times_is_the_time(kind, name, parquet, tmp_path):
     frame.to_parquet(tmp_path / "t.parquet")
     source = tmp_path / "t.parquet" if parquet else frame
     data = bn.read_data(source, lags=1, continuous=True)._table
-    assert data.variables == ("time", "time[t-1]") and not noted(data, "reset_index")
+    assert data.variables[:2] == ("time", "time[t-1]") and not noted(data, "reset_index")
     assert np.all(data.numbers["time"] - data.numbers["time[t-1]"] == 0.5)
     known = {"continuous": data.continuous, "lagged": data.lagged, "clock": data.clock}
     for history in (source, frame.rename_axis("other")):
@@ -197,9 +198,10 @@ def test_new_rows_get_their_lags_from_the_networks_clock():
     recoded = recode(rows, data._table.codings, **known)
     order = [record for record in recoded.timeline.order if recoded.windowed[record]]
     assert all(
-        np.array_equal(recoded.numbers[name][order], data._table.numbers[name]) for name in data.continuous
+        np.array_equal(recoded.numbers[name][order], data._table.numbers[name])
+        for name in known["continuous"]
     )
-    again = read_nodes(rows, data.variables, {}, Known(data._table.codings, **known))
+    again = read_nodes(rows, data._table.variables, {}, Known(data._table.codings, **known))
     assert np.array_equal(again.codes, data._table.codes) and again.lagged == data._table.lagged
     with pytest.raises(bn.FastBNError, match="one series"):
         recoded.latest(2)

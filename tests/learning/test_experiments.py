@@ -128,7 +128,9 @@ def test_proofs_of_series_with_holes_and_shuffled_rows():
         cells |= {"who": np.repeat(list("abc"), 50), "when": np.tile(np.arange(50), 3)}
         kept = rng.permutation(150)[:135]
         cells = {name: column[kept] for name, column in cells.items()}
-        data = as_dataset(cells, continuous=continuous, lags=lags, time="when", series="who")
+        data = as_dataset(
+            cells, continuous=continuous, lags=lags, time="when", series="who", trend=False, levels=False
+        )
         rows = windows(cells, lags)
         for name, lag in itertools.product(continuous, range(lags + 1)):
             column = data.numbers[f"{name}[t-{lag}]" if lag else name]

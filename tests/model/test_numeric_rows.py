@@ -137,7 +137,7 @@ def test_a_plain_table_is_given_its_lags(tmp_path, continuous):
     bn.fit(bn.DAG([("x[t-1]", "x")]), table, lags=1, time="week", continuous=continuous).save(
         tmp_path / "n.json"
     )
-    assert json.loads((tmp_path / "n.json").read_text())["version"] == 2
+    assert json.loads((tmp_path / "n.json").read_text())["version"] == 3
     network = bn.load(tmp_path / "n.json")
     if continuous:
         line = network.regression("x")

@@ -18,6 +18,16 @@ def _names(context: click.Context, flag: click.Parameter, given: tuple[str, ...]
         raise click.BadParameter("it must be a comma-separated list on one line.") from None
 
 
+def _lags(context: click.Context, flag: click.Parameter, given: str | None) -> int | list[int] | None:
+    if given is None:
+        return None
+    try:
+        lags = [int(lag) for lag in given.removesuffix(",").split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{given!r} is not a valid integer, or a list such as 1,7.") from None
+    return lags if "," in given else lags[0]
+
+
 def _bins(context: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> object:
     rules: dict[str, object] = {}
     for item in given:
@@ -71,9 +81,21 @@ _TABLE_FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "COLUMN",
         "help": 'The column that names the variables an experiment set in each row, with ";" between them.',
     },
-    "lags": {"type": int, "metavar": "N", "help": "Read a time series: X is joined by X[t-1] to X[t-N]."},
-    "time": {"metavar": "COLUMN", "help": "With --lags, what orders the rows (default: the file's order)."},
+    "lags": {
+        "callback": _lags,
+        "metavar": "N",
+        "help": "Read a time series: X is joined by X[t-1] to X[t-N]. A list, such as 1,7, gives just those.",
+    },
+    "time": _list("COLUMN", "With --lags, the columns that order the rows (default: the file's order)."),
     "series": {"metavar": "COLUMN", "help": "With --lags, the column that tells subjects apart."},
+    "seasons": _list(
+        "S,T", 'With --lags: day, week, year or periods in steps; "" for none (default: by the times).'
+    ),
+    "trend": {
+        "default": None,
+        "help": "With --lags, a drift in every variable, or none (default: where it pays).",
+    },
+    "levels": {"default": None, "help": "The same for a level of each series."},
 }
 _FILE_FLAGS: dict[str, dict[str, Any]] = {
     "na_values": _list(
@@ -124,6 +146,7 @@ def _gathered(command: _Command, flags: dict[str, dict[str, Any]]) -> _Command:
         return command(*arguments, reading=reading, **options)
 
     for name, settings in reversed(flags.items()):
-        flag = "--continuous/--no-continuous" if name == "continuous" else f"--{name.replace('_', '-')}"
+        is_switch = name in ("continuous", "trend", "levels")
+        flag = f"--{name}/--no-{name}" if is_switch else f"--{name.replace('_', '-')}"
         click.option(flag, **settings)(gather)
     return gather

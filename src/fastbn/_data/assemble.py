@@ -24,8 +24,9 @@ from fastbn._data.report import Report
 from fastbn._data.saving import Roles, Unlagged
 from fastbn._data.series.frame_index import index_notes
 from fastbn._data.series.hint import suggest_lags
+from fastbn._data.series.terms import offered_terms, with_terms
 from fastbn._data.series.timeline import read_timeline
-from fastbn._data.series.windows import with_lags
+from fastbn._data.series.windows import subjects_of, with_lags
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import counted, named, quoted
 
@@ -82,7 +83,11 @@ def assemble(
         rows, table = np.flatnonzero(~whole.spacers()), by_name(whole)
         columns = tuple(table[name].take(rows) for name in (clock.time, clock.series) if name is not None)
         unlagged = Unlagged(data, kept[rows], columns)
-        data = with_lags(data, line.among(kept), rules.lags, report)
+        data = with_lags(data, line := line.among(kept), rules.lags, report)
+        data = with_terms(
+            data, offered_terms(rules.terms, data, report), known.codings, subjects_of(line, rules.lags)
+        )
+        data = data.replace(demanded=rules.terms.demanded)
     elif weights is None and (hint := suggest_lags(surveys, kept[present], data)):
         report.doubt(hint)
     if column:

@@ -1,6 +1,6 @@
 """A table whose cells are coded as states, or kept as numbers: what is inside a `Dataset`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import EllipsisType
@@ -15,7 +15,9 @@ from fastbn._data.coding import GAP, Coding
 from fastbn._data.labels import unused_name
 from fastbn._data.report import says_numbers_are_kept
 from fastbn._runtime.errors import suggestion
-from fastbn._runtime.wording import named
+from fastbn._runtime.wording import listed, named
+
+TREND, SERIES = "trend()", "series()"
 
 _ABSENT = {
     "empty": "has no values: every cell of its column is a gap.",
@@ -61,12 +63,14 @@ class CodedTable:
     numbers: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     # For each variable that was ever set by an experiment, the records in which it was.
     interventions: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
-    # Such as {"X[t-1]": ("X", 1)}. With lags, each record also has a series, numbered from 0, and a time.
-    # Records are in order of series and then of time.
+    # Given variables, such as {"X[t-1]": ("X", 1)}. Those of the clock, such as "trend()", have lag 0.
+    # With lags, each record also has a series, numbered from 0, and a time, and they are in order of those.
     lagged: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     series: NDArray[np.intp] | None = None
     times: NDArray[np.float64] | None = None
     clock: Clock | None = None
+    wandering: tuple[str, ...] = ()  # the numbers that move as random walks do
+    demanded: tuple[str, ...] = ()  # the clock's terms that are parents whether or not they pay
     uncut: Mapping[str, Uncut] = field(default_factory=dict)  # only for cross-validation, which cuts anew
     left_out: Mapping[str, str] = field(default_factory=dict)  # columns, each with the rule that left it out
     missing: str = "state"  # as the option of that name
@@ -93,6 +97,36 @@ class CodedTable:
     @cached_property
     def states(self) -> dict[str, tuple[str, ...]]:
         return {name: coding.labels for name, coding in self.codings.items() if name not in self.numbers}
+
+    @property
+    def clock_terms(self) -> list[str]:
+        """Its seasons, its trend and its series."""
+        return clock_terms(self.lagged)
+
+    @property
+    def node_count(self) -> int:
+        """For the price of an edge, which must not depend on whether the clock's terms become nodes."""
+        return len(self.variables) - len(self.clock_terms)
+
+    @property
+    def seasons(self) -> list[str]:
+        """Those that are numbers: phases, which no line may be fitted to."""
+        return [name for name in self.numbers if self.codings[name].period]
+
+    @property
+    def unlike_lines(self) -> list[str]:
+        """The clock's terms that even the linear model does not take as it takes a column."""
+        return [name for name in self.clock_terms if name != TREND]
+
+    @cached_property
+    def walks(self) -> dict[str, int]:
+        """The numbers that wander, and the trend, each numbered from 1. A variable's lags have its number."""
+        number = {name: place for place, name in enumerate((*self.wandering, TREND), 1)}
+        sources = {name: self.lagged.get(name, (name,))[0] for name in self.numbers}
+        return {name: number[source] for name, source in sources.items() if source in number}
+
+    def without(self, names: Collection[str]) -> "CodedTable":
+        return self.select(name for name in self.variables if name not in names) if names else self
 
     @property
     def rows(self) -> float:
@@ -150,15 +184,25 @@ class CodedTable:
         """With bins in place of the numbers that nobody asked for, since this `user` takes only labels."""
         if not (self.numbers_unasked and self.numbers):
             return self
-        columns = named(dict.fromkeys(self.lagged.get(name, (name,))[0] for name in self.numbers))
+        own = self.without(self.clock_terms).numbers
+        columns = named(dict.fromkeys(self.lagged.get(name, (name,))[0] for name in own))
         notes = [note for note in self.notes if not says_numbers_are_kept(note)]
         notes.append(f"Binned {columns}, because {user} takes only labels. Change the bins with bins.")
         return self.replace(numbers={}, notes=notes, numbers_unasked=False)
+
+    def lined_for(self, user: str) -> "CodedTable":
+        """Without seasons and levels, since this `user` takes only plain lines."""
+        if not (others := self.unlike_lines):
+            return self
+        note = f"Left out {listed(others)}, because {user} takes only lines. The default score has them."
+        return self.without(others).replace(notes=(note, *self.notes))
 
     def why_absent(self, name: str) -> str:
         """The end of a sentence about a name that is no variable, after "which"."""
         if name.rpartition("[t-")[0] in self.codings:
             return "is not a column. To make it, read the table with enough lags."
+        if name.startswith(("season(", TREND, SERIES)):
+            return "was not offered. Ask for it with lags, and seasons, trend or levels."
         if name not in self.left_out:
             return f"is not a column.{suggestion(name, self.codings)}"
         return _ABSENT.get(
@@ -176,6 +220,10 @@ class CodedTable:
 
     def named_weights(self) -> tuple[str, NDArray[np.float64]] | None:
         return None if self.weights is None else (unused_name("count", self.codings), self.weights)
+
+
+def clock_terms(lagged: Mapping[str, tuple[str, int]]) -> list[str]:
+    return [name for name, (_, lag) in lagged.items() if not lag]
 
 
 def has_gaps(data: CodedTable) -> bool:

@@ -60,6 +60,8 @@ class Coding:
     Bins of numbers, which a continuous variable has too, also describe the rows that they were made from.
     `means` has each bin's mean, and `span` a range that holds every finite value. Both are rounded, so as to
     give no row away. `nonnegative` and `whole` say whether every value was so.
+
+    A season's numbers are phases, which come round with a `period`.
     """
 
     labels: tuple[str, ...]
@@ -77,6 +79,7 @@ class Coding:
     nonnegative: bool = field(default=False, compare=False)
     whole: bool = field(default=False, compare=False)
     gap_codes: tuple[float, ...] = field(default=(), compare=False)  # numbers such as -999 that meant a gap
+    period: float | None = None
 
     @classmethod
     def of_labels(cls, labels: Iterable[str]) -> "Coding":
@@ -102,6 +105,8 @@ class Coding:
     def number(self, value: object) -> float | None:
         """One raw value as a number, read as the cells were; None if it is a gap or no number."""
         text = cleaned(cell_text(value) or "")
+        if self.period and self.means and text in self._exact and parse_either(text) is None:
+            return self.means[self._exact[text]]  # such as "Sat"
         number = None if self.is_gap(text) else parse_either(text, self.decimal if "," in text else ".")
         return None if number is None else float(number)
 
@@ -220,6 +225,10 @@ class Coding:
         codes = stored.get("gap_codes", [])
         if not isinstance(codes, list) or not all(map(_is_finite, codes)):
             raise InputError('"gap_codes" must be a list of numbers.')
+        if "period" in stored:
+            if not (_is_finite(stored["period"]) and stored["period"] > 0):
+                raise InputError('"period" must be a number above 0.')
+            ends["period"] = stored["period"]
         read: dict[str, Any] = choices | ends | flags | {"gap_codes": tuple(map(float, codes))}
         return cls(labels, cuts=cuts, na_values=na_values, means=means, span=span, **read)
 

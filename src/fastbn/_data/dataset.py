@@ -1,6 +1,7 @@
 """The public front of a coded table."""
 
 from dataclasses import fields
+from functools import cached_property
 from typing import Any, Self
 
 from fastbn._data.cells import Column
@@ -49,20 +50,25 @@ class Dataset(Stored):
         roles = Roles(state.pop("interventions_column", None), unlagged)
         return cls(_table_from(state), roles)
 
+    @cached_property
+    def _shown(self) -> CodedTable:
+        """Seasons, the trend and the series are only on offer, and no columns."""
+        return self._table.without(self._table.clock_terms)
+
     @property
     def variables(self) -> tuple[str, ...]:
         """The names of the columns that were kept, in order."""
-        return self._table.variables
+        return self._shown.variables
 
     @property
     def continuous(self) -> tuple[str, ...]:
         """The names of the variables that are kept as numbers, in order."""
-        return self._table.continuous
+        return self._shown.continuous
 
     @property
     def states(self) -> dict[str, tuple[str, ...]]:
         """Each discrete variable's labels, in order."""
-        return dict(self._table.states)
+        return dict(self._shown.states)
 
     @property
     def rows(self) -> float:
@@ -83,7 +89,7 @@ class Dataset(Stored):
         """
         from fastbn._data.arrow import to_arrow
 
-        return to_arrow(self._table.columns(), self._table.named_weights())
+        return to_arrow(self._shown.columns(), self._table.named_weights())
 
     def to_pandas(self) -> Any:
         """A `pandas.DataFrame`: labels as categoricals, continuous variables as floats, weights as `count`.
@@ -116,9 +122,9 @@ class Dataset(Stored):
     def __repr__(self) -> str:
         arities = (
             f"{name} ({'continuous' if name in self._table.numbers else len(coding.labels)})"
-            for name, coding in self._table.codings.items()
+            for name, coding in self._shown.codings.items()
         )
-        size = f"{counted(self.rows, 'row')}, {counted(len(self._table.codings), 'variable')}"
+        size = f"{counted(self.rows, 'row')}, {counted(self._table.node_count, 'variable')}"
         return f"<Dataset of {size}: {listed(arities, _VARIABLES_SHOWN)}>"
 
 

@@ -11,6 +11,7 @@ from fastbn._data.coding import Coding
 from fastbn._data.labels import CASES, cell_text, cleaned
 from fastbn._data.limits import MOST_LAGS, MOST_STATES
 from fastbn._data.moments import DATE_ORDERS
+from fastbn._data.term_options import Wanted
 from fastbn._runtime.checks import one_of, whole_number
 from fastbn._runtime.errors import InputError, LimitError, suggestion
 from fastbn._runtime.wording import named, quoted
@@ -22,6 +23,8 @@ _ROLES = ("weights", "interventions", "time", "series")  # options that name a c
 
 Names = str | Iterable[str]
 Bins = int | str | Mapping[str, int | str | Iterable[Any] | None]
+Lags = int | Iterable[int]
+Seasons = str | float | Iterable[str | float]
 BinRule = int | tuple[str, ...] | None  # a count, cut points as text, or no bins
 
 
@@ -55,9 +58,12 @@ class ReadOptions(RowOptions, total=False):
     missing: str
     case: str
     dates: str | None
-    lags: int | None
-    time: str | None
+    lags: Lags | None
+    time: Names | None
     series: str | None
+    seasons: Seasons | None
+    trend: bool | None
+    levels: bool | None
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,8 @@ class ReadRules:
     na_values: tuple[str, ...] | None
     case: str
     dates: str | None
-    lags: int
+    lags: tuple[int, ...]
+    terms: Wanted
     roles: Mapping[str, str]
 
     def names_continuous(self, name: str) -> bool:
@@ -129,11 +136,22 @@ def check_choices(options: Mapping[str, Any]) -> None:
     one_of("case option", options.get("case", "auto"), CASES)
     if options.get("dates") is not None:
         one_of("dates option", options["dates"], DATE_ORDERS)
-    if options.get("lags") is not None and whole_number("lags", options["lags"], 1) > MOST_LAGS:
+    checked_lags(options.get("lags"))
+
+
+def checked_lags(given: object) -> tuple[int, ...]:
+    """A count stands for all the lags up to it, and a list for just its own."""
+    if given is None:
+        return ()
+    many = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else None
+    if not (lags := sorted({whole_number("lags", lag, 1) for lag in ([given] if many is None else many)})):
+        raise InputError("lags is an empty list. Give a count, or the lags themselves, as in [1, 7].")
+    if lags[-1] > MOST_LAGS:
         raise LimitError(
-            f"lags is {options['lags']:,}, but the limit is {MOST_LAGS:,}. To look further back, take longer "
-            "steps, such as weeks in place of days."
+            f"lags {'is' if many is None else 'has'} {lags[-1]:,}, but the limit is {MOST_LAGS:,}. To look "
+            "further back, take longer steps, such as weeks in place of days."
         )
+    return tuple(range(1, lags[-1] + 1) if many is None else lags)
 
 
 def checked_rules(options: Mapping[str, Any], columns: Collection[str]) -> ReadRules:
@@ -161,9 +179,13 @@ def checked_rules(options: Mapping[str, Any], columns: Collection[str]) -> ReadR
         na_values=checked_na_values(options.get("na_values")),
         case=options.get("case", "auto"),
         dates=options.get("dates"),
-        lags=int(options.get("lags") or 0),
+        lags=checked_lags(options.get("lags")),
+        terms=Wanted.checked(*map(options.get, ("seasons", "trend", "levels"))),
         roles=roles,
     )
+    for option in ("seasons", "trend", "levels"):
+        if getattr(rules.terms, option) and not rules.lags:
+            raise InputError(f"{option} needs lags: how many earlier steps each row looks back, such as 1.")
     for role, name in roles.items():
         if role in ("time", "series") and not rules.lags:
             raise InputError(f"{role} needs lags: how many earlier steps each row looks back, such as 1.")

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from fastbn._data.assemble import assemble, table_of
 from fastbn._data.cells import Cells
 from fastbn._data.clock import Clock
-from fastbn._data.coded import CodedTable
+from fastbn._data.coded import SERIES, CodedTable
 from fastbn._data.columns.matching import match
 from fastbn._data.columns.selection import chosen
 from fastbn._data.columns.variables import Coder, Variable
@@ -15,8 +15,10 @@ from fastbn._data.dataset import Dataset, coded_in
 from fastbn._data.options import (
     Bins,
     Known,
+    Lags,
     Names,
     ReadOptions,
+    Seasons,
     check_choices,
     checked_names,
     checked_rules,
@@ -24,7 +26,9 @@ from fastbn._data.options import (
 )
 from fastbn._data.report import Report
 from fastbn._data.series.frame_index import clock_from_index
-from fastbn._data.series.windows import columns_behind
+from fastbn._data.series.terms import is_term, with_terms
+from fastbn._data.series.time_parts import with_time
+from fastbn._data.series.windows import columns_behind, lags_in
 from fastbn._data.sources.tables import read_cells, refuse_options
 from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import quoted
@@ -54,9 +58,12 @@ def read_data(
     case: str = "auto",
     dates: str | None = None,
     interventions: str | None = None,
-    lags: int | None = None,
-    time: str | None = None,
+    lags: Lags | None = None,
+    time: Names | None = None,
     series: str | None = None,
+    seasons: Seasons | None = None,
+    trend: bool | None = None,
+    levels: bool | None = None,
 ) -> Dataset:
     """Read a table and make each column a variable. The result's `notes` say what was done.
 
@@ -89,9 +96,15 @@ def read_data(
         interventions: the column that names the variables which an experiment set in each row, with ";"
             between them. It is blank where none was.
         lags: for a time series, how many steps each row looks back. `X` is joined by `X[t-1]` and so on.
-        time: with `lags`, the column that orders the rows. By default it is a frame's index of times, or
-            else they are in the table's order.
+            A list, such as [1, 7], gives just those lags.
+        time: with `lags`, the column that orders the rows, or several, such as a date and an hour. By default
+            it is a frame's index of times, or else they are in the table's order.
         series: with `lags`, the column that tells subjects apart.
+        seasons: with `lags`, a list of "day", "week", "year" and periods in steps, each of which may be a
+            parent. By default, those that the times suggest.
+        trend: with `lags`, whether `trend()`, a drift in time, is a parent of every variable (True), of none
+            (False), or where it pays.
+        levels: the same for `series()`, which gives each series a level of its own.
 
     Examples:
         >>> table = {"smoker": ["Yes", "yes", "no"], "age": [23, 35, 61]}
@@ -122,6 +135,9 @@ def read_nodes(
     What is `known` of a network holds, unless an option says otherwise: its bins, states, kinds and lags.
     """
     dataset = _read(data, options, nodes, known)._table
+    lacking = [node for node in nodes if is_term(node) and node not in (SERIES, *dataset.variables)]
+    if lacking and dataset.times is not None:  # a Dataset has only those that its own times suggested
+        dataset = with_terms(dataset, lacking, {})
     if strangers := sorted(set(nodes).difference(dataset.variables)):
         raise InputError(
             f"The DAG has a node {quoted(strangers[0])}, which {dataset.why_absent(strangers[0])}"
@@ -149,7 +165,11 @@ def _read(
     # Plain numbers may be parsed as such, where that loses no gap that is spelt in the user's own way.
     usual_gaps = options.get("na_values") is None and all(c.na_values is None for c in known.codings.values())
     cells = read_cells(source, numbers=usual_gaps, to_learn=True, **of_file)
+    cells, time = with_time(cells, options.get("time"))
+    options["time"] = time
     if known.lagged and not known.lagged.keys() <= set(cells.variable_names()):
+        if time is None and known.clock is not None:
+            cells = with_time(cells, known.clock.time)[0]
         options |= {name: value for name, value in _timing(known, cells).items() if options.get(name) is None}
     if options.get("lags") and cells.index:
         cells, clock = clock_from_index(cells, Clock(options.get("time"), options.get("series")))
@@ -158,6 +178,8 @@ def _read(
     rules = checked_rules(options, table)
     columns = options.get("columns")
     if nodes is not None:
+        terms = tuple(node for node in nodes if is_term(node) and node not in table)
+        rules = replace(rules, terms=replace(rules.terms, nodes=terms))
         behind = columns_behind(nodes, rules.lags, table)
         if strangers := sorted(set(behind).difference(table)):
             hint = suggestion(strangers[0], table)
@@ -173,8 +195,7 @@ def _timing(known: Known, cells: Cells) -> dict[str, Any]:
     """The options that make a network's lagged variables from a plain table."""
     roles = {} if known.clock is None else {"time": known.clock.time, "series": known.clock.series}
     columns = {*cells.variable_names(), *(level.name for level in cells.index)}
-    lags = max(lag for _, lag in known.lagged.values())
-    return {"lags": lags} | {role: name for role, name in roles.items() if name in columns}
+    return {"lags": lags_in(known.lagged)} | {role: name for role, name in roles.items() if name in columns}
 
 
 def _narrowed(data: CodedTable, options: Mapping[str, Any]) -> CodedTable:
@@ -189,8 +210,10 @@ def _narrowed(data: CodedTable, options: Mapping[str, Any]) -> CodedTable:
     # A variable's lagged copies go with it.
     names = chosen(data.codings, given.get("columns"), None)
     names += [name for name, (present, _) in data.lagged.items() if present in names and name not in names]
+    names += [name for name in data.clock_terms if name not in names]
     dropped = set(checked_names("drop", given.get("drop"), data.codings))
-    if not (names := [name for name in names if not dropped & {name, data.lagged.get(name, (name,))[0]}]):
+    names = [name for name in names if not dropped & {name, data.lagged.get(name, (name,))[0]}]
+    if set(names) <= set(data.clock_terms):
         raise InputError("No column of the Dataset is left to learn from.")
     return data.select(names)
 
@@ -211,7 +234,8 @@ def _conformed(data: CodedTable, known: Known) -> CodedTable:
         name, own = column.name, data.codings[column.name]
         variables[name], theirs = Variable(own, codes, data.numbers.get(name)), known.codings.get(name)
         asked = name in data.numbers and not data.numbers_unasked
-        if theirs is None or (asked and name not in known.continuous):
+        is_timed = name in data.clock_terms and name != SERIES  # by the Dataset's own clock
+        if theirs is None or is_timed or (asked and name not in known.continuous):
             continue
         continuous = name in known.continuous
         matched = match(column, theirs, cells, (), continuous)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
 from fastbn._data.clock import Clock
+from fastbn._data.coded import SERIES, clock_terms
 from fastbn._data.coding import GAP, Coding, Gaps
 from fastbn._data.columns.interventions import read_interventions
 from fastbn._data.columns.matching import check_finite, match
@@ -18,6 +19,8 @@ from fastbn._data.labels import cleaned, folded
 from fastbn._data.options import FileOptions, checked_na_values, checked_names, split_file_options
 from fastbn._data.report import Report
 from fastbn._data.series.frame_index import clock_from_index
+from fastbn._data.series.terms import term_states, term_values
+from fastbn._data.series.time_parts import JOINT, with_time
 from fastbn._data.series.timeline import Timeline, read_timeline
 from fastbn._data.sources.tables import read_cells
 from fastbn._data.write import write_columns
@@ -84,11 +87,13 @@ def recode(
     lagged: Mapping[str, tuple[str, int]] | None = None,
     clock: Clock | None = None,
     verbatim: bool = False,
+    is_history: bool = False,
     **options: Unpack[FileOptions],
 ) -> Recoded:
     """Code any source by column name. An `optional` variable, such as a target, may be absent unremarked.
 
-    Plain numbers lose their spelling unless the cells are kept `verbatim`, to be written again.
+    Plain numbers lose their spelling unless the cells are kept `verbatim`, to be written again. Rows with no
+    times are placed as `Timeline.placed` says, for a table that `is_history` or not.
     """
     spellings = checked_na_values(options.get("na_values"))
     usual_gaps = spellings is None and all(coding.na_values is None for coding in codings.values())
@@ -100,6 +105,11 @@ def recode(
     places = _places(cells, [*codings, *(name for name, _ in lagged.values() if name not in codings)])
     made = {name: lagged[name] for name in lagged if name not in places and lagged[name][0] in places}
     used = set(places.values())
+    terms = [name for name in clock_terms(lagged) if name in codings and name not in places]
+    if coded and coded.times is not None:  # its own terms are by another clock
+        terms = [name for name in clock_terms(lagged) if name in codings and name != SERIES]
+        used |= {coded.variables.index(name) for name in coded.clock_terms}
+        places = {name: place for name, place in places.items() if name not in terms}
     if weights is not None:
         column, counts, doubt = read_weights(cells, weights)
         used.add(cells.columns.index(column))
@@ -112,13 +122,15 @@ def recode(
         used.add(place)
         others = set(names).difference(codings)
         were_set = read_interventions(cells.columns[place], cells, codings, others, Gaps(spellings), report)
-    line, windowed = None, np.ones(cells.records, np.bool_)
-    if made:
-        line = _timeline(cells, clock or Clock(), report)
-        used |= {
-            p for p, name in enumerate(cells.variable_names()) if name in (line.clock.time, line.clock.series)
-        }
-        windowed = line.earlier(max(lag for _, lag in made.values()), cells.records) >= 0
+    line, stamps, windowed = None, None, np.ones(cells.records, np.bool_)
+    if made or (terms and not (coded and coded.times is not None)):
+        line = timeline_of(cells, clock or Clock(), report)
+        timing = {line.clock.time, line.clock.series, *(line.clock.time or "").split(JOINT)}
+        used |= {place for place, name in enumerate(cells.variable_names()) if name in timing}
+        windowed = line.earlier(max((lag for _, lag in made.values()), default=0), cells.records) >= 0
+    elif coded and coded.times is not None and coded.series is not None and terms:
+        order = np.arange(cells.records)
+        stamps = Timeline(coded.clock or Clock(), order, coded.series, coded.times, order > 0)
 
     codes = np.full((len(codings), cells.records), GAP, np.uint16)
     blank = np.zeros(codes.shape, np.bool_)
@@ -150,16 +162,23 @@ def recode(
         if name in numbers and found.values is not None:
             numbers[name][into] = found.values[out_of]
 
+    for name in terms:
+        row, along = list(codings).index(name), line or stamps
+        assert along is not None
+        values = _term(name, codings[name], along, clock or Clock(), is_history, report)
+        codes[row, along.order] = values if name == SERIES else term_states(codings[name], values)
+        if name in numbers:
+            numbers[name][along.order] = values
     if unseen:
         times = counted(sum(count for _, count in unseen), "cell")
         report.doubt(f"{listed(fault for fault, _ in unseen)}: {times} treated as unknown.")
-    absent = tuple(name for name in codings if name not in places and name not in made)
+    absent = tuple(name for name in codings if name not in places and name not in (*made, *terms))
     if needed := [name for name in absent if name not in set(optional)]:
         report.doubt(f"There is no column for {named(needed)}: treated as unknown.")
     if extra := [name for place, name in enumerate(cells.names) if place not in used and cleaned(name)]:
         report.say(f"Did not use {named(extra)}: not in the network.")
     places = {name: place for name, place in places.items() if name in codings}
-    notes = tuple(report.notes())
+    notes = tuple(dict.fromkeys(report.notes()))
     return Recoded(
         dict(codings), codes, blank, absent, counts, notes, cells, places, numbers, line, windowed, were_set
     )
@@ -198,8 +217,25 @@ def _patched(column: Column, filled: Column, where: NDArray[np.bool_]) -> Column
     return Column.of_index(column.name, [*column.texts, *patch.texts], index)
 
 
-def _timeline(cells: Cells, clock: Clock, report: Report) -> Timeline:
+def _term(
+    name: str, coding: Coding, line: Timeline, clock: Clock, is_history: bool, report: Report
+) -> NDArray[Any]:
+    """Along the timeline: a season's or the trend's numbers, or the series' states."""
+    if name != SERIES:
+        positions, times, notes = line.placed(clock, is_history)
+        for note in notes:
+            report.doubt(note)
+        return term_values(name, clock, positions, times)
+    states = [coding.state_of(subject) for subject in line.subjects]
+    if new := [subject for subject, state in zip(line.subjects, states, strict=True) if state is None]:
+        report.doubt(f"The network has no level for the series {named(new, 5)}: treated as unknown.")
+    found = [GAP if state is None else state for state in states] or [GAP]
+    return np.take(found, line.series)
+
+
+def timeline_of(cells: Cells, clock: Clock, report: Report) -> Timeline:
     """By the network's clock, as far as the table has its columns."""
+    cells = with_time(cells, clock.time)[0]
     if cells.index:
         own = clock.time in (*cells.variable_names(), *(level.name for level in cells.index))
         cells, found = clock_from_index(cells, clock if own else replace(clock, time=None))

@@ -38,7 +38,8 @@ def saved_columns(data: CodedTable, roles: Roles) -> tuple[list[Column], _Weight
     """The variables, the columns that have a role, and the weights with their name."""
     clock: tuple[Column, ...] = ()
     if unlagged := roles.unlagged:
-        present = dict.fromkeys(data.lagged.get(name, (name,))[0] for name in data.variables)
+        names = data.without(data.clock_terms).variables
+        present = dict.fromkeys(data.lagged.get(name, (name,))[0] for name in names)
         data, clock = unlagged.table.select(present), unlagged.clock
     columns, weights = data.columns(), data.weights
     if roles.interventions or data.interventions:

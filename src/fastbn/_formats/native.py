@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from fastbn._data.clock import Clock
+from fastbn._data.coded import clock_terms
 from fastbn._data.coding import Coding
+from fastbn._data.series.terms import is_term
 from fastbn._formats.draft import Draft
 from fastbn._formats.scanner import Damage, Scanner, quoted, row_texts
 from fastbn._graph.cpdag import Edge
@@ -21,7 +23,7 @@ from fastbn._runtime.errors import InputError
 from fastbn._scores.definitions import MODELS
 
 VERSION = max(kind.version for kind in KINDS)  # a network is written in the oldest one that can hold it
-_VERSION_OF_LAGS = 2
+_VERSION_OF_LAGS, _VERSION_OF_SEASONS = 2, 3
 
 
 def read(text: str) -> Model:
@@ -122,10 +124,10 @@ def _entry(draft: Draft, variable: dict[str, Any], line: int, continuous: Collec
 
 def _with_lags(model: Model, stored: dict[str, Any], text: str) -> Model:
     def is_lag(node: str, lag: Any) -> bool:
-        is_pair = isinstance(lag, list) and list(map(type, lag)) == [str, int] and lag[1] > 0
+        is_pair = isinstance(lag, list) and list(map(type, lag)) == [str, int] and lag[1] >= 0
         return (
             is_pair
-            and node == f"{lag[0]}[t-{lag[1]}]"
+            and (node == f"{lag[0]}[t-{lag[1]}]" if lag[1] else node == lag[0] and is_term(node))
             and node in model.codings
             and not model.dag.parents(node)
         )
@@ -139,7 +141,18 @@ def _with_lags(model: Model, stored: dict[str, Any], text: str) -> Model:
         clock = None if stored.get("clock") is None else Clock.from_json(stored["clock"])
     except InputError as error:
         raise Damage(_line(text, "clock"), f'"clock" is damaged. {error}') from None
-    return replace(model, lagged={node: (name, lag) for node, (name, lag) in lagged.items()}, clock=clock)
+    lagged = {node: (name, lag) for node, (name, lag) in lagged.items()}
+    if clock_terms(lagged) and (clock is None or clock.origin is None):
+        raise Damage(
+            _line(text, "clock"), 'a network with seasons or a trend needs a "clock" with an "origin".'
+        )
+    start = None
+    if "start" in stored:
+        try:
+            start = from_stored({"format": "fastbn", "version": VERSION, "variables": stored["start"]})
+        except Damage as damage:
+            raise Damage(_line(text, "start"), f'"start" is damaged: {damage.problem}') from None
+    return replace(model, lagged=lagged, clock=clock, start=start)
 
 
 def _undecided(pairs: Any, model: Model, text: str) -> tuple[Edge, ...] | None:
@@ -170,7 +183,9 @@ def _line(text: str, key: str) -> int:
 def to_stored(model: Model) -> dict[str, Any]:
     """The JSON's values, with arrays for its lists of numbers. This is also what a Network pickles."""
     nodes = [model.nodes[name] for name in model.dag.nodes]
-    version = max([_VERSION_OF_LAGS if model.lagged else 1, *(node.version for node in nodes)])
+    is_anchored = model.clock is not None and model.clock.origin is not None
+    of_time = _VERSION_OF_SEASONS if is_anchored else _VERSION_OF_LAGS if model.lagged else 1
+    version = max([of_time, *(node.version for node in nodes)])
     stored: dict[str, Any] = {"format": "fastbn", "version": version}
     stored["variables"] = [
         {
@@ -186,6 +201,8 @@ def to_stored(model: Model) -> dict[str, Any]:
     if model.lagged:
         stored["lagged"] = {node: list(lag) for node, lag in model.lagged.items()}
         stored["clock"] = None if model.clock is None else model.clock.to_json()
+    if model.start is not None:
+        stored["start"] = to_stored(model.start)["variables"]
     if model.is_flexible:
         stored["model"] = "flexible"
     if model.missing != "state":
@@ -198,7 +215,7 @@ def lines(model: Model) -> Iterator[str]:
     """One line for each row of a table, so that two files compare well."""
 
     def text(key: str, value: Any, indent: str) -> str:
-        if key == "variables":
+        if key in ("variables", "start"):
             inner = [",\n".join(text(k, v, " " * 6) for k, v in entry.items()) for entry in value]
             rows = [f"    {{\n{fields}\n    }}" for fields in inner]
         elif key == "table":

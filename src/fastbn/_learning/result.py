@@ -64,6 +64,12 @@ class Result(Stored):
     converged: bool | None = None
     _is_bound_loose: bool = field(default=False, compare=False)
 
+    def __post_init__(self) -> None:
+        """A season, the trend and the series are nodes only where they have a child."""
+        if self._data and (idle := [v for v in self._data.clock_terms if not self.dag.children(v)]):
+            dag = DAG(self.dag.edges, [node for node in self.dag.nodes if node not in idle])
+            vars(self).update(dag=dag, _data=self._data.without(idle))
+
     def _state(self) -> State:
         """The fitted network stands in for the rows."""
         state = {name.lstrip("_"): value for name, value in super()._state().items() if name != "_data"}

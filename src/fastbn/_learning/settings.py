@@ -8,9 +8,11 @@ from typing import TypedDict
 from fastbn._data.coded import CodedTable
 from fastbn._data.options import Names
 from fastbn._graph.constraints import Constraints
+from fastbn._graph.dag import DAG
 from fastbn._runtime.checks import level, one_of, positive_number, whole_number
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.memory import memory_budget
+from fastbn._runtime.wording import listed
 from fastbn._runtime.workers import thread_count
 from fastbn._scores.definitions import Score
 from fastbn._scores.table import given_variables, set_together
@@ -135,12 +137,28 @@ def _implied(asked: Constraints, data: CodedTable, instantaneous: bool) -> Const
     for parent, child in asked.required.edges:
         if child in given or parent in present:
             reason = "is lagged" if child in data.lagged else "was set in every row"
+            reason = "is given by the clock" if child in data.clock_terms else reason
             cause = (
                 f'"{child}" {reason}, so it has no parents' if child in given else "instantaneous is False"
             )
             raise InputError(f"The edge {parent} -> {child} is required, but {cause}.")
+    if terms := [name for name in data.demanded if name in data.clock_terms]:
+        asked = _with_demanded(asked, terms, [name for name in data.variables if name not in given])
     regimes = tuple((name, number) for number, names in enumerate(set_together(data)) for name in names)
     return replace(asked, roots=asked.roots | given, sinks=asked.sinks | present, regimes=regimes)
+
+
+def _with_demanded(asked: Constraints, terms: Sequence[str], children: Sequence[str]) -> Constraints:
+    """`trend=True` and `levels=True` require every edge from their term that nothing else rules out."""
+    edges = {(term, child) for term in terms for child in children if asked.allows(term, child)}
+    required = DAG(sorted(edges.union(asked.required.edges)), asked.required.nodes)
+    if asked.max_parents is not None:
+        for child in (child for child in children if len(required.parents(child)) > asked.max_parents):
+            raise InputError(
+                f'With {listed(terms)}, "{child}" has more required parents than max_parents allows. Raise '
+                "it, or leave trend and levels to the score."
+            )
+    return replace(asked, required=required)
 
 
 def _kept(given: object) -> object:

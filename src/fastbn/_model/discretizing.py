@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastbn._data.coded import CutRule
+from fastbn._data.coded import CutRule, clock_terms
 from fastbn._data.coding import Coding
 from fastbn._data.columns.bins import binned
 from fastbn._model.inference.evidence import Evidence
@@ -52,7 +52,7 @@ def discretized(model: Model, bins: int = BINS) -> Model:
     # A lagged node has the spread of the data, which its variable lacks while the lags are independent.
     lags = {variable: node for node, (variable, _) in model.lagged.items()}
     codings = dict(model.codings)
-    for name in model.continuous:
+    for name in model.continuous.keys() - clock_terms(model.lagged):  # those keep their months or days
         source = lags.get(model.lagged.get(name, (name,))[0], name)
         codings[name] = _binned(model.codings[source], drawn.numbers[source], bins)
     nodes = [node for node in model.nodes.values() if not model.continuous.keys().isdisjoint(node.family)]
@@ -62,7 +62,7 @@ def discretized(model: Model, bins: int = BINS) -> Model:
     for name, numbers in drawn.numbers.items():
         joint.put(name, numbers)
     tables = (_table(node, shape, joint, model, rng) for node, shape in zip(nodes, shapes, strict=True))
-    return replace(model.with_nodes(tables), codings=codings, learned={}, is_flexible=False)
+    return replace(model.with_nodes(tables), codings=codings, learned={}, is_flexible=False, start=None)
 
 
 def _binned(coding: Coding, numbers: Floats, bins: int) -> Coding:

@@ -14,8 +14,11 @@ from fastbn._model.normal import LOG_ROOT_TWO_PI, Floats, log_mass, truncated_mo
 from fastbn._model.support import Support
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.stored import State, Stored
+from fastbn._runtime.wording import resolved
 
 _HANDFUL = 10
+_KEPT_SHARES = np.r_[0.001, 0.0025, np.arange(1, 200) / 200, 0.9975, 0.999]
+_KEPT_REACH = np.r_[0, (_KEPT_SHARES[:-1] + _KEPT_SHARES[1:]) / 2, 1]
 _MOST_CURVES = 100  # of a mixture whose entropy is integrated
 
 
@@ -236,8 +239,8 @@ class Distribution(Stored):
 
     def __repr__(self) -> str:
         error = f" ± {self.stderr:.2g} (sampled)" if self.stderr else ""
-        span = f"90% from {self.quantile(0.05):.6g} to {self.quantile(0.95):.6g}"
-        return f"<Distribution: mean {self.mean:.6g}{error}, sd {self.sd:.6g}, {span}>"
+        mean, low, high = (resolved(own, self.sd) for own in (self.mean, *self.quantile([0.05, 0.95])))
+        return f"<Distribution: mean {mean}{error}, sd {self.sd:.6g}, 90% from {low} to {high}>"
 
 
 class Sampled(dict[Any, float], Stored):
@@ -324,6 +327,14 @@ def weighted_samples(values: Floats, weights: Floats | None = None) -> Distribut
     if (effective := 1 / np.sum(shares**2)) < _HANDFUL:
         error = max(error, float(values.var() / effective))
     return Distribution(mean, math.sqrt(squares.sum()), math.sqrt(error), _Points(points, _reached(shares)))
+
+
+def thinned_samples(values: Floats, effective: float, support: Support) -> Distribution:
+    """Of equally likely samples, worth so many independent ones. It keeps moments and some quantiles."""
+    rising = np.sort(support.floored(values))
+    mean, sd = float(rising.mean()), float(rising.std())
+    kept = support.nearest(rising[(_KEPT_SHARES * len(rising)).astype(np.intp)])
+    return Distribution(mean, sd, sd / math.sqrt(effective), _Points(kept, _KEPT_REACH))
 
 
 def certain(value: float) -> Distribution:

@@ -117,7 +117,8 @@ class EM:
 
     def inference(self, model: Model) -> Inference:
         if self._lags:
-            model = replace(model.with_nodes(self._lags.model.nodes.values()), lagged={})
+            terms = {name: model.lagged[name] for name in self.rows.clock_terms}
+            model = replace(model.with_nodes(self._lags.model.nodes.values()), lagged=terms)
         return Inference(model, self.workers)
 
     def check_running(self) -> None:
@@ -146,8 +147,8 @@ class EM:
 
         Were they taken as independent, each would stand in for the unknown ones, and earn edges for that.
         """
-        lags = self.rows.select(self.rows.lagged).replace(lagged={})
-        if not self.rows.lagged or not has_gaps(lags) or (lags.codes != GAP).sum(axis=1).min() < _FEWEST_LAGS:
+        lags = self.rows.select(self.rows.lagged).without(self.rows.clock_terms).replace(lagged={})
+        if not lags.variables or not has_gaps(lags) or (lags.codes != GAP).sum(axis=1).min() < _FEWEST_LAGS:
             return None
         em, limits = (
             EM(lags, self.workers),

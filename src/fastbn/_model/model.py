@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.clock import Clock
+from fastbn._data.coded import clock_terms
 from fastbn._data.coding import Coding
 from fastbn._data.options import Known
 from fastbn._graph.cpdag import Edge
@@ -28,6 +29,7 @@ class Model(Stored):
 
     The coding of a continuous variable holds its bins, through which a table sees it. `lagged` gives the
     variable and the lag of each node such as `X[t-1]`: these have no parents, and are taken as given.
+    So are seasons, the trend and the series, at lag 0. `start` is the joint distribution of those nodes.
     `clock` says how the rows of a table make such lags, and `missing` how the gaps of the counted rows were
     read. One that `is_flexible` was fitted under that model, whatever its nodes chose.
 
@@ -44,6 +46,7 @@ class Model(Stored):
     clock: Clock | None = None
     missing: str = "state"
     is_flexible: bool = False
+    start: "Model | None" = None
 
     @classmethod
     def of(cls, codings: Mapping[str, Coding], nodes: Iterable[Conditional]) -> "Model":
@@ -77,7 +80,8 @@ class Model(Stored):
     @cached_property
     def supports(self) -> Mapping[str, Support]:
         """Of the numbers. The linear model is normal throughout, and has none."""
-        names = self.continuous if self.is_flexible else ()
+        terms = clock_terms(self.lagged)
+        names = [name for name in self.continuous if self.is_flexible and name not in terms]
         return {v: Support.of(self.codings[v], self.nodes[v].atom, self.scale_of(v)) for v in names}
 
     def scale_of(self, name: str) -> Scale:

@@ -38,7 +38,8 @@ class Support:
         return cls(least, coding.whole, atom)
 
     def floored(self, values: Floats) -> Floats:
-        return np.where(values == self.atom, values, np.maximum(values, self.least))
+        raised: Floats = np.maximum(values, self.least)
+        return raised if self.atom is None else np.where(values == self.atom, values, raised)
 
     def nearest(self, values: Floats) -> Floats:
         return np.rint(self.floored(values)) + 0.0 if self.is_whole else self.floored(values)

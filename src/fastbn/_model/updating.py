@@ -10,8 +10,11 @@ from functools import cache
 
 import numpy as np
 
-from fastbn._data.coded import CodedTable
+from fastbn._data.clock import Clock
+from fastbn._data.coded import SERIES, CodedTable
 from fastbn._data.coding import GAP, Coding
+from fastbn._data.series.terms import with_terms
+from fastbn._data.series.windows import lags_in
 from fastbn._model.em import fit_by_em
 from fastbn._model.fitting import fallback_notes, fitted, statistics
 from fastbn._model.inference.evidence import Evidence
@@ -30,6 +33,7 @@ _RECALLED_ROWS = 4096  # drawn from the network, for the nodes that keep no sums
 
 def updated(model: Model, rows: CodedTable, prior_rows: float | None) -> tuple[Model, list[str]]:
     """`rows` has the model's nodes in order, in its codings, with any new labels last. Also gives notes."""
+    rows, clock = _on_its_clock(model, rows)
     _check_codings(model, rows)
     rows = _with_unknown_blanks(model, rows)
     before, notes = _earlier_statistics(model, prior_rows)
@@ -47,7 +51,20 @@ def updated(model: Model, rows: CodedTable, prior_rows: float | None) -> tuple[M
         else:
             codings[node] = new.merged(old, held, np.maximum(now[: len(held)] - held, 0))
     codings |= {node: codings.get(variable, codings[node]) for node, (variable, _) in model.lagged.items()}
-    return replace(model, codings=codings, nodes=pooled.nodes), notes
+    return replace(model, codings=codings, nodes=pooled.nodes, clock=clock), notes
+
+
+def _on_its_clock(model: Model, rows: CodedTable) -> tuple[CodedTable, Clock | None]:
+    """With seasons and a trend as the network counts them. One series with no times goes on from its end."""
+    if (clock := model.clock) is None or clock.last is None or rows.times is None or rows.clock is None:
+        return rows, clock
+    times = rows.times
+    if rows.clock.time is None:
+        goes_on = clock.series is None or clock.time is not None
+        times = clock.after(clock.origin or 0, times + (clock.last + 1 - times.min()) * goes_on)
+    terms = [name for name in rows.clock_terms if name != SERIES]
+    rows = with_terms(rows.replace(clock=clock, times=times), terms, model.codings)
+    return rows, replace(clock, last=max(clock.last, float(clock.positions(times).max())))
 
 
 def _check_codings(model: Model, rows: CodedTable) -> None:
@@ -106,7 +123,7 @@ def _lag_notes(model: Model, rows: CodedTable) -> list[str]:
     """A network keeps no rows, so it cannot join these to those that came before."""
     if not model.lagged or rows.series is None:
         return []
-    depth = counted(max(lag for _, lag in model.lagged.values()), "row")
+    depth = counted(lags_in(model.lagged)[-1], "row")
     return [
         f"The first {depth} of each series served only as history. Where a series goes on from the earlier "
         f"table, start it with its last {depth} from there, and no step is lost."

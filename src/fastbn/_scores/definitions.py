@@ -147,7 +147,12 @@ class Score:
         return replace(self, nodes=nodes)
 
     def readable(self, data: "CodedTable") -> "CodedTable":
-        """The table, with bins for the numbers that nobody asked for if this score takes only labels."""
+        """The table, with bins for the numbers that nobody asked for if this score takes only labels.
+
+        One that takes only plain lines can have a trend, but no seasons or levels.
+        """
+        if "discrete" not in self.definition.takes:
+            return data.lined_for(self.title)
         return data.labelled_for(self.title) if self.definition.takes == _DISCRETE else data
 
     def check_takes(self, kind: str) -> None:
@@ -187,6 +192,10 @@ class Score:
     def edge_price(self) -> float:
         """What each parent costs, beside `penalty`. The multiplier does not apply to it."""
         return math.log(self.nodes) if self.definition.prices_edges else 0.0
+
+    def walk_price(self, rows: float) -> float:
+        """More, for an edge between two random walks: by chance they fit as well as two parameters do."""
+        return math.log(max(rows, 1)) if self.definition.prices_edges else 0.0
 
     @property
     def formula(self) -> dict[str, Any]:

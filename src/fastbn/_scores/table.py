@@ -56,7 +56,7 @@ def source_of(
         )
     if counts is None:
         counts, unit = _whole_counts(data)
-    score = replace(score, rows=max(int(counts.sum()) * unit, 1), nodes=len(data.variables))
+    score = replace(score, rows=max(int(counts.sum()) * unit, 1), nodes=data.node_count)
     # Counter's own order. Where nothing is counted the bins play no part, so their number must not either.
     arities = {name: len(coding.labels) if data.states else 0 for name, coding in data.codings.items()}
     names = tuple(sorted(data.variables, key=lambda name: (arities[name], (aliases or {}).get(name, name))))
@@ -101,10 +101,13 @@ def source_of(
 
 
 def _flexible_children(data: CodedTable, score: Score) -> set[str]:
-    """The flexible kernels also serve the linear model's numbers, where some have gaps."""
+    """The flexible kernels also serve the linear model's numbers, where lines alone will not do."""
     if score.model == "flexible":
         return set(data.variables if data.numbers else ())
-    return set(data.numbers if any(np.isnan(values).any() for values in data.numbers.values()) else ())
+    is_plain = not data.unlike_lines and not (data.wandering and score.definition.prices_edges)
+    return set(
+        () if is_plain and not any(np.isnan(own).any() for own in data.numbers.values()) else data.numbers
+    )
 
 
 def _check_required(source: TableSource, children: Sequence[int]) -> None:

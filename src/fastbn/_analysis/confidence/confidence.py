@@ -15,6 +15,7 @@ from fastbn._analysis.repeating import LearnOptions, learnable, split_options
 from fastbn._analysis.tabular import Tabular
 from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.read import as_dataset
+from fastbn._data.series.terms import is_term
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
@@ -113,7 +114,9 @@ class Confidence(Tabular):
             >>> ("Flu", "Cough") in confidence.consensus(0.9).edges
             True
         """
-        return consensus(self._probabilities, self._constraints, checked_threshold(threshold))
+        dag = consensus(self._probabilities, self._constraints, checked_threshold(threshold))
+        idle = {node for node in self._constraints.roots if is_term(node) and not dag.children(node)}
+        return DAG(dag.edges, [node for node in dag.nodes if node not in idle]) if idle else dag
 
     def _picture(self, threshold: float = 0.5) -> "Picture":
         from fastbn._plots.network import Picture

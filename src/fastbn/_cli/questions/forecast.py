@@ -1,6 +1,7 @@
 """`fastbn forecast`: the steps after a history."""
 
-from collections.abc import Iterator
+import csv
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import click
@@ -13,6 +14,15 @@ from fastbn._cli.read_options import file_options
 @click.argument("network")
 @click.argument("data")
 @click.option("--steps", type=int, required=True, metavar="N", help="How many steps to forecast.")
+@click.option("--future", metavar="TABLE", help="What is known of the coming steps, a row for each.")
+@click.option(
+    "--do",
+    nargs=2,
+    multiple=True,
+    metavar="VARIABLE V1,V2,...",
+    help="What will be set, step by step: a blank leaves a step alone, and one value with no comma holds "
+    "throughout. Repeatable.",
+)
 @options.output_option
 @click.option("--plot", metavar="PICTURE", help="Draw it, with its bands, as .png, .svg or .pdf.")
 @options.json_option
@@ -22,6 +32,8 @@ def command(
     network: str,
     data: str,
     steps: int,
+    future: str | None,
+    do: options.Pairs,
     output: str | None,
     plot: str | None,
     as_json: bool,
@@ -33,6 +45,7 @@ def command(
     NETWORK was learned with --lags. DATA is the history of one series.
     """
     from fastbn._cli.tables import aligned
+    from fastbn._data.labels import cell_text
     from fastbn._data.write import check_table_path
     from fastbn._model.questions.answers import summary
     from fastbn._network import load
@@ -42,17 +55,31 @@ def command(
     check_table_path(output)
     if plot is not None:
         check_picture_output(plot)
-    forecast = load(network).forecast(data, steps, **sampling, **reading)
+    loaded = load(network)
+    settings = {
+        name: _steps(text, loaded.states.get(name, ())) for name, text in options._values("--do", do).items()
+    }
+    forecast = loaded.forecast(data, steps, future=future, do=settings, **sampling, **reading)
+    times = [time if isinstance(time, int | float) else cell_text(time) for time in forecast.times]
     if plot is not None:
         save_forecast(forecast, plot)
 
     def stored() -> object:
-        return {"steps": steps, "forecast": {v: list(map(summary, each)) for v, each in forecast.items()}}
+        answers = {node: list(map(summary, each)) for node, each in forecast.items()}
+        return {"steps": steps, "times": times, "forecast": answers}
 
     def lines() -> Iterator[str]:
         for node, answers in forecast.items():
             cells = list(map(options.answer_cells, answers))
-            rows = ([f"  step {step}", *row.values()] for step, row in enumerate(cells, 1))
-            yield from aligned([[node, *cells[0]], *rows])
+            rows = ([f"  step {k + 1}", str(times[k]), *row.values()] for k, row in enumerate(cells))
+            yield from aligned([[node, "time", *cells[0]], *rows])
 
     options.deliver(forecast, output, as_json, stored, lines())
+
+
+def _steps(text: str, labels: Collection[str]) -> str | list[str]:
+    """A label that holds a comma stands alone, or goes in double quotes."""
+    if "," not in text or text in labels:
+        return text
+    values = next(csv.reader([text.replace("\n", " ").replace("\r", " ")], skipinitialspace=True))
+    return values[:-1] if values[-1] == "" else values

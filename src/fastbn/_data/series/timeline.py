@@ -1,6 +1,6 @@
 """A table's records in order of series and time, and which of them follow each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.cells import Cells, Column
-from fastbn._data.clock import Clock
+from fastbn._data.clock import Clock, Floats
 from fastbn._data.coding import Gaps
 from fastbn._data.columns.survey import Survey
 from fastbn._data.moments import parse_date
@@ -25,6 +25,7 @@ class Timeline:
     """`order` lists records by series and then by time. The other arrays have an entry for each of those.
 
     `series` are numbered from 0. `linked` says whether a record comes just one step after the one before it.
+    `subjects` has each series' name, if a column gives them.
     """
 
     clock: Clock
@@ -32,6 +33,7 @@ class Timeline:
     series: NDArray[np.intp]
     times: NDArray[np.float64]
     linked: NDArray[np.bool_]
+    subjects: tuple[str, ...] = ()
 
     @cached_property
     def depth(self) -> NDArray[np.intp]:
@@ -59,7 +61,29 @@ class Timeline:
         stays = kept[self.order]
         linked = self.linked & np.append(False, stays[:-1])
         order = (np.cumsum(kept) - 1)[self.order[stays]]
-        return Timeline(self.clock, order, self.series[stays], self.times[stays], linked[stays])
+        return replace(
+            self, order=order, series=self.series[stays], times=self.times[stays], linked=linked[stays]
+        )
+
+    def placed(self, clock: Clock, is_history: bool = False) -> tuple[Floats, Floats, list[str]]:
+        """Each record's position on a network's clock, and its time; and notes on what had to be assumed.
+
+        With no time column, a table is taken to start where the network's rows did. But one of a single
+        series that is shorter than those comes right after them or, if it is a history, ends with them.
+        """
+        if self.clock.time is not None and clock.time is not None:
+            return clock.positions(self.times), self.times, []
+        places = np.arange(len(self.order), dtype=np.float64)
+        steps = self.times if self.clock.time is None else places - np.searchsorted(self.series, self.series)
+        positions, notes = steps.copy(), []
+        if (clock.series is None or clock.time is not None) and positions.max() < (clock.last or 0):
+            positions += (clock.last or 0) + (-positions.max() if is_history else 1)
+            notes.append(
+                f"With no time column, these rows were taken to {'end with' if is_history else 'follow'} "
+                "those that the network learned from, for its seasons and its trend. If they do not, give "
+                "the series from its first row."
+            )
+        return positions, clock.after(clock.origin or 0, positions), notes
 
 
 def read_timeline(
@@ -80,12 +104,13 @@ def read_timeline(
         order = records[np.argsort(series[records], kind="stable")]
         numbers = np.unique(series[order], return_inverse=True)[1]
         steps = np.arange(len(order)) - np.searchsorted(numbers, numbers)
-        return Timeline(clock, order, numbers, steps.astype(np.float64), steps > 0)
+        return _named(Timeline(clock, order, numbers, steps.astype(np.float64), steps > 0), columns)
 
     survey = Survey(columns[clock.time], cells, None, Gaps(), dates)
-    lines = [
-        ordered(clock, records, series, times, settled) for times in checked_readings(survey, cells, records)
-    ]
+    found = checked_readings(survey, cells, records)
+    if clock.origin is not None:  # a short history cannot show which reading is meant
+        found.sort(key=lambda times: times.dates != clock.dates)
+    lines = [ordered(clock, records, series, times, settled) for times in found]
     line = max(lines, key=_regularity)
     if survey.meaning.doubt and (len(lines) == 1 or _regularity(lines[0]) == _regularity(lines[1])):
         if survey.meaning.kind == "date" and not settled and not len(repeats(line)):
@@ -99,7 +124,14 @@ def read_timeline(
             f"{cells.at(second)}. If the rows are of different subjects, "
             "name the column that tells them apart as series."
         )
-    return line
+    return _named(line, columns)
+
+
+def _named(line: Timeline, columns: Mapping[str, Column]) -> Timeline:
+    if line.clock.series is None:
+        return line
+    column = columns[line.clock.series].take(line.order[np.diff(line.series, prepend=-1) > 0]).spelt()
+    return replace(line, subjects=tuple(column.cleaned[place] for place in column.index.tolist()))
 
 
 def _refuse_guess(lines: Sequence[Timeline], survey: Survey) -> None:
@@ -127,9 +159,9 @@ def ordered(
     order = records[np.lexsort((times.values[records], series[records]))]
     numbers, values = np.unique(series[order], return_inverse=True)[1], times.values[order]
     same = np.diff(numbers) == 0
-    clocks: Sequence[Clock] = [clock]
+    clocks: Sequence[Clock] = [clock := replace(clock, dates=times.dates)]
     if not settled:
-        clocks = clock.fitted(values, same, times.dates) or [replace(clock, step=None, days=None)]
+        clocks = clock.fitted(values, same, bool(times.dates)) or [replace(clock, step=None, days=None)]
     lines = (Timeline(c, order, numbers, values, np.append(False, same & c.follows(values))) for c in clocks)
     return max(lines, key=_regularity)
 

@@ -29,32 +29,32 @@ _NUMBERED = re.compile(r"(\D+)(\d{1,15})")
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """Each record's time, in seconds if they are `dates`. A gap is NaN."""
+    """Each record's time, with NaN for a gap. It is in seconds if they are `dates`, read in that order."""
 
     values: NDArray[np.float64]
-    dates: bool
+    dates: str | None = None
 
 
 def readings(survey: Survey) -> list[Times]:
     """The ways to read a column as times, likeliest first. Day and month may swap; 202401 may count."""
     meaning = survey.meaning
     if meaning.kind in ("date", "time"):
-        found = [Times(survey.values(), meaning.kind == "date")]
+        found = [Times(survey.values(), meaning.dates if meaning.kind == "date" else None)]
         if meaning.doubt:
-            found.append(Times(survey.by_record(parse_moments(survey.texts, "date", "mdy") or []), True))
+            found.append(Times(survey.by_record(parse_moments(survey.texts, "date", "mdy") or []), "mdy"))
         return found
     if survey.column.numbers is not None and _starts([survey.column.text(0)]):
         survey = survey.spelt()
-    found = [Times(survey.by_record(starts), True)] if (starts := _starts(survey.texts)) else []
+    found = [Times(survey.by_record(starts), "dmy")] if (starts := _starts(survey.texts)) else []
     if meaning.kind == "number":
         values = survey.values()
-        found.append(Times(np.where(np.abs(values) < _LATEST, values, np.nan), False))
+        found.append(Times(np.where(np.abs(values) < _LATEST, values, np.nan)))
     if found:
         return found
     parts = [match.groups() for text in survey.texts if (match := _NUMBERED.fullmatch(text))]
     if len(parts) == len(survey.texts) and len({word for word, _ in parts}) == 1:  # wave 1, wave 2, ...
-        return [Times(survey.by_record([int(number) for _, number in parts]), False)]
-    return [Times(survey.by_record(range(len(survey.texts))), False)] if survey.column.declared else []
+        return [Times(survey.by_record([int(number) for _, number in parts]))]
+    return [Times(survey.by_record(range(len(survey.texts))))] if survey.column.declared else []
 
 
 def checked_readings(survey: Survey, cells: Cells, records: NDArray[np.intp]) -> list[Times]:

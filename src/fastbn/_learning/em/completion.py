@@ -61,7 +61,8 @@ def completed(
 ) -> Completion:
     """With about so many `draws` in all, unless the score needs only a covariance that is known exactly."""
     inference, rows = em.inference(model), em.rows
-    if inference.is_gaussian and score.model == "linear" and not rows.interventions:
+    is_plain = not (rows.interventions or rows.unlike_lines or rows.wandering)
+    if inference.is_gaussian and score.model == "linear" and is_plain:
         return _expected(em, inference.model)
     weights, cost = np.asarray(rows.weights), _COST_OF_NUMBERS if rows.numbers else 1
     each = int(np.clip(draws / rows.rows / cost, _LEAST_DRAWS_A_ROW, _MOST_DRAWS_A_ROW / cost))

@@ -33,7 +33,7 @@ class ObservedScore:
     def __init__(self, data: CodedTable, score: Score, workers: Workers) -> None:
         score.check_takes("discrete" if not data.numbers else "mixed" if data.states else "continuous")
         check_weights(data)
-        self.em, self.score = EM(data, workers), score.among(len(data.variables))
+        self.em, self.score = EM(data, workers), score.among(data.node_count)
         if (rows := self.em.rows.rows) < 1 - 1e-9:
             raise InputError(f"The weights add up to {rows:g}. They count rows, so need 1 or more.")
 
@@ -71,7 +71,11 @@ class ObservedScore:
         score, rows, nodes = self.score, self.em.rows, [fitted.model.nodes[v] for v in fitted.statistics]
         if score.is_penalised_likelihood:
             price = score.penalty(rows.rows, 1, 2)
-            return {n.variable: price * n.parameters + score.edge_price * len(n.parents) for n in nodes}
+            charges = {n.variable: price * n.parameters + score.edge_price * len(n.parents) for n in nodes}
+            for parent, child in fitted.model.dag.edges:
+                if len({rows.walks.get(parent), rows.walks.get(child)} - {None}) == 2:
+                    charges[child] += score.walk_price(rows.rows)
+            return charges
         charges, plain = {}, replace(score, name="loglik")
         if rows.numbers:
             completion = completed(self.em, fitted.model, score, np.random.default_rng(0))

@@ -23,12 +23,13 @@ def chosen(
 ) -> dict[str, FlexibleNode]:
     """Those that are not best as a table or as plain lines, fitted to the rows where their family is known.
 
-    Under the linear model, those are just the numbers with a parent that may be a blank number.
+    Under the linear model, those are just the numbers with a season, levels or a parent that may be blank.
     """
-    gappy = {name for name in data.numbers if data.codings[name].gap_state is not None}
-    needed = {v for v in dag.nodes if v in data.numbers and not gappy.isdisjoint(dag.parents(v))}
+    unlike_lines = {name for name in data.numbers if data.codings[name].gap_state is not None}
+    unlike_lines.update(data.unlike_lines)
+    needed = {v for v in dag.nodes if v in data.numbers and not unlike_lines.isdisjoint(dag.parents(v))}
     children = [v for v in children if data.numbers and (v in needed or score.model == "flexible")]
-    if not children:
+    if not (children := [v for v in children if v not in data.clock_terms]):
         return {}
     # One that was set in every row is fitted to its assigned values.
     data = data.replace(interventions={v: own for v, own in data.interventions.items() if not own.all()})

@@ -48,6 +48,9 @@ def coefficients(predictors: Sequence[Predictor]) -> list[Coefficient]:
         if isinstance(term, Shifts):
             found += [Coefficient(name, "heights", state) for state in range(len(term.heights))]
             continue
+        if term.waves:
+            found += [Coefficient(name, "waves", place) for place in range(len(term.waves))]
+            continue
         used = [
             key for key in ("slope", "scaled_slope") if any(getattr(p.terms[name], key) for p in predictors)
         ]
@@ -69,7 +72,7 @@ def emptied(predictor: Predictor) -> Predictor:
         if isinstance(term, Shifts):
             return Shifts((0.0,) * len(term.heights))
         zeros: Any = dict.fromkeys(("slope", "height", "scaled_slope", "at_mass", "blank"), 0.0)
-        return replace(term, bends=(0.0,) * len(term.bends), **zeros)
+        return replace(term, bends=(0.0,) * len(term.bends), waves=(0.0,) * len(term.waves), **zeros)
 
     return Predictor(0.0, {name: empty(term) for name, term in predictor.terms.items()})
 

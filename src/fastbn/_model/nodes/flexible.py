@@ -29,6 +29,7 @@ _COEFFICIENTS = {
     "slope": "slope of {0}",
     "scaled_slope": "slope of {0} on its scale",
     "bends": "bend {1} of {0}",
+    "waves": "wave {1} of {0}",
     "at_mass": "step at the point mass of {0}",
     "blank": "step at a gap in {0}",
     "heights": "shift at {0} = {2}",

@@ -82,6 +82,7 @@ class FormReader:
                 return (
                     all(low < high for run in runs for low, high in pairwise(run))
                     and len(part.knots) == len(part.bends) + 2 * bool(part.bends)
+                    and (part.period > 0 or not part.waves)
                     and {len(part.within), len(part.trusted)} <= {0, 2}
                 )
             case Predictor():

@@ -6,12 +6,22 @@ Murphy, "Dynamic Bayesian networks: representation, inference and learning" (200
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
+from fastbn._data.coded import SERIES
+from fastbn._data.coding import Coding
 from fastbn._graph.steps import at_step
 from fastbn._model.inference.discrete.engine import check_memory
 from fastbn._model.model import Model
+from fastbn._model.nodes.conditional import Conditional
+from fastbn._model.nodes.regression import RegressionNode
+from fastbn._model.nodes.table import TableNode
+from fastbn._model.regression import Regression
+from fastbn._model.time.terms import Terms, terms_at
 from fastbn._runtime.errors import InputError
 
 _BYTES_A_NODE = 2000  # with its edges and its answer, beside its table
+_SURE = 1e-6  # steps: the standard deviation of a season or a trend that is known
 
 
 def present(model: Model) -> list[str]:
@@ -22,7 +32,7 @@ def memories(model: Model) -> dict[str, int]:
     """How many steps back each variable is read. Those that never are, are left out."""
     depths: dict[str, int] = {}
     for node, (variable, lag) in model.lagged.items():
-        if model.dag.children(node):
+        if lag and model.dag.children(node):
             depths[variable] = max(depths.get(variable, 0), lag)
     return depths
 
@@ -40,31 +50,65 @@ def check_steps(model: Model, call: str, steps: int) -> None:
     check_memory(f"The network for {steps:,} steps", steps * len(present(model)), _BYTES_A_NODE)
 
 
-def unrolled(model: Model, last: int) -> Model:
+def first_nodes(model: Model) -> dict[str, Conditional]:
+    """The given nodes, in an order to draw them in, with the lags between them that later steps read.
+
+    They have their joint distribution, unless the network keeps none or has since been changed.
+    """
+    nodes = {node: model.nodes[node] for node in model.lagged}
+    for node, (variable, lag) in model.lagged.items():
+        for name in (at_step(variable, -nearer) for nearer in range(1, lag)):
+            if name not in nodes:
+                nodes[name] = model.nodes[node].renamed({node: name})
+    if (start := model.start) is None or not all(_suits(model, start, node, nodes) for node in start.nodes):
+        return nodes
+    joint = {node: start.nodes[node] for node in start.dag._order if start.dag.parents(node)}
+    return {node: own for node, own in nodes.items() if node not in joint} | joint
+
+
+def coding_of(model: Model, node: str) -> Coding:
+    """Of any of the `first_nodes`."""
+    return model.codings.get(node) or model.codings[node.rpartition("[t-")[0]]
+
+
+def _suits(model: Model, start: Model, node: str, nodes: Mapping[str, Conditional]) -> bool:
+    is_alike = node in nodes and nodes[node].is_continuous == start.nodes[node].is_continuous
+    return is_alike and coding_of(model, node).labels == start.codings[node].labels
+
+
+def unrolled(model: Model, last: int, terms: Terms | None = None) -> Model:
     """An ordinary model, with a copy of each present variable for the steps up to t + `last`.
 
-    The lagged nodes become roots like any other, each with the distribution that it was fitted to.
+    Seasons and the trend become roots that are sure of their `terms`, one for each step. By default t is the
+    step after the rows that the network was fitted to.
     """
-    # Each new node's model, and the new name of each of that model's members.
-    copies: dict[str, tuple[str, Mapping[str, str]]] = {node: (node, {node: node}) for node in model.lagged}
-    for node, (variable, lag) in model.lagged.items():
-        for nearer in range(1, lag):  # later steps read these, even if the first does not
-            copies.setdefault(name := at_step(variable, -nearer), (node, {node: name}))
+    if terms is None:
+        terms = terms_at(model, ((model.clock and model.clock.last) or 0) + 1 + np.arange(last + 1.0))
+    first = first_nodes(model)
+    codings = {node: coding_of(model, node) for node in dict.fromkeys([*model.lagged, *first])}
+    nodes = {node: own.renamed({name: name for name in own.family}) for node, own in first.items()}
     variables = present(model)
     loose = model.dag.cpdag().undirected if model.undecided is None else model.undecided
     undecided = []
     for step in range(last + 1):
         names = {node: at_step(variable, step - lag) for node, (variable, lag) in model.lagged.items()}
         names |= {variable: at_step(variable, step) for variable in variables}
+        if SERIES in model.lagged:
+            names[SERIES] = SERIES
+        for term, values in terms.items():
+            nodes[names[term]] = _sure(names[term], values[step], model.codings[term])
         for variable in variables:
-            if names[variable] in copies:
+            if names[variable] in nodes:
                 raise InputError(f'The name "{names[variable]}" is needed for a step, but is a variable.')
-            copies[names[variable]] = variable, names
+            nodes[names[variable]] = model.nodes[variable].renamed(names)
+        codings |= {names[source]: model.codings[source] for source in (*terms, *variables)}
         within = ((names[a], names[b]) for a, b in loose if a not in model.lagged and b not in model.lagged)
         undecided += [(min(edge), max(edge)) for edge in within]
+    whole = Model.of(codings, nodes.values())
+    return replace(whole, undecided=tuple(sorted(undecided)), is_flexible=model.is_flexible)
 
-    codings = {node: model.codings[source] for node, (source, _) in copies.items()}
-    nodes = (model.nodes[source].renamed(names) for source, names in copies.values())
-    return replace(
-        Model.of(codings, nodes), undecided=tuple(sorted(undecided)), is_flexible=model.is_flexible
-    )
+
+def _sure(name: str, value: np.generic, coding: Coding) -> Conditional:
+    if isinstance(value, np.floating):
+        return RegressionNode.of(name, Regression((), (), np.array(value), np.empty(0), np.array(_SURE)))
+    return TableNode.of(name, (), 1.0 * (np.arange(len(coding.labels)) == value))

@@ -38,7 +38,7 @@ class Counter:
         keys = columns if aliases is None else [aliases[name] for name in columns]
         order = sorted(range(len(columns)), key=lambda i: (len(states[columns[i]]), keys[i]))
         score.check_takes("discrete")
-        self.score = score.among(len(columns))
+        self.score = score.among(len(columns) - len(data.clock_terms))
         self.names = tuple(columns[i] for i in order)
         self.number = {name: v for v, name in enumerate(self.names)}
         self.arities = [len(states[name]) for name in self.names]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._runtime.errors import InputError
-from fastbn._scores.flexible.forms import Curve
+from fastbn._scores.flexible.forms import Curve, harmonics
 from fastbn._scores.flexible.profiles import Profile, spline_columns
 from fastbn._scores.flexible.scales import Scale
 from fastbn._scores.gaussian.floor import variance_floor
@@ -16,6 +16,7 @@ from fastbn._scores.gaussian.floor import variance_floor
 Floats = NDArray[np.float64]
 
 _LARGEST = 1e50  # standard deviations, at which a cell is held so that its fourth power is finite
+_WIDEST = 8  # columns, before those of a fine curve: `MOST_WIDTH` in moments.h
 
 
 class Basis:
@@ -144,6 +145,37 @@ class Basis:
         return knots, tuple(
             np.linalg.lstsq(spline_columns(places, knots, knots[1:-1]).T, heights)[0].tolist()
         )
+
+
+class WaveBasis(Basis):
+    """A season's columns: the cosine and the sine of each harmonic. One, two or four make a curve.
+
+    Where it has few phases, such as the days of a week, they span a level for each.
+    """
+
+    def __init__(self, name: str, values: Floats, weights: Floats, period: float) -> None:
+        super().__init__(name, values, weights, Profile())
+        self._period, every = period, harmonics(values, period, 2 * _WIDEST)
+        most = min(len(np.unique(values.round(6))) - 1, max(int(weights.sum()) // 4, 2))
+        self._waves = np.flatnonzero(np.ptp(every, axis=1) > 1e-6)[:most] if most else np.zeros(1, np.intp)
+        self.width = min(len(self._waves), _WIDEST)
+        self.fine, self.first_bend = len(self._waves) - self.width, min(self.width, 2)
+        self.columns = aligned(len(self._waves), len(values))
+        self.columns[:, : len(values)] = every[self._waves]
+        self.held = np.zeros((0, self.width))
+
+    @property
+    def options(self) -> list[int]:
+        one, two, four = ((1 << min(count, self.width)) - 1 for count in (2, 4, _WIDEST))
+        return [0, one, two if one < two < four else 0, four if one < four else 0]
+
+    def at(self, values: Floats) -> Floats:
+        return harmonics(values, self._period, 2 * _WIDEST)[self._waves]
+
+    def curve(self, coefficients: Mapping[int, float], is_held: bool, is_doubted: bool) -> Curve:
+        waves = np.zeros(self._waves[max(coefficients)] + 1)
+        waves[self._waves[list(coefficients)]] = list(coefficients.values())
+        return Curve(period=self._period, waves=tuple(waves.tolist()))
 
 
 def _standard(values: Floats, weights: Floats) -> tuple[float, float]:

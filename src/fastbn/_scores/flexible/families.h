@@ -53,6 +53,11 @@ class Families {
         return own;
     }
 
+    double price_of(int child, int parent) const {
+        const int own = sample.variables[child].walk, other = sample.variables[parent].walk;
+        return sample.edge_price + (own && other && own != other ? sample.walk_price : 0);
+    }
+
     /* Wild cells can hide a dependence from least squares, by up to this factor on its fit. */
     double unless_diluted(double gain, double cost, double dilution) const {
         return gain < sample.edge_price && (gain + cost) * dilution > cost + sample.edge_price ? NAN : gain;
@@ -111,7 +116,8 @@ class Families {
     double score(int child, const int *parents, int size, double rival = -HUGE_VAL) {
         forget_if_full();
         const Child &own = sample.children[child];
-        double sum = -sample.edge_price * size;
+        double sum = 0;
+        for (int j = 0; j < size; j++) sum -= price_of(child, parents[j]);
         if (own.has_numbers) sum += regression.fit(moments(own.numbers.weighting), child, parents, size).score;
         if (own.has_classes) sum += logistic.fit(moments(own.classes.weighting), child, parents, size, rival - sum).score;
         return sum;
@@ -141,12 +147,12 @@ class Families {
         if (sample.children[child].has_classes) estimate_by_logistic(child, parents, size, candidates);
         watch(flag);
         for (int j = 0; j < size && !fbn_stopped(flag); j++) {
-            if ((gains[parents[j]] = estimates[parents[j]] + sample.edge_price) < -4 * DOUBT) continue;
+            if ((gains[parents[j]] = estimates[parents[j]] + price_of(child, parents[j])) < -4 * DOUBT) continue;
             other.assign(parents, parents + size), other.erase(other.begin() + j);
             gains[parents[j]] = recalled(child, other) - own;
         }
         for (int u : candidates) {
-            if (fabs(gains[u] = estimates[u] - sample.edge_price) > DOUBT || fbn_stopped(flag)) continue;
+            if (fabs(gains[u] = estimates[u] - price_of(child, u)) > DOUBT || fbn_stopped(flag)) continue;
             other.assign(parents, parents + size), other.insert(std::upper_bound(other.begin(), other.end(), u), u);
             gains[u] = recalled(child, other) - own;
         }

@@ -42,6 +42,7 @@ class Fitter:
         self._number = {name: v for v, name in enumerate(self._names)}
         weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
         children = [v for name, v in self._number.items() if name in data.numbers or score.model != "linear"]
+        children = [v for v in children if self._names[v] not in data.seasons]
         self._sample = Sample(
             data, self._names, children, weights, score.among(len(self._names)), profiles=profiles
         )

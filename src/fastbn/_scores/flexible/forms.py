@@ -21,6 +21,12 @@ Shape = int | tuple[int, ...]
 _Fit = TypeVar("_Fit")
 
 
+def harmonics(phases: Floats, period: float, count: int) -> Floats:
+    """Along a new first axis: the cosine and the sine of one turn a period, of two turns, and so on."""
+    places = np.arange(count).reshape(-1, *[1] * np.ndim(phases))
+    return np.asarray(np.cos((places // 2 + 1) * (phases * (2 * np.pi / period)) - places % 2 * (np.pi / 2)))
+
+
 @dataclass(frozen=True)
 class Curve:
     """What a parent's number x adds: `slope` (x - `centre`) + `height` + `scaled_slope` z + a spline in z.
@@ -28,6 +34,8 @@ class Curve:
     z is `scale`(x). The spline has one of `bends` for each of `knots`, which rise, but the first and last. At
     `mass`, `at_mass` stands in for all but the first part. A gap adds `blank`. Any other x is first held
     `within` two limits, if there are any. Outside the `trusted` ones it is taken for a mistake, and adds 0.
+
+    A season adds only `waves`: a factor for each of the `harmonics` of its `period`.
     """
 
     centre: float = 0.0
@@ -42,13 +50,19 @@ class Curve:
     blank: float = 0.0
     within: tuple[float, ...] = ()
     trusted: tuple[float, ...] = ()
+    period: float = 0.0
+    waves: tuple[float, ...] = ()
 
     @property
     def kind(self) -> str:
         """A line may be on the parent's own scale."""
-        return "curve" if self.knots else "line"
+        return "curve" if self.knots or self.waves else "line"
 
     def __call__(self, values: Floats) -> Floats:
+        if self.waves:
+            return np.asarray(
+                np.einsum("k,k...", self.waves, harmonics(values, self.period, len(self.waves)))
+            )
         if self.within:
             values = np.where(values == self.mass, values, np.clip(values, self.within[0], self.within[1]))
         z = self.scale(values) if self.scaled_slope or self.knots else values

@@ -6,8 +6,9 @@ from libcpp.vector cimport vector
 
 cdef extern from "fastbn/_scores/flexible/families.h" namespace "flexible" nogil:
     cdef cppclass Variable:
-        int arity, width, fine, lines, mass_column, blank_column
+        int arity, width, fine, lines, mass_column, blank_column, walk
         const uint16_t* codes
+        bint is_series
         const double* columns
         unsigned options[4]
         double rounding, dilution
@@ -41,7 +42,7 @@ cdef extern from "fastbn/_scores/flexible/families.h" namespace "flexible" nogil
         vector[Child] children
         vector[const double*] weightings
         vector[double] rows
-        double price, edge_price
+        double price, edge_price, walk_price
         bint is_linear
         vector[Shape] shapes
         const double* even

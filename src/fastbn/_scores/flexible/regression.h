@@ -400,11 +400,20 @@ class Regression {
         own.erase(std::remove_if(own.begin(), own.end(), [](const Block *block) { return block->codes; }), own.end());
         best.parameters = linear_configurations(parents, HUGE_VAL) * (fewest_columns(own) + 2);
         if (!own.empty() && fitted.rows < fewest_columns(own) + 3 - NEARLY) return best;
-        choose();
-        if (own.size() < parents.size()) return own = parents, try_separate(fits[0]), best;
-        begin_trial(fits[0]);
-        offer(fits[0], family.normal_fit(0, fits[0].residual, fitted.rows), 0, 0, nullptr, 0, nullptr, nullptr, 0);
+        const LeastSquares &fit = fits[choose() - 1];  // only a season has a choice of terms
+        if (own.size() == parents.size()) {
+            begin_trial(fit);
+            return offer(fit, family.normal_fit(0, fit.residual, fitted.rows), 0, 0, nullptr, 0, nullptr, nullptr, 0), best;
+        }
+        const bool has_one_label = own.size() + 1 == parents.size();
+        own = parents, try_separate(fit);
+        if (has_one_label && has_series() && fewest_columns(own) <= family.room) has_blanks = false, try_shared(fits[choose() - 1]);
         return best;
+    }
+
+    /* Under the linear model too, series may differ in their levels alone. */
+    bool has_series() const {
+        return std::any_of(family.parents.begin(), family.parents.end(), [](const Block *own) { return own->variable->is_series; });
     }
 
     /* No regression on these parents, or on more, scores above this. A density is at most that of normal noise at
@@ -416,7 +425,7 @@ class Regression {
         if (sample.is_linear) {
             for (const Block *parent : family.parents) slopes -= parent->codes ? parent->width : 0;
             if (slopes && moments.rows < slopes + 3 - NEARLY) return -HUGE_VAL;
-            parameters = linear_configurations(family.parents, HUGE_VAL) * (slopes + 2);
+            parameters = std::min(linear_configurations(family.parents, HUGE_VAL) * (slopes + 2), has_series() ? parameters : HUGE_VAL);
         } else if (slopes > family.room) {
             fitted.weights = moments.weights, fitted.rows = moments.rows, fitted.trimmed.clear();
             family.parents.clear(), choose(1), squares = fits[0].residual;

@@ -14,6 +14,7 @@ struct Variable {
     // A discrete one has states.
     int arity;
     const uint16_t *codes;
+    bool is_series;
     // A continuous one has `width` columns, and then `fine` more for a fine curve. The first `lines` are its
     // number and, if it has its own scale, its number on that. The others are -1 where it lacks them.
     int width, fine, lines, mass_column, blank_column;
@@ -23,6 +24,7 @@ struct Variable {
     std::vector<int> wild;      // rows
     std::vector<double> held;   // for each of those, the `width` columns at the nearest tame value
     double dilution;            // its sum of squares, over that of the tame rows
+    int walk;                   // above 0 if it wanders: the same for a variable and its lags
 };
 
 /* The numbers of a child, on the rows in `weighting`. Each array is for the plain scale and then its own. */
@@ -58,6 +60,7 @@ struct Sample {
     std::vector<const double *> weightings;
     std::vector<double> rows;  // of each weighting
     double price, edge_price;
+    double walk_price;  // more, for an edge between different walks
     bool is_linear;
     std::vector<Shape> shapes;
     // The parts of the shapes' log densities that are even and odd about 0: bins above 0, by shapes, padded.

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbn._data.coded import CodedTable
+from fastbn._data.coded import SERIES, CodedTable
 from fastbn._data.columns.rounding import FEWEST_ROWS
 from fastbn._runtime.workers import Workers
 from fastbn._scores.counting.counter import blank_state
 from fastbn._scores.definitions import Score
-from fastbn._scores.flexible.basis import Basis, aligned
+from fastbn._scores.flexible.basis import Basis, WaveBasis, aligned
 from fastbn._scores.flexible.profiles import Profile, profile_of
 from fastbn._scores.gaussian.floor import rounding
 from fastbn._scores.gaussian.statistics import _row_order
@@ -71,6 +71,9 @@ class Sample:
     ) -> None:
         """`weights` stand in for the table's own. If it `may_stop` with the workers, it raises OutOfTime."""
         self.price, self.edge_price = score.penalty(max(float(weights.sum()), 1), 1, 2), score.edge_price
+        self.walk_price = score.walk_price(float(weights.sum()))
+        self.walks = [data.walks.get(name, 0) for name in names]
+        self.series = names.index(SERIES) if SERIES in data.clock_terms else -1
         self._names, self.is_linear = names, score.model == "linear"
         codes = dict(zip(data.variables, data.codes, strict=True))
         settings = [data.interventions[name] for name in names if name in data.interventions]
@@ -88,6 +91,8 @@ class Sample:
             if may_stop and workers is not None and workers.stopped:
                 raise OutOfTime
             values = data.numbers[name][order]
+            if period := data.codings[name].period:
+                return WaveBasis(name, values, self._weights, period)
             if profiles is not None:
                 return Basis(name, values, self._weights, profiles[name])
             own = Profile() if self.is_linear else profile_of(values, self._weights, self._is_set.get(name))
@@ -136,7 +141,11 @@ class Sample:
             numbers[self._names[v]] = np.where(
                 np.isnan(values), basis.centres[line], basis.scale(values) if line else values
             )
-        return data.replace(numbers=numbers)
+        codings = {
+            **data.codings,
+            **{name: replace(data.codings[name], period=None) for name in data.seasons},
+        }
+        return data.replace(numbers=numbers, codings=codings, wandering=())
 
     def rounding_of(self, v: int) -> float:
         """Of the variable's values, in the units of its columns."""

@@ -34,6 +34,7 @@ cdef class Structs:
         self.sample = sample
         own.records, own.ones = len(sample.ones), <const double*>address(sample.ones, 8)
         own.price, own.edge_price, own.is_linear = sample.price, sample.edge_price, sample.is_linear
+        own.walk_price = sample.walk_price
         for weights in sample.weightings:
             own.weightings.push_back(<const double*>address(weights, 8))
             own.rows.push_back(weights.sum())
@@ -53,8 +54,9 @@ cdef class Structs:
             self._fill_child(&own.children[v], sample.numbers.get(v), sample.classes.get(v))
 
     cdef int _fill_variable(self, Variable* variable, int v) except -1:
-        variable.dilution = 1
+        variable.dilution, variable.walk = 1, self.sample.walks[v]
         variable.arity, variable.mass_column, variable.blank_column = self.sample.arities[v], -1, -1
+        variable.is_series = v == self.sample.series
         if variable.arity:
             variable.codes = <const uint16_t*>address(self.sample.codes[v], 2)
             return 0

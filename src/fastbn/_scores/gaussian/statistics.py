@@ -81,7 +81,7 @@ def _scaled(
         np.fill_diagonal(scatter, 1)
         variances, floors = diagonal, np.full(len(scales), _BGE_PRIOR)
     continuous, arities, sample = mixture or (list(range(len(scales))), [0] * len(scales), None)
-    score = score.among(len(arities))
+    score = score if score.nodes else score.among(len(arities))
     prices = score.penalty(max(rows, 1), 1, 2), score.edge_price
     logs, none = np.log(variances), np.zeros(len(scales))
     return Statistics(

@@ -12,7 +12,7 @@ import fastbn as bn
 from fastbn._model.inference import piecewise_case
 from fastbn._model.inference.components import split
 from fastbn._model.inference.gaussian.exact import ExactPlan
-from fastbn._model.time import forecasting
+from fastbn._model.time import exact as exact_forecasts
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
@@ -57,7 +57,12 @@ def test_a_discrete_chain_follows_the_powers_of_its_matrix():
             assert unrolled[f"a[t+{step}]" if step else "a"] == pytest.approx(answer["a"][step])
 
 
-@pytest.mark.usefixtures("linear_model")
+@pytest.fixture
+def no_doubt(monkeypatch):
+    monkeypatch.setattr(exact_forecasts, "doubts", lambda model: {})
+
+
+@pytest.mark.usefixtures("no_doubt", "linear_model")
 def test_an_autoregression_follows_its_closed_form():
     for rng in cases(5, "autoregression"):
         history = autoregression(rng, 80)
@@ -92,7 +97,7 @@ def test_costly_steps_are_sampled_within_their_errors(monkeypatch):
     history = labels(np.random.default_rng(0), 25)
     network = bn.fit(DAG, history, lags=2)
     exact = network.forecast(history, 9)
-    monkeypatch.setattr(forecasting, "_MOST_CELLS", 40)
+    monkeypatch.setattr(exact_forecasts, "_MOST_CELLS", 40)
     monkeypatch.setattr(piecewise_case, "MOST_CELLS", 40)
     with pytest.warns(bn.Note, match="From step 3 on"):
         sampled = network.forecast(history, 9)
@@ -115,6 +120,7 @@ def test_a_mixed_forecast_agrees_with_the_unrolled_network(continuous):
 
 
 @pytest.mark.parametrize("kind", [{"continuous": True}, {"bins": 3}])
+@pytest.mark.usefixtures("no_doubt")
 def test_a_gap_in_the_last_rows_is_summed_out(kind):
     history = autoregression(np.random.default_rng(0), 200)
     network = bn.fit(DAG, history, lags=2, **kind)
@@ -181,9 +187,9 @@ def test_unrolling_keeps_each_axis_with_its_parent():
         assert found == network.table("a")[one, two, three]
 
 
-def test_a_network_without_lags_has_no_future(chest):
+def test_a_network_without_lags_has_no_future():
     with pytest.raises(bn.FastBNError, match="needs a network with lags"):
-        chest.forecast({"lung": ["yes"]}, 1)
+        bn.fit("[a]", {"a": ["x", "y"]}).forecast({"a": ["x"]}, 1)
 
 
 def test_the_commands(cli, tmp_path):
