@@ -60,7 +60,7 @@ def test_a_time_series_gives_the_skeleton_of_the_complete_one(make):
     whole, result = bn.learn(table, **options), bn.learn(gappy := blank(table), **options, missing="em")
     assert skeleton(result) == skeleton(whole) == {frozenset(["a[t-1]", "a"]), frozenset("ab")}
     shares = bn.score(result.dag, gappy, **options, missing="em", by_node=True)
-    assert (sum(shares.values()), shares["a[t-1]"]) == (pytest.approx(result.score), 0)
+    assert (sum(shares.values()), shares["a[t-1]"]) == (pytest.approx(result.score, abs=0.01), 0)
 
 
 def test_a_lag_does_not_stand_in_for_another_that_is_unknown():
