@@ -8,6 +8,20 @@ PLAIN = ("labels", "numbers", "mixed")
 SKEWED = ("lognormal", "gamma", "exponential")
 RELATED = ("copies", "correlated", "tilted", "mixed-related")
 
+# The best log-likelihoods that poLCA found, by table and count of classes.
+MAXIMA = {
+    ("classes/carcinoma", 2): -317.2568,
+    ("classes/carcinoma", 3): -293.7050,
+    ("classes/carcinoma", 4): -289.2858,
+    ("classes/values", 2): -504.4677,
+    ("classes/values", 3): -503.3011,
+    ("classes/values", 4): -503.1077,
+    ("classes/cheating", 2): -440.0271,
+    ("classes/cheating", 3): -436.2356,
+    ("classes/cheating", 4): -436.1450,
+    ("real/nltcs.train", 6): -100265.5747,
+}
+
 
 def class_table(kind, classes, seed, rows=1000, blank=0.0):
     """A dict of columns, and each row's class from 0."""

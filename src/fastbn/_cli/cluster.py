@@ -37,7 +37,10 @@ def _counts(context: click.Context, flag: click.Parameter, given: str | None) ->
 @click.command("cluster")
 @click.argument("data")
 @click.option(
-    "--classes", metavar="N", callback=_counts, help="A count, or some to compare: 2,4 or 1-6.  [default: found]"
+    "--classes",
+    metavar="N",
+    callback=_counts,
+    help="A count, or some to compare: 2,4 or 1-6.  [default: found]",
 )
 @click.option(
     "--within/--no-within", default=True, help="Whether columns may be related or skewed inside a class."

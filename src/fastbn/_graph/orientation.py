@@ -1,13 +1,16 @@
 """One chosen member of each Markov equivalence class."""
 
 import heapq
+from collections.abc import Collection
 
 from fastbn._graph.cpdag import CPDAG
 from fastbn._graph.dag import DAG
 
 
-def representative(pattern: CPDAG, nodes: tuple[str, ...]) -> DAG:
+def representative(pattern: CPDAG, nodes: tuple[str, ...], first: Collection[str] = ()) -> DAG:
     """Direct the undirected edges, from the earlier name to the later one as far as the class allows.
+
+    Those that are `first` count as earlier than all others.
 
     Repeatedly removes the last node by name that can be a sink: Dor and Tarsi, "A simple algorithm to
     construct a consistent extension of a partially oriented graph" (1992).
@@ -24,7 +27,7 @@ def representative(pattern: CPDAG, nodes: tuple[str, ...]) -> DAG:
         adjacent[a].add(b)
         adjacent[b].add(a)
 
-    names = sorted(nodes, reverse=True)
+    names = sorted(nodes, key=lambda name: (name not in first, name), reverse=True)
     rank = {name: position for position, name in enumerate(names)}
     waiting = list(range(len(names)))
     edges = list(pattern.directed)

@@ -43,13 +43,19 @@ def checked_hidden(given: object) -> dict[str, int]:
     if given is None:
         return {}
     if not isinstance(given, Mapping) or not all(isinstance(name, str) and name.strip() for name in given):
-        raise InputError(f'hidden must give each name its count of states, such as {{"H": 2}}, not {given!r}.')
-    return {v: whole_number(f"The states of the hidden {quoted(v)}", n, 1, MOST_CLASSES) for v, n in given.items()}
+        raise InputError(
+            f'hidden must give each name its count of states, such as {{"H": 2}}, not {given!r}.'
+        )
+    return {
+        v: whole_number(f"The states of the hidden {quoted(v)}", n, 1, MOST_CLASSES) for v, n in given.items()
+    }
 
 
 def check_unseen(hidden: Collection[str], columns: Collection[str]) -> None:
     for name in filter(columns.__contains__, hidden):
-        raise InputError(f"hidden names {quoted(name)}, which is a column. Give it another name, or drop that column.")
+        raise InputError(
+            f"hidden names {quoted(name)}, which is a column. Give it another name, or drop that column."
+        )
 
 
 def with_hidden(data: CodedTable, hidden: Mapping[str, int], like: Model | None = None) -> CodedTable:
@@ -64,7 +70,9 @@ def with_hidden(data: CodedTable, hidden: Mapping[str, int], like: Model | None 
 
 def hidden_in(data: CodedTable) -> dict[str, int]:
     columns = zip(data.variables, data.codes, strict=True)
-    return {v: len(data.states[v]) for v, codes in columns if codes[0] == GAP == codes.min() and v in data.states}
+    return {
+        v: len(data.states[v]) for v, codes in columns if codes[0] == GAP == codes.min() and v in data.states
+    }
 
 
 def can_start(model: Model, data: CodedTable, hidden: Mapping[str, int]) -> bool:
@@ -79,13 +87,21 @@ class HiddenFit:
     """Of one DAG. Its methods raise `StoppedError` once the workers are stopped."""
 
     def __init__(
-        self, em: EM, dag: DAG, ess: float, score: Score, seed: int, like: Mapping[str, Conditional] | None = None
+        self,
+        em: EM,
+        dag: DAG,
+        ess: float,
+        score: Score,
+        seed: int,
+        like: Mapping[str, Conditional] | None = None,
     ) -> None:
         self._em, self._dag, self._ess, self._like = em, DAG(dag.edges, em.rows.variables), ess, like
         self._score, self._random, self._hidden = score, np.random.default_rng(seed), hidden_in(em.rows)
         rows = Rows(em.rows).sample(_MOST_RECORDS, self._random)
         each = -(-_FEWEST_RECORDS // rows.records)
-        self._rows = rows.table.take(np.repeat(np.arange(rows.records), each), np.repeat(rows.weights / each, each))
+        self._rows = rows.table.take(
+            np.repeat(np.arange(rows.records), each), np.repeat(rows.weights / each, each)
+        )
 
     def estimates(self, guide: Model | None = None) -> Iterator[Estimate]:
         """The first comes after one E-step, and the last is the best. A `guide` is the only start."""
@@ -106,7 +122,10 @@ class HiddenFit:
         found = self._climbed(self._model(self._completed(known), self._score))
         price = math.log(max(self._em.rows.rows, 1)) / 2
         rivals = [found] if guide else [best, found]
-        yield max(rivals, key=lambda own: own.objective - price * sum(n.parameters for n in own.model.nodes.values()))
+        yield max(
+            rivals,
+            key=lambda own: own.objective - price * sum(n.parameters for n in own.model.nodes.values()),
+        )
 
     def _climbed(self, model: Model) -> Estimate:
         return deque(self._em.rounds(model, _ROUGH_TOLERANCE), maxlen=1)[0]
@@ -147,7 +166,9 @@ class HiddenFit:
 
     def _neighbours(self, name: str) -> tuple[str, ...]:
         """The nearest columns that are seen: first of all its children."""
-        seen = {v for v, codes in zip(self._rows.variables, self._rows.codes, strict=True) if codes.min() != GAP}
+        seen = {
+            v for v, codes in zip(self._rows.variables, self._rows.codes, strict=True) if codes.min() != GAP
+        }
         near = set(self._dag.children(name))
         for _ in self._hidden:
             if not near & seen:
@@ -164,7 +185,10 @@ def fit_hidden(
         like = guide.nodes if guide and keeps_states else None
         rough = deque(HiddenFit(em, dag, ess, score, seed, like).estimates(guide), maxlen=1)[0]
         last = deque(em.rounds(rough.model, TOLERANCE), maxlen=1)[0]
-    hidden, model = hidden_in(data), replace(last.maximised, dag=dag, codings={v: data.codings[v] for v in dag.nodes})
+    hidden, model = (
+        hidden_in(data),
+        replace(last.maximised, dag=dag, codings={v: data.codings[v] for v in dag.nodes}),
+    )
     for name in () if keeps_states else hidden:
         shares = Inference(model).posteriors([name], Evidence())[name]
         assert isinstance(shares, dict)
@@ -193,6 +217,9 @@ def hidden_notes(model: Model, hidden: Mapping[str, int]) -> list[str]:
 
 def _merit(fitted: Estimate) -> tuple[bool, float]:
     """A start in which a state has collapsed onto equal numbers comes after all the others."""
-    lines = ((line.sd**2, getattr(fitted.model.nodes[v], "floor", 0)) for v, line in fitted.model.regressions.items())
+    lines = (
+        (line.sd**2, getattr(fitted.model.nodes[v], "floor", 0))
+        for v, line in fitted.model.regressions.items()
+    )
     has_collapsed = any(own.min() < min(_NEAR_FLOOR * floor, _NARROW * own.max()) for own, floor in lines)
     return not has_collapsed, fitted.objective

@@ -59,7 +59,9 @@ def draw_profiles(profiles: Profiles, continuous: Collection[str], ax: "Axes | N
             elinewidth=1,
             label=f"{k + 1} ({share:.0%})",
         )
-    names = [own.name[: _LONGEST_NAME - 1] + "…" if len(own.name) > _LONGEST_NAME else own.name for own in lines]
+    names = [
+        own.name[: _LONGEST_NAME - 1] + "…" if len(own.name) > _LONGEST_NAME else own.name for own in lines
+    ]
     ax.set_yticks(range(len(lines)), map(literal, names), fontfamily=font_families("".join(names)))
     ax.set_ylim(len(lines) - 0.5, -0.5)
     for place in range(0, len(lines), 2):
@@ -72,7 +74,9 @@ def draw_profiles(profiles: Profiles, continuous: Collection[str], ax: "Axes | N
     if has_shares and numbers:
         ax.secondary_xaxis("top", (lambda x: (x - zero) / unit, lambda z: zero + unit * z)).set_xlabel(title)  # type: ignore[operator]
     if len(lines) < len(every):
-        ax.set_title(f"The {len(lines)} of {len(every):,} in which the classes differ most", fontsize="medium")
+        ax.set_title(
+            f"The {len(lines)} of {len(every):,} in which the classes differ most", fontsize="medium"
+        )
     ax.legend(title="Class", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right", "left"]].set_visible(False)

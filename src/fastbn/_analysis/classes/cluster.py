@@ -86,7 +86,9 @@ def cluster(
     if not search.is_finished:
         notes.append(f"Stopped at the time limit of {time_limit:g} s, with the best classes so far.")
     elif counts is None and search.best.classes == MOST_FOUND:
-        notes.append(f"The search ends at {MOST_FOUND} classes, and more may fit better. Give them in classes.")
+        notes.append(
+            f"The search ends at {MOST_FOUND} classes, and more may fit better. Give them in classes."
+        )
     return summarised(search, counts, table, threads, settings, notes)
 
 
@@ -116,9 +118,16 @@ def _table(data: object, options: ReadOptions) -> CodedTable:
     codings, codes = dict(table.codings), table.codes
     for place, (name, coding) in enumerate(table.codings.items()):
         state = coding.gap_state
-        if state is not None and state == len(coding.labels) - 1 > 0 and (name in table.numbers or not is_state):
+        if (
+            state is not None
+            and state == len(coding.labels) - 1 > 0
+            and (name in table.numbers or not is_state)
+        ):
             codes = codes.copy() if codes is table.codes else codes
-            codes[place][codes[place] == state], codings[name] = GAP, replace(coding, labels=coding.labels[:-1])
+            codes[place][codes[place] == state], codings[name] = (
+                GAP,
+                replace(coding, labels=coding.labels[:-1]),
+            )
         if name in table.numbers and not Rows(table.select([name])).weights[codes[place] != GAP].any():
             raise InputError(f"{quoted(name)} has no values, so there is nothing to estimate it from.")
     return table.replace(codings=codings, codes=codes, missing="state" if is_state else "em")

@@ -38,7 +38,9 @@ def summarised(
     with Workers(threads) as workers:
         fitter = search.fitter.with_workers(workers)
         best, sums = fitter.settled(search.best if search.found else fitter.guess((counts or [1])[0]))
-        tried = {count: own for count, own in search.found.items() if own.rows is best.rows} | {best.classes: best}
+        tried = {count: own for count, own in search.found.items() if own.rows is best.rows} | {
+            best.classes: best
+        }
         comparison = ClassCounts(tuple(_row(fitter, tried[count]) for count in sorted(tried)))
         model = model_of(fitter.mixture(best.rows, best.design), best.parameters, sums, root)
         fitter.mixture.cache_clear()
@@ -103,8 +105,14 @@ def _doubts(best: Solution, root: str) -> Iterator[str]:
         yield "The best log-likelihood was reached only once, so a better one may exist. Raise starts."
     is_tiny = best.shares < max(_TINY_SHARE, _TINY_ROWS / table.rows)
     if best.classes > 1 and (tiny := [str(k) for k in np.flatnonzero(is_tiny) + 1]):
-        size = f"{best.shares.min():.1%} of the rows, or about {amount(round(best.shares.min() * table.rows))}"
-        which = f"Class {tiny[0]} is tiny: it has" if len(tiny) == 1 else f"Classes {listed(tiny)} are tiny: the last has"
+        size = (
+            f"{best.shares.min():.1%} of the rows, or about {amount(round(best.shares.min() * table.rows))}"
+        )
+        which = (
+            f"Class {tiny[0]} is tiny: it has"
+            if len(tiny) == 1
+            else f"Classes {listed(tiny)} are tiny: the last has"
+        )
         yield f"{which} {size}. Such a class may be a few odd rows, and its profile is uncertain."
     patterns = math.inf if table.numbers else math.prod(map(len, table.states.values())) - 1
     if best.free > min(patterns, table.rows):

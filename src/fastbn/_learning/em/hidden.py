@@ -75,11 +75,7 @@ class HiddenStructuralEM(StructuralEM):
                         dag = DAG({*dag.edges, (name, child)}, dag.nodes)
         return dag
 
-    def _model(self, dag: DAG) -> Model:
-        """A family with a hidden member has no complete case, so new forms are chosen on the completed rows."""
-        known = self._current.fitted.maximised
-        new = [node for node in dag.nodes if dag.parents(node) != known.dag.parents(node)]
+    def _forms(self, families: DAG) -> Model:
+        """A family with a hidden member has no complete case, so its form is chosen on the completed rows."""
         assert self._table is not None
-        families = DAG([(p, node) for node in new for p in dag.parents(node)], new)
-        forms = fit_model(families, self._table, 0, score=self._observed.score)
-        return known.with_nodes([*self._kept(known), *(forms.nodes[node].smoothed(1) for node in new)])
+        return fit_model(families, self._table, 0, score=self._observed.score)

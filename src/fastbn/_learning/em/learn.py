@@ -7,11 +7,13 @@ from contextlib import suppress
 from fastbn._data.coded import CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
+from fastbn._learning.em.hidden import HiddenStructuralEM
 from fastbn._learning.em.structural import StructuralEM
 from fastbn._learning.outcome import INTERRUPTED_NOTE, option_notes, oriented, stored_options, time_limit_note
 from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.settings import Settings
 from fastbn._model.em import StoppedError
+from fastbn._model.hidden import hidden_in, hidden_notes
 from fastbn._runtime.errors import InputError, LimitError
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.wording import counted
@@ -20,18 +22,21 @@ from fastbn._runtime.workers import Workers
 _GRACE_SECONDS = 0.5  # past the time limit, for the first score: without one there is nothing to report
 
 
-def check_for_em(settings: Settings) -> None:
+def check_for_em(settings: Settings, has_hidden: bool = False) -> None:
     if settings.method in ("exact", "exhaustive"):
+        cause = "hidden variables" if has_hidden else "gaps that EM estimates"
+        way = "" if has_hidden else ', or set missing to "state" or "drop"'
         raise InputError(
-            f'The method "{settings.method}" gives a proof, and there is none for gaps that EM estimates. '
-            'Use the method "auto" or "search", or set missing to "state" or "drop".'
+            f'The method "{settings.method}" gives a proof, and there is none for {cause}. '
+            f'Use the method "auto" or "search"{way}.'
         )
 
 
 def learn_with_gaps(data: CodedTable, settings: Settings, constraints: Constraints, started: float) -> Result:
-    check_for_em(settings)
+    check_for_em(settings, has_hidden := bool(hidden_in(data)))
     with Workers(settings.threads, started + settings.seconds + _GRACE_SECONDS, settings.memory) as workers:
-        search = StructuralEM(data, settings, constraints, workers, settings.seed)
+        kind = HiddenStructuralEM if has_hidden else StructuralEM
+        search = kind(data, settings, constraints, workers, settings.seed)
         try:
             search.start()
         except StoppedError:
@@ -77,6 +82,8 @@ def _result(search: StructuralEM, data: CodedTable, started: float, notes: list[
     ]
     if search.cap is not None and search.cap != constraints.max_parents:
         summary.append(f"EM kept to {counted(search.cap, 'parent')} a node, for want of memory.")
+    hidden = hidden_in(data)
+    summary += hidden_notes(best.model, hidden)
     return Result(
         dag=dag,
         score=search.best.score,
@@ -90,6 +97,7 @@ def _result(search: StructuralEM, data: CodedTable, started: float, notes: list[
         seconds=time.monotonic() - started,
         notes=(*data.notes, *summary, *notes, *option_notes(settings)),
         _data=data,
-        _options=stored_options(settings, constraints),
+        _options=stored_options(settings, constraints) | ({"hidden": hidden} if hidden else {}),
+        _guide=best.model if hidden else None,
         converged=search.converged,
     )

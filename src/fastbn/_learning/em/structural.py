@@ -199,9 +199,12 @@ class StructuralEM:
         """Where EM starts. A family that stays keeps its fit."""
         known = self._current.fitted.maximised
         new = [node for node in dag.nodes if dag.parents(node) != known.dag.parents(node)]
-        forms = self._observed.forms(DAG([(p, node) for node in new for p in dag.parents(node)], new))
+        forms = self._forms(DAG([(p, node) for node in new for p in dag.parents(node)], new))
         started = self._em.started((forms.nodes[node] for node in new), self._table)
         return known.with_nodes([*(node.smoothed(_TRACE) for node in known.nodes.values()), *started])
+
+    def _forms(self, families: DAG) -> Model:
+        return self._observed.forms(families)
 
     def _try(self, dag: DAG, *, is_cautious: bool = False) -> bool:
         """Fit the DAG, and move to it if it is better."""

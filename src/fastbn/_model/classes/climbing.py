@@ -43,7 +43,9 @@ class Climb:
                 lead = self.log_likelihoods[self.collapsed < 0].max(initial=goal)
                 with np.errstate(invalid="ignore"):
                     gains = now - before
-                    quiet = np.where((gains > tolerance) & (now + _GAINS_TO_COME * gains > lead), 0, quiet + 1)
+                    quiet = np.where(
+                        (gains > tolerance) & (now + _GAINS_TO_COME * gains > lead), 0, quiet + 1
+                    )
                 starts, quiet = starts[quiet < _QUIET_ROUNDS], quiet[quiet < _QUIET_ROUNDS]
 
     def _round(self, starts: NDArray[np.intp]) -> None:

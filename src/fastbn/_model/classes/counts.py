@@ -33,7 +33,9 @@ class CountSearch:
     @property
     def best(self) -> Solution:
         """By BIC. One that has seen only the sample counts if there is no other."""
-        return max([*self.found.values()], key=lambda own: (own.rows is self.fitter.rows, own.bic, -own.classes))
+        return max(
+            [*self.found.values()], key=lambda own: (own.rows is self.fitter.rows, own.bic, -own.classes)
+        )
 
     def status(self) -> str:
         return self._stage + (f"; best so far {_classes(self.best.classes)}" if self.found else "")
@@ -66,7 +68,9 @@ class CountSearch:
 
     def _fit(self, count: int) -> None:
         fitter, self._stage = self.fitter, _classes(count)
-        best = self._plain[count] = fitter.from_starts(Design(), count, self._starts, self._plain.get(count - 1))
+        best = self._plain[count] = fitter.from_starts(
+            Design(), count, self._starts, self._plain.get(count - 1)
+        )
         self.found[count] = best
         if self._is_within:
             self._check_running()
@@ -104,7 +108,9 @@ class CountSearch:
             best = better(known, self.fitter.from_starts(known.design, count, self._starts, fewer))
             if self._is_within and best.score > known.score + 1:
                 best = self.fitter.redesigned(best)
-            self._offer(best if self._batches else replace(best, replicated=min(best.replicated, self._starts)))
+            self._offer(
+                best if self._batches else replace(best, replicated=min(best.replicated, self._starts))
+            )
 
     def _offer(self, solution: Solution) -> None:
         """The best of its count on the sample, which then goes on to all the rows."""

@@ -88,10 +88,6 @@ class Rows:
         self.codes = dict(zip(table.variables, table.codes, strict=True))
         self._straightened: dict[tuple[str, Scale], Straightened] = {}
 
-    @property
-    def whole(self) -> "Rows":
-        return self._whole or self
-
     @cached_property
     def price(self) -> float:
         """Of a parameter, in BIC."""

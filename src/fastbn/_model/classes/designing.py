@@ -5,9 +5,10 @@ table, and each number chooses its form. Only the likelihood of the observed cel
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise, starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,7 @@ _RECORDS_FOR_FORMS = 10_000
 _FEWEST_FOR_FORMS = 30  # rows
 _POWERS = (0.0, 0.5, -1.0, 0.25, -0.5, 2.0)
 _BENDS = (0.02, 0.2)  # the units of an asinh scale, as shares of the column's mean deviation
+_SCALES_SHAPED = 4  # the best under normal noise, which are tried with other noise, as the first is
 _LIGHTEST_TAIL = 3  # a flatter noise would pass for two classes
 _NARROWEST = 1e-3  # of the usual variance, that a group may claim
 
@@ -54,13 +56,15 @@ class Designer:
         if len(self._some) > _RECORDS_FOR_FORMS:
             self._some = np.sort(random.choice(self._some, _RECORDS_FOR_FORMS, replace=False))
 
-    def designs(self) -> list[Design]:
+    def designs(self, menu: Callable[[str], Sequence[Scale]]) -> list[Design]:
         """With no edges, with edges that differ by class, and with lines that the classes share."""
         numbers = self._rows.table.numbers
-        scales = {name: self._form(name, (), {}, _scales(self._rows, name), True).scale for name in numbers}
+        scales = {name: self._form(name, (), {}, menu(name), True).scale for name in numbers}
         graphs = [(), self._edges(scales, is_shared=False)]
         if len(numbers) > 1 and self._count > 1:
-            graphs.append((*(e for e in graphs[1] if e[0] not in numbers), *self._edges(scales, is_shared=True)))
+            graphs.append(
+                (*(e for e in graphs[1] if e[0] not in numbers), *self._edges(scales, is_shared=True))
+            )
         designs = [self._design(edges, scales) for edges in dict.fromkeys(graphs)]
         # A parent's skew passes down a line, where scales of their own would bend it.
         if any(scales.get(parent, Scale()) != Scale() for parent, _ in graphs[-1]):
@@ -86,14 +90,18 @@ class Designer:
             is_seen = ~np.isnan(values)
             columns[name] = Coding(("all",), "number", ()), np.where(is_seen, 0, GAP).astype(np.uint16)
             if is_shared:
-                sums, totals = (np.bincount(self._classes, weights * x) for x in (np.nan_to_num(values), is_seen))
+                sums, totals = (
+                    np.bincount(self._classes, weights * x) for x in (np.nan_to_num(values), is_seen)
+                )
                 values -= (sums / np.maximum(totals, 1e-300))[self._classes]
         root, required = unused_name("class", rows.codes), []
         if not is_shared and self._count > 1:
             required = [(root, name) for name in columns]
             columns[root] = Coding(tuple(map(str, range(self._count)))), self._classes.astype(np.uint16)
         table = _with_blanks(columns, numbers, weights)
-        limits = Constraints.checked(table.variables, required, tiers=[labels, numbers], sinks=list(rows.masses))
+        limits = Constraints.checked(
+            table.variables, required, tiers=[labels, numbers], sinks=list(rows.masses)
+        )
         score, workers = Score("ebic", model="linear"), self._workers
         source = source_of(table, score, limits, self._counts, self._unit, workers=workers)
         parents = Driver(source, workers, workers.memory or memory_budget(), 0).quick()
@@ -120,7 +128,9 @@ class Designer:
         rows, records = self._rows, self._records[self._some]
         switches = [parent for parent in parents if parent not in known]
         raw = rows.off_mass(name)[records]
-        is_whole = np.all([~np.isnan(raw), *(rows.codes[parent][records] != GAP for parent in parents)], axis=0)
+        is_whole = np.all(
+            [~np.isnan(raw), *(rows.codes[parent][records] != GAP for parent in parents)], axis=0
+        )
         records, raw, groups = records[is_whole], raw[is_whole], self._classes[self._some][is_whole]
         weights = self._counts[self._some][is_whole] * self._unit
         if weights.sum() < min(_FEWEST_FOR_FORMS, rows.table.rows / 2) or np.ptp(raw) == 0:
@@ -128,6 +138,8 @@ class Designer:
         weights *= self._counts.sum() / self._counts[self._some].sum()
         for parent in switches:
             groups = groups * len(rows.table.states[parent]) + rows.codes[parent][records]
+        order = np.argsort(groups, kind="stable")
+        records, raw, groups, weights = records[order], raw[order], groups[order], weights[order]
         lines = [rows.straightened(p, known[p]).values[records] for p in parents if p in known]
         regressors, values = np.reshape(lines, (len(lines), len(raw))), np.array([own(raw) for own in scales])
         jacobians = np.array([np.sum(own.log_slope(raw) * weights) for own in scales])
@@ -136,11 +148,15 @@ class Designer:
         for is_pooled in (False,) if switches else (True, False):
             residuals, costs = _residuals(values, regressors, groups, weights, is_pooled)
             free = self._count + len(lines) + 1 if is_pooled else configurations * (len(lines) + 2)
-            for scale, own, fit in zip(scales, residuals, jacobians - costs, strict=True):
+            fits = jacobians - costs
+            for place in sorted({0, *np.argsort(-fits)[:_SCALES_SHAPED].tolist()}):
+                scale, own, fit = scales[place], residuals[place], fits[place]
                 for noise, density in _noises(own, weights, may_shape and weights.sum() >= _FEWEST_FOR_FORMS):
                     # The best of a menu gains something by chance, so each choice pays twice.
                     form = Form(scale, noise, is_pooled)
-                    options.append((fit + density - rows.price * (free + form.parameters + _choices(form)), form))
+                    options.append(
+                        (fit + density - rows.price * (free + form.parameters + _choices(form)), form)
+                    )
         return max(options, key=lambda option: option[0])[1]
 
 
@@ -156,13 +172,16 @@ def _with_blanks(
     for (name, (coding, _)), states in zip(columns.items(), codes, strict=True):
         codings[name] = coding
         if (is_gap := states == GAP).any():
-            states[is_gap], codings[name] = len(coding.labels), replace(coding, labels=(*coding.labels, GAP_LABEL))
+            states[is_gap], codings[name] = (
+                len(coding.labels),
+                replace(coding, labels=(*coding.labels, GAP_LABEL)),
+            )
     return CodedTable(codings, codes, weights, numbers=numbers)
 
 
-def _scales(rows: Rows, name: str) -> list[Scale]:
+def scales_of(rows: Rows, name: str) -> list[Scale]:
     """The plain one first. The column's own would suit all its classes as one, so several others are tried."""
-    values, profile = rows.whole.off_mass(name), rows.profiles[name]
+    values, profile = rows.off_mass(name), rows.profiles[name]
     values = values[~np.isnan(values)]
     if rows.table.rows < _FEWEST_FOR_FORMS or (least := values.min()) == (most := values.max()):
         return [Scale()]
@@ -180,7 +199,7 @@ def _scales(rows: Rows, name: str) -> list[Scale]:
 def _residuals(
     values: Floats, regressors: Floats, groups: NDArray[np.intp], weights: Floats, is_pooled: bool
 ) -> tuple[Floats, Floats]:
-    """For each row of `values`: its residuals over their spread, and the weighted sum of that's log."""
+    """For each row of `values`: its residuals over their spread, and the weighted sum of that's log. Groups rise."""
 
     def left(own: Floats, given: Floats, shares: Floats) -> Floats:
         if len(given):
@@ -189,27 +208,30 @@ def _residuals(
         return own
 
     def variances(own: Floats, shares: Floats) -> Floats:
-        return np.asarray(np.sum(own**2 * shares, axis=1, keepdims=True) / shares.sum())
+        return np.asarray(own**2 @ shares / shares.sum())[:, np.newaxis]
 
-    order = np.argsort(groups, kind="stable")
-    parts = np.split(order, 1 + np.flatnonzero(np.diff(groups[order])))
+    ends = [0, *(1 + np.flatnonzero(np.diff(groups))), len(groups)]
+    parts = list(starmap(slice, pairwise(ends)))
     members = np.vstack([values, regressors])
     for part in parts:
-        members[:, part] -= np.average(members[:, part], axis=1, weights=weights[part], keepdims=True)
+        members[:, part] -= (members[:, part] @ weights[part] / weights[part].sum())[:, np.newaxis]
     centred, given = members[: len(values)], members[len(values) :]
-    residuals = left(centred, given, weights)
+    residuals = left(centred, given, weights).copy()
     usual = np.maximum(variances(residuals, weights), 1e-12 * values.var(axis=1, keepdims=True) + 1e-300)
-    spreads = np.sqrt(usual) * np.ones(len(weights))
-    for part in () if is_pooled else parts:
-        if weights[part].sum() >= len(given) + 3:
+    costs = np.zeros(len(values))
+    for part in [slice(None)] if is_pooled else parts:
+        variance = usual
+        if not is_pooled and weights[part].sum() >= len(given) + 3:
             residuals[:, part] = own = left(centred[:, part], given[:, part], weights[part])
-            spreads[:, part] = np.sqrt(np.maximum(variances(own, weights[part]), _NARROWEST * usual))
-    return residuals / spreads, np.sum(np.log(spreads) * weights, axis=1)
+            variance = np.maximum(variances(own, weights[part]), _NARROWEST * usual)
+        residuals[:, part] /= np.sqrt(variance)
+        costs += np.log(variance[:, 0]) * weights[part].sum() / 2
+    return residuals, costs
 
 
 def _noises(residuals: Floats, weights: Floats, may_shape: bool) -> list[tuple[Noise, float]]:
     """Normal noise, and the best other shape: each with its log-likelihood."""
-    rows, size = float(weights.sum()), float(np.average(np.abs(residuals), weights=weights))
+    rows, size = float(weights.sum()), float(np.abs(residuals) @ weights / weights.sum())
     found = [(Noise(), float(-np.sum(residuals**2 * weights) / 2 - rows * LOG_ROOT_TWO_PI))]
     if may_shape and size > 1e-3:
         places = (residuals / (BEND * size + np.abs(residuals)) + 1) * (BINS / 2)

@@ -3,13 +3,13 @@
 import math
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
 from fastbn._model.classes.climbing import Climb
 from fastbn._model.classes.design import Design, Rows
-from fastbn._model.classes.designing import Designer
+from fastbn._model.classes.designing import Designer, scales_of
 from fastbn._model.classes.mixture import Mixture
 from fastbn._model.classes.starts import random_starts, split
 from fastbn._model.classes.steps import LANES
@@ -66,6 +66,7 @@ class Fitter:
         self.sample = rows.sample(MOST_RECORDS, self.random)
         self.mixture = lru_cache(maxsize=3)(Mixture)
         self.plain = Mixture(self.sample, Design())
+        self._scales = cache(partial(scales_of, rows))
 
     def with_workers(self, workers: Workers) -> "Fitter":
         other = copy(self)
@@ -74,7 +75,9 @@ class Fitter:
 
     def guess(self, classes: int) -> Solution:
         """For a search that was stopped before its first step."""
-        return _solution(Climb(self.plain, random_starts(self.plain, 1, classes, self.random), self.workers), 0)
+        return _solution(
+            Climb(self.plain, random_starts(self.plain, 1, classes, self.random), self.workers), 0
+        )
 
     def settled(self, solution: Solution) -> tuple[Solution, Floats | None]:
         """On all the rows, largest class first, and one step on with that step's sums, unless it loses."""
@@ -82,7 +85,9 @@ class Fitter:
         parameters = solution.parameters[np.newaxis]
         if mixture.design != solution.design:
             given = self.posteriors(solution)[np.newaxis]
-            parameters = self.mixture(solution.rows, mixture.design).started(given, self.workers, _START_PRIOR)
+            parameters = self.mixture(solution.rows, mixture.design).started(
+                given, self.workers, _START_PRIOR
+            )
         before, sums = mixture.sums(parameters, self.workers)
         after = mixture.sums(following := mixture.maximised(sums), self.workers)[0]
         has_lost = not after[0] > before[0] - _same(self.rows) / 100
@@ -95,7 +100,9 @@ class Fitter:
         mixture = self.mixture(solution.rows, solution.design)
         return np.asarray(mixture.posteriors(solution.parameters[np.newaxis], self.workers)[0])
 
-    def from_starts(self, design: Design, classes: int, starts: int, fewer: Solution | None = None) -> Solution:
+    def from_starts(
+        self, design: Design, classes: int, starts: int, fewer: Solution | None = None
+    ) -> Solution:
         """On the sample. A quarter of them part one class of a solution with one class `fewer`."""
         mixture, best = self._bearable(self.sample, design), None
         for first in range(0, starts if classes > 1 else 1, _STARTS_AT_ONCE):
@@ -107,7 +114,9 @@ class Fitter:
                 given = (self.plain.posteriors(group, self.workers) for group in groups)
                 parameters = np.concatenate([mixture.started(p, self.workers, _START_PRIOR) for p in given])
             if fewer and parted:
-                halves = self.plain.posteriors(random_starts(self.plain, parted, 2, self.random), self.workers)
+                halves = self.plain.posteriors(
+                    random_starts(self.plain, parted, 2, self.random), self.workers
+                )
                 more = mixture.started(split(self.posteriors(fewer), halves), self.workers, _START_PRIOR)
                 parameters = np.concatenate([parameters, more])
             best = better(best, self._climbed(mixture, parameters))
@@ -126,10 +135,10 @@ class Fitter:
         met = {best.design}
         for _ in range(_MOST_DESIGNS):
             before, posteriors = best, self.posteriors(best)
-            for design in Designer(best.rows, posteriors, self.workers, self.random).designs():
+            for design in Designer(best.rows, posteriors, self.workers, self.random).designs(self._scales):
                 if design not in met and not self.workers.stopped:
                     met.add(design)
-                    found = self._moved(self._bearable(best.rows, design), posteriors, goal)
+                    found = self._moved(self._bearable(best.rows, design), posteriors, max(goal, best.score))
                     best = found if found.score > best.score + _LEAST_GAIN else best
             if best is before or best.classes == 1 or self.workers.stopped:
                 break
@@ -143,9 +152,15 @@ class Fitter:
         return replace(self._climbed(mixture, solution.parameters[np.newaxis], goal), replicated=replicated)
 
     def polished(self, solution: Solution) -> Solution:
-        climb = Climb(self.mixture(solution.rows, solution.design), solution.parameters[np.newaxis], self.workers)
+        climb = Climb(
+            self.mixture(solution.rows, solution.design), solution.parameters[np.newaxis], self.workers
+        )
         climb.run(climb.ranking, _MOST_ROUNDS, _TOLERANCE * _LEAST_ROWS / 100 * _size(solution.rows) ** 1.5)
-        return solution if climb.collapsed[0] >= 0 else replace(_solution(climb, 0), replicated=solution.replicated)
+        return (
+            solution
+            if climb.collapsed[0] >= 0
+            else replace(_solution(climb, 0), replicated=solution.replicated)
+        )
 
     def _bearable(self, rows: Rows, design: Design) -> Mixture:
         """Without the weakest edges from labels with gaps, as far as need be."""
@@ -197,4 +212,6 @@ def _same(rows: Rows) -> float:
 def _solution(climb: Climb, start: int) -> Solution:
     mixture, total, parameters = climb.mixture, float(climb.log_likelihoods[start]), climb.parameters[start]
     replicated = max(int(np.sum(np.abs(climb.log_likelihoods - total) < _same(mixture.rows))), 1)
-    return Solution(mixture.rows, mixture.design, parameters, total, mixture.free(len(parameters)), replicated)
+    return Solution(
+        mixture.rows, mixture.design, parameters, total, mixture.free(len(parameters)), replicated
+    )

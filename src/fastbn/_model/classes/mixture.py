@@ -117,7 +117,9 @@ class Mixture:
     def free(self, classes: int) -> int:
         return classes - 1 + sum(self.free_in(family, classes) for family in self.families)
 
-    def sums(self, parameters: Floats, workers: Workers, given: Floats | None = None) -> tuple[Floats, Floats]:
+    def sums(
+        self, parameters: Floats, workers: Workers, given: Floats | None = None
+    ) -> tuple[Floats, Floats]:
         """The E-step, and the log-likelihoods. Only a table of several tasks heeds a stop."""
 
         def expect(task: tuple[slice, tuple[int, int]]) -> tuple[Floats, Floats]:

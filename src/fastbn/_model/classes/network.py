@@ -76,7 +76,11 @@ class _Builder:
         sd = units[-1] * np.maximum(np.exp(lines[..., -1]), math.sqrt(family.floor))
         line = Regression(tuple(switches), tuple(own.name for own in members[:-1]), intercept, weights, sd)
         is_plain = replace(form, floor=0, is_pooled=form.is_pooled and self._classes > 1) == Form()
-        if is_plain and name not in self._rows.masses and all(self._form(m).scale == Scale() for m in members):
+        if (
+            is_plain
+            and name not in self._rows.masses
+            and all(self._form(m).scale == Scale() for m in members)
+        ):
             return RegressionNode.of(name, line, self._moments(family, centres, units))
         free = self._mixture.free_in(family, self._classes)
         rest = RegressionForm(form.scale, form.noise, self._fits(line, form.is_pooled), free)
@@ -92,7 +96,9 @@ class _Builder:
             terms: dict[str, Curve | Shifts] = {self._root: shifts for shifts in more.values()}
             for parent, slope in zip(line.continuous_parents, weights.tolist(), strict=True):
                 scale = self._mixture.design.form(parent).scale
-                terms[parent] = Curve(slope=slope) if scale == Scale() else Curve(scale=scale, scaled_slope=slope)
+                terms[parent] = (
+                    Curve(slope=slope) if scale == Scale() else Curve(scale=scale, scaled_slope=slope)
+                )
             return Spread(Predictor(float(intercept), terms), float(sd), float(sd))
 
         first = (0,) * line.sd.ndim

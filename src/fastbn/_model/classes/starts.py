@@ -51,7 +51,9 @@ def _far_apart(
 def split(posteriors: Floats, halves: Floats) -> Floats:
     """For each start's two `halves`, these posteriors with one class parted by them: each class in turn."""
     parted = np.arange(len(halves)) % posteriors.shape[1]
-    found = np.concatenate([np.broadcast_to(posteriors, (len(halves), *posteriors.shape)), halves[..., :1]], 2)
+    found = np.concatenate(
+        [np.broadcast_to(posteriors, (len(halves), *posteriors.shape)), halves[..., :1]], 2
+    )
     for start, k in enumerate(parted):
         found[start][:, [k, -1]] = posteriors[:, [k]] * halves[start]
     return found

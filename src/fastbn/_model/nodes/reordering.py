@@ -41,10 +41,17 @@ def _flexible(node: FlexibleNode, name: str, order: Sequence[int]) -> FlexibleNo
         return replace(node, form=replace(node.form, states=states, rare=rare))
 
     def moved(parent: str, term: Term) -> Term:
-        return Shifts(tuple(term.heights[s] for s in order)) if parent == name and isinstance(term, Shifts) else term
+        return (
+            Shifts(tuple(term.heights[s] for s in order))
+            if parent == name and isinstance(term, Shifts)
+            else term
+        )
 
     def rekeyed(fits: ByConfiguration[Any]) -> ByConfiguration[Any]:
-        keys = (tuple(new[s] if p == name else s for p, s in zip(fits.by, key, strict=True)) for key in fits.separate)
+        keys = (
+            tuple(new[s] if p == name else s for p, s in zip(fits.by, key, strict=True))
+            for key in fits.separate
+        )
         return replace(fits, separate=dict(zip(keys, fits.separate.values(), strict=True)))
 
     node = replace(node, form=node._changed(moved))
