@@ -6,7 +6,7 @@
     python bench/classes.py large [--rows 1000000]
 
 In `speed`, a peer runs one random start after another. Its time is that of all its starts, over the number
-that came within 0.1 of our log-likelihood: what one such start costs. If none did, the ratio is a lower bound.
+that came within 0.1 of our log-likelihood: the cost of one such. If none did, the ratio is a lower bound.
 Ours is the whole call with its default starts, the median of three seeds. No clock includes reading a file.
 """
 
@@ -97,9 +97,8 @@ def speed(arguments):
             hits = sum(total >= goal - NEAR for _, total in runs)
             each, bound = sum(seconds for seconds, _ in runs) / max(hits, 1), "" if hits else "over "
             best = max(total for _, total in runs)
-            print(
-                f"  {peer}: {hits} of {len(runs)} starts, best {best:.3f}; {bound}{each:.1f} s, {each / ours:.0f}x"
-            )
+            print(f"  {peer}: {hits} of {len(runs)} starts, best {best:.3f}", end="; ")
+            print(f"{bound}{each:.1f} s, {each / ours:.0f}x")
 
 
 def maxima(arguments):
@@ -109,8 +108,8 @@ def maxima(arguments):
             bn.cluster(data, classes=classes, within=False, seed=seed)
             for seed in range(arguments.seeds or 20)
         ]
-        print(
-            f"{name}, {classes}: {sum(own.log_likelihood >= best - 0.01 for own in found)} of {len(found)} seeds"
+        hits = sum(own.log_likelihood >= best - 0.01 for own in found)
+        print(f"{name}, {classes}: {hits} of {len(found)} seeds"
         )
 
 

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from fastbn._analysis.classes.clustering import Clustering
 
 _COMPARISON = (
-    "BIC is the log-likelihood less a price for each parameter, so higher is better; papers print it times -2. "
-    "Entropy is near 1 where each row falls clearly into one class. Replicated counts the starts that reached "
-    "the log-likelihood."
+    "BIC is the log-likelihood less a price for each parameter, so higher is better; papers print it times "
+    "-2. Entropy is near 1 where each row falls clearly into one class. Replicated counts the starts that "
+    "reached the log-likelihood."
 )
 _PROFILES = "Each class's share of the rows, its share of each state, and the mean and sd of each number."
 _WITHIN = "These columns depend on each other even inside a class."
@@ -131,7 +131,7 @@ def _save_report(found: "Clustering", data: str, path: str) -> None:
     facts = {
         "Table": _table_line(found, data),
         "Classes": found._headline(),
-        "Search": f"EM from random starts, with random seed {learned['seed']}. Within a class, columns {model}.",
+        "Search": f"EM from random starts, with seed {learned['seed']}. Within a class, columns {model}.",
     }
     lists = {"Notes": ("" if notes else "There are none.", notes)}
     if edges := [" – ".join(edge) for edge in found._edges]:

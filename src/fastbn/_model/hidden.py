@@ -54,7 +54,7 @@ def checked_hidden(given: object) -> dict[str, int]:
 def check_unseen(hidden: Collection[str], columns: Collection[str]) -> None:
     for name in filter(columns.__contains__, hidden):
         raise InputError(
-            f"hidden names {quoted(name)}, which is a column. Give it another name, or drop that column."
+            f"hidden names {quoted(name)}, which is a column. Choose another name, or drop the column."
         )
 
 
@@ -142,7 +142,7 @@ class HiddenFit:
         return table
 
     def _starts(self) -> Iterator[CodedTable]:
-        """The rows, with each hidden cell drawn from classes of its neighbours: the best, then random ones."""
+        """The rows, with each hidden cell drawn from its neighbours' best classes, or random ones."""
         workers, random = self._em.workers, self._random
         near = {name: self._neighbours(name) for name in self._hidden}
         fitters = {
@@ -179,7 +179,7 @@ class HiddenFit:
 def fit_hidden(
     dag: DAG, data: CodedTable, ess: float, score: Score, seed: int, guide: Model | None, keeps_states: bool
 ) -> tuple[Model, list[str]]:
-    """A model and notes. The states are in falling order of share, unless it `keeps_states` of the `guide`."""
+    """A model and notes. The largest states come first, unless it `keeps_states` of the `guide`."""
     with Workers() as workers:
         em = EM(data, workers)
         like = guide.nodes if guide and keeps_states else None
@@ -209,8 +209,9 @@ def hidden_notes(model: Model, hidden: Mapping[str, int]) -> list[str]:
             free = sum(model.nodes[node].parameters for node in (name, *children))
             if free > (most := math.prod(len(model.codings[node].labels) for node in blanket) - 1):
                 notes.append(
-                    f"The hidden {quoted(name)} and its children have {counted(free, 'parameter')}, but the table "
-                    f"can identify at most {most:,}, so others fit it as well. Give it more children, or fewer states."
+                    f"The hidden {quoted(name)} and its children have {counted(free, 'parameter')}, but "
+                    f"the table can identify at most {most:,}, so others fit it as well. Give it more "
+                    "children, or fewer states."
                 )
     return notes
 

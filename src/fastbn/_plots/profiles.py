@@ -35,7 +35,7 @@ def figure_size(profiles: Profiles, continuous: Collection[str]) -> tuple[float,
 
 
 def draw_profiles(profiles: Profiles, continuous: Collection[str], ax: "Axes | None") -> "Axes":
-    """A line for each state or number, and on it a mark for each class. The first profile has their shares."""
+    """A line for each state or number, with a mark for each class. The first profile has their shares."""
     check_axes(ax)
     if ax is None:
         from matplotlib import pyplot

@@ -1,7 +1,7 @@
 """Designs that suit the present classes: the structural step of Pena, Lozano and Larranaga (1999).
 
 Each row is given to the classes in proportion to its posteriors. The usual search then proposes edges on that
-table, and each number chooses its form. Only the likelihood of the observed cells decides among the proposals.
+table, and each number chooses its form. The likelihood of the observed cells decides among the proposals.
 """
 
 import math
@@ -180,7 +180,7 @@ def _with_blanks(
 
 
 def scales_of(rows: Rows, name: str) -> list[Scale]:
-    """The plain one first. The column's own would suit all its classes as one, so several others are tried."""
+    """The plain one first. The column's own suits all its classes as one, so others are tried too."""
     values, profile = rows.off_mass(name), rows.profiles[name]
     values = values[~np.isnan(values)]
     if rows.table.rows < _FEWEST_FOR_FORMS or (least := values.min()) == (most := values.max()):
@@ -199,7 +199,7 @@ def scales_of(rows: Rows, name: str) -> list[Scale]:
 def _residuals(
     values: Floats, regressors: Floats, groups: NDArray[np.intp], weights: Floats, is_pooled: bool
 ) -> tuple[Floats, Floats]:
-    """For each row of `values`: its residuals over their spread, and the weighted sum of that's log. Groups rise."""
+    """For each row of `values`, in rising `groups`: its residuals over their spread, and that's summed log."""
 
     def left(own: Floats, given: Floats, shares: Floats) -> Floats:
         if len(given):

@@ -92,8 +92,8 @@ class _Builder:
         return PointMassNode(name, tuple(sorted(arities)), whole, arities, rows)
 
     def _fits(self, line: Regression, is_pooled: bool) -> ByConfiguration[Spread]:
-        def fit(intercept: float, weights: Floats, sd: float, **more: Shifts) -> Spread:
-            terms: dict[str, Curve | Shifts] = {self._root: shifts for shifts in more.values()}
+        def fit(intercept: float, weights: Floats, sd: float, shifts: Shifts | None = None) -> Spread:
+            terms: dict[str, Curve | Shifts] = {self._root: shifts} if shifts else {}
             for parent, slope in zip(line.continuous_parents, weights.tolist(), strict=True):
                 scale = self._mixture.design.form(parent).scale
                 terms[parent] = (

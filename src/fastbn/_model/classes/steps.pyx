@@ -1,4 +1,4 @@
-"""The two steps of EM for a network of classes. Arrays have an axis for the starts, and one for the classes."""
+"""The two steps of EM for classes. Arrays have an axis for the starts, and one for the classes."""
 
 cimport cython
 from libc.stdint cimport uint16_t
