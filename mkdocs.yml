@@ -15,6 +15,7 @@ nav:
       - Learning: learning.md
       - Learning from numbers: continuous.md
       - Gaps: gaps.md
+      - Classes and hidden variables: classes.md
       - Time series: time.md
       - Long runs: limits.md
       - Score files: score-files.md

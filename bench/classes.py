@@ -109,8 +109,7 @@ def maxima(arguments):
             for seed in range(arguments.seeds or 20)
         ]
         hits = sum(own.log_likelihood >= best - 0.01 for own in found)
-        print(f"{name}, {classes}: {hits} of {len(found)} seeds"
-        )
+        print(f"{name}, {classes}: {hits} of {len(found)} seeds")
 
 
 def peer_counts(table):

@@ -1,5 +1,7 @@
 # The public names. Each is imported on first use, so that `import fastbn` and `fastbn --help` are instant.
 
+from ._analysis.classes.cluster import cluster as cluster
+from ._analysis.classes.clustering import Clustering as Clustering
 from ._analysis.compare.compare import compare_scores as compare_scores
 from ._analysis.compare.comparison import ComparedScore as ComparedScore
 from ._analysis.compare.comparison import Comparison as Comparison

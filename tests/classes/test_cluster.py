@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from reference.class_tables import MAXIMA, PLAIN, RELATED, SKEWED, class_table
 
 import fastbn as bn
 from fastbn._model.classes import fitting, mixture
 from fastbn._model.classes.counts import CountSearch
-from reference.class_tables import MAXIMA, PLAIN, RELATED, SKEWED, class_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
@@ -50,7 +50,7 @@ def test_the_network_gives_the_same_answers(mixed, tmp_path):
     found.network.save(tmp_path / "classes.json")
     network, shares = bn.load(tmp_path / "classes.json"), found.network.cpt("class")
     assert found._edges and network.states["class"] == ("1", "2") and shares[0] > shares[1]
-    assert network.log_likelihood(table).sum() == pytest.approx(found.log_likelihood)
+    assert network.log_likelihood(table) == pytest.approx(found.log_likelihood)
     assert [int(label) for label in network.predict(table, "class")] == found.labels.tolist()
     np.testing.assert_allclose(found.probabilities[7], shares)
     np.testing.assert_allclose(found.probabilities.mean(axis=0), shares, atol=1e-3)
@@ -95,7 +95,7 @@ def test_threads_change_nothing_in_a_large_table(monkeypatch):
     one, three = (bn.cluster(table, classes=[2, 3], threads=threads) for threads in (1, 3))
     assert one.classes == 3 and one.comparison == three.comparison
     assert np.array_equal(one.probabilities, three.probabilities)
-    assert one.network.log_likelihood(table).sum() == pytest.approx(one.log_likelihood)
+    assert one.network.log_likelihood(table) == pytest.approx(one.log_likelihood)
 
 
 @pytest.mark.parametrize("within", [False, True])

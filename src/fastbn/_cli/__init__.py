@@ -14,7 +14,7 @@ from fastbn._runtime.errors import FastBNError, Note
 from fastbn._runtime.guard import Guard
 from fastbn._runtime.streams import tolerant_streams
 
-_LEARNING = ("learn", "score", "compare", "confidence", "effect", "strength")
+_LEARNING = ("learn", "cluster", "score", "compare", "confidence", "effect", "strength")
 _TESTING = ("independence", "check", "fci")
 _USING = ("predict", "impute", "surprises", "likelihood", "convert", "parent-sets", "experiment")
 _PACKAGES = {

@@ -98,7 +98,8 @@ def _save(found: "Clustering", data: str, **paths: str | None) -> None:
         from fastbn._data.cells import Column
         from fastbn._data.write import write_columns
 
-        columns = [Column("class", found.network.states[found._root], found.labels - 1, declared=True)]
+        places = (found.labels - 1).astype("u2")
+        columns = [Column("class", found.network.states[found._root], places, declared=True)]
         columns += (Column.of_numbers(f"p({k})", own) for k, own in enumerate(found.probabilities.T, 1))
         write_columns(columns, path)
     if path := paths["profiles"]:

@@ -23,7 +23,7 @@ _METHODS = {
     "exhaustive": "a look at every network",
     "search": "a heuristic search",
     "pc": "the PC algorithm",
-    "em": "a search that estimates the gaps as it goes (structural EM)",
+    "em": "a search that estimates the unknown cells as it goes (structural EM)",
 }
 _SETTINGS = {
     "penalty": "the penalty times {:g}",
@@ -59,7 +59,7 @@ def save_report(result: "Result", data: str, path: str) -> None:
     from fastbn._learning.learn import learn
     from fastbn._plots.page.document import page
     from fastbn._plots.page.notes import for_readers
-    from fastbn._plots.page.report import report
+    from fastbn._plots.page.report import Grid, report
 
     network, headline = result.network, result._headline().rpartition("; ")[0]  # without the seconds
     options, undecided = network._model.learned, [f"{a} – {b}" for a, b in result.undecided]
@@ -81,7 +81,7 @@ def save_report(result: "Result", data: str, path: str) -> None:
     }
     if choices := [f"{node}: {words}" for node, words in result.choices.items()]:
         lists["What each variable chose"] = _CHOICES, choices
-    text = report(facts, lists, *_strength(result))
+    text = report(facts, lists, {"Edge strength": Grid(*_strength(result))})
     title = "Bayesian network" if data == "-" else Path(data).name
     write_lines(path, iter([page(network, network._picture(), title, headline, text)]))
 
@@ -126,7 +126,7 @@ def _strength(result: "Result") -> tuple[str, list[list[str]]]:
     if not result.dag.edges:
         return "The network has no edges.", []
     if result.converged is not None:
-        return "Not measured here: with gaps to estimate, each edge would take a run of its own.", []
+        return "Not measured here: with unknown cells to estimate, each edge would take a run of its own.", []
     scoring = {name: result._options[name] for name in ("ess", "penalty") if name in result._options}
     scoring["model"] = result._options.get("model", "linear")
     edges = edge_strength(result.dag, result._data, score=str(result.score_name), **scoring).edges

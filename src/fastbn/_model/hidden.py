@@ -54,7 +54,7 @@ def checked_hidden(given: object) -> dict[str, int]:
 def check_unseen(hidden: Collection[str], columns: Collection[str]) -> None:
     for name in filter(columns.__contains__, hidden):
         raise InputError(
-            f"hidden names {quoted(name)}, which is a column. Choose another name, or drop the column."
+            f"hidden names {quoted(name)}, which is a column. Choose another name, or drop it."
         )
 
 

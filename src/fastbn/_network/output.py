@@ -53,8 +53,8 @@ def plot(
     Tiers are drawn as rows in their order, and the steps of a network with lags side by side.
 
     Args:
-        thing: a Network, DAG, PAG, Result or Confidence, what `Network.forecast` gives, a Distribution or an
-            Effect.
+        thing: a Network, DAG, PAG, Result or Confidence, what `Network.forecast` gives, a Distribution, an
+            Effect or a Clustering.
         ax: the Axes to fit the drawing to. Without one, a new figure takes the drawing's own size.
         marginals: show a bar for each state, and a mean and a 90% interval for each continuous variable.
         evidence: what was seen, as in `Network.query`. It implies `marginals`, as the next two do.
@@ -87,7 +87,7 @@ def plot(
         _refuse(options, "a network, and not to a distribution")
         return draw_density(thing, ax)
     if hasattr(type(thing), "_draw"):
-        _refuse(options, "a network, and not to an effect")
+        _refuse(options, "a network, and not to an effect or to classes")
         return cast("Axes", source._draw(ax))
     if isinstance(thing, DAG):
         step = {node: own for node, (_, own) in time_steps(thing.nodes).items()}
@@ -95,7 +95,7 @@ def plot(
     elif hasattr(type(thing), "_picture"):
         picture = source._picture()
     else:
-        kinds = "a Network, DAG, PAG, Result or Confidence, a forecast, a Distribution or an Effect"
+        kinds = "a Network, DAG, PAG, Result, Confidence, Distribution, Effect or Clustering, or a forecast"
         raise InputError(f"plot draws {kinds}, not a {type(thing).__name__}.")
     network = thing._subject if isinstance(thing, Output) else None
     if network is None and needs_tables(options):

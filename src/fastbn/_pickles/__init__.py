@@ -10,6 +10,8 @@ VERSION = 1
 
 # The modules of the kinds that `fastbn` does not export. A kind never changes its name.
 _HOMES = {
+    "ClassCount": "_analysis.classes.clustering",
+    "ClassCounts": "_analysis.classes.clustering",
     "Difference": "_graph.difference",
     "EdgeStrength": "_analysis.effects.strength",
     "Entry": "_model.questions.sensitivity",

@@ -118,7 +118,7 @@ def _doubts(best: Solution, root: str) -> Iterator[str]:
     if best.free > min(patterns, table.rows):
         yield (
             f"The model has {counted(best.free, 'parameter')}, but the table can identify at most "
-            f"{math.floor(min(patterns, table.rows)):,}, so other classes fit it as well. Ask for fewer classes."
+            f"{math.floor(min(patterns, table.rows)):,}, so others fit it as well. Try fewer classes."
         )
     if held := [name for name, form in best.design.forms.items() if form.floor]:
         yield (

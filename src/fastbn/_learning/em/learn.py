@@ -98,6 +98,5 @@ def _result(search: StructuralEM, data: CodedTable, started: float, notes: list[
         notes=(*data.notes, *summary, *notes, *option_notes(settings)),
         _data=data,
         _options=stored_options(settings, constraints) | ({"hidden": hidden} if hidden else {}),
-        _guide=best.model if hidden else None,
         converged=search.converged,
     )

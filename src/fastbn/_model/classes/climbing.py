@@ -67,7 +67,7 @@ class Climb:
         step = self.mixture.step(parameters, self._workers)
         is_better = step.log_likelihoods > self.log_likelihoods[starts]
         better = starts[is_better]
-        self.parameters[better] = parameters[is_better]
-        for own, new in zip((self.log_likelihoods, self._following, self.collapsed), step, strict=True):
-            own[better] = new[is_better]
+        self.parameters[better], self._following[better] = parameters[is_better], step.following[is_better]
+        self.log_likelihoods[better] = step.log_likelihoods[is_better]
+        self.collapsed[better] = step.collapsed[is_better]
         return step

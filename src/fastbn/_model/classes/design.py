@@ -141,7 +141,7 @@ class Rows:
             return self
         unit = self.table.rows / most
         counts = rounded(self.weights / unit, random)
-        return Rows(self.table.take(counts > 0, counts[counts > 0] * min(unit, 1.0)), self)
+        return Rows(self.table.take(counts > 0, counts[counts > 0].astype(np.float64) * min(unit, 1.0)), self)
 
 
 def rounded(amounts: Floats, random: np.random.Generator) -> NDArray[np.int64]:

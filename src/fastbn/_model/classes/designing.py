@@ -52,6 +52,7 @@ class Designer:
         self._count = posteriors.shape[1]
         self._records, self._classes = np.divmod(np.flatnonzero(counts), self._count)
         self._counts = counts[counts > 0]
+        self._weights: Floats = self._counts.astype(np.float64) * self._unit
         self._some = np.arange(len(self._counts))
         if len(self._some) > _RECORDS_FOR_FORMS:
             self._some = np.sort(random.choice(self._some, _RECORDS_FOR_FORMS, replace=False))
@@ -80,7 +81,7 @@ class Designer:
 
     def _edges(self, scales: Mapping[str, Scale], is_shared: bool) -> tuple[Edge, ...]:
         """The strongest first. Shared lines are sought among the numbers alone, less their classes' means."""
-        rows, weights = self._rows, self._counts * self._unit
+        rows, weights = self._rows, self._weights
         labels = [] if is_shared else list(rows.table.states)
         if len(labels) + len(scales) < 2:
             return ()
@@ -132,7 +133,7 @@ class Designer:
             [~np.isnan(raw), *(rows.codes[parent][records] != GAP for parent in parents)], axis=0
         )
         records, raw, groups = records[is_whole], raw[is_whole], self._classes[self._some][is_whole]
-        weights = self._counts[self._some][is_whole] * self._unit
+        weights = self._weights[self._some][is_whole]
         if weights.sum() < min(_FEWEST_FOR_FORMS, rows.table.rows / 2) or np.ptp(raw) == 0:
             return Form(scales[0], is_pooled=not switches)
         weights *= self._counts.sum() / self._counts[self._some].sum()
@@ -199,7 +200,7 @@ def scales_of(rows: Rows, name: str) -> list[Scale]:
 def _residuals(
     values: Floats, regressors: Floats, groups: NDArray[np.intp], weights: Floats, is_pooled: bool
 ) -> tuple[Floats, Floats]:
-    """For each row of `values`, in rising `groups`: its residuals over their spread, and that's summed log."""
+    """For each row of `values`, in rising `groups`: its residuals over their spread, and its summed log."""
 
     def left(own: Floats, given: Floats, shares: Floats) -> Floats:
         if len(given):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,7 @@ class _Builder:
         return PointMassNode(name, tuple(sorted(arities)), whole, arities, rows)
 
     def _fits(self, line: Regression, is_pooled: bool) -> ByConfiguration[Spread]:
-        def fit(intercept: float, weights: Floats, sd: float, shifts: Shifts | None = None) -> Spread:
+        def fit(intercept: Any, weights: Floats, sd: Any, shifts: Shifts | None = None) -> Spread:
             terms: dict[str, Curve | Shifts] = {self._root: shifts} if shifts else {}
             for parent, slope in zip(line.continuous_parents, weights.tolist(), strict=True):
                 scale = self._mixture.design.form(parent).scale
@@ -102,7 +103,7 @@ class _Builder:
             return Spread(Predictor(float(intercept), terms), float(sd), float(sd))
 
         first = (0,) * line.sd.ndim
-        heights = line.intercept[(..., *first[1:])] - line.intercept[first]
+        heights = line.intercept.reshape(self._classes, -1)[:, 0] - line.intercept[first]
         shifts = Shifts(tuple(heights.tolist()))
         pooled = fit(line.intercept[first], line.weights[first], line.sd[first], shifts=shifts)
         if is_pooled:
