@@ -13,11 +13,28 @@ if TYPE_CHECKING:
     from fastbn._learning.result import Result
 
 
+def _hidden(context: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> dict[str, int] | None:
+    hidden = {}
+    for item in (item for text in given for item in text.split(",")):
+        name, _, count = (part.strip() for part in item.rpartition("="))
+        if not name or not count.isdecimal() or len(count) > 9:
+            raise click.BadParameter(f"{item!r} is not a name and its count of states, such as H=2.")
+        hidden[name] = int(count)
+    return hidden or None
+
+
 @click.command("learn")
 @click.argument("data")
 @score_option
 @click.option(
     "--method", default="auto", metavar="NAME", help="auto (default), exact, search, exhaustive or pc."
+)
+@click.option(
+    "--hidden",
+    multiple=True,
+    callback=_hidden,
+    metavar="H=2",
+    help="A variable that no row shows, and its count of states. Repeatable.",
 )
 @search_options
 @click.option(
@@ -31,6 +48,7 @@ def command(
     data: str,
     score: str,
     method: str,
+    hidden: dict[str, int] | None,
     output: str | None,
     plot: str | None,
     report: str | None,
@@ -50,7 +68,7 @@ def command(
     if report is not None:
         check_report(report, data)
     try:
-        result, status = learn(data, score=score, method=method, **searching, **reading), 0
+        result, status = learn(data, score=score, method=method, hidden=hidden, **searching, **reading), 0
     except Interrupted as interruption:
         result, status = interruption.result, 130
     try:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import starmap
 from typing import Unpack
 
@@ -58,6 +58,7 @@ def learn(
     roots: Names = (),
     sinks: Names = (),
     instantaneous: bool = True,
+    hidden: Mapping[str, int] | None = None,
     time_limit: float | None = None,
     memory_limit: int | str | None = None,
     seed: int = 0,
@@ -88,6 +89,8 @@ def learn(
         roots: variables that may have no parents.
         sinks: variables that may have no children.
         instantaneous: with `lags`, whether edges within one step are allowed.
+        hidden: variables that no row shows, each with its count of states, as in `{"H": 2}`. Constraints may
+            name them. They are found by structural EM, which gives no proof.
         time_limit: seconds, after which the best so far is returned. For "auto" and "pc", 60 unless given.
         memory_limit: bytes, or a size such as "2GB", on top of the table. By default, 60% of what is free.
         seed: the same seed gives the same network at any number of threads, unless the time limit is reached.
@@ -121,11 +124,19 @@ def learn(
         progress=progress,
     )
     if is_score_file(data):
+        if hidden:
+            raise InputError("A file of scores has no rows, from which to find hidden variables.")
         if method == "pc":
             raise InputError('A file of scores has no rows for the method "pc" to test. Use another method.')
         source, notes = read_source(data, settings, options)
         return _learn_from(source, None, notes, settings, started)
-    return learn_dataset(as_dataset(data, **options), settings, started)
+    if hidden is None:
+        return learn_dataset(as_dataset(data, **options), settings, started)
+    from fastbn._model.hidden import checked_hidden, with_hidden
+
+    if (unseen := checked_hidden(hidden)) and method == "pc":
+        raise InputError('The method "pc" tests columns, so it takes no hidden. Use "auto", or else fci.')
+    return learn_dataset(with_hidden(as_dataset(data, **options), unseen), settings, started)
 
 
 def learn_dataset(data: CodedTable, settings: Settings, started: float) -> Result:

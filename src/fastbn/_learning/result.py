@@ -16,8 +16,11 @@ from fastbn._runtime.wording import counted
 from fastbn._scores.definitions import Score
 
 if TYPE_CHECKING:
+    from fastbn._model.model import Model
     from fastbn._network import Network
     from fastbn._plots.picture import Picture
+
+_UNSTORED = ("_data", "_guide")
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,6 +66,7 @@ class Result(Stored):
     _options: Mapping[str, Any] = field(compare=False)
     converged: bool | None = None
     _is_bound_loose: bool = field(default=False, compare=False)
+    _guide: "Model | None" = field(default=None, compare=False)  # with hidden nodes, where their fit starts
 
     def __post_init__(self) -> None:
         """A season, the trend and the series are nodes only where they have a child."""
@@ -72,7 +76,7 @@ class Result(Stored):
 
     def _state(self) -> State:
         """The fitted network stands in for the rows."""
-        state = {name.lstrip("_"): value for name, value in super()._state().items() if name != "_data"}
+        state = {name.lstrip("_"): value for name, value in super()._state().items() if name not in _UNSTORED}
         try:
             network = None if self._reading is None else self.network
         except LimitError:
@@ -218,7 +222,7 @@ def known_of(dag: object) -> Known | None:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a search. `result` is the best so far.
+    """Ctrl-C during a search. `result` is the best so far: a Result, or from `cluster` a Clustering.
 
     Examples:
         >>> try:
@@ -227,6 +231,6 @@ class Interrupted(KeyboardInterrupt):
         ...     result = interruption.result
     """
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Any) -> None:
         super().__init__()
         self.result = result

@@ -43,9 +43,7 @@ def checked_hidden(given: object) -> dict[str, int]:
     if given is None:
         return {}
     if not isinstance(given, Mapping) or not all(isinstance(name, str) and name.strip() for name in given):
-        raise InputError(
-            f'hidden must give each name its count of states, such as {{"H": 2}}, not {given!r}.'
-        )
+        raise InputError(f'hidden gives each name a count of states, such as {{"H": 2}}, not {given!r}.')
     return {
         v: whole_number(f"The states of the hidden {quoted(v)}", n, 1, MOST_CLASSES) for v, n in given.items()
     }
@@ -53,9 +51,7 @@ def checked_hidden(given: object) -> dict[str, int]:
 
 def check_unseen(hidden: Collection[str], columns: Collection[str]) -> None:
     for name in filter(columns.__contains__, hidden):
-        raise InputError(
-            f"hidden names {quoted(name)}, which is a column. Choose another name, or drop it."
-        )
+        raise InputError(f"hidden names {quoted(name)}, which is a column. Choose another name, or drop it.")
 
 
 def with_hidden(data: CodedTable, hidden: Mapping[str, int], like: Model | None = None) -> CodedTable:

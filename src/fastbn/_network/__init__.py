@@ -13,10 +13,11 @@ from fastbn._model.fitting import fallback_notes, fit_model
 from fastbn._model.time.start import with_start
 from fastbn._network.editing import Editing
 from fastbn._network.forecasts import Forecasts
+from fastbn._network.hidden import fitted_with_hidden, hidden_nodes
 from fastbn._network.output import Output
 from fastbn._network.queries import Queries
 from fastbn._network.rows import NewRows
-from fastbn._runtime.checks import positive_number
+from fastbn._runtime.checks import positive_number, whole_number
 from fastbn._runtime.errors import note
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.options import options_of
@@ -57,7 +58,14 @@ class Network(Queries, Editing, Forecasts, NewRows, Output, Stored):
 
 @options_of(read_data)
 def fit(
-    dag: object, data: object, *, model: str | None = None, ess: float = 1, **options: Unpack[ReadOptions]
+    dag: object,
+    data: object,
+    *,
+    model: str | None = None,
+    ess: float = 1,
+    hidden: Mapping[str, int] | None = None,
+    seed: int = 0,
+    **options: Unpack[ReadOptions],
 ) -> Network:
     """Estimate the distribution of each node of `dag`, given its parents.
 
@@ -72,6 +80,10 @@ def fit(
             lines with normal noise. By default, that of a Network or a Result, with its `penalty`.
         ess: the weight, in rows, of a BDeu prior that keeps every probability above 0. With 0 the estimates
             are the maximum-likelihood ones, as those of regressions always are.
+        hidden: nodes that no row shows, each with its count of states, as in `{"H": 2}`. They are fitted by
+            EM from several starts, and get the states "1", "2" and so on, from the largest down. By default,
+            those of a Network or a Result that the table lacks.
+        seed: of those starts.
 
     Examples:
         >>> network = bn.fit("[Age][Vaccinated|Age]", "examples/clinic.csv", bins={"Age": [59]})
@@ -82,11 +94,16 @@ def fit(
     structure = checked_dag(dag, "fit")
     ess = positive_number("ess", ess, or_zero=True)
     score = _score(dag, model)
-    dataset = read_nodes(data, structure.nodes, options, _known(dag, data))
+    known, seed = _known(dag, data), whole_number("seed", seed)
+    unseen, data, reading = hidden_nodes(dag, structure, data, hidden, options)
+    dataset = read_nodes(data, [node for node in structure.nodes if node not in unseen], reading, known)
     told = coded.notes if (coded := coded_in(data)) else ()
     notes = [message for message in dataset.notes if message not in told]
     like = dag._model.nodes if isinstance(dag, Network) else None
-    fitted, unsettled = fit_by_em(fit_model(structure, dataset, ess, like, score), dataset)
+    if unseen:
+        fitted, unsettled = fitted_with_hidden(dag, structure, dataset, unseen, ess, score, seed)
+    else:
+        fitted, unsettled = fit_by_em(fit_model(structure, dataset, ess, like, score), dataset)
     for message in [*notes, *unsettled, *fallback_notes(fitted)]:
         note(message)
     if fitted.lagged:

@@ -99,4 +99,5 @@ def _result(search: StructuralEM, data: CodedTable, started: float, notes: list[
         _data=data,
         _options=stored_options(settings, constraints) | ({"hidden": hidden} if hidden else {}),
         converged=search.converged,
+        _guide=best.model if hidden else None,
     )
