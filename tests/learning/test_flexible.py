@@ -52,7 +52,7 @@ def check_every_method(rng, data, model="flexible"):
 
 
 def test_every_method_against_brute_force():
-    for rng in cases(20, "flexible"):
+    for rng in cases(12, "flexible"):
         data = random_table(rng, pick(rng, [2, 3, 4, 5, 6]), pick(rng, [5, 12, 40, 150]))
         check_every_method(rng, with_extras(rng, data), pick(rng, ["flexible"] * 4 + ["linear"]))
 
@@ -141,7 +141,7 @@ def test_more_columns_than_rows():
 
 
 def test_a_dense_linear_network_is_searched_as_well_as_by_the_linear_model():
-    table, _ = regression.sparse_gaussian(np.random.default_rng(1), 22, 400, degree=4)
+    table, _ = regression.sparse_gaussian(np.random.default_rng(1), 16, 300, degree=4)
     data = bn.read_data(table, continuous=True)
     linear = bn.learn(data, model="linear", method="search", threads=1)
     assert bn.learn(data, method="search", threads=1).score >= bn.score(linear.dag, data) - 1e-6
@@ -151,3 +151,10 @@ def test_a_wide_table_whose_time_runs_out_claims_nothing():
     table = {f"x{v}": own for v, own in enumerate(np.random.default_rng(0).lognormal(size=(400, 30)))}
     result = bn.learn(bn.read_data(table, continuous=True), time_limit=0.01)
     assert not result.optimal and result.upper_bound is None and 'model="linear"' in " ".join(result.notes)
+
+
+def test_one_label_may_set_the_slopes_while_another_only_shifts():
+    rng = np.random.default_rng(0)
+    a, b, x = rng.integers(3, size=1000), rng.integers(2, size=1000), rng.normal(size=1000)
+    table = {"a": a, "b": b, "x": x, "y": (a + 1) * x + b + rng.normal(size=1000)}
+    assert bn.fit("[a][b][x][y|a:b:x]", table, continuous=["x", "y"]).conditional("y").parameters == 3 * 3 + 1

@@ -60,11 +60,13 @@ class _Family:
         self.twin, self.weights, self.price = twin, weights, twin.price
         self.numeric = [name for name in parents if name in twin.bases]
         self.discrete = [name for name in parents if name not in twin.bases]
-        self.shifts, self.configurations = [], 1
-        for codes in map(twin.codes.get, self.discrete):
+        self.shifts, self.configurations, self.common = [], 1, {}
+        for name in self.discrete:
+            codes = twin.codes[name]
             counts = np.bincount(codes, weights)
             common = [state for state in np.argsort(-counts, kind="stable") if counts[state] >= 3 - NEARLY]
             is_rare, self.configurations = ~np.isin(codes, common), self.configurations * max(len(common), 1)
+            self.common[name] = len(common)
             self.shifts += [
                 (codes == own) + is_rare * counts[own] / counts[common].sum() for own in common[1:]
             ]
@@ -75,8 +77,8 @@ class _Family:
         blanks = [(name, self.twin.bases[name].blank_column) for name in self.blanks]
         return blanks + [(name, j) for name, bits in terms.items() for j in range(16) if bits >> j & 1]
 
-    def groups(self):
-        keys = np.array([self.twin.codes[name] for name in self.discrete]).T
+    def groups(self, only=None):
+        keys = np.array([self.twin.codes[name] for name in ([only] if only else self.discrete)]).T
         return [(keys == key).all(axis=1) for key in np.unique(keys[self.weights > 0], axis=0)]
 
 
@@ -201,6 +203,10 @@ class _Numbers(_Family):
             self.try_patterns(fits[first])
         for fit in [fits[0], fits[first]] if self.configurations > 1 else []:
             self.try_separate(fit)
+        for name in self.discrete:
+            if 1 < self.common[name] < self.configurations:
+                self.try_separate(fits[0], name)
+                self.try_separate(fits[first], name)
 
     def doubting(self, fit):
         def misfit(*doubted):
@@ -209,9 +215,9 @@ class _Numbers(_Family):
                 4 + (residuals / self.spread(fit.target, fit.squares, self.fitted.sum())) ** 2
             )
 
-        doubted = tuple(name for name in self.numeric if 2.5 * (misfit() - misfit(name)) > self.price + 1e-6)
+        doubted = tuple(name for name in self.numeric if 2.5 * (misfit() - misfit(name)) > 6)
         residuals = self.residuals(fit.target, fit.terms, self.fitted, self.shifts, doubted)
-        return replace(fit, residuals=residuals, doubted=doubted, choices=fit.choices + len(doubted))
+        return replace(fit, residuals=residuals, doubted=doubted)
 
     def spread(self, target, squares, rows, pooled=0.0):
         least = 0 if self.twin.is_linear else pooled / rows
@@ -235,26 +241,28 @@ class _Numbers(_Family):
             is_floored |= squares < rows * self.floors[target]
         return max(score, self.offer(target, parameters + 1, normal, fit.residuals, spreads, is_floored))
 
-    def try_separate(self, fit):
+    def try_separate(self, fit, only=None):
+        count = self.common[only] if only else self.configurations
+        shared, wanted = (len(self.shifts) - count + 1, fit.residuals) if only else (0, None)
         target, slopes, all_rows = fit.target, len(self.places(fit.terms)), self.fitted.sum()
-        if not self.twin.is_linear and self.configurations * (slopes + 3) > all_rows + NEARLY:
+        if not self.twin.is_linear and count * (slopes + 3) > all_rows + NEARLY:
             return
         pooled, normal, is_floored = self.spread(target, fit.squares, all_rows), 0, False
         residuals, spreads = fit.residuals.copy(), np.full(len(self.weights), pooled)
-        for group in self.groups():
+        for group in self.groups(only):
             weights = self.fitted * group
             if (rows := weights.sum()) < slopes + 3 - NEARLY:
                 is_floored |= fit.squares < all_rows * self.floors[target]
                 squares = (residuals / pooled) ** 2 + 1 - fit.squares / all_rows / pooled**2
                 normal -= self.weights @ (group * (math.log(2 * math.pi * pooled**2) + squares)) / 2
                 continue
-            residuals[group] = self.residuals(target, fit.terms, weights, [], fit.doubted)[group]
+            residuals[group] = self.residuals(target, fit.terms, weights, [], fit.doubted, wanted)[group]
             squares = weights @ residuals**2
             spreads[group] = spread = self.spread(target, squares, rows, pooled)
             normal += self.normal(target, squares, rows, spread)
             is_floored |= squares < rows * self.floors[target]
         self.offer(
-            target, self.configurations * (slopes + 2) + fit.choices, normal, residuals, spreads, is_floored
+            target, count * (slopes + 2) + fit.choices + shared, normal, residuals, spreads, is_floored
         )
 
     def try_patterns(self, fit):

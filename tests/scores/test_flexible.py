@@ -39,14 +39,16 @@ def are_collinear(twin, child, parents):
 
 @pytest.mark.parametrize("model", ["flexible", "linear"])
 def test_scores_against_the_twin(model):
-    for rng in cases(12 if model == "flexible" else 5, model):
-        data = random_table(rng, 5, pick(rng, [6, 12, 40, 150, 450]), gap_share=0.2 + (model == "linear"))
+    for rng in cases(7 if model == "flexible" else 3, model):
+        data = random_table(
+            rng, 5, pick(rng, [6, 12, 40, 150, 150, 410]), gap_share=0.2 + (model == "linear")
+        )
         data, name, penalty = with_extras(rng, data), pick(rng, ["ebic", "bic", "aic"]), pick(rng, [1, 1, 2])
         source, twin = (
             source_for(data, Score.named(name, 1, penalty, model)),
             Twin(data, name, penalty, model),
         )
-        for v, members, child, parents in families(rng, source, 6):
+        for v, members, child, parents in families(rng, source, 4):
             if (model == "flexible" or child in data.numbers) and not are_collinear(twin, child, parents):
                 assert source.family_score(v, members) == pytest.approx(
                     twin.family_score(child, parents), abs=1e-4

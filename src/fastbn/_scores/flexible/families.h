@@ -49,7 +49,8 @@ class Families {
             return repeated_cycles += known[number].cycles, known[number].score;
         const double before = cycles(), own = score(child, parents.data(), parents.size());
         known.reserve(known.size() < known.capacity() ? 0 : 2 * known.size() + 64);
-        if (!fbn_stopped(logistic.flag)) keys.add(key.data(), key.size()), known.push_back({own, cycles() - before});
+        if (!fbn_stopped(logistic.flag))
+            keys.add(key.data(), key.size()), known.push_back({own, cycles() - before});
         return own;
     }
 
@@ -58,24 +59,22 @@ class Families {
         return sample.edge_price + (own && other && own != other ? sample.walk_price : 0);
     }
 
-    /* Wild cells can hide a dependence from least squares, by up to this factor on its fit. */
-    double unless_diluted(double gain, double cost, double dilution) const {
-        return gain < sample.edge_price && (gain + cost) * dilution > cost + sample.edge_price ? NAN : gain;
-    }
-
     void estimate_by_regression(int child, const int *parents, int size, const std::vector<int> &candidates) {
         Moments &own = moments(sample.children[child].numbers.weighting);
         const RegressionFit &fit = regression.best;
-        const bool is_sound = fit.doubted.empty() && !fit.is_floored &&
-                              screening.begin(own, fit.pooled.members, &own.of(child), fit.pooled.target);
-        const double dilution = is_sound ? std::max(screening.variance() / (fit.spread * fit.spread), 1.0) : 1;
+        const bool is_sound =
+            !fit.is_floored && screening.begin(own, fit.pooled.members, &own.of(child), fit.pooled.target);
         for (int j = 0; j < size; j++)
-            estimates[parents[j]] += is_sound && fit.fits == 1 ? screening.regression_gain_without(own.of(parents[j]), sample.price) : NAN;
+            estimates[parents[j]] += is_sound && fit.fits == 1
+                                         ? screening.regression_gain_without(own.of(parents[j]), sample.price)
+                                         : NAN;
         for (int u : candidates) {
             const Variable &other = sample.variables[u];
-            const double gain = is_sound && fit.fits == 1 && !other.arity
-                                    ? screening.regression_gain(own.of(u), own.of(child), fit.pooled.target, sample.price) : NAN;
-            estimates[u] += unless_diluted(gain, sample.price, dilution * other.dilution);
+            const double gain =
+                is_sound && fit.fits == 1 && !other.arity
+                    ? screening.regression_gain(own.of(u), own.of(child), fit.pooled.target, sample.price)
+                    : NAN;
+            estimates[u] += gain;
         }
     }
 
@@ -90,11 +89,12 @@ class Families {
         const bool is_sound = alone > 0 && screening.begin(own, logistic.best.members, nullptr, 0);
         const double share = std::max(variance / alone, 1e-3), behind = shared - logistic.best.score;
         for (int u : candidates) {
-            if (!is_sound || sample.variables[u].dilution > 2 || (logistic.best.is_table && sample.variables[u].arity)) {
+            if (!is_sound || (logistic.best.is_table && sample.variables[u].arity)) {
                 estimates[u] = NAN;
                 continue;
             }
-            const double gain = screening.logistic_gain(own.of(u), classes, logistic.newton.errors.data(), sample.records, share, sample.price);
+            const double gain = screening.logistic_gain(own.of(u), classes, logistic.newton.errors.data(),
+                                                        sample.records, share, sample.price);
             estimates[u] += behind < -1e-6 && gain > 0 ? NAN : gain + behind;
         }
     }
@@ -104,22 +104,31 @@ class Families {
     Logistic logistic;
 
     Families(const Sample &sample, size_t most_bytes)
-        : sample(sample), most_bytes(most_bytes), kept(sample.weightings.size()), regression(sample), logistic(sample) {
+        : sample(sample),
+          most_bytes(most_bytes),
+          kept(sample.weightings.size()),
+          regression(sample),
+          logistic(sample) {
         watch(nullptr);
     }
 
     /* Once this flag is set, a fit that is under way ends early, and its score means nothing. */
     void watch(const int32_t *flag) { logistic.flag = flag ? flag : &never; }
-    double cycles() const { return regression.cycles() + logistic.cycles() + screening.cycles + repeated_cycles; }
+    double cycles() const {
+        return regression.cycles() + logistic.cycles() + screening.cycles + repeated_cycles;
+    }
 
-    /* The fits stay in `regression.best` and `logistic.best`. A score that is not above `rival` may be too low. */
+    /* The fits stay in `regression.best` and `logistic.best`. A score that is not above `rival` may be too
+     * low. */
     double score(int child, const int *parents, int size, double rival = -HUGE_VAL) {
         forget_if_full();
         const Child &own = sample.children[child];
         double sum = 0;
         for (int j = 0; j < size; j++) sum -= price_of(child, parents[j]);
-        if (own.has_numbers) sum += regression.fit(moments(own.numbers.weighting), child, parents, size).score;
-        if (own.has_classes) sum += logistic.fit(moments(own.classes.weighting), child, parents, size, rival - sum).score;
+        if (own.has_numbers)
+            sum += regression.fit(moments(own.numbers.weighting), child, parents, size).score;
+        if (own.has_classes)
+            sum += logistic.fit(moments(own.classes.weighting), child, parents, size, rival - sum).score;
         return sum;
     }
 
@@ -133,8 +142,8 @@ class Families {
     }
 
     /* As `FamilyScorer.neighbours`. A gain that is far from 0 may be an estimate. */
-    double neighbours(int child, const int *parents, int size, const uint8_t *optional, bool may_add, double *gains,
-                      const int32_t *flag) {
+    double neighbours(int child, const int *parents, int size, const uint8_t *optional, bool may_add,
+                      double *gains, const int32_t *flag) {
         const int count = sample.variables.size();
         const double own = score(child, parents, size);
         std::vector<int> candidates;
@@ -147,13 +156,15 @@ class Families {
         if (sample.children[child].has_classes) estimate_by_logistic(child, parents, size, candidates);
         watch(flag);
         for (int j = 0; j < size && !fbn_stopped(flag); j++) {
-            if ((gains[parents[j]] = estimates[parents[j]] + price_of(child, parents[j])) < -4 * DOUBT) continue;
+            if ((gains[parents[j]] = estimates[parents[j]] + price_of(child, parents[j])) < -4 * DOUBT)
+                continue;
             other.assign(parents, parents + size), other.erase(other.begin() + j);
             gains[parents[j]] = recalled(child, other) - own;
         }
         for (int u : candidates) {
             if (fabs(gains[u] = estimates[u] - price_of(child, u)) > DOUBT || fbn_stopped(flag)) continue;
-            other.assign(parents, parents + size), other.insert(std::upper_bound(other.begin(), other.end(), u), u);
+            other.assign(parents, parents + size),
+                other.insert(std::upper_bound(other.begin(), other.end(), u), u);
             gains[u] = recalled(child, other) - own;
         }
         watch(nullptr);

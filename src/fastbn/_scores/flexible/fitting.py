@@ -76,10 +76,11 @@ class Fitter:
         is_numeric, separate = [member[0] not in by for member in members], {}
         for own in fit["separate"]:
             terms, coefficients = numeric, own["coefficients"]
-            if own["is_by_blanks"]:
+            if own["is_by_blanks"] or own["only"] >= 0:
                 terms, coefficients = members, np.array(fit["coefficients"])
                 coefficients[[True, *is_numeric]] += own["coefficients"]
-                by = sorted({u for u, j, _ in numeric if j == self._sample.bases[u].blank_column})
+                gappy = {u for u, j, _ in numeric if j == self._sample.bases[u].blank_column}
+                by = sorted(gappy) if own["is_by_blanks"] else [own["only"]]
             separate[own["row"]] = spread(terms, [*map(float, coefficients)], [own["spread"]] * 2)
         noise = Noise() if fit["shape"] < 0 else shapes()[fit["shape"]]
         return RegressionForm(

@@ -11,7 +11,7 @@ cdef extern from "fastbn/_scores/flexible/families.h" namespace "flexible" nogil
         bint is_series
         const double* columns
         unsigned options[4]
-        double rounding, dilution
+        double rounding
         vector[int] wild
         vector[double] held
 
@@ -64,6 +64,7 @@ cdef extern from "fastbn/_scores/flexible/families.h" namespace "flexible" nogil
         double spread
         vector[double] coefficients
         bint is_by_blanks
+        int only
 
     cdef cppclass LeastSquares:
         int target

@@ -39,16 +39,19 @@ class Logistic {
 
     double parameters(double columns) const { return (classes->count - 1) * columns + classes->rare; }
 
-    void list_members(const Block *const *blocks, const unsigned *chosen, int count, std::vector<Member> &members) {
+    void list_members(const Block *const *blocks, const unsigned *chosen, int count,
+                      std::vector<Member> &members) {
         members.assign(1, {&moments->constant(), 0, 0});
         for (int p = 0; p < count; p++)
             for (int j = 0; j < blocks[p]->width; j++)
-                if (blocks[p]->codes || (chosen[p] | blocks[p]->blank) >> j & 1) members.push_back({blocks[p], j, 0});
+                if (blocks[p]->codes || (chosen[p] | blocks[p]->blank) >> j & 1)
+                    members.push_back({blocks[p], j, 0});
     }
 
     /* A wild number is held at the nearest tame one: on the wrong side, it would flatten any slope. */
     void lay_out(const std::vector<Member> &members) {
-        design = {std::move(design.columns), moments->weights, classes->of_row, sample.records, classes->count - 1};
+        design = {std::move(design.columns), moments->weights, classes->of_row, sample.records,
+                  classes->count - 1};
         design.columns.clear();
         double *out = room(made, members.size() * sample.records);
         for (const auto &[block, column, _] : members) {
@@ -63,27 +66,33 @@ class Logistic {
             } else {
                 const Variable &own = *block->variable;
                 std::copy_n(block->columns[column], sample.records, out);
-                for (size_t i = 0; i < own.wild.size(); i++) out[own.wild[i]] = own.held[i * own.width + column];
+                for (size_t i = 0; i < own.wild.size(); i++)
+                    out[own.wild[i]] = own.held[i * own.width + column];
             }
             design.columns.push_back(out), out += sample.records, own_cycles += sample.records;
         }
     }
 
-    /* Fit `fit.members` on the design. It starts from what it shares with `known`, or else from the shares. */
+    /* Fit `fit.members` on the design. It starts from what it shares with `known`, or else from the shares.
+     */
     void solve(LogisticFit &fit, const LogisticFit *known) {
         const size_t width = fit.members.size();
         fit.coefficients.assign(design.odds * width, 0), fit.separate.clear(), fit.is_table = false;
-        for (int c = 0; c < design.odds; c++) fit.coefficients[c * width] = log(classes->shares[c + 1] / classes->shares[0]);
+        for (int c = 0; c < design.odds; c++)
+            fit.coefficients[c * width] = log(classes->shares[c + 1] / classes->shares[0]);
         for (size_t i = 0; known && i < known->members.size(); i++)
             for (size_t j = 0; j < width; j++)
-                if (known->members[i].block == fit.members[j].block && known->members[i].column == fit.members[j].column)
+                if (known->members[i].block == fit.members[j].block &&
+                    known->members[i].column == fit.members[j].column)
                     for (int c = 0; c < design.odds; c++)
                         fit.coefficients[c * width + j] = known->coefficients[c * known->members.size() + i];
         fit.parameters = parameters(width);
-        fit.score = newton.fit(design, fit.coefficients, flag) + classes->constant - sample.price * fit.parameters;
+        fit.score =
+            newton.fit(design, fit.coefficients, flag) + classes->constant - sample.price * fit.parameters;
     }
 
-    void fit_terms(const Block *const *blocks, const unsigned *chosen, int count, LogisticFit &fit, const LogisticFit *known) {
+    void fit_terms(const Block *const *blocks, const unsigned *chosen, int count, LogisticFit &fit,
+                   const LogisticFit *known) {
         list_members(blocks, chosen, count, fit.members), lay_out(fit.members), solve(fit, known);
     }
 
@@ -132,15 +141,18 @@ class Logistic {
         const int width = numbers.size(), all = best.members.size();
         const double count = configurations_of(parents), cost = parameters(count * width);
         double score = classes->constant - sample.price * cost;
-        if (count * width <= all || count * (width + 2) > moments->rows + NEARLY || score <= best.score) return;
+        if (count * width <= all || count * (width + 2) > moments->rows + NEARLY || score <= best.score)
+            return;
         lay_out(best.members), configurations.split(parents, moments->weights, sample.records);
         const ptrdiff_t size = configurations.order.size();
         double *data = room(gathered, (all + 2) * size), *weights = data + all * size;
         for (int j = 0; j < all; j++) configurations.gather(design.columns[j], data + j * size);
-        configurations.gather_weights(moments->weights, weights), configurations.gather(classes->of_row, weights + size);
+        configurations.gather_weights(moments->weights, weights),
+            configurations.gather(classes->of_row, weights + size);
         own_cycles += size * (all + 6.0 + parents.size()), trial.separate.clear();
         for (const auto &run : configurations.runs) {
-            part = {std::move(part.columns), weights + run.first, weights + size + run.first, padded(run.records), design.odds};
+            part = {std::move(part.columns), weights + run.first, weights + size + run.first,
+                    padded(run.records), design.odds};
             double rows;
             dots(data, &part.weights, 1, part.records, &rows);
             const bool is_small = rows < width + 2 - NEARLY;
@@ -148,7 +160,8 @@ class Logistic {
             for (int j = 0; j < (is_small ? all : width); j++)
                 part.columns.push_back(data + (is_small ? j : numbers[j]) * size + run.first);
             start.assign(design.odds * width, 0);
-            score += is_small ? newton.log_likelihood(part, best.coefficients) : newton.fit(part, start, flag);
+            score +=
+                is_small ? newton.log_likelihood(part, best.coefficients) : newton.fit(part, start, flag);
             if (score <= best.score + 1e-6) return;  // the other configurations can only lower it
             if (!is_small) trial.separate.push_back({configurations.order[run.first], 0, start});
         }
@@ -180,19 +193,22 @@ class Logistic {
         return fit;
     }
 
-    /* With only discrete parents: a table, or a sum of their shifts. Without the second, any number would gain
-     * as a further parent, by bringing that thriftier form. */
+    /* With only discrete parents: a table, or a sum of their shifts. Without the second, any number would
+     * gain as a further parent, by bringing that thriftier form. */
     void fit_counts(int child, double rival) {
         double cells = classes->count + classes->rare - 1;
         for (const Block *parent : parents) cells = std::min(cells * parent->variable->arity, 1e280);
         const double fit = count_cells(child), table = fit - sample.price * cells;
-        bits.assign(parents.size(), 0), list_members(parents.data(), bits.data(), parents.size(), best.members);
+        bits.assign(parents.size(), 0),
+            list_members(parents.data(), bits.data(), parents.size(), best.members);
         const double cost = parameters(best.members.size());
-        if (cost < cells && fit - sample.price * cost > rival) {  // no sum of shifts fits better than the table
+        if (cost < cells &&
+            fit - sample.price * cost > rival) {  // no sum of shifts fits better than the table
             const ptrdiff_t records = padded(cell_rows.size());
             cell_rows.resize(records, cell_rows[0]), cell_weights.resize(records, 0), cell_classes.clear();
             for (int row : cell_rows) cell_classes.push_back(classes->of_row[row]);
-            design = {std::move(design.columns), cell_weights.data(), cell_classes.data(), records, classes->count - 1};
+            design = {std::move(design.columns), cell_weights.data(), cell_classes.data(), records,
+                      classes->count - 1};
             design.columns.clear();
             double *out = room(made, best.members.size() * records);
             for (const Member &member : best.members) {
@@ -221,14 +237,16 @@ class Logistic {
     /* If its score is not above `rival`, it may be given as lower than it is. */
     const LogisticFit &fit(Moments &own, int child, const int *members, int size, double rival) {
         begin(own, child, members, size);
-        const bool has_numbers = std::any_of(parents.begin(), parents.end(), [](auto parent) { return !parent->codes; });
+        const bool has_numbers =
+            std::any_of(parents.begin(), parents.end(), [](auto parent) { return !parent->codes; });
         if (sample.variables[child].arity && !has_numbers) return fit_counts(child, rival), best;
         best.score = -HUGE_VAL;
         if (ceiling(own, child, members, size) > rival) fit_shared(child), try_separate();
         return best;
     }
 
-    /* Leave in `newton` the errors of the last fit's shared form. Returns its score, and the classes' variance. */
+    /* Leave in `newton` the errors of the last fit's shared form. Returns its score, and the classes'
+     * variance. */
     std::pair<double, double> find_errors() {
         lay_out(best.members);
         if (best.is_table) solve(trial = best, nullptr);

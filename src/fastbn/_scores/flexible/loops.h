@@ -1,5 +1,5 @@
-/* The loops over rows. Sums run in eight lanes on every processor, so AVX-512, AVX2 and plain C++ agree to the
- * last bit. A count of rows is a multiple of the lanes, padded with rows of weight 0. */
+/* The loops over rows. Sums run in eight lanes on every processor, so AVX-512, AVX2 and plain C++ agree to
+ * the last bit. A count of rows is a multiple of the lanes, padded with rows of weight 0. */
 #ifndef FASTBN_FLEXIBLE_LOOPS_H
 #define FASTBN_FLEXIBLE_LOOPS_H
 
@@ -32,9 +32,16 @@ typedef double Lanes __attribute__((vector_size(64), aligned(8), may_alias));
 struct Lanes {
     double x[LANES];
     double operator[](int i) const { return x[i]; }
-    void operator+=(Lanes b) { for (int i = 0; i < LANES; i++) x[i] += b.x[i]; }
-    void operator-=(Lanes b) { for (int i = 0; i < LANES; i++) x[i] -= b.x[i]; }
-    Lanes operator*(Lanes b) const { for (int i = 0; i < LANES; i++) b.x[i] *= x[i]; return b; }
+    void operator+=(Lanes b) {
+        for (int i = 0; i < LANES; i++) x[i] += b.x[i];
+    }
+    void operator-=(Lanes b) {
+        for (int i = 0; i < LANES; i++) x[i] -= b.x[i];
+    }
+    Lanes operator*(Lanes b) const {
+        for (int i = 0; i < LANES; i++) b.x[i] *= x[i];
+        return b;
+    }
     Lanes operator*(double f) const { return *this * Lanes{{f, f, f, f, f, f, f, f}}; }
 };
 #endif
@@ -99,7 +106,8 @@ FBN_WIDEST static inline void products(const double *const *a, int as, const dou
         for (int j = 0; j < (a == b ? i + 1 : bs); j += TILE) {
             const double *x[TILE], *y[TILE];
             Lanes sums[TILE][TILE] = {};
-            for (int t = 0; t < TILE; t++) x[t] = a[std::min(i + t, as - 1)], y[t] = b[std::min(j + t, bs - 1)];
+            for (int t = 0; t < TILE; t++)
+                x[t] = a[std::min(i + t, as - 1)], y[t] = b[std::min(j + t, bs - 1)];
             for (ptrdiff_t row = 0; row < rows; row += LANES)
 #pragma GCC unroll 3
                 for (int s = 0; s < TILE; s++) {
@@ -152,7 +160,8 @@ FBN_WIDEST static inline void combine(double constant, const double *const *colu
 }
 
 /* The weighted sums of |z|, z^2, z^3 and z^4. */
-FBN_WIDEST static inline void power_sums(const double *z, const double *weights, ptrdiff_t rows, double *out) {
+FBN_WIDEST static inline void power_sums(const double *z, const double *weights, ptrdiff_t rows,
+                                         double *out) {
     Lanes sums[4] = {};
     for (ptrdiff_t row = 0; row < rows; row += LANES) {
         double sizes[LANES];

@@ -1,8 +1,10 @@
-/* Sums of products of the variables' columns, on one weighting of the rows. Each is summed when first needed. */
+/* Sums of products of the variables' columns, on one weighting of the rows. Each is summed when first needed.
+ */
 #ifndef FASTBN_FLEXIBLE_MOMENTS_H
 #define FASTBN_FLEXIBLE_MOMENTS_H
 
 #include <memory>
+#include <tuple>
 
 #include "fastbn/_scores/flexible/sample.h"
 #include "fastbn/_scores/flexible/twofold_loops.h"
@@ -23,7 +25,9 @@ struct Block {
     std::vector<int> slots;
     std::vector<double> shares;
     std::vector<double> counts;  // of the common states, falling
-    unsigned blank = 0;  // the bit of the column that marks gaps, where they are enough to have their own height
+    bool has_wild = false;
+    unsigned blank =
+        0;  // the bit of the column that marks gaps, where they are enough to have their own height
 
     int number() const { return (id - 1) / 2; }  // of the variable
     double at_slot(int column, int slot) const { return slot > width ? shares[column] : slot == column + 1; }
@@ -53,7 +57,8 @@ static inline int fewest_columns(const std::vector<const Block *> &parents) {
 /* Rare states are not counted, so that a misspelt label costs nothing. */
 static inline double configurations_of(const std::vector<const Block *> &parents) {
     double count = 1;
-    for (const Block *parent : parents) count = std::min(count * std::max<size_t>(parent->counts.size(), 1), 1e280);
+    for (const Block *parent : parents)
+        count = std::min(count * std::max<size_t>(parent->counts.size(), 1), 1e280);
     return count;
 }
 
@@ -63,7 +68,8 @@ static inline double linear_configurations(const std::vector<const Block *> &par
     for (const Block *parent : parents) {
         int states = 0;
         for (double rows : parent->counts) states += rows >= rows_needed - NEARLY;
-        if (parent->codes) count = std::min(count * std::max(states, std::min(parent->variable->arity, 2)), 1e280);
+        if (parent->codes)
+            count = std::min(count * std::max(states, std::min(parent->variable->arity, 2)), 1e280);
     }
     return count;
 }
@@ -84,19 +90,26 @@ static void block_products(const Block &a, const Block &b, const double *weights
     for (ptrdiff_t row = 0; row < rows; row++) {
         T *own = &sums[states.slots[states.codes[row]] * width];
         if (other.codes) own += other.slots[other.codes[row]], *own = *own + weights[row];
-        else for (int j = 0; j < width; j++) own[j] = own[j] + T(weights[row]) * other.columns[j][row];
+        else
+            for (int j = 0; j < width; j++) own[j] = own[j] + T(weights[row]) * other.columns[j][row];
     }
     for (int j = 0; j < width; j++) states.fold(&sums[j], width, &folded[j], width);
     for (int i = 0; i < states.width; i++)
         if (other.codes) other.fold(&folded[i * width], 1, out + i * stride, 1);
-        else for (int j = 0; j < width; j++) out[a.codes ? i * stride + j : j * stride + i] = folded[i * width + j];
+        else
+            for (int j = 0; j < width; j++)
+                out[a.codes ? i * stride + j : j * stride + i] = folded[i * width + j];
 }
 
 class Moments {
     const Sample &sample;
     std::vector<std::unique_ptr<Block>> blocks;
-    std::vector<std::vector<uint32_t>> places;  // by two blocks, in `sums`; 0 until they are summed
-    std::vector<double> sums = std::vector<double>(LANES);
+    template <class T> struct Store {
+        std::vector<std::vector<uint32_t>> places;  // by two blocks, in `sums`; 0 until they are summed
+        std::vector<T> sums = std::vector<T>(LANES);
+    };
+    std::tuple<Store<double>, Store<Twofold>> stores[2];  // of all the rows, and of the tame ones
+    Aligned<double> tame_weights;
     size_t other_bytes = 0;
 
     void slot_states(Block &block, const Variable &variable) {
@@ -112,7 +125,8 @@ class Moments {
         block.width = std::max<int>(common.size(), 1) - 1;
         block.slots.assign(variable.arity, block.width + 1);
         double all = 0;
-        for (size_t slot = 0; slot < common.size(); slot++) block.slots[common[slot]] = slot, all += counts[common[slot]];
+        for (size_t slot = 0; slot < common.size(); slot++)
+            block.slots[common[slot]] = slot, all += counts[common[slot]];
         for (int j = 0; j < block.width; j++) block.shares.push_back(counts[common[j + 1]] / all);
     }
 
@@ -124,7 +138,9 @@ class Moments {
             const Variable &variable = *(made->variable = &sample.variables[(id - 1) / 2]);
             const int first = id % 2 ? 0 : variable.width;
             made->width = id % 2 ? variable.width : variable.fine;
-            for (int j = 0; j < made->width; j++) made->columns[j] = variable.columns + (first + j) * sample.records;
+            for (int j = 0; j < made->width; j++)
+                made->columns[j] = variable.columns + (first + j) * sample.records;
+            made->has_wild = !variable.wild.empty();
             if (variable.arity) slot_states(*made, variable);
             if (id % 2 && variable.blank_column >= 0) {
                 double blanks;
@@ -136,15 +152,25 @@ class Moments {
         return *(blocks[id] = std::move(made));
     }
 
-    uint32_t add(const Block &a, const Block &b) {
+    template <class T> uint32_t add(Store<T> &store, const Block &a, const Block &b, bool is_tame) {
+        auto &[places, sums] = store;
         const Block &low = a.id < b.id ? a : b, &high = a.id < b.id ? b : a;
-        for (int id : {a.id, b.id})
-            if (places[id].empty()) places[id].resize(blocks.size()), other_bytes += 4 * blocks.size();
+        if (is_tame) tame_weights.assign(weights, weights + sample.records);
+        if (places.empty()) places.resize(blocks.size()), other_bytes += 24 * blocks.size();
+        for (const Block *own : {&a, &b}) {
+            if (places[own->id].empty())
+                places[own->id].resize(blocks.size()), other_bytes += 4 * blocks.size();
+            if (is_tame && own->has_wild)
+                for (int row : own->variable->wild) tame_weights[row] = 0;
+        }
         const size_t first = sums.size() - LANES + 1, second = first + a.width * b.width;
+        other_bytes += 3 * sizeof(T) * a.width * b.width;
         sums.resize(second + a.width * b.width + LANES);  // so that lanes may run past the last
-        block_products(low, high, weights, sample.records, &sums[first], high.width);
+        block_products(low, high, is_tame ? tame_weights.data() : weights, sample.records, &sums[first],
+                       high.width);
         for (int i = 0; i < low.width; i++)
-            for (int j = 0; j < high.width; j++) sums[second + j * low.width + i] = sums[first + i * high.width + j];
+            for (int j = 0; j < high.width; j++)
+                sums[second + j * low.width + i] = sums[first + i * high.width + j];
         places[high.id][low.id] = second, places[low.id][high.id] = first;
         return places[a.id][b.id];
     }
@@ -154,19 +180,24 @@ class Moments {
     const double rows;
 
     Moments(const Sample &sample, int weighting)
-        : sample(sample), blocks(2 * sample.variables.size() + 1), places(blocks.size()),
-          weights(sample.weightings[weighting]), rows(sample.rows[weighting]) {}
+        : sample(sample),
+          blocks(2 * sample.variables.size() + 1),
+          weights(sample.weightings[weighting]),
+          rows(sample.rows[weighting]) {}
 
     const Block &constant() { return block(0); }
     const Block &of(int variable) { return block(2 * variable + 1); }
     const Block &fine(const Block &coarse) { return block(coarse.id + 1); }
-    size_t bytes() const { return other_bytes + 32 * blocks.size() + 8 * sums.capacity(); }
+    size_t bytes() const { return other_bytes + 8 * blocks.size() + 8 * tame_weights.size(); }
 
-    /* a's columns by b's. It holds until the next call. */
-    const double *between(const Block &a, const Block &b) {
-        uint32_t place = places[a.id].empty() ? 0 : places[a.id][b.id];
-        if (!place) place = add(a, b);
-        return &sums[place];
+    /* a's columns by b's, which hold until the next call. `is_tame` leaves out the rows where either is wild.
+     */
+    template <class T = double> const T *between(const Block &a, const Block &b, bool is_tame) {
+        is_tame &= a.has_wild || b.has_wild;
+        Store<T> &store = std::get<Store<T>>(stores[is_tame]);
+        uint32_t place = store.places.empty() || store.places[a.id].empty() ? 0 : store.places[a.id][b.id];
+        if (!place) place = add(store, a, b, is_tame);
+        return &store.sums[place];
     }
 };
 
@@ -179,10 +210,12 @@ class Configurations {
         ptrdiff_t first, records;  // `records` leaves out the padding
     };
     std::vector<Run> runs;
-    std::vector<int> order;  // the row at each place. Padding repeats a row, and `gather_weights` gives it none.
+    std::vector<int>
+        order;  // the row at each place. Padding repeats a row, and `gather_weights` gives it none.
 
     /* By the states of the discrete blocks, or else by which of the numbers are blank. */
-    void split(const std::vector<const Block *> &blocks, const double *weights, ptrdiff_t records, bool by_blanks = false) {
+    void split(const std::vector<const Block *> &blocks, const double *weights, ptrdiff_t records,
+               bool by_blanks = false) {
         int count = 1;
         cells.assign(records, 0);
         for (const Block *block : blocks) {
@@ -196,7 +229,8 @@ class Configurations {
                 continue;
             }
             std::vector<int64_t> keys(records), seen;
-            for (ptrdiff_t row = 0; row < records; row++) keys[row] = (int64_t)cells[row] * arity + state(row);
+            for (ptrdiff_t row = 0; row < records; row++)
+                keys[row] = (int64_t)cells[row] * arity + state(row);
             seen = keys;
             std::sort(seen.begin(), seen.end());
             seen.erase(std::unique(seen.begin(), seen.end()), seen.end());
@@ -213,7 +247,8 @@ class Configurations {
         for (ptrdiff_t row = 0; row < records; row++)
             if (weights[row] > 0) order[next[cells[row]]++] = row;
         for (const Run &run : runs)
-            std::fill_n(order.begin() + run.first + run.records, padded(run.records) - run.records, order[run.first]);
+            std::fill_n(order.begin() + run.first + run.records, padded(run.records) - run.records,
+                        order[run.first]);
     }
 
     void gather(const double *column, double *__restrict out) const {
@@ -221,7 +256,8 @@ class Configurations {
     }
     void gather_weights(const double *weights, double *out) const {
         gather(weights, out);
-        for (const Run &run : runs) std::fill(out + run.first + run.records, out + run.first + padded(run.records), 0);
+        for (const Run &run : runs)
+            std::fill(out + run.first + run.records, out + run.first + padded(run.records), 0);
     }
 };
 
@@ -230,6 +266,7 @@ struct Separate {  // the fit of one configuration, on the members that are not 
     double spread;
     std::vector<double> coefficients;
     bool is_by_blanks = false;  // it is then for the row's pattern of blanks, and adds to the pooled fit
+    int only = -1;              // or the one discrete parent whose state it is for, and it adds to that too
 };
 
 }  // namespace flexible

@@ -16,14 +16,16 @@ struct Design {
     int odds;  // classes, less the first
 };
 
-/* From the log odds in `chances`, a run of `records` for each class but the first, to chances. `errors` get the
- * weighted differences from what was seen. Returns the log-likelihood. */
-FBN_WIDEST static inline double softmax(const Design &design, double *__restrict chances, double *__restrict errors) {
+/* From the log odds in `chances`, a run of `records` for each class but the first, to chances. `errors` get
+ * the weighted differences from what was seen. Returns the log-likelihood. */
+FBN_WIDEST static inline double softmax(const Design &design, double *__restrict chances,
+                                        double *__restrict errors) {
     double tops[CHUNK], sums[CHUNK], seen[CHUNK];
     Lanes fit = {};
     for (ptrdiff_t first = 0; first < design.records; first += CHUNK) {
         const int count = (int)std::min<ptrdiff_t>(CHUNK, design.records - first), odds = design.odds;
-        const double *__restrict classes = design.classes + first, *__restrict weights = design.weights + first;
+        const double *__restrict classes = design.classes + first, *__restrict weights =
+                                                                       design.weights + first;
         std::fill_n(tops, count, 0), std::fill_n(seen, count, 0);
         for (int c = 0; c < odds; c++) {
             const double *own = chances + c * design.records + first, number = c + 1;
@@ -45,7 +47,8 @@ FBN_WIDEST static inline double softmax(const Design &design, double *__restrict
         for (int c = 0; c < odds; c++) {
             double *own = chances + c * design.records + first, *error = errors + c * design.records + first;
             const double number = c + 1;
-            for (int i = 0; i < count; i++) own[i] *= sums[i], error[i] = weights[i] * ((classes[i] == number) - own[i]);
+            for (int i = 0; i < count; i++)
+                own[i] *= sums[i], error[i] = weights[i] * ((classes[i] == number) - own[i]);
         }
     }
     return total(fit);
@@ -83,8 +86,8 @@ class Newton {
         const int width = design.columns.size();
         const ptrdiff_t records = design.records;
         for (int c = 0; c < design.odds; c++)
-            combine(coefficients[c * width], design.columns.data() + 1, &coefficients[c * width] + 1, width - 1, records,
-                    &chances[c * records]);
+            combine(coefficients[c * width], design.columns.data() + 1, &coefficients[c * width] + 1,
+                    width - 1, records, &chances[c * records]);
         const double fit = softmax(design, chances.data(), errors.data());
         for (int c = 0; c < design.odds; c++)
             dots(&errors[c * records], design.columns.data(), width, records, &gradient[c * width]);
@@ -99,7 +102,8 @@ class Newton {
         for (int c = 0; c < design.odds; c++)
             for (int d = 0; d <= c; d++) {
                 double *block = &factor[((size_t)c * stride + d) * width];
-                curvatures(design.weights, &chances[c * records], &chances[d * records], c == d, records, curved.data());
+                curvatures(design.weights, &chances[c * records], &chances[d * records], c == d, records,
+                           curved.data());
                 products(columns, width, columns, width, curved.data(), records, block, stride);
                 for (int i = 0; i < width; i++) {
                     for (int j = 0; j < i; j++) block[j * stride + i] = block[i * stride + j];
@@ -107,7 +111,8 @@ class Newton {
                 }
             }
         cholesky(factor.data(), size, stride, row.data());
-        cycles += design.odds * (design.odds + 1) / 2.0 * (records + 30) * (0.3 + (width + 2) * (width + 3) / 22.0);
+        cycles +=
+            design.odds * (design.odds + 1) / 2.0 * (records + 30) * (0.3 + (width + 2) * (width + 3) / 22.0);
         cycles += size * size * (12 + size / 30.0);
     }
 
@@ -157,14 +162,16 @@ class Newton {
         return sum;
     }
 
-    /* Move `coefficients`, a run for each class, to the best, and return their log-likelihood without the ridge. */
+    /* Move `coefficients`, a run for each class, to the best, and return their log-likelihood without the
+     * ridge. */
     double fit(const Design &design, std::vector<double> &coefficients, const int32_t *flag) {
         double fit = log_likelihood(design, coefficients), last_gain = HUGE_VAL;
         room(curved, design.records), room(factor, (size_t)size * stride), room(row, stride);
         for (int round = 0; round < 200 && !fbn_stopped(flag); round++) {
             // The last Hessian serves while it shrinks the gain fast.
             double gain = round ? solve(coefficients) : HUGE_VAL;
-            if (!(gain < 1 && gain < last_gain / 200) && gain > 1e-9) factor_hessian(design), gain = solve(coefficients);
+            if (!(gain < 1 && gain < last_gain / 200) && gain > 1e-9)
+                factor_hessian(design), gain = solve(coefficients);
             if (!(gain > 1e-9)) {
                 for (int i = 0; i < size; i++) fit += gradient[i] * step[i], coefficients[i] += step[i];
                 break;

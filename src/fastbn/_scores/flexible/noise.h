@@ -9,7 +9,8 @@ namespace flexible {
 enum { BINS = 128, MOST_SHAPES = 128, SHAPE_PARAMETERS = 2 };  // the bins are those of noise.py
 constexpr double BEND = 2;
 
-/* The weight in each bin of z / size. Neighbouring rows go to different copies, so that they need not wait. */
+/* The weight in each bin of z / size. Neighbouring rows go to different copies, so that they need not wait.
+ */
 FBN_WIDEST static inline void histogram(const double *z, double size, const double *weights, ptrdiff_t rows,
                                         double *counts) {
     enum { COPIES = 2 };
@@ -28,7 +29,7 @@ FBN_WIDEST static inline void histogram(const double *z, double size, const doub
     for (int bin = 0; bin < BINS; bin++) counts[bin] = copies[0][bin] + copies[1][bin];
 }
 
-/* The histogram's log-likelihood under each shape is `even` + `odd`, and under its mirror image `even` - `odd`. */
+/* The histogram's log-likelihood is `even` + `odd` under each shape, and `even` - `odd` under its mirror. */
 FBN_WIDEST static inline void shape_sums(const Sample &sample, const double *counts, double *__restrict even,
                                          double *__restrict odd) {
     const ptrdiff_t width = padded(sample.shapes.size());
@@ -42,9 +43,9 @@ FBN_WIDEST static inline void shape_sums(const Sample &sample, const double *cou
     }
 }
 
-/* The weighted sum of the shape's log density at z / size, where a negative size mirrors it: `Noise.log_density`. */
-FBN_WIDEST static inline double shape_fit(const Shape &shape, const double *z, double size, const double *weights,
-                                          ptrdiff_t rows) {
+/* The weighted sum of the shape's log density at z / size, as in noise.py. A negative size mirrors it. */
+FBN_WIDEST static inline double shape_fit(const Shape &shape, const double *z, double size,
+                                          const double *weights, ptrdiff_t rows) {
     const double factor = 1 / (size * shape.stretch), shift = shape.shift / shape.stretch;
     const double tail = shape.tail, skew = shape.skew, degrees = shape.degrees;
     const double constant = shape.log_constant + log(tail / shape.stretch);
@@ -66,8 +67,10 @@ FBN_WIDEST static inline double shape_fit(const Shape &shape, const double *z, d
                 bases[i] = rising - falling, logs[i] += lane_log((rising + falling) / roots[i]);
             }
         }
-        if (degrees) for (int i = 0; i < count; i++) logs[i] -= power * lane_log(1 + bases[i] * bases[i] * per_degree);
-        else for (int i = 0; i < count; i++) logs[i] -= bases[i] * bases[i] / 2;
+        if (degrees)
+            for (int i = 0; i < count; i++) logs[i] -= power * lane_log(1 + bases[i] * bases[i] * per_degree);
+        else
+            for (int i = 0; i < count; i++) logs[i] -= bases[i] * bases[i] / 2;
         for (int i = 0; i < count; i += LANES) sum += lanes(logs + i) * lanes(weights + first + i);
     }
     return total(sum);

@@ -23,7 +23,6 @@ struct Variable {
     double rounding;            // of its values, in the units of its columns
     std::vector<int> wild;      // rows
     std::vector<double> held;   // for each of those, the `width` columns at the nearest tame value
-    double dilution;            // its sum of squares, over that of the tame rows
     int walk;                   // above 0 if it wanders: the same for a variable and its lags
 };
 
@@ -33,7 +32,8 @@ struct Numbers {
     double log_jacobian[2], floor[2], grain[2];
 };
 
-/* The states of a child, or whether it is at its point mass. `constant` is the log-likelihood of rare ones. */
+/* The states of a child, or whether it is at its point mass. `constant` is the log-likelihood of rare ones.
+ */
 struct Classes {
     int weighting, seen;  // without the rows of rare states, and with them
     int count, rare;

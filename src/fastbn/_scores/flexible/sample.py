@@ -152,12 +152,6 @@ class Sample:
         basis = self.bases[v]
         return math.sqrt(rounding(basis.centres[0] / basis.units[0], 1))
 
-    def dilution_of(self, v: int) -> float:
-        """The variable's sum of squares, over that of its tame rows."""
-        basis = self.bases[v]
-        wild = basis.columns[0, : self.records][basis.is_wild]
-        return 1 + float(np.einsum("i,i,i", wild, wild, self._weights[basis.is_wild])) / self.rows
-
     def _padded(self, values: Floats) -> Floats:
         row: Floats = aligned(1, self.records)[0]
         row[: self.records] = values

@@ -54,7 +54,7 @@ cdef class Structs:
             self._fill_child(&own.children[v], sample.numbers.get(v), sample.classes.get(v))
 
     cdef int _fill_variable(self, Variable* variable, int v) except -1:
-        variable.dilution, variable.walk = 1, self.sample.walks[v]
+        variable.walk = self.sample.walks[v]
         variable.arity, variable.mass_column, variable.blank_column = self.sample.arities[v], -1, -1
         variable.is_series = v == self.sample.series
         if variable.arity:
@@ -67,7 +67,6 @@ cdef class Structs:
         for place, bits in enumerate(basis.options):
             variable.options[place] = bits
         variable.rounding = self.sample.rounding_of(v)
-        variable.dilution = self.sample.dilution_of(v)
         variable.wild, variable.held = basis.is_wild.nonzero()[0].tolist(), basis.held.ravel().tolist()
         return 0
 

@@ -6,18 +6,20 @@
 
 namespace flexible {
 
-/* For each of the `count` rows: out[i] = the sum of factors[i * stride + j] rows[j], over `width` padded entries. */
+/* Row i of `out` is the sum over j of factors[i * stride + j * step] times row j of `rows`. */
 FBN_WIDEST static inline void multiply(const double *factors, ptrdiff_t stride, ptrdiff_t step, int count,
                                        const double *rows, int inner, int width, double *__restrict out) {
     for (int k = 0; k < width; k += LANES)
         for (int i = 0; i < count; i++) {
             Lanes sum = {};
-            for (int j = 0; j < inner; j++) sum += lanes(rows + j * width + k) * factors[i * stride + j * step];
+            for (int j = 0; j < inner; j++)
+                sum += lanes(rows + j * width + k) * factors[i * stride + j * step];
             lanes(out + i * width + k) = sum;
         }
 }
 
-/* An estimate is NaN where doubles are too rough for one. */
+/* An estimate is NaN where doubles are too rough for one. Wild cells count as 0, or they could hide any edge.
+ */
 class Screening {
     Moments *moments;
     const std::vector<Member> *members;
@@ -33,13 +35,15 @@ class Screening {
         const double *sums = nullptr;
         for (int i = 0; i < size; i++) {
             const Member &member = (*members)[i];
-            if (!i || member.block != (*members)[i - 1].block) sums = moments->between(*member.block, candidate);
+            if (!i || member.block != (*members)[i - 1].block)
+                sums = moments->between(*member.block, candidate, true);
             for (int k = 0; k < stride; k += LANES)
-                lanes(&across[i * stride + k]) = lanes(sums + member.column * width + k) * (double)base.columns[i].is_in;
+                lanes(&across[i * stride + k]) =
+                    lanes(sums + member.column * width + k) * (double)base.columns[i].is_in;
         }
         multiply(base.cells.data(), base.stride, 1, base.size, across.data(), size, stride, solved.data());
         multiply(across.data(), 1, stride, width, solved.data(), size, stride, explained.data());
-        sums = moments->between(candidate, candidate);
+        sums = moments->between(candidate, candidate, true);
         few.reset(width + borders);
         for (int i = 0; i < width; i++) {
             few.at(i, i) = sums[i * width + i];
@@ -68,7 +72,8 @@ class Screening {
   public:
     double cycles = 0;
 
-    /* Around a fit on these members; for a regression, with its child and target. False if that is too rough. */
+    /* Around a fit on these members; for a regression, with its child and target. False if that is too rough.
+     */
     bool begin(Moments &own, const std::vector<Member> &fitted, const Block *child, int target) {
         moments = &own, members = &fitted, size = fitted.size();
         base.reset(size + (child != nullptr));
@@ -76,7 +81,8 @@ class Screening {
             const Member a = i < size ? fitted[i] : Member{child, target, 0};
             for (int j = 0; j <= i; j++) {
                 const Member &b = j < size ? fitted[j] : a;
-                base.at(i, j) = base.at(j, i) = own.between(*a.block, *b.block)[a.column * b.block->width + b.column];
+                base.at(i, j) = base.at(j, i) =
+                    own.between(*a.block, *b.block, true)[a.column * b.block->width + b.column];
             }
             base.describe(i, *a.block, a.column, base.get(i, i), own.rows);
         }
@@ -85,25 +91,27 @@ class Screening {
         return (!child || base.has_rest(size)) && !base.is_rough;
     }
 
-    double variance() const { return base.get(size, size) / moments->rows; }
-
     /* Under normal noise, with the other terms as they are. */
     double regression_gain(const Block &candidate, const Block &child, int target, double price) {
         const int width = candidate.width, stride = padded(width);
         if (!width) return 0;
         take_out_members(candidate, 1);
-        const double *sums = moments->between(child, candidate) + target * width, residual = base.get(size, size);
-        for (int j = 0; j < width; j++) few.at(j, width) = few.at(width, j) = sums[j] - solved[size * stride + j];
+        const double *sums = moments->between(child, candidate, true) + target * width,
+                     residual = base.get(size, size);
+        for (int j = 0; j < width; j++)
+            few.at(j, width) = few.at(width, j) = sums[j] - solved[size * stride + j];
         few.at(width, width) = residual, few.columns[width] = base.columns[size];
         return best_term(candidate, [&](int columns) {
-            return moments->rows / 2 * log(residual / std::max(few.residual(width), 1e-30 * residual)) - price * columns;
+            return moments->rows / 2 * log(residual / std::max(few.residual(width), 1e-30 * residual)) -
+                   price * columns;
         });
     }
 
     double regression_gain_without(const Block &parent, double price) {
         std::vector<int> places;
         for (int j = 0; j < size; j++)
-            if ((*members)[j].block->variable == parent.variable && base.columns[j].is_in) places.push_back(j);
+            if ((*members)[j].block->variable == parent.variable && base.columns[j].is_in)
+                places.push_back(j);
         const int width = places.size();
         places.push_back(size), few.reset(width + 1);
         for (int i = 0; i <= width; i++)
@@ -114,8 +122,8 @@ class Screening {
     }
 
     /* Rao's score test, as if every row's variance were the same `share` of the classes' own. */
-    double logistic_gain(const Block &candidate, const Classes &classes, const double *errors, ptrdiff_t records,
-                         double share, double price) {
+    double logistic_gain(const Block &candidate, const Classes &classes, const double *errors,
+                         ptrdiff_t records, double share, double price) {
         const int width = candidate.width;
         if (!width) return 0;
         take_out_members(candidate, classes.count);
@@ -123,10 +131,13 @@ class Screening {
             double *gradient = &few.at(width + c, 0);
             if (candidate.codes) {
                 by_slot.assign(width + 2, 0);
-                for (ptrdiff_t row = 0; row < records; row++) by_slot[candidate.slots[candidate.codes[row]]] += errors[row];
+                for (ptrdiff_t row = 0; row < records; row++)
+                    by_slot[candidate.slots[candidate.codes[row]]] += errors[row];
                 candidate.fold(by_slot.data(), 1, gradient, 1);
             } else {
                 dots(errors, candidate.columns, width, records, gradient);
+                for (int row : candidate.variable->wild)
+                    for (int j = 0; j < width; j++) gradient[j] -= errors[row] * candidate.columns[j][row];
             }
             for (int j = 0; j < width; j++)
                 few.at(j, width + c) = gradient[j], few.at(j, width) = few.at(width, j) -= gradient[j];
@@ -134,7 +145,8 @@ class Screening {
         }
         return best_term(candidate, [&](int columns) {
             double statistic = 0;
-            for (int c = 0; c < classes.count; c++) statistic -= few.get(width + c, width + c) / classes.shares[c];
+            for (int c = 0; c < classes.count; c++)
+                statistic -= few.get(width + c, width + c) / classes.shares[c];
             return statistic / (2 * share) - price * columns * (classes.count - 1);
         });
     }

@@ -16,6 +16,7 @@ template <class T> struct Sweeper {
     struct Column {
         double least;  // of its sum of squares that must be left for it to enter
         bool is_number, is_in;
+        double squares;
     };
     int size = 0, stride = 0;
     Aligned<T> cells, scratch;
@@ -35,9 +36,10 @@ template <class T> struct Sweeper {
     void describe(int j, const Block &block, int column, double squares, double rows) {
         const Variable *own = block.variable;
         const bool is_coarse = block.id % 2 && !block.codes;
-        Column &made = columns[j] = {LEAST_BEND * squares, is_coarse && column < own->lines, false};
+        Column &made = columns[j] = {LEAST_BEND * squares, is_coarse && column < own->lines, false, squares};
         if (made.is_number && std::is_same_v<T, double>) made.least = LEAST_FOR_DOUBLES * squares;
-        else if (made.is_number) made.least = std::max(LEAST_FOR_TWOFOLD * squares, rows * own->rounding * own->rounding);
+        else if (made.is_number)
+            made.least = std::max(LEAST_FOR_TWOFOLD * squares, rows * own->rounding * own->rounding);
         else if (!block.id || block.codes) made.least = LEAST_STEP * squares;
         else if (is_coarse && (column == own->mass_column || column == own->blank_column))
             made.least = get(j, j) < FEWEST_ROWS - NEARLY ? HUGE_VAL : LEAST_STEP * squares;
@@ -60,7 +62,14 @@ template <class T> struct Sweeper {
             if (bits >> j & 1) enter(first + j);
     }
     double coefficient(int j, int target) const { return columns[j].is_in ? get(j, target) : 0; }
-    double residual(int target) { return has_rest(target), std::max(get(target, target), 0.0); }
+
+    /* Where large terms cancel, even Twofold knows it only to a share of their squares. */
+    double residual(int target) {
+        double terms = 0;
+        for (int j = 0; !std::is_same_v<T, double> && j < size; j++)
+            terms += coefficient(j, target) * coefficient(j, target) * columns[j].squares;
+        return has_rest(target), std::max(get(target, target), LEAST_FOR_TWOFOLD * terms);
+    }
 
     /* Become the `width` columns from `first` of another, and then its `target`. */
     void copy(const Sweeper &whole, int first, int width, int target) {

@@ -1,4 +1,4 @@
-/* The choice of each parent's term, by least squares. It reads no rows unless doubles are too rough. */
+/* The choice of each parent's term, by least squares. It reads only the rows that are trimmed. */
 #ifndef FASTBN_FLEXIBLE_TERMS_H
 #define FASTBN_FLEXIBLE_TERMS_H
 
@@ -46,8 +46,9 @@ template <class T> class Terms {
     const Family *family;
     const Fitted *fitted;
     std::vector<Part> parts;  // the constant, the child, the parents, and then fine curves
-    std::vector<T> block_sums;
-    Aligned<double> values;
+    std::vector<double> squares;
+    std::vector<size_t> next_wild;
+    Aligned<T> values;
     Sweeper<T> all, few;
     int slopes;
 
@@ -56,17 +57,31 @@ template <class T> class Terms {
     }
 
     void fill(const Part &a, const Part &b) {
-        const T *sums;
-        if constexpr (std::is_same_v<T, double>) {
-            sums = family->moments->between(*a.block, *b.block);
-        } else {
-            sums = room(block_sums, a.block->width * b.block->width);
-            block_products(*a.block, *b.block, fitted->weights, family->sample->records, block_sums.data(), b.block->width);
-            cycles += 2 * a.block->width * b.block->width * family->sample->records;
-        }
+        const T *sums = family->moments->between<T>(*a.block, *b.block, !fitted->trimmed.empty());
         for (int i = 0; i < a.width; i++)
             for (int j = 0; j < b.width; j++)
-                all.at(a.first + i, b.first + j) = all.at(b.first + j, a.first + i) = sums[i * b.block->width + j];
+                all.at(a.first + i, b.first + j) = all.at(b.first + j, a.first + i) =
+                    sums[i * b.block->width + j];
+    }
+
+    /* The sums lack a block's own wild rows already, since taking those out would cancel every digit. */
+    void trim() {
+        T *row = room(values, 2 * all.stride), *weighted = row + all.stride;
+        std::fill_n(row, all.stride, T(0)), next_wild.assign(parts.size(), 0);
+        for (int record : fitted->trimmed) {
+            for (size_t p = 0; p < parts.size(); p++) {
+                const Block &block = *parts[p].block;
+                bool is_wild = false;
+                for (size_t &i = next_wild[p];
+                     block.has_wild && i < block.variable->wild.size() && block.variable->wild[i] <= record;
+                     i++)
+                    is_wild = block.variable->wild[i] == record;
+                for (int j = 0; j < parts[p].width; j++)
+                    row[parts[p].first + j] = is_wild ? 0 : block.at(j, record);
+            }
+            for (int j = 0; j < all.size; j++) weighted[j] = row[j] * family->moments->weights[record];
+            take_out(all.cells.data(), all.size, all.stride, row, weighted);
+        }
     }
 
     /* Fill the matrix, and take in the constant, the discrete parents and the gaps. */
@@ -74,23 +89,12 @@ template <class T> class Terms {
         all.reset(parts.back().first + parts.back().width);
         for (size_t a = 0; a < parts.size(); a++)
             for (size_t b = 0; b <= a; b++) fill(parts[a], parts[b]);
-        double *row = room(values, 3 * all.stride), *weighted = row + all.stride, *squares = weighted + all.stride;
+        room(squares, all.size);
         for (int j = 0; j < all.size; j++) squares[j] = all.get(j, j);
-        if constexpr (std::is_same_v<T, double>)
-            for (int record : fitted->trimmed) {
-                std::fill_n(row, all.stride, 0);
-                for (const Part &part : parts)
-                    for (int j = 0; j < part.width; j++) row[part.first + j] = part.block->at(j, record);
-                for (int j = 0; j < all.size; j++) weighted[j] = row[j] * family->moments->weights[record];
-                take_out(all.cells.data(), all.size, all.stride, row, weighted);
-            }
+        trim();
         for (const Part &part : parts)
-            for (int j = 0; j < part.width; j++) {
-                const int place = part.first + j;
+            for (int j = 0, place = part.first; j < part.width; j++, place++) {
                 all.describe(place, *part.block, j, squares[place], fitted->rows);
-                // What trimming took away says nothing of a bend, until it is so much that digits are lost.
-                if (const double left = all.get(place, place); !all.columns[place].is_number && left < squares[place])
-                    all.describe(place, *part.block, j, left, fitted->rows);
                 if (&part > &parts[1]) all.at(place, place) = all.at(place, place) * (1 + ridge);
             }
         all.enter(0), slopes = 0;
@@ -101,13 +105,13 @@ template <class T> class Terms {
             }
         for (size_t p = 2; p < parts.size(); p++)
             if (parts[p].block->blank) set(parts[p], 0);
-        cycles += 600 + all.size * all.size * (3 + (slopes + fitted->trimmed.size()) / 6.0);
+        steps += 600 + all.size * all.size * (3 + (slopes + fitted->trimmed.size()) / 6.0);
     }
 
     void set(Part &part, unsigned bits) {
         bits |= part.block->blank;
         slopes += fbn_popcount(bits) - fbn_popcount(part.bits);
-        cycles += fbn_popcount(bits ^ part.bits) * (60 + all.size * all.size / 5);
+        steps += fbn_popcount(bits ^ part.bits) * (60 + all.size * all.size / 5);
         all.set(part.first, part.width, part.bits = bits);
     }
 
@@ -117,7 +121,8 @@ template <class T> class Terms {
             if (part.bits) all.set(part.first, part.width, part.bits);
     }
 
-    /* Where both have their own scale, a line from the parent's to the child's plain one, or the other way. */
+    /* Where both have their own scale, a line from the parent's to the child's plain one, or the other way.
+     */
     bool is_crossed(const Part &part, unsigned bits, int target) const {
         const Variable *own = part.block->variable;
         if (!bits || part.block->id % 2 == 0 || own->lines + parts[1].width < 4) return false;
@@ -131,8 +136,8 @@ template <class T> class Terms {
     }
 
     double merit(int target, double residual, int columns) const {
-        return family->normal_fit(target, residual, fitted->rows) - family->sample->price * (columns + 2 + target) +
-               family->numbers->log_jacobian[target];
+        return family->normal_fit(target, residual, fitted->rows) -
+               family->sample->price * (columns + 2 + target) + family->numbers->log_jacobian[target];
     }
 
     /* Make the best change of one term, until none gains. Returns whether there was any. */
@@ -154,7 +159,7 @@ template <class T> class Terms {
                     few.set(0, part.width, bits);
                     const double own = merit(target, few.residual(part.width), columns + crossed + change);
                     if (own > most) most = own + 1e-6, best = &part, best_bits = option;
-                    all.is_rough |= few.is_rough, cycles += 300;
+                    all.is_rough |= few.is_rough, steps += 300;
                 }
             }
             if (!best || all.is_rough) break;
@@ -180,12 +185,14 @@ template <class T> class Terms {
         refill();
     }
 
-    /* Offer a fine curve to each parent that has a curve in `chosen`, and keep the other terms as they are. */
+    /* Offer a fine curve to each parent that has a curve in `chosen`, and keep the other terms as they are.
+     */
     bool refine(int target, const std::vector<unsigned> &chosen) {
         for (size_t p = 2; p < chosen.size(); p++) {
             const Block &block = *parts[p].block;
             std::fill_n(parts[p].options, OPTIONS, 0);
-            if (!block.variable->fine || chosen[p] != (block.variable->options[CURVE] | block.blank)) continue;
+            if (!block.variable->fine || chosen[p] != (block.variable->options[CURVE] | block.blank))
+                continue;
             add_part(family->moments->fine(block), block.variable->fine);
             parts.back().options[0] = (1u << block.variable->fine) - 1;
         }
@@ -201,10 +208,12 @@ template <class T> class Terms {
 
   public:
     enum { MOST_FITS = 4 };
-    double cycles = 0;
+    double steps = 0;  // cycles, if T were double
+    double cycles() const { return steps * (std::is_same_v<T, double> ? 1 : 8); }
 
-    /* The fits that are worth a look at their noise, or 0 if doubles are too rough. For each scale of the child
-     * they are: all lines on that scale, and the best terms. A `ridge` above 0 asks for plain lines alone. */
+    /* The fits that are worth a look at their noise, or 0 if doubles are too rough. For each scale of the
+     * child they are: all lines on that scale, and the best terms. A `ridge` above 0 asks for plain lines
+     * alone. */
     int choose(const Family &own, const Fitted &rows, double ridge, LeastSquares *fits) {
         family = &own, fitted = &rows, parts.clear();
         add_part(own.moments->constant(), 1), add_part(*own.child, own.child->variable->lines);
@@ -225,7 +234,8 @@ template <class T> class Terms {
             best = count - 1, is_best_improved = is_improved, best_bits.clear();
             for (const Part &part : parts) best_bits.push_back(part.bits);
         }
-        if (!all.is_rough && is_best_improved && refine(fits[best].target, best_bits)) note(fits[best].target, fits[best]);
+        if (!all.is_rough && is_best_improved && refine(fits[best].target, best_bits))
+            note(fits[best].target, fits[best]);
         return all.is_rough ? 0 : count;
     }
 };

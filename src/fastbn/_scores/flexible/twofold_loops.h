@@ -8,7 +8,8 @@
 namespace flexible {
 
 FBN_WIDEST static inline void products(const double *const *a, int as, const double *const *b, int bs,
-                                       const double *weights, ptrdiff_t rows, Twofold *out, ptrdiff_t stride) {
+                                       const double *weights, ptrdiff_t rows, Twofold *out,
+                                       ptrdiff_t stride) {
     enum { SUMS = 8 * LANES };
     for (int i = 0; i < as; i++)
         for (int j = 0; j < (a == b ? i + 1 : bs); j++) {
@@ -24,7 +25,8 @@ FBN_WIDEST static inline void products(const double *const *a, int as, const dou
             }
             for (int half = SUMS / 2; half; half /= 2)
                 for (int row = 0; row < half; row++) {
-                    const Twofold s = Twofold(highs[row], lows[row]) + Twofold(highs[row + half], lows[row + half]);
+                    const Twofold s =
+                        Twofold(highs[row], lows[row]) + Twofold(highs[row + half], lows[row + half]);
                     highs[row] = s.high, lows[row] = s.low;
                 }
             out[i * stride + j] = {highs[0], lows[0]};

@@ -144,5 +144,7 @@ class StepwiseSearch:
             2 * self._gain_cycles + self._source.patience * ample,
             tuning.MOST_PATIENCE * CYCLES_PER_SECOND + 0.3 * self._gain_cycles,
         )
+        longest = tuning.MOST_PATIENCES * ample
+        longest = min(longest, self._source.patience * longest + tuning.SPARE_SECONDS * CYCLES_PER_SECOND)
         is_idle = self.cycles - self._gain_cycles > effort * patience
-        return self._rounds > 1 and (is_idle or self.cycles > effort * tuning.MOST_PATIENCES * ample)
+        return self._rounds > 1 and (is_idle or self.cycles > effort * longest)

@@ -15,6 +15,7 @@ LEAST_GAIN_A_SECOND = (
 PATIENCE_A_PAIR = 4e5  # cycles without a gain
 CHEAP_RECORDS = 5000  # of a mixed table, at which that patience doubles, as each family reads them
 MOST_PATIENCES = 8  # that a whole search may take, whatever it gains
+SPARE_SECONDS = 10  # that a source with less patience has, beyond its share of those
 MOST_PATIENCE = 3  # seconds without one
 GRAPH_BYTES, GRAPH_BYTES_A_PAIR = 60_000_000, 100  # of a walker's families, before it forgets them
 LEAST_BYTES_A_PAIR = 50  # the three networks that a walker holds must fit, with room to work
