@@ -44,8 +44,8 @@ def dense(columns, rows=300):
 
 
 def test_check_passes_the_truth_and_names_what_is_missing():
-    assert not bn.check(TRUE, sample(), continuous=True).rejected
-    found = bn.check(bn.DAG(set(TRUE.edges) - {("b", "c")}, ["b"]), sample(), continuous=True)
+    assert not bn.check(TRUE, sample()).rejected
+    found = bn.check(bn.DAG(set(TRUE.edges) - {("b", "c")}, ["b"]), sample())
     assert len(found.tests) == 7
     assert (found.rejected[0].a, found.rejected[0].b, found.rejected[0].given) == ("b", "c", ("a",))
     assert "b and c are related given a; an edge or a common cause is missing" in str(found)
@@ -55,15 +55,15 @@ def test_check_passes_the_truth_and_names_what_is_missing():
 
 def test_check_adjusts_by_holms_method():
     table = sample(60)
-    tests = bn.check("[a][b][c][d][e]", table, continuous=True).tests
-    raw = [bn.independence(table, own.a, own.b, own.given, continuous=True).p_value for own in tests]
+    tests = bn.check("[a][b][c][d][e]", table).tests
+    raw = [bn.independence(table, own.a, own.b, own.given).p_value for own in tests]
     assert raw == sorted(raw)
     expected = [min(max(p * (10 - i) for i, p in enumerate(raw[: last + 1])), 1) for last in range(10)]
     assert [own.p_value for own in tests] == pytest.approx(expected)
 
 
 def test_pc_finds_the_class_and_scores_its_dag():
-    result = bn.learn(sample(), method="pc", continuous=True)
+    result = bn.learn(sample(), method="pc")
     assert (result.dag, result.undecided, result.optimal, result.method) == (TRUE, (), False, "pc")
     assert result.score == pytest.approx(bn.score(result, sample()))
     assert pickle.loads(pickle.dumps(result)).network.dag == TRUE
@@ -104,8 +104,8 @@ def test_whatever_the_tests_say_the_constraints_hold():
             "tiers": [names[:3], names[5:]],
             "alpha": 0.2,
         }
-        dag = bn.learn(table, method="pc", max_parents=2, roots=names[0], continuous=True, **options).dag
-        causes = [(e.a, e.b) for e in bn.fci(table, continuous=True, **options).edges if e.mark != "<->"]
+        dag = bn.learn(table, method="pc", max_parents=2, roots=names[0], **options).dag
+        causes = [(e.a, e.b) for e in bn.fci(table, **options).edges if e.mark != "<->"]
         assert max(map(len, map(dag.parents, names))) <= 2 and not dag.parents(names[0])
         for edges in (dag.edges, causes):
             assert required[0] in edges and not set(forbidden) & set(edges)
@@ -114,7 +114,7 @@ def test_whatever_the_tests_say_the_constraints_hold():
 
 def test_a_copy_does_not_cut_a_column_off():
     table = sample()
-    dag = bn.learn(table | {"copy": 2 * table["d"]}, method="pc", continuous=True).dag
+    dag = bn.learn(table | {"copy": 2 * table["d"]}, method="pc").dag
     assert set(dag.parents("e") + dag.children("e")) == {"copy", "d"}
 
 
@@ -122,7 +122,7 @@ def test_a_column_that_is_mostly_blank_separates_nothing():
     random = np.random.default_rng(0)
     a, u, v = random.normal(size=(3, 2000))
     table = {"a": a, "b": 0.15 * a + u, "c": np.where(np.arange(2000) < 40, a + 0.1 * v, np.nan)}
-    assert ("a", "b") in bn.learn(table, method="pc", continuous=True).undecided
+    assert ("a", "b") in bn.learn(table, method="pc").undecided
 
 
 def test_with_lags_the_past_is_given():
@@ -142,7 +142,7 @@ def test_rows_in_which_a_variable_was_set_do_not_mislead():
     is_set, (a, u, v) = np.arange(2000) < 800, random.normal(size=(3, 2000))
     table = {"a": a + 3 * is_set, "b": u + 3 * is_set, "c": u + 3 * is_set + v}
     table["set"] = np.where(is_set, "a;b", "")
-    assert bn.learn(table, method="pc", continuous=True, interventions="set").undecided == (("b", "c"),)
+    assert bn.learn(table, method="pc", interventions="set").undecided == (("b", "c"),)
 
 
 def test_gaps_for_em_get_the_observed_score():
@@ -155,7 +155,7 @@ def test_gaps_for_em_get_the_observed_score():
 
 
 def test_fci_finds_a_hidden_cause_and_says_it():
-    pag = bn.fci(confounded(), continuous=True)
+    pag = bn.fci(confounded())
     assert list(map(str, pag.edges)) == ["a o-> b", "b <-> c", "c --> e", "d o-> c"]
     assert pag.confounded == [("b", "c")]
     assert "b and c share a hidden cause" in str(pag) and "c is a cause of e" in str(pag)
@@ -166,7 +166,7 @@ def test_a_pag_is_drawn_with_its_marks():
     from matplotlib.figure import Figure
     from matplotlib.patches import Circle, Polygon
 
-    ax = bn.plot(bn.fci(confounded(), continuous=True), ax=Figure().add_subplot())
+    ax = bn.plot(bn.fci(confounded()), ax=Figure().add_subplot())
     kinds = list(map(type, ax.get_children()))
     assert (kinds.count(Circle), kinds.count(Polygon)) == (2, 5)
 
@@ -177,18 +177,18 @@ def test_a_limit_says_what_was_left_untested():
     assert max(len(result.dag.parents(node)) for node in result.dag.nodes) <= 10
     for notes in (result.notes, bn.fci(dense(60, 3000), **options).notes):
         assert "Stopped at the time limit of 0.4 s. Left untested: " in " ".join(notes)
-    notes = bn.fci(dense(150), continuous=True, model="linear", memory_limit="5MB").notes
+    notes = bn.learn(dense(150), method="pc", model="linear", memory_limit="5MB").notes
     assert "Stopped at the memory limit. Left untested: " in " ".join(notes)
     with pytest.raises(bn.LimitError, match="memory_limit"):
-        bn.fci(dense(150, 3000), continuous=True, memory_limit="5MB")
+        bn.fci(dense(150, 3000), memory_limit="5MB")
 
 
 @pytest.mark.parametrize("rows", [3, 4, 8, 25])
 def test_tiny_and_constant_tables_get_an_answer(rows):
     table = sample(rows) | {"same": np.ones(rows), "word": ["w"] * rows}
-    assert not bn.check(TRUE, table, continuous=True).rejected
-    assert not bn.learn(table, method="pc", continuous=True).dag.markov_blanket("same")
-    assert "word" not in {edge.b for edge in bn.fci(table, continuous=True).edges}
+    assert not bn.check(TRUE, table).rejected
+    assert not bn.learn(table, method="pc").dag.markov_blanket("same")
+    assert "word" not in {edge.b for edge in bn.fci(table).edges}
 
 
 @pytest.mark.parametrize("alpha", [0, 1, 5, "0.05", float("nan")])
@@ -200,7 +200,7 @@ def test_a_bad_level_is_refused(alpha):
 
 def test_the_commands(cli, tmp_path):
     path = tmp_path / "table.csv"
-    bn.read_data(confounded(), continuous=True).save(path)
+    bn.read_data(confounded()).save(path)
     found = json.loads(cli("independence", path, "a", "e", "--given", "b,c", "--continuous", "--json")[1])
     assert found["given"] == ["b", "c"] and found["p_value"] > 0.01
     status, text, _ = cli("check", path, "[a][b|a][c|d][d][e|c]", "--continuous", "-o", tmp_path / "out.csv")
@@ -214,7 +214,7 @@ def test_the_commands(cli, tmp_path):
 
 def test_effect_notes_a_dag_that_fails():
     def notes(dag):
-        return " ".join(bn.effect(sample(), "c", "d", dag=dag, values=(0, 1), continuous=True).notes)
+        return " ".join(bn.effect(sample(), "c", "d", dag=dag, values=(0, 1)).notes)
 
     assert "fails" not in notes(TRUE)
     assert "The worst: b and c are related given a" in notes("[a][b][c|a][d|c]")

@@ -25,12 +25,19 @@ def pc(dag, constraints):
     return search.oriented()
 
 
-def fci(dag, shown, **constraints):
+def fci(dag, shown, start=None, **constraints):
     search = FCI(oracle(dag, shown), 0.5, Constraints.checked(shown, **constraints), {})
     with Workers(1) as workers:
-        marks = workers.run(lambda: (search.separate(workers), search.marks(workers))[1])
+        marks = workers.run(lambda: (search.separate(workers, start), search.marks(workers))[1])
     assert not search.left_untested()
     return {(shown[a], shown[b]): mark for a, own in enumerate(marks.at) for b, mark in own.items()}
+
+
+def any_start(random, dag, shown):
+    """The sparsest DAG that fits in a chance order."""
+    order = random.permutation(shown).tolist()
+    pairs = ((a, b, set(order[:place]) - {a}) for place, b in enumerate(order) for a in order[:place])
+    return bn.DAG([(a, b) for a, b, given in pairs if not dag.d_separated(a, b, given)], shown)
 
 
 def test_pc_gives_the_true_class():
@@ -64,7 +71,7 @@ def test_fci_gives_the_true_pag(hidden):
         dag = random_dag(random, size + 2 * (hidden == "any"), random.uniform(0.2, 0.45))
         shown = dag.nodes[:size]
         dag = with_hidden_causes(random, dag, random.integers(1, 4) * (hidden == "causes"))
-        assert fci(dag, shown) == true_pag(dag, shown)
+        assert fci(dag, shown) == fci(dag, shown, any_start(random, dag, shown)) == true_pag(dag, shown)
 
 
 def test_fci_finds_separators_beyond_the_neighbours():
@@ -74,7 +81,7 @@ def test_fci_finds_separators_beyond_the_neighbours():
         more = [(v, "w") if i < place else ("w", v) for i, v in enumerate(order) if random.random() < 0.3]
         dag = with_hidden_causes(random, bn.DAG([*FAR, *more], ["w"]), random.integers(2))
         shown = [str(name) for name in random.permutation([*order, "w"])]
-        assert fci(dag, shown) == true_pag(dag, shown)
+        assert fci(dag, shown) == fci(dag, shown, any_start(random, dag, shown)) == true_pag(dag, shown)
 
 
 def test_with_true_tiers_every_mark_is_true_and_obeys_them():

@@ -56,7 +56,7 @@ class Pattern:
         adjacent, loose, parents = self.adjacent, self.loose, self.parents
 
         def is_compelled(a: int, b: int) -> bool:
-            return (
+            return bool(parents[a] or parents[b]) and (
                 any(is_no_collider(c, a, b) for c in parents[a] - adjacent[b])
                 or any(a in parents[c] for c in parents[b])
                 or any(is_no_collider(c, a, d) for c, d in combinations(loose[a] & parents[b], 2))

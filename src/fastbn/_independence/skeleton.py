@@ -5,9 +5,9 @@ structure learning" (JMLR 2014): the sets of one size all come from the neighbou
 """
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -44,15 +44,17 @@ class Skeleton:
         self.unjudged, self.thinned, self.is_out_of_memory = set[int](), 0, False
         self._rows = np.zeros((count, count), np.float32)
         self._separations: dict[Pair, tuple[float, Sequence[int]]] = {}
+        self._start: dict[int, tuple[int, Sequence[int]]] = {}  # each node's place in a DAG, and its parents
         self._is_tested = np.zeros((count, count), np.bool_)
         for a, b in self.required:
             self.strengths[a, b] = self.strengths[b, a] = math.inf
 
-    def neighbours(self, x: int) -> list[int]:
-        """The strongest first, since those are the likeliest to separate."""
-        found = np.flatnonzero(self.strengths[x] > -math.inf)
-        ranked: list[int] = found[np.argsort(-self.strengths[x, found], kind="stable")].tolist()
-        return ranked
+    def neighbours(self) -> list[list[int]]:
+        """Each variable's, the strongest first, since those are the likeliest to separate."""
+        a, b = np.nonzero(self.strengths > -math.inf)
+        ranked = b[np.lexsort((-self.strengths[a, b], a))].tolist()
+        starts = np.searchsorted(a, range(len(self.strengths) + 1)).tolist()
+        return [ranked[first:end] for first, end in pairwise(starts)]
 
     def edges(self) -> list[Pair]:
         """The strongest first."""
@@ -64,10 +66,9 @@ class Skeleton:
         """The set that parted the two, or None if none did."""
         if (found := self._separations.get(pair(a, b))) is not None:
             return found[1]
+        if self._start:
+            return max(self._start[a], self._start[b])[1]
         return () if self._is_tested[pair(a, b)] else None
-
-    def drop(self, a: int, b: int) -> None:
-        self.strengths[a, b] = self.strengths[b, a] = -math.inf
 
     def keep_strongest(self, most: int) -> None:
         """Keep the edges that are among the strongest of either end. `thinned` counts the rest."""
@@ -95,6 +96,25 @@ class Skeleton:
             left.append(f"the colliders at {named(sorted(names[x] for x in self.unjudged), 5)}")
         return left
 
+    def start_from(self, parents: Mapping[int, Sequence[int]], workers: Workers) -> None:
+        """Take a DAG's word for the pairs that it separates. `parents` is in topological order.
+
+        A hidden cause, or a wrong order, adds edges to a DAG only in triangles. So the others are kept.
+        """
+        self._start = {v: (place, own) for place, (v, own) in enumerate(parents.items())}
+        adjacent = {v: set(own) for v, own in parents.items()}
+        edges = [(a, b) for b, own in parents.items() for a in own]
+        for a, b in edges:
+            adjacent[a].add(b)
+        self.required |= {pair(a, b) for a, b in edges if adjacent[a].isdisjoint(adjacent[b])}
+        for a, b in edges:
+            (alone,) = self.tests.outcomes(a, (), [b], workers.flag, self.alpha)
+            self.strengths[a, b] = self.strengths[b, a] = alone.strength
+            self._rows[a, b] = self._rows[b, a] = alone.rows
+            if alone.df and alone.p_value > self.alpha and pair(a, b) not in self.required:
+                self.part([(a, {b: (alone.p_value, [])})])
+        self._grow(workers, ())
+
     def search(self, workers: Workers, groups: Sequence[Collection[int]] = ()) -> None:
         """There is no edge, and no test, within each of the `groups`."""
         count = len(self.tests.names)
@@ -107,6 +127,10 @@ class Skeleton:
         self.unfinished = set(range(count))
         tested = workers.map(lambda x: self._test_alone(x, is_open[x], workers), range(count))
         self.untested_pairs -= sum(tested)
+        self._grow(workers, groups)
+
+    def _grow(self, workers: Workers, groups: Sequence[Collection[int]]) -> None:
+        """Try sets of rising size."""
         while True:
             self.size += 1
             pools = self._pools(groups, workers)
@@ -119,25 +143,31 @@ class Skeleton:
             tasks = sorted(pools.items(), key=lambda task: -max(map(len, task[1])))
             self._apply(workers.map(partial(self._test_given, workers), tasks))
             if workers.stopped and self.unfinished:
-                self.unfinished |= {x for x in pools if len(self.neighbours(x)) > self.size + 1}
+                self.unfinished |= {x for x, own in enumerate(self.neighbours()) if len(own) > self.size + 1}
                 return
 
     def separate(
         self, x: int, pool: Sequence[int], size: int, targets: Iterable[int], workers: Workers, tried: int = 0
     ) -> tuple[Separations, dict[int, float]]:
         """As `Tester.separate`. It changes nothing."""
-        free = sorted(y for y in targets if pair(x, y) not in self.required)
+        free = sorted(y for y in targets if not self.required or pair(x, y) not in self.required)
         least = (_LEAST_SHARE * self._rows[x, free]).tolist()
         found, weakest = self.tests.tester.separate(
             x, pool, size, free, least, self.alpha, workers.flag, tried
         )
         return found, dict(zip(free, weakest, strict=True))
 
-    def part(self, x: int, separations: Separations) -> None:
+    def part(self, found: Iterable[tuple[int, Separations]]) -> None:
         """Where both ends find a set, the one with the larger p-value is kept."""
-        for y, found in separations.items():
-            self._separations[pair(x, y)] = max(found, self._separations.get(pair(x, y), found))
-            self.drop(x, y)
+        parted: dict[Pair, tuple[float, list[int]]] = {}
+        for x, separations in found:
+            for y, own in separations.items():
+                if own > parted.setdefault(ends := (x, y) if x < y else (y, x), own):
+                    parted[ends] = own
+        if parted:
+            self._separations |= parted
+            a, b = np.array(list(parted)).T
+            self.strengths[a, b] = self.strengths[b, a] = -math.inf
 
     def meetings(self, workers: Workers) -> tuple[list[Triple], set[Triple]]:
         """The colliders a -> c <- b with a < b, the surest first, and the triples that are known to be none.
@@ -147,7 +177,7 @@ class Skeleton:
 
         def judge(c: int) -> list[tuple[float | None, Triple]]:
             verdicts: list[tuple[float | None, Triple]] = []
-            for a, b in combinations(sorted(self.neighbours(c)), 2):
+            for a, b in combinations(sorted(neighbours[c]), 2):
                 if workers.flag[0]:
                     return verdicts
                 if self.strengths[a, b] > -math.inf or (given := self.separator(a, b)) is None:
@@ -161,7 +191,8 @@ class Skeleton:
             self.unjudged.discard(c)
             return verdicts
 
-        self.unjudged = set(np.flatnonzero((self.strengths > -math.inf).sum(axis=1) > 1).tolist())
+        neighbours = self.neighbours()
+        self.unjudged = {c for c, own in enumerate(neighbours) if len(own) > 1}
         middles = [] if workers.stopped else sorted(self.unjudged)
         found = [verdict for own in workers.map(judge, middles) for verdict in own]
         colliders = sorted((-strength, triple) for strength, triple in found if strength is not None)
@@ -186,15 +217,15 @@ class Skeleton:
         A smallest separator lies on paths between the two ends. So where sets grow many, neighbours that are
         joined only through the variable are kept apart, which spares a hub most of its tests.
         """
-        degrees = (self.strengths > -math.inf).sum(axis=1)
-        pools = {x: [self.neighbours(x)] for x in np.flatnonzero(degrees > self.size).tolist()}
+        neighbours = self.neighbours()
+        pools = {x: [own] for x, own in enumerate(neighbours) if len(own) > self.size}
         if self.size < _SPLIT_FROM or self.tests.is_textbook or workers.stopped or not pools:
             return pools
-        links = [set(np.flatnonzero(row).tolist()) for row in self.strengths > -math.inf]
+        links = list(map(bits_of, neighbours))
         for group in groups:  # its members may be related, so they meet at a node of their own
             for v in group:
-                links[v].add(len(links))
-            links.append(set(group))
+                links[v] |= 1 << len(links)
+            links.append(bits_of(group))
         split = {x: own if workers.stopped else _blocks(links, x, own[0]) for x, own in pools.items()}
         return {
             x: kept for x, own in split.items() if (kept := [pool for pool in own if len(pool) > self.size])
@@ -213,26 +244,35 @@ class Skeleton:
             self.unfinished.discard(x)
         return x, separations, weakest
 
-    def _apply(self, answers: Iterable[tuple[int, Separations, dict[int, float]]]) -> None:
-        for x, separations, weakest in answers:
-            targets = list(weakest)
-            least = np.minimum(self.strengths[x, targets], list(weakest.values()))
-            self.strengths[x, targets] = self.strengths[targets, x] = least
-            self.part(x, separations)
+    def _apply(self, answers: Sequence[tuple[int, Separations, dict[int, float]]]) -> None:
+        a = np.repeat([x for x, _, _ in answers], [len(own) for _, _, own in answers])
+        b = np.array([y for _, _, own in answers for y in own], np.intp)
+        weakest = np.array([least for _, _, own in answers for least in own.values()], np.float32)
+        for ends in ((a, b), (b, a)):
+            self.strengths[ends] = np.minimum(self.strengths[ends], weakest)
+        self.part((x, separations) for x, separations, _ in answers)
 
 
-def _blocks(links: Sequence[set[int]], x: int, neighbours: list[int]) -> list[list[int]]:
+def bits_of(members: Iterable[int]) -> int:
+    return sum(1 << v for v in members)
+
+
+def reached_bits(links: Sequence[int], start: int, barred: int = 0, goal: int = -1) -> int:
+    """What the links lead to, around the `barred`, until all of `goal` is found. Sets are bits."""
+    found = waiting = 1 << start
+    while waiting and goal & ~found:
+        v = waiting.bit_length() - 1
+        new = links[v] & ~(found | barred)
+        found |= new
+        waiting ^= new | 1 << v
+    return found
+
+
+def _blocks(links: Sequence[int], x: int, neighbours: list[int]) -> list[list[int]]:
     """The neighbours in their order, split by what is still connected without `x`."""
     blocks = []
     while neighbours:
-        seen, waiting, left = {x, neighbours[0]}, neighbours[:1], set(neighbours[1:])
-        for v in waiting:
-            new = links[v] - seen
-            seen |= new
-            left -= new
-            waiting += new
-            if not left:
-                break
-        blocks.append([v for v in neighbours if v not in left])
-        neighbours = [v for v in neighbours if v in left]
+        joined = reached_bits(links, neighbours[0], 1 << x, bits_of(neighbours))
+        blocks.append([v for v in neighbours if joined >> v & 1])
+        neighbours = [v for v in neighbours if not joined >> v & 1]
     return blocks

@@ -2,12 +2,15 @@
 
 import math
 import time
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
+from fastbn._analysis.relearning import relearn
 from fastbn._analysis.tabular import Tabular
+from fastbn._data.coded import CodedTable, has_gaps
 from fastbn._data.options import Names
 from fastbn._data.read import ReadOptions, as_dataset, read_data
+from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG
 from fastbn._independence.fci import FCI, MOST_SETS
@@ -15,7 +18,7 @@ from fastbn._independence.marks import CIRCLE, HEAD, TAIL, Marks
 from fastbn._independence.pattern import Pattern
 from fastbn._independence.stages import ORIENTING, SEPARATING, limit_notes, table_notes
 from fastbn._independence.tests import Tests
-from fastbn._learning.learn import check_width
+from fastbn._learning.learn import check_room, check_width
 from fastbn._learning.outcome import option_notes, stored_options
 from fastbn._learning.settings import Edges, Settings, Tiers
 from fastbn._runtime.guard import guarded
@@ -24,6 +27,7 @@ from fastbn._runtime.progress import status_line
 from fastbn._runtime.stored import Stored
 from fastbn._runtime.wording import counted, listed
 from fastbn._runtime.workers import Workers
+from fastbn._scores.table import given_variables
 
 if TYPE_CHECKING:
     from fastbn._plots.picture import Picture
@@ -36,6 +40,7 @@ _WORDS = {
     "o-o": "either may cause the other, or they share a hidden cause",
 }
 _MOST_IN_REPR = 4
+_SEARCHING = 0.35  # the share of the time limit after which the tests start without a DAG
 
 
 @dataclass(frozen=True)
@@ -149,6 +154,7 @@ def fci(
 ) -> PAG:
     """Find what causes what, without assuming that every common cause is in the table.
 
+    With numbers, the tests start from the best DAG that a short search finds.
     Constraints rule out causes, and never a hidden one: a pair that may not be joined either way, and that
     the tests cannot separate, is marked "<->".
 
@@ -192,6 +198,7 @@ def fci(
     table = as_dataset(data, **options)
     check_width(table)
     constraints, lags = settings.constraints(table), {name: lag for name, (_, lag) in table.lagged.items()}
+    start = _best_dag(table, settings, constraints, started)
     with Workers(settings.threads, started + SEPARATING * settings.seconds) as workers:
         tests = Tests.of(table, model, workers, settings.memory)
     search = FCI(tests, settings.alpha, constraints, lags)
@@ -199,7 +206,7 @@ def fci(
         Workers(tests.threads, workers.deadline) as workers,
         status_line(workers, search.skeleton.status, settings.progress),
     ):
-        workers.run(lambda: search.separate(workers))
+        workers.run(lambda: search.separate(workers, start))
     with Workers(tests.threads, started + ORIENTING * settings.seconds) as workers:
         marks = workers.run(lambda: search.marks(workers))
     notes = [*table.notes, *table_notes(table, set(table.variables)), *option_notes(settings)]
@@ -209,7 +216,7 @@ def fci(
             f"For {counted(len(crowded), 'edge')}, sets that reach past the neighbours were left untested "
             f"from the size at which they number over {MOST_SETS:,}."
         )
-    edges = [edge for edge in marked_edges(marks, tests.names) if not (edge.a in lags and edge.b in lags)]
+    edges = [edge for edge in _marked_edges(marks, tests.names) if not (edge.a in lags and edge.b in lags)]
     shown = stored_options(settings, constraints)["constraints"].get("tiers", ())
     return PAG(
         table.variables,
@@ -221,7 +228,21 @@ def fci(
     )
 
 
-def marked_edges(marks: Marks, names: tuple[str, ...]) -> list[MarkedEdge]:
+def _best_dag(table: CodedTable, settings: Settings, constraints: Constraints, started: float) -> DAG | None:
+    """Among numbers, paths that nearly cancel hide edges from the tests, and not from a search over scores.
+
+    Only an order binds that search, since it must be free to stand in for a hidden cause with edges.
+    """
+    if not table.numbers or given_variables(table) or table.interventions or has_gaps(table):
+        return None
+    check_room(table, settings)
+    ordered = replace(constraints, forbidden=frozenset(), roots=frozenset(), sinks=frozenset())
+    with Workers(settings.threads, started + _SEARCHING * settings.seconds, settings.memory) as workers:
+        dag = relearn(table, replace(settings, method="search"), ordered, workers)
+        return None if workers.stopped else dag
+
+
+def _marked_edges(marks: Marks, names: tuple[str, ...]) -> list[MarkedEdge]:
     """Sorted. An edge that reads the same both ways is in the order of its names."""
     edges = []
     for ends in marks.edges:
