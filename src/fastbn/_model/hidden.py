@@ -55,7 +55,7 @@ def check_unseen(hidden: Collection[str], columns: Collection[str]) -> None:
 
 
 def with_hidden(data: CodedTable, hidden: Mapping[str, int], like: Model | None = None) -> CodedTable:
-    """With a column of gaps for each. Its states are "1", "2" and so on, or those of a model to start from."""
+    """With a column of gaps for each. Its states are "1", "2" and so on, or those of a starting model."""
     if not hidden:
         return data
     check_unseen(hidden, data.codings)
