@@ -88,6 +88,20 @@ def test_weights_are_repeated_rows_and_a_dataset_has_gaps_too():
     assert totals == pytest.approx([totals[0]] * 3, abs=1e-4)
 
 
+def test_every_row_gets_a_class_whatever_its_weight():
+    table = pd.DataFrame(class_table("mixed", 2, 0, 200)[0])
+    found = bn.cluster(table.assign(n=np.arange(200) % 3), weights="n", classes=2, within=False)
+    assert found.labels.tolist() == [int(label) for label in found.network.predict(table, "class")]
+
+
+def test_the_network_takes_more_rows():
+    table = pd.DataFrame(class_table("mixed", 2, 0, 400)[0])
+    whole, half = (bn.cluster(rows, classes=2, within=False).network for rows in (table, table[:200]))
+    for network in (half.update(table[200:]), bn.fit(half, table, model="linear")):
+        np.testing.assert_allclose(network.cpt("class"), whole.cpt("class"), atol=0.005)
+        np.testing.assert_allclose(network.regression("x0").sd, whole.regression("x0").sd, atol=0.01)
+
+
 def test_threads_change_nothing_in_a_large_table(monkeypatch):
     monkeypatch.setattr(fitting, "MOST_RECORDS", 150)
     monkeypatch.setattr(mixture, "_CELLS_A_TASK", 1000)

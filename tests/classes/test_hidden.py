@@ -67,6 +67,7 @@ def test_learn_finds_the_children_and_obeys_constraints():
     np.testing.assert_allclose(network.cpt("H"), [0.5, 0.3, 0.2], atol=0.04)
     price = result.parameters * np.log(3000) / 2 + 5 * np.log(7)
     assert network.log_likelihood(table) - price == pytest.approx(result.score, abs=0.5)
+    assert bn.score(result, table) == pytest.approx(result.score, abs=0.05)
     assert "A" not in bn.learn(table, hidden={"H": 2}, forbidden=[("H", "A")], threads=1).dag.children("H")
 
 

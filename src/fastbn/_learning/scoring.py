@@ -60,7 +60,7 @@ def score(
     """The score of a DAG, model string, Network or Result on `data`: in natural logs, and higher is better.
 
     Columns that are not nodes are left out. With `missing="em"`, it is the observed-data score. A Network or
-    a Result is scored with its own bins, continuous variables and lags.
+    a Result is scored with its own bins, continuous variables, lags and hidden nodes.
 
     Args:
         dag: the structure to score.
@@ -83,15 +83,24 @@ def score(
     if not structure.nodes:
         raise InputError("The DAG has no nodes to score.")
     definition, known = Score.named(score, ess, penalty, model), known_of(dag)
-    dataset = definition.readable(read_nodes(data, structure.nodes, options, known))
+    hidden, reading = dict[str, int](), dict(options)
+    if getattr(dag, "_learned", {}).get("hidden"):
+        from fastbn._network.hidden import hidden_nodes
+
+        hidden, data, reading = hidden_nodes(dag, structure, data, None, options)
+    seen = [node for node in structure.nodes if node not in hidden]
+    dataset = definition.readable(read_nodes(data, seen, reading, known))
     for message in () if coded_in(data) else dataset.notes:
         note(message)
     for node in filter(structure.parents, dataset.lagged):
         raise InputError(f'"{node}" is lagged, so it is given and can have no parents.')
-    if has_gaps(dataset):
+    if hidden or has_gaps(dataset):
         from fastbn._learning.em.observed import score_with_gaps
+        from fastbn._model.hidden import with_hidden
+        from fastbn._network.hidden import guide_of
 
-        return score_with_gaps(structure, dataset, definition, by_node)
+        guide = guide_of(dag, dataset, hidden)
+        return score_with_gaps(structure, with_hidden(dataset, hidden), definition, by_node, guide)
     source = source_of(dataset, definition, Constraints.checked(dataset.variables))
     shares, parents = family_scores(source, structure), source.parents_in(structure)
     for child, name in enumerate(source.names):

@@ -123,6 +123,10 @@ class HiddenFit:
             key=lambda own: own.objective - price * sum(n.parameters for n in own.model.nodes.values()),
         )
 
+    def best(self, guide: Model | None, tolerance: float) -> Estimate:
+        rough = deque(self.estimates(guide), maxlen=1)[0]
+        return deque(self._em.rounds(rough.model, tolerance), maxlen=1)[0]
+
     def _climbed(self, model: Model) -> Estimate:
         return deque(self._em.rounds(model, _ROUGH_TOLERANCE), maxlen=1)[0]
 
@@ -179,8 +183,7 @@ def fit_hidden(
     with Workers() as workers:
         em = EM(data, workers)
         like = guide.nodes if guide and keeps_states else None
-        rough = deque(HiddenFit(em, dag, ess, score, seed, like).estimates(guide), maxlen=1)[0]
-        last = deque(em.rounds(rough.model, TOLERANCE), maxlen=1)[0]
+        last = HiddenFit(em, dag, ess, score, seed, like).best(guide, TOLERANCE)
     hidden, model = (
         hidden_in(data),
         replace(last.maximised, dag=dag, codings={v: data.codings[v] for v in dag.nodes}),

@@ -8,11 +8,13 @@ from fastbn._data.options import ReadOptions
 from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import DAG
 from fastbn._model.discretizing import BINS, MOST_BINS, discretized
+from fastbn._model.hidden import with_hidden
 from fastbn._model.model import Model
 from fastbn._model.nodes.noisy_max import NoisyMax
 from fastbn._model.tables import Table, table_of, with_tables
 from fastbn._model.updating import updated
 from fastbn._network.core import Core
+from fastbn._network.hidden import hidden_nodes
 from fastbn._runtime.checks import positive_number, whole_number
 from fastbn._runtime.errors import InputError, LimitError, note
 from fastbn._runtime.options import options_of
@@ -96,7 +98,7 @@ class Editing(Core):
         read as they were when the network was fitted, unless `missing` is given.
 
         Args:
-            data: a table with a column for each node, or a Dataset.
+            data: a table with a column for each node but the hidden ones, or a Dataset.
             prior_rows: how many rows the present tables are worth, where they hold no counts: those that
                 were written by hand, or loaded from another tool's file.
 
@@ -110,7 +112,9 @@ class Editing(Core):
             raise InputError("update keeps the network's bins. Leave out bins_for, or fit to all the rows.")
         if not (coded := coded_in(data)) and options.get("missing") is None:
             options["missing"] = self._model.missing
-        rows = read_nodes(data, self.dag.nodes, options, self._model.known)
+        hidden, data, reading = hidden_nodes(self, self.dag, data, None, options)
+        rows = read_nodes(data, [v for v in self.dag.nodes if v not in hidden], reading, self._model.known)
+        rows = with_hidden(rows, hidden, self._model).select(self.dag.nodes)
         model, notes = updated(self._model, rows, worth)
         told = coded.notes if coded else ()
         for message in (*rows.notes, *notes):

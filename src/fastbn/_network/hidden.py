@@ -18,7 +18,7 @@ from fastbn._scores.definitions import Score
 
 def hidden_nodes(
     source: object, dag: DAG, data: object, given: object, options: Mapping[str, Any]
-) -> tuple[dict[str, int], object, Mapping[str, Any]]:
+) -> tuple[dict[str, int], object, dict[str, Any]]:
     """Those `given`, or else those of a Network or a Result that the table lacks.
 
     The table and its options come back too, since a stream can be read only once.
@@ -28,7 +28,7 @@ def hidden_nodes(
         checked_hidden(given) if given is not None else {v: inherited[v] for v in dag.nodes if v in inherited}
     )
     if not hidden:
-        return hidden, data, options
+        return hidden, data, dict(options)
     for name in (name for name in hidden if name not in dag.nodes):
         raise InputError(f"hidden names {quoted(name)}, which is not a node.{suggestion(name, dag.nodes)}")
     if coded := coded_in(data):
@@ -45,16 +45,20 @@ def hidden_nodes(
         dag.nodes
     ):
         raise InputError("Every node is hidden, so there is nothing to estimate from.")
-    return hidden, data, options
+    return hidden, data, dict(options)
+
+
+def guide_of(source: object, data: CodedTable, hidden: Mapping[str, int]) -> Model | None:
+    """The model of a Network or a Result, if EM can start from it on this table."""
+    guide: Model | None = getattr(source, "_model", None) or getattr(source, "_guide", None)
+    return guide if guide and hidden and can_start(guide, data, hidden) else None
 
 
 def fitted_with_hidden(
     source: object, dag: DAG, data: CodedTable, hidden: Mapping[str, int], ess: float, score: Score, seed: int
 ) -> tuple[Model, list[str]]:
     """EM starts from a Network or a Result where it can. A Network's states then keep their meaning."""
-    own: Model | None = getattr(source, "_model", None)
-    guide = own or getattr(source, "_guide", None)
-    if guide is not None and not can_start(guide, data, hidden):
-        own = guide = None
+    guide = guide_of(source, data, hidden)
+    own = guide if hasattr(source, "_model") else None
     model, notes = fit_hidden(dag, with_hidden(data, hidden, own), ess, score, seed, guide, own is not None)
     return replace(model, learned={"hidden": dict(hidden)}), notes

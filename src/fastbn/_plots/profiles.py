@@ -41,7 +41,7 @@ def draw_profiles(profiles: Profiles, continuous: Collection[str], ax: "Axes | N
         from matplotlib import pyplot
 
         ax = pyplot.figure(figsize=figure_size(profiles, continuous), layout="constrained").add_subplot()
-    every = list(_lines(profiles, continuous))
+    every = sorted(_lines(profiles, continuous), key=lambda own: own.spreads is None)  # numbers by their axis
     lines = [every[place] for place in sorted(np.argsort([-own.contrast for own in every])[:_MOST_LINES])]
     numbers = [np.abs(line.centres) + line.spreads for line in lines if line.spreads is not None]
     reach, has_shares = max(float(np.nan_to_num(numbers).max(initial=0)), 1), len(numbers) < len(lines)
@@ -84,8 +84,8 @@ def draw_profiles(profiles: Profiles, continuous: Collection[str], ax: "Axes | N
 
 
 def _lines(profiles: Profiles, continuous: Collection[str]) -> Iterator[_Line]:
-    """Labels first. Of two states, the first says nothing more."""
-    shares, numbers = np.array(profiles[0][2]), []
+    """Of two states, the first says nothing more."""
+    shares = np.array(profiles[0][2])
     for variable, group in groupby(profiles[1:], key=lambda profile: profile[0]):
         states, values = zip(*((state, np.array(own)) for _, state, own in group), strict=True)
         if variable not in continuous:
@@ -96,5 +96,4 @@ def _lines(profiles: Profiles, continuous: Collection[str]) -> Iterator[_Line]:
         weights = shares * ~np.isnan(means) / max(shares @ ~np.isnan(means), 1e-300)
         centres = means - np.nansum(weights * means)
         unit = np.sqrt(np.nansum(weights * (centres**2 + spreads**2))) or 1
-        numbers.append(_Line(variable, centres / unit, spreads / unit))
-    yield from numbers
+        yield _Line(variable, centres / unit, spreads / unit)

@@ -3,16 +3,12 @@
 import math
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Unpack
 
 from fastbn._analysis.classes.clustering import Clustering
+from fastbn._analysis.classes.reading import read_rows
 from fastbn._analysis.classes.summary import summarised
-from fastbn._data.coded import CodedTable
-from fastbn._data.coding import GAP
-from fastbn._data.dataset import coded_in
-from fastbn._data.read import ReadOptions, as_dataset, read_data
-from fastbn._learning.learn import check_width
+from fastbn._data.read import ReadOptions, read_data
 from fastbn._learning.result import Interrupted
 from fastbn._model.classes.counts import MOST_FOUND, CountSearch
 from fastbn._model.classes.design import Rows
@@ -24,9 +20,8 @@ from fastbn._runtime.guard import guarded
 from fastbn._runtime.memory import memory_budget
 from fastbn._runtime.options import options_of
 from fastbn._runtime.progress import status_line
-from fastbn._runtime.wording import counted, quoted
+from fastbn._runtime.wording import counted
 from fastbn._runtime.workers import Workers
-from fastbn._scores.table import check_weights
 
 MOST_STARTS = 100_000
 
@@ -70,7 +65,7 @@ def cluster(
     counts, seed = _counts(classes), whole_number("seed", seed)
     starts = None if starts is None else whole_number("starts", starts, 1, MOST_STARTS)
     with Workers(threads, deadline, memory_budget()) as workers:
-        table = _table(data, options)
+        table, every = read_rows(data, options)
         rows = Rows(distinct_rows(table))
         if counts and counts[-1] > max(rows.table.rows, rows.records):
             raise InputError(f"classes is {counts[-1]}, but the table has {counted(rows.table.rows, 'row')}.")
@@ -81,7 +76,7 @@ def cluster(
                 workers.run(lambda: search.run(counts))
         except KeyboardInterrupt:
             notes = ["Interrupted: these are the best classes so far."]
-            raise Interrupted(summarised(search, counts, table, threads, settings, notes)) from None
+            raise Interrupted(summarised(search, counts, table, every, threads, settings, notes)) from None
     notes = []
     if not search.is_finished:
         notes.append(f"Stopped at the time limit of {time_limit:g} s, with the best classes so far.")
@@ -89,7 +84,7 @@ def cluster(
         notes.append(
             f"The search ends at {MOST_FOUND} classes, and more may fit better. Give them in classes."
         )
-    return summarised(search, counts, table, threads, settings, notes)
+    return summarised(search, counts, table, every, threads, settings, notes)
 
 
 def _counts(classes: object) -> list[int] | None:
@@ -101,33 +96,3 @@ def _counts(classes: object) -> list[int] | None:
     if not counts:
         raise InputError("classes lists no count. Give one or more, or leave it out.")
     return sorted(counts)
-
-
-def _table(data: object, options: ReadOptions) -> CodedTable:
-    """With `GAP` for each gap, unless a label's was asked to be a state."""
-    is_coded, is_state = coded_in(data) is not None, options.get("missing") == "state"
-    table = as_dataset(data, **(options if is_coded else ReadOptions(missing="em") | options))
-    if table.lagged or table.interventions:
-        option = "lags" if table.lagged else "interventions"
-        raise InputError(
-            f"cluster takes rows that are alike but for their class, so no {option}. "
-            'Use learn with hidden, such as hidden={"class": 3}.'
-        )
-    check_width(table)
-    check_weights(table)
-    codings, codes = dict(table.codings), table.codes
-    for place, (name, coding) in enumerate(table.codings.items()):
-        state = coding.gap_state
-        if (
-            state is not None
-            and state == len(coding.labels) - 1 > 0
-            and (name in table.numbers or not is_state)
-        ):
-            codes = codes.copy() if codes is table.codes else codes
-            codes[place][codes[place] == state], codings[name] = (
-                GAP,
-                replace(coding, labels=coding.labels[:-1]),
-            )
-        if name in table.numbers and not Rows(table.select([name])).weights[codes[place] != GAP].any():
-            raise InputError(f"{quoted(name)} has no values, so there is nothing to estimate it from.")
-    return table.replace(codings=codings, codes=codes, missing="state" if is_state else "em")

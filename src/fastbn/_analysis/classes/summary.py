@@ -19,16 +19,19 @@ from fastbn._model.classes.mixture import Mixture
 from fastbn._model.classes.network import model_of
 from fastbn._model.normal import Floats
 from fastbn._network import Network
+from fastbn._runtime.errors import LimitError
 from fastbn._runtime.wording import amount, counted, listed, named, quoted
 from fastbn._runtime.workers import Workers
 
 _TINY_SHARE, _TINY_ROWS = 0.02, 10
+_MOST_COMPLETIONS = 100_000  # of a row that the fit did not see
 
 
 def summarised(
     search: CountSearch,
     counts: Sequence[int] | None,
     table: CodedTable,
+    every: CodedTable,
     threads: int | None,
     settings: Mapping[str, Any],
     notes: Sequence[str],
@@ -43,12 +46,13 @@ def summarised(
         }
         comparison = ClassCounts(tuple(_row(fitter, tried[count]) for count in sorted(tried)))
         model = model_of(fitter.mixture(best.rows, best.design), best.parameters, sums, root)
+        profiles = tuple(_profiles(best.rows, table.variables, fitter.posteriors(best)))
         fitter.mixture.cache_clear()
-        own = Rows(table.select(best.rows.table.variables), best.rows)
-        probabilities = Mixture(own, best.design).posteriors(best.parameters[np.newaxis], workers)[0]
+        probabilities = _posteriors(best, every, workers)
     notes = (*table.notes, *notes, *_doubts(best, root))
     row = next(row for row in comparison if row.classes == best.classes)
     learned = {"score_name": "bic", "score": row.bic, **settings, "rows": table.rows, "notes": list(notes)}
+    learned["hidden"] = {root: best.classes}
     model = replace(
         model.of({root: model.codings[root], **table.codings}, model.nodes.values()),
         learned=learned,
@@ -56,11 +60,18 @@ def summarised(
         missing=table.missing,
         is_flexible=bool(table.numbers and settings["within"]) or bool(best.rows.masses),
     )
-    profiles = ((root, "share", tuple(best.shares.tolist())), *_profiles(own, table.variables, probabilities))
+    profiles = ((root, "share", tuple(best.shares.tolist())), *profiles)
     labels = probabilities.argmax(axis=1) + 1
     return Clustering(
         best.classes, Network(model), labels, probabilities, best.log_likelihood, comparison, notes, profiles
     )
+
+
+def _posteriors(best: Solution, table: CodedTable, workers: Workers) -> Floats:
+    mixture = Mixture(Rows(table.select(best.rows.table.variables), best.rows), best.design)
+    if mixture.dearest_piece > _MOST_COMPLETIONS:
+        raise LimitError("A row of weight 0 has too many gaps among related columns. Leave such rows out.")
+    return np.asarray(mixture.posteriors(best.parameters[np.newaxis], workers)[0])
 
 
 def _row(fitter: Fitter, solution: Solution) -> ClassCount:

@@ -18,6 +18,7 @@ from fastbn._graph.dag import DAG
 from fastbn._learning.em.completion import completed
 from fastbn._model.em import EM, UNSETTLED_NOTE, Estimate, StoppedError
 from fastbn._model.fitting import fit_model
+from fastbn._model.hidden import HiddenFit, hidden_in
 from fastbn._model.model import Model
 from fastbn._runtime.errors import InputError, note
 from fastbn._runtime.workers import Workers
@@ -103,11 +104,17 @@ def fitted_with_gaps(
         return None
 
 
-def score_with_gaps(dag: DAG, data: CodedTable, score: Score, by_node: bool) -> float | dict[str, float]:
-    """The score, or each node's share of it."""
+def score_with_gaps(
+    dag: DAG, data: CodedTable, score: Score, by_node: bool, guide: Model | None = None
+) -> float | dict[str, float]:
+    """The score, or each node's share of it. With hidden nodes, EM starts from any `guide`."""
     with Workers() as workers:
         observed = ObservedScore(data, score, workers)
-        if not (fitted := observed.fitted(dag)).converged:
+        if hidden_in(data):
+            fitted = HiddenFit(observed.em, dag, 0, observed.score, 0).best(guide, SCORE_TOLERANCE)
+        else:
+            fitted = observed.fitted(dag)
+        if not fitted.converged:
             note(UNSETTLED_NOTE)
         if not by_node:
             return observed.total(fitted)

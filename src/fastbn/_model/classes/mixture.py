@@ -101,6 +101,11 @@ class Mixture:
         self._add(name, own.values, 0, self.dag.parents(name), floor=max(own.floor, form.floor), **settings)
 
     @property
+    def dearest_piece(self) -> float:
+        """The most completions that any one row's linked labels have."""
+        return self._steps.completions[1]
+
+    @property
     def is_bearable(self) -> bool:
         """Whether its gaps leave few enough completions of labels to list."""
         total, most = self._steps.completions
