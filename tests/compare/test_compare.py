@@ -28,13 +28,13 @@ def comparison(table):
 def test_each_network_is_that_of_learn(table, comparison):
     assert [entry.score_name for entry in comparison.scores] == ["k2", "bic"]
     for entry in comparison.scores:
-        result = bn.learn(table, score=entry.score_name)
+        result = bn.learn(table, score=entry.score_name, continuous=False)  # since K2 needs bins
         assert (entry.edges, entry.parameters, entry.optimal) == (result.dag.edges, result.parameters, True)
     assert comparison["bayes"] is comparison.scores[0]
 
 
 def test_differences_are_those_of_the_equivalence_classes(table):
-    found = bn.compare_scores(table, scores=["loglik", "bic"], folds=2)
+    found = bn.compare_scores(table, scores=["loglik", "bic"], folds=2, continuous=False)
     assert len(found.differences) == bn.shd(found["loglik"].result, found["bic"].result) > 0
     assert found.differences["A", "E"] == {"loglik": "--", "bic": None}
 
@@ -78,7 +78,7 @@ def test_constraints_hold_in_folds_and_subsamples(table):
 
 
 def test_exact_folds_agree_on_a_small_table(table, comparison):
-    exact = bn.compare_scores(table, scores=["bic"], method="exact")
+    exact = bn.compare_scores(table, scores=["bic"], method="exact", continuous=False)
     assert exact["bic"].by_fold == pytest.approx(comparison["bic"].by_fold)
 
 
@@ -160,7 +160,9 @@ def test_refusals(table, options, words):
 
 
 def test_the_command(cli, tmp_path):
-    status, out, _ = cli("compare", CLINIC, "--scores", "bic,aic", "--json", "--plot", tmp_path / "curve.svg")
+    status, out, _ = cli(
+        "compare", CLINIC, "--scores", "bic,aic", "--bins", 4, "--json", "--plot", tmp_path / "curve.svg"
+    )
     keys = {"score_name", "edges", "parameters", "optimal", "held_out_log_likelihood", "query_cost"}
     assert status == 0
     assert [keys <= set(entry) for entry in json.loads(out)["scores"]] == [True, True]

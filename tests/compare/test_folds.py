@@ -54,7 +54,7 @@ def test_bins_are_those_of_the_training_rows_alone(tmp_path, options):
         for i in range(90)
     }
     (path := tmp_path / "t.csv").write_text("\n".join(["id,x,y,n", ",,,", *lines.values()]))
-    options = {**options, "columns": ["id", "x", "y"]}
+    options = {**options, "columns": ["id", "x", "y"], "continuous": False}
     rows, cuts = rows_of(path, options), set()
     for training, held in rows.folds(3, rng):
         for part in (training, held):

@@ -121,7 +121,7 @@ def test_nodes_stand_apart_and_below_their_parents(tmp_path):
         assert all(abs(a[0] - b[0]) >= 120 or abs(a[1] - b[1]) >= 48 for a, b in combinations(at.values(), 2))
 
 
-@pytest.mark.parametrize(("options", "what"), [({"continuous": True}, "continuous"), ({"lags": 1}, "lags")])
+@pytest.mark.parametrize(("options", "what"), [({}, "continuous"), ({"lags": 1, "bins": 4}, "lags")])
 def test_other_tools_get_bins_and_roots(tmp_path, options, what):
     data = bn.read_data({"x": np.random.default_rng(0).normal(size=40), "k": list("ab") * 20}, **options)
     network = bn.fit(bn.DAG([], data.variables), data)

@@ -134,7 +134,7 @@ def test_each_tools_own_file(shared, file, read):
 
 @pytest.mark.parametrize(("read", "suffix"), [pair for pair in READERS if pair[1] != ".xml"])
 def test_other_tools_read_the_binned_titanic_network(shared, tmp_path, read, suffix):
-    data = bn.read_data(shared / "data" / "real" / "titanic.csv")
+    data = bn.read_data(shared / "data" / "real" / "titanic.csv", continuous=False)
     columns = data.variables
     dag = bn.DAG([*pairwise(columns), *zip(columns, columns[2:], strict=False)])
     bn.fit(dag, data).save(tmp_path / "titanic.json")

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
 def linear(dag, rows, **options):
     numbers = [name for name, cells in rows.items() if cells.dtype.kind == "f"]
-    return bn.fit(dag, rows, continuous=numbers, **options)
+    return bn.fit(dag, rows, continuous=numbers, model="linear", **options)
 
 
 def edges(network, name):
@@ -34,7 +34,6 @@ def mixed():
 
 
 @pytest.mark.parametrize("bins", [2, 4, 7])
-@pytest.mark.usefixtures("linear_model")
 def test_each_row_is_the_networks_own_given_the_bins(mixed, bins):
     tables, (x, y, z) = mixed.discretize(bins=bins), map(mixed.regression, "xyz")
     assert (tables.dag, tables.continuous) == (mixed.dag, ())

@@ -174,7 +174,7 @@ def test_the_commands(cli, flats, tmp_path):
     rows = table("predict", network, data, "Rent", "--keep", "id")
     assert [(row["id"], float(row["Rent"])) for row in rows] == [("007", rents[0]), ("008", rents[1])]
     first, second = table("impute", network, data)
-    assert (first["Area"], float(first["Rent"]), second["Rent"]) == ("50.10", pytest.approx(rents[0]), "900")
+    assert (first["Area"], float(first["Rent"]), second["Rent"]) == ("50.10", round(rents[0]), "900")
     assert float(second["Area"]) == pytest.approx(flats.predict(data, "Area")[1])
     terms = flats.row_log_likelihoods(data).tolist()
     assert [float(row["log_likelihood"]) for row in table("likelihood", network, data)] == terms

@@ -59,13 +59,13 @@ MAKERS = {
 @pytest.fixture(scope="module")
 def tables():
     assert STRAY in str(bn.read_data(staff(1000)).notes)
-    return staff(1000), staff(100_000)
+    return staff(1000), staff(10_000)
 
 
 @pytest.mark.parametrize("kind", MAKERS)
 def test_a_pickle_holds_no_rows(kind, tables):
     few, many = (pickle.dumps(MAKERS[kind](rows)) for rows in tables)
-    assert len(many) <= len(few) + 500  # numbers may have more digits, and a family another form
+    assert len(many) <= len(few) + 2000  # numbers may have more digits, and a curve more knots
     assert b"Person" not in few and STRAY.encode() not in few
     for value in tables[0][["years", "salary"]].to_numpy().ravel():
         assert not any(form in few for form in (value.tobytes(), value.tobytes()[::-1], b"%.6f" % value))

@@ -58,7 +58,8 @@ def test_the_outside_listing_is_kept(outside):
 def test_every_json_key_is_kept(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(FOLDERS[-1], tmp_path / "release"))
     for command, keys in recorded(FOLDERS[-1], "keys.json").items():
-        assert not set(keys) - set(json_keys(command)), command
+        binned = command + " --no-continuous" * ("table.csv" in command)  # `states` names Age
+        assert not set(keys) - set(json_keys(binned)), command
 
 
 @pytest.mark.parametrize(
@@ -180,10 +181,10 @@ def test_old_results_are_drawn(name):
 
 def test_an_old_dataset_and_dag_enter_new_analyses():
     dag, data = stored("dag.pickle"), stored("dataset.pickle")
-    assert bn.edge_strength(dag, data).edges == bn.edge_strength(dag, TABLE).edges
+    assert bn.edge_strength(dag, data).edges == bn.edge_strength(dag, TABLE, continuous=False).edges
     old, new = (
         bn.effect(table, "Flu", "Fever", values=("no", "yes"), label="yes", dag=dag, replicates=5)
-        for table in (data, TABLE)
+        for table in (data, bn.read_data(TABLE, continuous=False))
     )
     assert (old.estimate, old.interval) == (new.estimate, new.interval)
     assert not dag.d_separated("Flu", "Fever")
