@@ -12,9 +12,9 @@ from fastbn._model.discretizing import discretized
 pytestmark = pytest.mark.filterwarnings("ignore::fastbn.Note")
 
 
-def linear(dag, rows, **options):
+def linear(dag, rows, model="linear", **options):
     numbers = [name for name, cells in rows.items() if cells.dtype.kind == "f"]
-    return bn.fit(dag, rows, continuous=numbers, model="linear", **options)
+    return bn.fit(dag, rows, continuous=numbers, model=model, **options)
 
 
 def edges(network, name):
