@@ -26,6 +26,7 @@ class CountSearch:
         self.found: dict[int, Solution] = {}
         self._sampled: dict[int, Solution] = {}  # on the rows that the starts see
         self._plain: dict[int, Solution] = {}  # there, with no edges or forms
+        self._redesigned: set[int] = set()  # the counts whose design has seen all the rows
         self._stage = "starting"
         self._planned, self._is_open = 1, False  # how many counts are to be tried, and whether more may be
         self.is_finished = False
@@ -62,6 +63,7 @@ class CountSearch:
                     if neighbour in self.found:
                         self._descend(neighbour)
                         self._confirm(neighbour, is_brief=neighbour != count or bool(counts))
+                        self._redesign(neighbour)
             self._stage = "finishing"
             self.found[count] = self.fitter.polished(self.best)
             self.is_finished = not self._workers.stopped
@@ -122,15 +124,29 @@ class CountSearch:
             self.found[count] = replace(self.found[count], replicated=solution.replicated)
         else:
             self._check_running()
-            self._stage, whole = f"{_classes(count)}, on all the rows", self.best
-            goal = whole.bic if whole.rows is fitter.rows else -math.inf
-            found = fitter.on_all_rows(solution, goal)
-            if not known:
-                self.found[count] = found
-            if self._is_within:
-                found = replace(fitter.redesigned(found, goal), replicated=solution.replicated)
-            self.found[count] = max(found, self.found[count], key=lambda own: own.score)
+            self._stage = f"{_classes(count)}, on all the rows"
+            found = fitter.on_all_rows(solution, self._goal)
+            self.found[count] = max(found, self.found[count], key=lambda own: own.score) if known else found
+            self._redesigned.discard(count)
+            if solution.bic < max(own.bic for own in self._sampled.values()):
+                self._redesign(count)
         self._check_running()
+
+    def _redesign(self, count: int) -> None:
+        """All the rows may show edges that the sample does not. Fewer classes than it shows need none."""
+        fewest = max(self._sampled.values(), key=lambda own: own.bic).classes
+        is_due = self._is_within and self.fitter.sample is not self.fitter.rows and count >= fewest
+        if is_due and count not in self._redesigned:
+            self._redesigned.add(count)
+            self._stage, known = f"{_classes(count)}: edges on all the rows", self.found[count]
+            self.found[count] = replace(
+                self.fitter.redesigned(known, self._goal), replicated=known.replicated
+            )
+
+    @property
+    def _goal(self) -> float:
+        """The BIC to beat on all the rows."""
+        return self.best.bic if self.best.rows is self.fitter.rows else -math.inf
 
     def _check_running(self) -> None:
         if self._workers.stopped:
