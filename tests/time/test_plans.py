@@ -89,6 +89,13 @@ def test_bands_allow_for_doubt_in_the_coefficients():
     assert 0.86 < np.mean(held) < 0.95
 
 
+def test_bands_allow_for_a_level_that_sways():
+    rng, dag = np.random.default_rng(0), bn.DAG([("y[t-1]", "y")])
+    table = {"y": np.repeat(rng.normal(0, 0.5, 30), 100) + rng.normal(size=3000)}
+    assert bn.fit(dag, table, lags=1)._model.sway["y"] == pytest.approx(0.4, abs=0.12)
+    assert not bn.fit(dag, {"y": rng.permutation(table["y"])}, lags=1)._model.sway
+
+
 @pytest.mark.parametrize("model", ["flexible", "linear"])
 def test_a_trend_goes_on_and_levels_off_and_bands_keep_to_the_support(model):
     rng, time = np.random.default_rng(0), np.arange(200)

@@ -152,7 +152,10 @@ def _with_lags(model: Model, stored: dict[str, Any], text: str) -> Model:
             start = from_stored({"format": "fastbn", "version": VERSION, "variables": stored["start"]})
         except Damage as damage:
             raise Damage(_line(text, "start"), f'"start" is damaged: {damage.problem}') from None
-    return replace(model, lagged=lagged, clock=clock, start=start)
+    sway = stored.get("sway", {})
+    if not (isinstance(sway, dict) and all(is_number(own) and 0 <= own < 1e9 for own in sway.values())):
+        raise Damage(_line(text, "sway"), '"sway" must give variables numbers of 0 or more.')
+    return replace(model, lagged=lagged, clock=clock, start=start, sway=sway)
 
 
 def _undecided(pairs: Any, model: Model, text: str) -> tuple[Edge, ...] | None:
@@ -203,6 +206,8 @@ def to_stored(model: Model) -> dict[str, Any]:
         stored["clock"] = None if model.clock is None else model.clock.to_json()
     if model.start is not None:
         stored["start"] = to_stored(model.start)["variables"]
+    if model.sway:
+        stored["sway"] = dict(model.sway)
     if model.is_flexible:
         stored["model"] = "flexible"
     if model.missing != "state":

@@ -62,7 +62,9 @@ def discretized(model: Model, bins: int = BINS) -> Model:
     for name, numbers in drawn.numbers.items():
         joint.put(name, numbers)
     tables = (_table(node, shape, joint, model, rng) for node, shape in zip(nodes, shapes, strict=True))
-    return replace(model.with_nodes(tables), codings=codings, learned={}, is_flexible=False, start=None)
+    return replace(
+        model.with_nodes(tables), codings=codings, learned={}, is_flexible=False, start=None, sway={}
+    )
 
 
 def _binned(coding: Coding, numbers: Floats, bins: int) -> Coding:

@@ -30,6 +30,7 @@ class Model(Stored):
     The coding of a continuous variable holds its bins, through which a table sees it. `lagged` gives the
     variable and the lag of each node such as `X[t-1]`: these have no parents, and are taken as given.
     So are seasons, the trend and the series, at lag 0. `start` is the joint distribution of those nodes.
+    `sway` has the standard deviation, in spreads of its noise, of a regression's slow changes of level.
     `clock` says how the rows of a table make such lags, and `missing` how the gaps of the counted rows were
     read. One that `is_flexible` was fitted under that model, whatever its nodes chose.
 
@@ -47,6 +48,7 @@ class Model(Stored):
     missing: str = "state"
     is_flexible: bool = False
     start: "Model | None" = None
+    sway: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, codings: Mapping[str, Coding], nodes: Iterable[Conditional]) -> "Model":

@@ -10,6 +10,7 @@ from fastbn._data.read import read_data, read_nodes
 from fastbn._graph.dag import checked_dag
 from fastbn._model.em import fit_by_em
 from fastbn._model.fitting import fallback_notes, fit_model
+from fastbn._model.time.doubt import with_sway
 from fastbn._model.time.start import with_start
 from fastbn._network.editing import Editing
 from fastbn._network.forecasts import Forecasts
@@ -107,7 +108,7 @@ def fit(
     for message in [*notes, *unsettled, *fallback_notes(fitted)]:
         note(message)
     if fitted.lagged:
-        fitted = with_start(fitted, dataset, score)
+        fitted = with_sway(with_start(fitted, dataset, score), dataset)
     # Arrows that a person gave are not in doubt.
     undecided = dag._model.undecided if isinstance(dag, Network) else getattr(dag, "undecided", ())
     is_flexible = score.model == "flexible" and bool(dataset.numbers)

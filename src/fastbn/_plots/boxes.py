@@ -8,15 +8,19 @@ from matplotlib.patches import FancyBboxPatch, Rectangle
 
 from fastbn._model.distribution import Distribution
 from fastbn._model.questions.answers import Answer, Sampled
+from fastbn._plots.diagram import is_of_clock
 from fastbn._plots.figures import INTERVAL
 from fastbn._plots.geometry import Point
 from fastbn._plots.pen import NAME_SIZE, QUIET, SMALL_SIZE, Font, Pen, wrapped
 from fastbn._plots.picture import Picture
 
+OF_CLOCK = "season, trend or level"
+
 # Each kind's fill and border, by its key in the legend.
 LOOKS: Mapping[str, Mapping[str, Any]] = {
     "discrete": {"facecolor": "#eaf1f8", "edgecolor": "#5b7fa3", "linewidth": 1.0},
     "continuous": {"facecolor": "#e2f4ee", "edgecolor": "#3f8f7f", "linewidth": 1.0},
+    OF_CLOCK: {"facecolor": "#f4f0e6", "edgecolor": "#9a8f73", "linewidth": 1.0, "linestyle": ":"},
     "observed": {"facecolor": "#d3e5f7", "edgecolor": "#14508a", "linewidth": 2.2},
     "uncertain": {"facecolor": "#d3e5f7", "edgecolor": "#14508a", "linewidth": 1.6, "linestyle": ":"},
     "set": {"facecolor": "#eadff6", "edgecolor": "#7a3fb0", "linewidth": 2.2},
@@ -33,6 +37,7 @@ class Box:
         self._is_continuous = node in picture.continuous
         finding = picture.findings.get(node)
         self.kind = finding.kind if finding else "continuous" if self._is_continuous else "discrete"
+        self.kind = OF_CLOCK if not finding and is_of_clock(node) else self.kind
         self._look = dict(LOOKS[self.kind])
         if is_highlighted:  # a finding keeps its border
             self._look |= {"facecolor": LOOKS["highlight"]["facecolor"]} if finding else LOOKS["highlight"]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from fastbn._data.series.terms import is_term
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.steps import time_steps
 from fastbn._plots.geometry import Layout, Point
@@ -20,6 +21,15 @@ class Arrow:
     highlight: bool
     label: str
     mark: str = "-->"
+
+    @property
+    def is_of_clock(self) -> bool:
+        return is_of_clock(self.parent)
+
+
+def is_of_clock(node: str) -> bool:
+    """Whether it is a season, the trend or the series, at any step. Those are no causes that one can move."""
+    return is_term(node.partition("[t")[0])
 
 
 @dataclass(frozen=True)
@@ -60,10 +70,16 @@ class Diagram:
         is_labelled = any(arrow.label for arrow in self.arrows)
         if self.steps:
             cells = [self.steps[node] for node in self.nodes]
+            # What has no other steps stands in a column of its own, before them all.
+            stepped, first = {name for name, step in cells if step}, min(step for _, step in cells) - 1
+            cells = [(name, first if is_term(name) and name not in stepped else step) for name, step in cells]
             rows = sorted(
-                {name for name, _ in cells}, key=lambda name: (tier.get(name, len(self.tiers)), name)
+                {name for name, _ in cells},
+                key=lambda name: (not is_term(name), tier.get(name, len(self.tiers)), name),
             )
-            return side_by_side(sizes, edges, [(rows.index(name), step) for name, step in cells])
+            return side_by_side(
+                sizes, edges, [(rows.index(name), step) for name, step in cells], {first: "given"}
+            )
         if len(self.tiers) > 1 and (shown := {number[n]: tier[n] for n in self.nodes if n in tier}):
             return tiered(sizes, edges, shown, is_labelled)
         return layered(sizes, edges, is_labelled)
@@ -91,7 +107,9 @@ class Diagram:
                     (arrow.confidence for arrow in own.values() if arrow.confidence is not None), default=None
                 ),
                 any(arrow.highlight for arrow in own.values()),
-                ", ".join(f"{lag} ({own[lag].label})" if own[lag].label else str(lag) for lag in sorted(own)),
+                ", ".join(f"{lag} ({own[lag].label})" if own[lag].label else str(lag) for lag in sorted(own))
+                if not is_of_clock(edge[0])
+                else next(iter(own.values())).label,
                 "".join(map(_shared_mark, *(arrow.mark for arrow in own.values()))),
             )
             for edge, own in sorted(lags.items())

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch, PathPatch, Polygon, Rectangle
 from matplotlib.path import Path
 
-from fastbn._plots.boxes import LOOKS, Box
+from fastbn._plots.boxes import LOOKS, OF_CLOCK, Box
 from fastbn._plots.diagram import Arrow, Diagram
 from fastbn._plots.geometry import Route
 from fastbn._plots.pen import INK, LINE_HEIGHT, QUIET, SMALL_SIZE, Font, Pen, wrapped
@@ -184,6 +184,8 @@ def _draw_arrow(pen: Pen, arrow: Arrow, route: Route) -> None:
         width = _line_width(arrow.confidence)
     if arrow.mark == "<->":
         style["color"] = _UNDECIDED
+    if arrow.is_of_clock:
+        style = {"color": LOOKS[OF_CLOCK]["edgecolor"], "linestyle": ":"}
     if arrow.highlight:
         style["color"] = LOOKS["highlight"]["edgecolor"]
     pen.add(PathPatch(_path(route), fill=False, linewidth=width, **style))

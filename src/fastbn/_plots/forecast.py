@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastbn._data.moments import date_text
 from fastbn._model.distribution import Distribution
 from fastbn._model.questions.answers import Sampled
 from fastbn._plots.figures import COLOURS, check_axes, font_families, literal, save_figure
@@ -22,7 +24,7 @@ MOST_PANELS = 100
 
 _PANEL_INCHES = (4.4, 2.7)
 _BANDS = {"90%": ((0.05, 0.95), "#d1e6f1"), "50%": ((0.25, 0.75), "#92c3de")}
-_MOST_KEYS = 10
+_MOST_KEYS, _MOST_DATES, _MOST_DOTS = 10, 3, 40
 
 
 def is_forecast(thing: object) -> bool:
@@ -44,7 +46,7 @@ def draw_forecast(forecast: Forecast, ax: "Axes | None") -> "Axes":
         raise InputError(
             f'One Axes holds one variable. Plot {{"{name}": forecast["{name}"]}}, or leave out ax.'
         )
-    _draw_panel(ax, *next(iter(forecast.items())))
+    _draw_panel(ax, *next(iter(forecast.items())), getattr(forecast, "times", ()))
     return ax
 
 
@@ -66,11 +68,11 @@ def _fill(figure: "Figure", forecast: Forecast) -> "Axes":
     figure.set_size_inches(columns * _PANEL_INCHES[0], rows * _PANEL_INCHES[1])
     figure.set_layout_engine("constrained")
     for place, (name, steps) in enumerate(forecast.items(), 1):
-        _draw_panel(figure.add_subplot(rows, columns, place), name, steps)
+        _draw_panel(figure.add_subplot(rows, columns, place), name, steps, getattr(forecast, "times", ()))
     return figure.axes[0]
 
 
-def _draw_panel(ax: "Axes", name: str, steps: Sequence[Any]) -> None:
+def _draw_panel(ax: "Axes", name: str, steps: Sequence[Any], times: Sequence[Any]) -> None:
     from matplotlib.ticker import MaxNLocator
 
     is_continuous = isinstance(steps[0], Distribution)
@@ -90,13 +92,21 @@ def _draw_panel(ax: "Axes", name: str, steps: Sequence[Any]) -> None:
     ax.set_xlabel("Steps ahead")
     ax.set_xlim(0.5, len(steps) + 0.5)
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    if times and isinstance(times[0], datetime):
+        ax.set_xlabel("")
+        texts = [
+            date_text((time - datetime(1970, 1, 1)).total_seconds()).replace(" ", "\n") for time in times
+        ]
+        places = range(0, len(times), math.ceil(len(times) / _MOST_DATES))
+        ax.set_xticks([place + 1 for place in places], [texts[place] for place in places], fontsize=8)
     ax.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_bands(ax: "Axes", steps: Sequence[Distribution]) -> dict[str, Any]:
     ahead = np.arange(1.0, len(steps) + 1)
     means = [step.mean for step in steps]
-    keys: dict[str, Any] = {"mean": ax.plot(ahead, means, color=COLOURS[0], marker="o", markersize=3)[0]}
+    dots = "o" if len(steps) <= _MOST_DOTS else ""
+    keys: dict[str, Any] = {"mean": ax.plot(ahead, means, color=COLOURS[0], marker=dots, markersize=3)[0]}
     across = ahead if len(steps) > 1 else [0.8, 1.2]  # a band over one step would have no width
     for title, (levels, colour) in _BANDS.items():
         low, high = np.transpose([step.quantile(list(levels)) for step in steps]) * np.ones(len(across))

@@ -1,7 +1,7 @@
 """The layout of a time series: a column for each step, and a row for each variable."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fastbn._plots.geometry import Band, Layout, Point, Route
 
@@ -10,9 +10,12 @@ _PADDING, _TITLE, _HEAD = 10.0, 24.0, 8.0
 
 
 def side_by_side(
-    sizes: Sequence[Point], edges: Sequence[tuple[int, int]], cells: Sequence[tuple[int, int]]
+    sizes: Sequence[Point],
+    edges: Sequence[tuple[int, int]],
+    cells: Sequence[tuple[int, int]],
+    titles: Mapping[int, str],
 ) -> Layout:
-    """`cells` has each box's row, from 0, and its time step."""
+    """`cells` has each box's row, from 0, and its time step. `titles` stand in for those of some steps."""
     grid = _Grid(sizes, cells)
     sides: dict[tuple[int, int], list[tuple[float, tuple[int, int]]]] = defaultdict(list)
     for edge in edges:
@@ -26,11 +29,15 @@ def side_by_side(
     routes = [grid.route(*edge, ports[edge[0], edge], ports[edge[1], edge]) for edge in edges]
     height = -grid.bottom + _PADDING + _TITLE
     bands = [
-        Band(f"t{step:+}".replace("-", "−") if step else "t", (left, -height + _TITLE), (grid.width, height))
+        Band(titles.get(step) or _title(step), (left, -height + _TITLE), (grid.width, height))
         for step, left in grid.lefts.items()
     ]
     right = max([max(grid.lefts.values()) + grid.width, *(x for route in routes for x, _ in route.curve)])
     return Layout(right, height, grid.centres, routes, (0, -height + _TITLE), bands)
+
+
+def _title(step: int) -> str:
+    return f"t{step:+}".replace("-", "−") if step else "t"
 
 
 class _Grid:

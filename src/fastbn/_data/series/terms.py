@@ -119,6 +119,15 @@ def term_values(name: str, clock: Clock, positions: Floats, times: Floats) -> Fl
     return np.asarray(day, np.float64)
 
 
+def meaning(name: str, coding: Coding) -> str:
+    """What a term's value is, in words."""
+    if name in (TREND, SERIES):
+        return "the steps since the first row" if name == TREND else "which series a row is of"
+    phases = {"day": "the hour of the day", "week": "the day of the week, from 0 for Monday"}
+    phases["year"] = "the day of the year, from 0"
+    return phases.get(name[len("season(") : -1], f"the step within each {coding.period or 0:g}, from 0")
+
+
 def term_states(coding: Coding, values: Floats) -> NDArray[np.uint16]:
     return np.searchsorted(coding.cuts or (), values).astype(np.uint16)
 

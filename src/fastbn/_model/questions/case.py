@@ -92,9 +92,9 @@ class Case(Evidence):
             bearing = d_connected({**parents, **dict.fromkeys(self.forced, ())}, free, set(known))
             if unknown := [node for node in self.model.lagged if node in bearing and node not in known]:
                 raise InputError(
-                    f"The answer depends on {named(unknown)}, but a lagged variable has no distribution of "
-                    "its own. Give each a value, as evidence or do; or use forecast with a history; or use "
-                    "unroll for an ordinary network."
+                    f"The answer depends on {named(unknown)}, but a lag, a season or a trend has no "
+                    "distribution of its own. Give each a value, as evidence or do; or use forecast with a "
+                    "history; or use unroll for an ordinary network."
                 )
         if edges := self._network._directions.deciding(parents, free, self.seen, self.forced):
             self.notes.append(

@@ -5,13 +5,14 @@ Lütkepohl, "New introduction to multiple time series analysis" (2005), section 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data.coded import CodedTable
 from fastbn._model.model import Model
 from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.nodes.regression import RegressionNode
@@ -25,6 +26,8 @@ from fastbn._scores.flexible.scales import Scale
 
 _DRAWS = 4000  # that stand for the rows, which a network does not keep
 _LEAST_SHARE = 1e-9  # of the information in the best known direction: with less, a coefficient is not free
+_FEWEST_RUNS, _WILD = 8, 4
+_PLAIN = 1.65  # standard errors
 
 _KNOWN: "WeakKeyDictionary[Model, dict[str, Doubt]]" = WeakKeyDictionary()
 
@@ -34,7 +37,8 @@ class Doubt:
     """On the node's `scale`, its mean is off by `loadings` times independent standard normal errors.
 
     `roots` has a root of the covariance of the coefficients, for each group of rows with a fit of its own.
-    The fitted variance of the noise, near `spread` squared, is too small by the factor `widening`.
+    The fitted variance of the noise, near `spread` squared, is too small by the factor `widening`. One
+    more error is that of its level, whose standard deviation is `sway` spreads.
     """
 
     node: Conditional
@@ -42,15 +46,50 @@ class Doubt:
     scale: Scale
     spread: float
     widening: float
+    sway: float
 
     @property
     def size(self) -> int:
-        return sum(root.shape[1] for root in self.roots.values())
+        return 1 + sum(root.shape[1] for root in self.roots.values())
 
     def loadings(self, values: Values, rows: int) -> Floats:
         """Rows × `size`, at flat arrays of the parents."""
-        columns, groups, _ = _design(self.node, values, rows)
-        return np.hstack([(columns * (groups == group)).T @ root for group, root in self.roots.items()])
+        columns, groups, spreads = _design(self.node, values, rows)
+        parts = ((columns * (groups == group)).T @ root for group, root in self.roots.items())
+        return np.column_stack([*parts, self.sway * spreads])
+
+
+def with_sway(model: Model, data: CodedTable) -> Model:
+    """Slow changes that no parent explains are small beside one step's noise, but add up over many steps.
+
+    They show as means of runs of residuals that vary more than chance allows: the method of batch means.
+    """
+    sway, table = {}, Values.of(data)
+    for name in () if data.times is None else (name for name in model.continuous if name not in model.lagged):
+        node, own = model.nodes[name], data.numbers[name]
+        is_kept = table.are_known(node.family) & ~np.isnan(own) & ~data.interventions.get(name, np.False_)
+        is_kept &= own != (math.nan if node.atom is None else node.atom)
+        if (length := math.isqrt(int(is_kept.sum()))) >= _FEWEST_RUNS:
+            residuals = _residuals(node, table.take(node.family, is_kept), int(is_kept.sum()))
+            runs = residuals[: len(residuals) // length * length].reshape(-1, length).mean(axis=1)
+            chance = float(residuals.var()) / length
+            if (excess := float(runs.var(ddof=1)) - chance) > _PLAIN * chance * math.sqrt(
+                2 / (len(runs) - 1)
+            ):
+                sway[name] = float(f"{math.sqrt(excess):.3g}")
+    return replace(model, sway=sway)
+
+
+def _residuals(node: Conditional, values: Values, rows: int) -> Floats:
+    """In spreads, with the wild ones held."""
+    child = values.numbers[node.variable]
+    if (form := _form(node)) is None:
+        assert isinstance(node, RegressionNode)
+        centres, spreads = node._normal(values)
+    else:
+        parents = {parent: values.numbers.get(parent, values.states[parent]) for parent in node.parents}
+        child, (centres, spreads) = form.scale(child), form.centres_and_spreads(parents, rows)
+    return np.clip((child - centres) / spreads, -_WILD, _WILD)
 
 
 def doubts(model: Model) -> dict[str, Doubt]:
@@ -67,12 +106,16 @@ def doubts(model: Model) -> dict[str, Doubt]:
         for name, node in (nodes | own_nodes).items():
             if name not in values.states:
                 values.put(name, node.draw(values, (_DRAWS,), rng))
-        found = {name: _doubt(node, values) for name, node in own_nodes.items() if node.is_continuous}
+        found = {
+            name: _doubt(node, values, model.sway.get(name, 0))
+            for name, node in own_nodes.items()
+            if node.is_continuous
+        }
         _KNOWN[model] = {name: own for name, own in found.items() if own is not None}
     return _KNOWN[model]
 
 
-def _doubt(node: Conditional, values: Values) -> Doubt | None:
+def _doubt(node: Conditional, values: Values, sway: float) -> Doubt | None:
     form = _form(node)
     rows = float(getattr(node, "rows", 0) if form else node.counts.total.rows if node.counts else 0)
     if not rows:
@@ -91,7 +134,7 @@ def _doubt(node: Conditional, values: Values) -> Doubt | None:
         roots[group] = units * axes[:, is_free] / lengths[is_free]
     free = sum(root.shape[1] for root in roots.values())
     widening = rows / max(rows - free - 2, min(rows, 1))
-    return Doubt(node, roots, form.scale if form else Scale(), float(spreads.mean()), widening)
+    return Doubt(node, roots, form.scale if form else Scale(), float(spreads.mean()), widening, sway)
 
 
 def _form(node: Conditional) -> RegressionForm | None:

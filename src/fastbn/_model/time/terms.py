@@ -21,6 +21,11 @@ def timed_terms(model: Model) -> list[str]:
     return [name for name in clock_terms(model.lagged) if name != SERIES]
 
 
+def next_positions(model: Model, count: int) -> Floats:
+    """Of the steps after the rows that it was fitted to."""
+    return ((model.clock and model.clock.last) or 0) + 1 + np.arange(count, dtype=np.float64)
+
+
 def terms_at(model: Model, positions: Floats, times: Floats | None = None) -> Terms:
     """The numbers, or the states, of its seasons and its trend."""
     clock, found = model.clock or Clock(), {}

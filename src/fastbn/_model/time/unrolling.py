@@ -17,7 +17,7 @@ from fastbn._model.nodes.conditional import Conditional
 from fastbn._model.nodes.regression import RegressionNode
 from fastbn._model.nodes.table import TableNode
 from fastbn._model.regression import Regression
-from fastbn._model.time.terms import Terms, terms_at
+from fastbn._model.time.terms import Terms, next_positions, terms_at
 from fastbn._runtime.errors import InputError
 
 _BYTES_A_NODE = 2000  # with its edges and its answer, beside its table
@@ -83,7 +83,7 @@ def unrolled(model: Model, last: int, terms: Terms | None = None) -> Model:
     step after the rows that the network was fitted to.
     """
     if terms is None:
-        terms = terms_at(model, ((model.clock and model.clock.last) or 0) + 1 + np.arange(last + 1.0))
+        terms = terms_at(model, next_positions(model, last + 1))
     first = first_nodes(model)
     codings = {node: coding_of(model, node) for node in dict.fromkeys([*model.lagged, *first])}
     nodes = {node: own.renamed({name: name for name in own.family}) for node, own in first.items()}

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from fastbn._data.coded import clock_terms
 from fastbn._data.coding import Coding
+from fastbn._data.series.terms import meaning
 from fastbn._graph.dag import topological_order
 from fastbn._model.distribution import Distribution, mixture
 from fastbn._model.model import Model
@@ -14,6 +16,7 @@ from fastbn._model.nodes.values import Values
 from fastbn._model.questions.answers import Answer, Sampled
 from fastbn._model.questions.case import Subject
 from fastbn._model.support import Support
+from fastbn._model.time.terms import next_positions, terms_at, timed_terms
 from fastbn._plots.diagram import Diagram
 from fastbn._plots.figures import INTERVAL
 from fastbn._plots.geometry import Point
@@ -62,6 +65,7 @@ def content(network: Subject, picture: Picture) -> Json:
         "edges": [
             {"parent": number[arrow.parent], "child": number[arrow.child]}
             | {key: getattr(arrow, key) for key in ("undecided", "highlight", "label")}
+            | {"ofClock": arrow.is_of_clock}
             for arrow in diagram.arrows
         ],
         "layout": _layout(diagram, {node: variables[node]["box"][:2] for node in order}),
@@ -79,6 +83,7 @@ def _variable(model: Model, node: str) -> Json:
     return {
         "states": states,
         "size": len(coding.labels),
+        "meaning": meaning(node, coding) if node in clock_terms(model.lagged) else "",
         "cuts": (is_seen_in_bins and coding.cuts) or (),
         "entry": entry,
         "support": {
@@ -88,6 +93,11 @@ def _variable(model: Model, node: str) -> Json:
         },
         "box": card_size(node, states, entry is not None),
         **(_typical(model, node) if node in model.lagged else {"start": None, "usual": None}),
+        **(
+            {"start": terms_at(model, next_positions(model, 1))[node].item()}
+            if node in timed_terms(model)
+            else {}
+        ),
     }
 
 

@@ -14,6 +14,8 @@ interface Variable {
   conditional: { kind: string } | null;
   /** Continuous: bin i is (cuts[i - 1], cuts[i]]. */
   cuts: number[];
+  /** What its value is, if it is a season, the trend or the series. */
+  meaning: string;
   /** A lagged variable is always given, and this is its first value. */
   start: number | null;
   /** A lagged continuous variable: how its values were spread in the table. */
@@ -96,6 +98,8 @@ interface Edge {
   parent: number;
   child: number;
   undecided: boolean;
+  /** From a season, the trend or the series. */
+  ofClock: boolean;
   highlight: boolean;
   label: string;
 }

@@ -31,6 +31,8 @@ function showDetails({ selected: v, target, around }, live, usual, actions) {
 
 /** @param {number} v @param {Answer[]} usual */
 function definition(v, usual) {
+  const { meaning } = variables[v];
+  if (meaning) return [quiet(`Given by the clock, and no cause that can be moved: ${meaning}.`)];
   if (isLagged(v)) return [quiet("A past value. The network takes it as given, and has no table for it.")];
   if (!content.complete) return [quiet("The tables are too large to be held in this page.")];
   const { words, dependence } = variables[v];

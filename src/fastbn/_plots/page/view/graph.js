@@ -39,13 +39,14 @@ function busiest() {
 }
 
 /** @param {Edge} edge @param {Point[]} route */
-function arrow({ undecided, highlight, label }, route) {
+function arrow({ undecided, ofClock, highlight, label }, route) {
   const [[x, y], tip] = route.slice(-2);
   const [sideX, sideY] = [0.45 * (tip[1] - y), 0.45 * (x - tip[0])];
   const curve = shape("path", { d: `M${route[0]}C${route.slice(1, -1).join(" ")}` });
   const head = shape("polygon", { points: `${tip} ${x + sideX},${y + sideY} ${x - sideX},${y - sideY}` });
   const group = shape("g", {}, curve, head);
   group.classList.toggle("undecided", undecided);
+  group.classList.toggle("of-clock", ofClock);
   group.classList.toggle("highlight", highlight);
   if (label) {
     const path = /** @type {SVGPathElement} */ (curve);
