@@ -2,17 +2,17 @@
 
     python bench/time_series.py [--only shared,edges,curved,year,rolling,plan,cost] [--seeds 20] [--tables 5]
 
-Every tool has one thread. tigramite tests partial correlations, and gets the level that does best over all the
-tables. `--method search` skips fastbn's proofs, and `--origins` thins the rolling origins, for a quick look.
+Every tool has one thread. tigramite tests partial correlations, and gets the level that does best over all
+the tables. For a quick look, `--method search` skips fastbn's proofs and `--origins` thins the origins.
 """
 
 import argparse
 import statistics
 import sys
-import time
 import tracemalloc
 import warnings
 from pathlib import Path
+from time import process_time
 
 from inference import NETWORKS, bn, np, timed
 
@@ -131,7 +131,9 @@ def pcmci_plus_links(rows, level):
         assumed[child] = lagged | within | {(count, 0): "-?>", (count + 1, 0): "-?>"}
         assumed[count][child, 0] = assumed[count + 1][child, 0] = "<?-"
     peer = PCMCI(DataFrame(np.c_[rows, np.sin(turns), np.cos(turns)]), ParCorr())
-    graph = peer.run_pcmciplus(assumed, tau_max=LAGS, pc_alpha=level)["graph"][:count, :count]
+    graph = peer.run_pcmciplus(link_assumptions=assumed, tau_max=LAGS, pc_alpha=level)["graph"][
+        :count, :count
+    ]
     return {(int(a), int(lag), int(b)) for a, b, lag in np.argwhere(graph != "") if lag or a < b}
 
 
@@ -146,13 +148,11 @@ def bench_curved(options):
         )
 
     (theirs, their_seconds), level = min((tried(pcmci_plus_links, level), level) for level in LEVELS)
-    print(
-        f"curved lags and a year: PCMCI+ has {theirs} wrong edges at {level}, in {their_seconds:.2f} s a table"
-    )
+    print(f"curved lags: PCMCI+ has {theirs} wrong edges at {level}, in {their_seconds:.2f} s a table")
     for method in ("auto", "search"):
         wrong, seconds = tried(our_links, method)
         print(
-            f"  {method}: {wrong} wrong (target: fewer); PCMCI+ takes {their_seconds / seconds:.1f}x (target 10x)"
+            f"  {method}: {wrong} wrong (target: fewer); it takes {their_seconds / seconds:.1f}x (target 10x)"
         )
 
 
@@ -170,9 +170,7 @@ def bench_year(_):
         true, (low, high) = after[name], np.transpose([own.quantile([0.05, 0.95]) for own in forecast[name]])
         error = np.sqrt(np.nanmean((true - [own.mean for own in forecast[name]]) ** 2))
         held = ((low <= true) & (true <= high)).sum() / true.notna().sum()
-        print(
-            f"beijing 2014, {name}: error {error:.2f}; the 90% band holds {held:.1%}, and starts at {low.min():.1f}"
-        )
+        print(f"beijing 2014, {name}: error {error:.2f}; {held:.1%} in the 90% band, from {low.min():.1f}")
     print("  (targets: temp's error at most 3.3; 84 to 96% held; pm not below 0)")
 
 
@@ -239,9 +237,7 @@ def bench_plan(options):
             [own.mean for own in network.forecast(history, 8, do={"ads": plan})["sales"]] - np.array(true)
         )
     errors = np.std(differences, axis=0, ddof=1) / np.sqrt(options.seeds)
-    print(
-        f"a plan: at most {np.max(abs(np.mean(differences, axis=0)) / errors):.1f} standard errors off (target 4)"
-    )
+    print(f"a plan: at most {np.max(abs(np.mean(differences, axis=0)) / errors):.1f} errors off (target 4)")
 
 
 def bench_cost(options):
@@ -266,9 +262,9 @@ def bench_cost(options):
 
 
 def in_cpu_time(function, *arguments):
-    start = time.process_time()
+    start = process_time()
     answer = function(*arguments)
-    return time.process_time() - start, answer
+    return process_time() - start, answer
 
 
 if __name__ == "__main__":
