@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from reference.series import shared_series
 
 import fastbn as bn
 
@@ -126,3 +127,14 @@ def test_a_lagged_count_starts_at_a_count(reader):
     assert numbers["cases[t-1]"]["mean"] == pytest.approx(np.median(cases), abs=2)
     assert numbers["cases[t-1]"]["mean"] % 1 == 0 <= numbers["cases"]["low"]
     assert "-" not in reader.text('[data-node="cases[t-1]"] .interval')
+
+
+def test_a_season_is_given_and_drawn_apart(reader):
+    table, options = shared_series("week", np.random.default_rng(0), 1)
+    network = bn.learn(table, lags=1, **options).network
+    reader.open(network)
+    numbers = reader.numbers()
+    given = {name: numbers[name]["mean"] for name in ("season(week)", "x0[t-1]")}
+    assert given["season(week)"] == network.forecast(table, 1, samples=2).times[0].weekday()
+    assert numbers["x0"]["mean"] == pytest.approx(network.query("x0", evidence=given).mean, abs=0.05)
+    assert reader.tab.locator("#edges .of-clock").count() == 1 and "given" in reader.text("#bands")
