@@ -197,6 +197,14 @@ class Score:
         """More, for an edge between two random walks: by chance they fit as well as two parameters do."""
         return math.log(max(rows, 1)) if self.definition.prices_edges else 0.0
 
+    def level_discount(self, rows: float) -> float:
+        """Off the price of a number's level in each series after the second.
+
+        At the full price, other variables would stand in for many levels more cheaply, and pass for causes.
+        What is left is half as much again as a level gains by chance.
+        """
+        return max(self.penalty(max(rows, 1), 1, 2) - 0.75, 0) if self.definition.prices_edges else 0.0
+
     @property
     def formula(self) -> dict[str, Any]:
         """The kernels' struct `Formula`."""

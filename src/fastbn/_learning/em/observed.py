@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastbn._data.coded import CodedTable
+from fastbn._data.coded import SERIES, CodedTable
 from fastbn._data.coding import GAP
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
@@ -76,6 +76,9 @@ class ObservedScore:
             for parent, child in fitted.model.dag.edges:
                 if len({rows.walks.get(parent), rows.walks.get(child)} - {None}) == 2:
                     charges[child] += score.walk_price(rows.rows)
+                if parent == SERIES and parent in rows.lagged and child in rows.numbers:
+                    further = min(len(rows.states[parent]) - 2, fitted.model.nodes[child].parameters - 3)
+                    charges[child] -= score.level_discount(rows.rows) * max(further, 0)
             return charges
         charges, plain = {}, replace(score, name="loglik")
         if rows.numbers:

@@ -59,13 +59,18 @@ class Families {
         return sample.edge_price + (own && other && own != other ? sample.walk_price : 0);
     }
 
+    /* The levels of the series that a number has, after the first two. */
+    double further_levels(int child) {
+        return std::max(moments(sample.children[child].numbers.weighting).of(sample.series).width - 1, 0);
+    }
+
     void estimate_by_regression(int child, const int *parents, int size, const std::vector<int> &candidates) {
         Moments &own = moments(sample.children[child].numbers.weighting);
         const RegressionFit &fit = regression.best;
         const bool is_sound =
             !fit.is_floored && screening.begin(own, fit.pooled.members, &own.of(child), fit.pooled.target);
         for (int j = 0; j < size; j++)
-            estimates[parents[j]] += is_sound && fit.fits == 1
+            estimates[parents[j]] += is_sound && fit.fits == 1 && parents[j] != sample.series
                                          ? screening.regression_gain_without(own.of(parents[j]), sample.price)
                                          : NAN;
         for (int u : candidates) {
@@ -125,8 +130,12 @@ class Families {
         const Child &own = sample.children[child];
         double sum = 0;
         for (int j = 0; j < size; j++) sum -= price_of(child, parents[j]);
-        if (own.has_numbers)
-            sum += regression.fit(moments(own.numbers.weighting), child, parents, size).score;
+        if (own.has_numbers) {
+            const RegressionFit &fit = regression.fit(moments(own.numbers.weighting), child, parents, size);
+            sum += fit.score;
+            if (std::count(parents, parents + size, sample.series))
+                sum += sample.level_discount * std::clamp(fit.parameters - 3.0, 0.0, further_levels(child));
+        }
         if (own.has_classes)
             sum += logistic.fit(moments(own.classes.weighting), child, parents, size, rival - sum).score;
         return sum;
@@ -136,6 +145,7 @@ class Families {
     double reach(int child, const int *parents, int size) {
         const Child &own = sample.children[child];
         double sum = -sample.edge_price * (size + 1);
+        if (own.has_numbers && sample.series >= 0) sum += sample.level_discount * further_levels(child);
         if (own.has_numbers) sum += regression.ceiling(moments(own.numbers.weighting), child, parents, size);
         if (own.has_classes) sum += logistic.ceiling(moments(own.classes.weighting), child, parents, size);
         return sum;

@@ -42,7 +42,8 @@ cdef extern from "fastbn/_scores/flexible/families.h" namespace "flexible" nogil
         vector[Child] children
         vector[const double*] weightings
         vector[double] rows
-        double price, edge_price, walk_price
+        double price, edge_price, walk_price, level_discount
+        int series
         bint is_linear
         vector[Shape] shapes
         const double* even

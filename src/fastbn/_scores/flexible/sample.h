@@ -61,6 +61,8 @@ struct Sample {
     std::vector<double> rows;  // of each weighting
     double price, edge_price;
     double walk_price;  // more, for an edge between different walks
+    int series;             // the variable that tells series apart, or -1
+    double level_discount;  // on the price of each of its further levels
     bool is_linear;
     std::vector<Shape> shapes;
     // The parts of the shapes' log densities that are even and odd about 0: bins above 0, by shapes, padded.

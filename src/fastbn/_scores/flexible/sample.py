@@ -72,6 +72,7 @@ class Sample:
         """`weights` stand in for the table's own. If it `may_stop` with the workers, it raises OutOfTime."""
         self.price, self.edge_price = score.penalty(max(float(weights.sum()), 1), 1, 2), score.edge_price
         self.walk_price = score.walk_price(float(weights.sum()))
+        self.level_discount = score.level_discount(float(weights.sum()))
         self.walks = [data.walks.get(name, 0) for name in names]
         self.series = names.index(SERIES) if SERIES in data.clock_terms else -1
         self._names, self.is_linear = names, score.model == "linear"

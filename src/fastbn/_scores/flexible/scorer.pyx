@@ -34,7 +34,8 @@ cdef class Structs:
         self.sample = sample
         own.records, own.ones = len(sample.ones), <const double*>address(sample.ones, 8)
         own.price, own.edge_price, own.is_linear = sample.price, sample.edge_price, sample.is_linear
-        own.walk_price = sample.walk_price
+        own.walk_price, own.level_discount = sample.walk_price, sample.level_discount
+        own.series = sample.series
         for weights in sample.weightings:
             own.weightings.push_back(<const double*>address(weights, 8))
             own.rows.push_back(weights.sum())
