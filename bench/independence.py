@@ -279,7 +279,7 @@ def checks(options: argparse.Namespace) -> None:
         if passed:
             is_met = min(np.mean(passed), np.mean(caught)) >= 0.9
             print(
-                f"  {title:14} of {len(passed)}: passes {sum(passed)}, catches {sum(caught)}:",
+                f"  {title:14} of {len(passed)}: pass {sum(passed)}, catch {sum(caught)}:",
                 verdict(is_met),
             )
 

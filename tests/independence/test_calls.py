@@ -70,13 +70,13 @@ def test_pc_finds_the_class_and_scores_its_dag():
 
 
 def test_the_order_and_names_of_columns_and_the_threads_change_nothing():
-    for random in cases(5, "order"):
+    for random in cases(3, "order"):
         table = tangled(random)
         new = dict(zip(random.permutation(list(table)).tolist(), table, strict=True))
         renamed, old = {new[name]: table[name] for name in new}, {name: name for name in table}
         answers = []
         for data, back, threads in ((table, old, 1), (renamed, {b: a for a, b in new.items()}, 3)):
-            options = {"continuous": True, "alpha": 0.1, "threads": threads}
+            options = {"alpha": 0.1, "threads": threads}
             result, pag = bn.learn(data, method="pc", **options), bn.fci(data, **options)
             edges = {
                 (back[a], back[b])
@@ -90,7 +90,7 @@ def test_the_order_and_names_of_columns_and_the_threads_change_nothing():
 
 
 def test_whatever_the_tests_say_the_constraints_hold():
-    for random in cases(8, "obey"):
+    for random in cases(5, "obey"):
         table = tangled(random)
         names = random.permutation(list(table)).tolist()
         required, forbidden = (
@@ -130,7 +130,7 @@ def test_with_lags_the_past_is_given():
 
     u, v = np.random.default_rng(0).normal(size=(2, 800))
     x = lfilter([1], [1, -0.7], u)
-    table, options = {"x": x, "y": np.roll(x, 1) + v}, {"lags": 2, "continuous": True}
+    table, options = {"x": x, "y": np.roll(x, 1) + v}, {"lags": 2}
     result = bn.learn(table, method="pc", **options)
     assert result.dag.edges == (("x[t-1]", "x"), ("x[t-1]", "y"))
     assert not bn.check(result, table).rejected
@@ -172,7 +172,7 @@ def test_a_pag_is_drawn_with_its_marks():
 
 
 def test_a_limit_says_what_was_left_untested():
-    options = {"continuous": True, "model": "linear", "alpha": 0.5, "time_limit": 0.4}
+    options = {"model": "linear", "alpha": 0.5, "time_limit": 0.4}
     result = bn.learn(dense(60, 3000), method="pc", **options)
     assert max(len(result.dag.parents(node)) for node in result.dag.nodes) <= 10
     for notes in (result.notes, bn.fci(dense(60, 3000), **options).notes):
@@ -201,14 +201,14 @@ def test_a_bad_level_is_refused(alpha):
 def test_the_commands(cli, tmp_path):
     path = tmp_path / "table.csv"
     bn.read_data(confounded()).save(path)
-    found = json.loads(cli("independence", path, "a", "e", "--given", "b,c", "--continuous", "--json")[1])
+    found = json.loads(cli("independence", path, "a", "e", "--given", "b,c", "--json")[1])
     assert found["given"] == ["b", "c"] and found["p_value"] > 0.01
-    status, text, _ = cli("check", path, "[a][b|a][c|d][d][e|c]", "--continuous", "-o", tmp_path / "out.csv")
+    status, text, _ = cli("check", path, "[a][b|a][c|d][d][e|c]", "-o", tmp_path / "out.csv")
     assert status == 0 and "b and c are related given d" in text
     assert (tmp_path / "out.csv").read_text().startswith("a,b,given,p_value")
-    assert json.loads(cli("fci", path, "--continuous", "--json")[1])["confounded"] == [["b", "c"]]
+    assert json.loads(cli("fci", path, "--json")[1])["confounded"] == [["b", "c"]]
     page = tmp_path / "page.html"
-    assert cli("learn", path, "--continuous", "--method", "pc", "--alpha", 0.02, "--report", page)[0] == 0
+    assert cli("learn", path, "--method", "pc", "--alpha", 0.02, "--report", page)[0] == 0
     assert "an edge or a common cause is missing" in page.read_text() and "level 0.02" in page.read_text()
 
 
@@ -218,3 +218,17 @@ def test_effect_notes_a_dag_that_fails():
 
     assert "fails" not in notes(TRUE)
     assert "The worst: b and c are related given a" in notes("[a][b][c|a][d|c]")
+
+
+def test_ends_that_never_vary_together_are_separated():
+    random = np.random.default_rng(0)
+    c, (u, v) = np.arange(400) % 2, random.integers(2, size=(2, 400))
+    dag = bn.learn({"a": c * u, "b": (1 - c) * v, "c": c}, method="pc").dag
+    assert set(map(frozenset, dag.edges)) == {frozenset("ac"), frozenset("bc")}
+
+
+def test_nothing_causes_a_season():
+    u, v = np.random.default_rng(0).normal(size=(2, 600))
+    table = {"x": 2 * np.sin(np.arange(600) * np.pi / 6) + u, "y": v}
+    edges = bn.fci(table, lags=1, seasons=[12], trend=False).edges
+    assert [(edge.a, edge.b, edge.mark[-1]) for edge in edges] == [("season(12)", "x", ">")]

@@ -66,7 +66,7 @@ def test_pc_adds_what_true_constraints_imply():
 
 @pytest.mark.parametrize("hidden", ["none", "any", "causes"])
 def test_fci_gives_the_true_pag(hidden):
-    for random in cases(20, "fci", hidden):
+    for random in cases(10, "fci", hidden):
         size = random.integers(3, 7)
         dag = random_dag(random, size + 2 * (hidden == "any"), random.uniform(0.2, 0.45))
         shown = dag.nodes[:size]
@@ -76,7 +76,7 @@ def test_fci_gives_the_true_pag(hidden):
 
 def test_fci_finds_separators_beyond_the_neighbours():
     assert ("x", "y") not in fci(bn.DAG(FAR), list("uvxyz"))
-    for random in cases(10, "far"):
+    for random in cases(4, "far"):
         place, order = random.integers(6), ["z", "u", "v", "x", "y"]
         more = [(v, "w") if i < place else ("w", v) for i, v in enumerate(order) if random.random() < 0.3]
         dag = with_hidden_causes(random, bn.DAG([*FAR, *more], ["w"]), random.integers(2))

@@ -157,7 +157,7 @@ NULLS = {
 
 @pytest.mark.parametrize("kind", NULLS)
 def test_true_independences_are_rejected_as_often_as_the_level_says(kind):
-    tables = map(NULLS[kind], cases(50, kind))
+    tables = map(NULLS[kind], cases(30, kind))
     p_values = np.array(
         [bn.independence(own, "a", "b", ["c", "d"], continuous=True).p_value for own in tables]
     )

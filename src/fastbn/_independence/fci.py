@@ -21,8 +21,10 @@ MOST_SETS = 1000  # of one size, for one end of an edge, among those that reach 
 class FCI:
     """Call `separate`, and then `marks`. Both may be cut off."""
 
-    def __init__(self, tests: Tests, alpha: float, constraints: Constraints, lags: Mapping[str, int]) -> None:
-        """`lags` has how many steps back each lagged variable is."""
+    def __init__(
+        self, tests: Tests, alpha: float, constraints: Constraints, lags: Mapping[str, float]
+    ) -> None:
+        """`lags` has how many steps back each given variable is. A season comes before them all."""
         self._names, self._constraints, self._lags = tests.names, constraints, lags
         number = {name: v for v, name in enumerate(tests.names)}
         self._required = [(number[a], number[b]) for a, b in constraints.required.edges]

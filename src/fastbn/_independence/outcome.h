@@ -10,11 +10,13 @@ namespace independence {
 
 enum Kind { NOT_RUN, G_SQUARED, FISHER_Z, RESIDUALS };
 
-/* A test with no degrees of freedom is void: its rows could not have shown any dependence. */
+/* A test with no degrees of freedom could not have shown any dependence. It is void, unless both ends do vary
+ * once the given are fixed, and only never in the same stratum. */
 struct Outcome {
     int kind = NOT_RUN;
     double statistic = 0, df = 0, p_value = 1, rows = 0;
     double strength = 0;  // a chi-square less its degrees of freedom, which still ranks where p is 0
+    bool varies_apart = false;
 };
 
 /* P(chi-square > x), by the series and the continued fraction of Abramowitz and Stegun, 6.5.29 and 6.5.31. */

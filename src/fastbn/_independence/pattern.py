@@ -100,13 +100,22 @@ class Pattern:
                 heapq.heappush(waiting, entry(u))
         return edges
 
-    def keep_parents(self, edges: Iterable[Pair], most: int, kept: Iterable[Pair]) -> list[Pair]:
-        """Of directed `edges`, each child's `most` strongest, with those in `kept` first."""
-        place = {edge: position for position, edge in enumerate(self.edges)} | dict.fromkeys(kept, -1)
+    def keep_parents(
+        self,
+        edges: Iterable[Pair],
+        required: Iterable[Pair],
+        most: float,
+        costs: Sequence[float] | None = None,
+    ) -> list[Pair]:
+        """Of directed `edges`, the `required` and then each child's strongest, while they cost `most` at most.
+
+        A parent costs 1, unless it has `costs`.
+        """
+        place = {edge: position for position, edge in enumerate(self.edges)} | dict.fromkeys(required, -1)
         room, chosen = [most] * len(self.adjacent), []
         for a, b in sorted(edges, key=lambda edge: place[pair(*edge)]):
-            room[b] -= 1
-            if room[b] >= 0:
+            room[b] -= 1 if costs is None else costs[a]
+            if room[b] >= 0 or place[pair(a, b)] < 0:
                 chosen.append((a, b))
         return chosen
 

@@ -1,6 +1,7 @@
 """The PC algorithm: Spirtes, Glymour and Scheines, "Causation, prediction, and search" (2000), 5.4.2."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 
 from fastbn._graph.constraints import Constraints
@@ -13,6 +14,7 @@ from fastbn._runtime.wording import counted, listed
 from fastbn._runtime.workers import Workers
 
 MOST_WHEN_CUT_OFF = 10  # edges that each variable keeps, and parents, since the rest could not even be scored
+MOST_CONFIGURATIONS = 100_000  # of the labels among a node's parents, so that the network can be fitted
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class PC:
         self._thin()
         self._colliders, self._others = self.skeleton.meetings(workers)
 
-    def oriented(self) -> Oriented:
+    def oriented(self, states: Mapping[str, Sized] | None = None) -> Oriented:
+        """`states` has those of each label."""
         self._thin()
         names, constraints = self._names, self._constraints
         pattern, notes = Pattern(len(names), self.skeleton.edges()), []
@@ -56,21 +59,36 @@ class PC:
         pattern.follow_rules(lambda a, c, b: (min(a, b), c, max(a, b)) in self._others)
         rank = {name: place for place, name in enumerate(sorted(names))}
         edges = pattern.extension([rank[name] for name in names])
-        if self.skeleton.unfinished:
-            most = max(MOST_WHEN_CUT_OFF, *(len(constraints.required.parents(name)) for name in names))
-            kept = pattern.keep_parents(edges, most, self.skeleton.required)
-            thinned, edges = self.skeleton.thinned + len(edges) - len(kept), kept
-            notes += [f"The weakest {counted(thinned, 'edge')} of those were left out."] * bool(thinned)
-        if constraints.max_parents is not None:
-            kept = pattern.keep_parents(edges, constraints.max_parents, self.skeleton.required)
-            if dropped := sorted(set(edges) - set(kept)):
-                notes.append(f"To keep to max_parents, left out the weakest edges: {self._listed(dropped)}.")
-            edges = kept
+        edges = self._within_limits(pattern, edges, states or {}, notes)
         dag = DAG([(names[a], names[b]) for a, b in edges], constraints.required.nodes)
         loose = set(pattern.loose_edges()) & {pair(*edge) for edge in edges}
         undecided = {(min(names[a], names[b]), max(names[a], names[b])) for a, b in loose}
         undecided.update(equivalence_class(dag, self._is_fixed).undirected)
         return Oriented(dag, tuple(sorted(undecided)), notes)
+
+    def _within_limits(
+        self, pattern: Pattern, edges: list[Pair], states: Mapping[str, Sized], notes: list[str]
+    ) -> list[Pair]:
+        """Less the weakest parents of a node that has too many, with notes."""
+        skeleton, cap = self.skeleton, self._constraints.max_parents
+        if skeleton.unfinished:
+            kept = pattern.keep_parents(edges, skeleton.required, MOST_WHEN_CUT_OFF)
+            thinned, edges = skeleton.thinned + len(edges) - len(kept), kept
+            notes += [f"Left out the weakest {counted(thinned, 'untested edge')}."] * bool(thinned)
+        sizes = [math.log(len(states[name])) if name in states else 0 for name in self._names]
+        for aim, most, costs in (
+            ("to max_parents", math.inf if cap is None else cap, None),
+            (
+                f"each node to {MOST_CONFIGURATIONS:,} configurations of parents",
+                math.log(MOST_CONFIGURATIONS),
+                sizes,
+            ),
+        ):
+            kept = pattern.keep_parents(edges, skeleton.required, most, costs)
+            if dropped := sorted(set(edges) - set(kept)):
+                notes.append(f"To keep {aim}, left out the weakest edges: {self._listed(dropped)}.")
+            edges = kept
+        return edges
 
     def _is_fixed(self, parent: str, child: str) -> bool:
         """Not by experiments: PC leaves their rows out, and so learns no direction from them."""

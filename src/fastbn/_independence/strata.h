@@ -53,7 +53,7 @@ class Strata {
     double unit = 1;        // the weight that a count of 1 stands for
     bool is_plain = false;  // whether to take the chi-square on trust, as other programs do
 
-    void clear() { margins.clear(), shapes.clear(), sum = rows = df = 0; }
+    void clear() { margins.clear(), shapes.clear(), sum = rows = df = 0, varying = 0; }
 
     void add_cell(int64_t count, int64_t row, int64_t column, int64_t total) {
         sum += count * log((double)count * total / ((double)row * column));
@@ -64,6 +64,7 @@ class Strata {
         const size_t first = margins.size();
         const int r = keep(of_rows, height), c = keep(of_columns, width);
         rows += total * unit;
+        varying |= (r > 1) + 2 * (c > 1);
         if (r < 2 || c < 2) return margins.resize(first), false;
         shapes.push_back({r, c, total * unit});
         df += (r - 1.0) * (c - 1);
@@ -93,7 +94,7 @@ class Strata {
     Outcome outcome(double nats, double full_df) {
         const double statistic = fmax(2 * sum * unit, 0);
         Outcome found{G_SQUARED, statistic, is_plain ? full_df : df, 1, rows, statistic - df};
-        if (!found.df) return found;
+        if (!found.df) return found.varies_apart = varying == 3, found;
         if (is_far_out(statistic / MOST_MEAN, found.df, nats)) return found.p_value = 0, found;
         if (is_plain || is_dense()) return found.p_value = chi_square_tail(statistic, found.df), found;
         double mean = 0, variance = 0, *next = margins.data();
@@ -122,6 +123,7 @@ class Strata {
     std::vector<int64_t> row_sums, column_sums;
     std::vector<Run> row_runs, column_runs;
     double sum = 0, rows = 0, df = 0;
+    int varying = 0;  // a bit for each end that has two states in some stratum
 
     int keep(const int64_t *counts, int length) {
         int kept = 0;

@@ -8,6 +8,7 @@ cdef extern from "fastbn/_independence/outcome.h" namespace "independence" nogil
     cdef cppclass Outcome:
         int kind
         double statistic, df, p_value, rows, strength
+        bint varies_apart
 
 
 cdef struct Question:  # is `x` independent of each of the `targets`, given the same variables?

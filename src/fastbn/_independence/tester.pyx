@@ -56,7 +56,7 @@ cdef class Tester:
                     given[i] = pool[places[i]]
                 for t in range(<int>targets.size()):
                     if not p_values[t] and not holds(given, targets[t]):
-                        found[asked.size()].df = 0
+                        found[asked.size()].rows = -1
                         asked.push_back(targets[t])
                         asked_at.push_back(t)
                 question.targets, question.count = asked.data(), asked.size()
@@ -64,7 +64,7 @@ cdef class Tester:
                     self.run(question, found.data())
                 for i in range(question.count):
                     t = asked_at[i]
-                    if found[i].df > 0 and found[i].rows >= least_rows[t]:
+                    if (found[i].df > 0 or found[i].varies_apart) and found[i].rows >= least_rows[t]:
                         weakest[t] = min(weakest[t], found[i].strength)
                         if found[i].p_value > alpha:
                             p_values[t], sets[t] = found[i].p_value, given

@@ -46,7 +46,7 @@ def pc_dag(data: CodedTable, settings: Settings, constraints: Constraints, worke
     pc = PC(Tests.of(data, settings.score.model, workers, settings.memory), settings.alpha, constraints)
     pc.separate(workers)
     pc.judge(workers)
-    return pc.oriented().dag
+    return pc.oriented(data.states).dag
 
 
 def _result(
@@ -59,7 +59,7 @@ def _result(
     is_interrupted: bool,
 ) -> Result:
     """With no `source`, the table has gaps that EM estimates."""
-    untested, found, converged = pc.skeleton.left_untested(), pc.oriented(), None
+    untested, found, converged = pc.skeleton.left_untested(), pc.oriented(data.states), None
     ending = limit_notes(untested, pc.skeleton.is_out_of_memory, settings.seconds)
     if source is None:
         score, parameters, converged = _observed_score(found.dag, data, settings, started)

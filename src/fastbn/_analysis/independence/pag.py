@@ -197,7 +197,10 @@ def fci(
     )
     table = as_dataset(data, **options)
     check_width(table)
-    constraints, lags = settings.constraints(table), {name: lag for name, (_, lag) in table.lagged.items()}
+    constraints, lags = (
+        settings.constraints(table),
+        {name: lag or math.inf for name, (_, lag) in table.lagged.items()},
+    )
     start = _best_dag(table, settings, constraints, started)
     with Workers(settings.threads, started + SEPARATING * settings.seconds) as workers:
         tests = Tests.of(table, model, workers, settings.memory)
