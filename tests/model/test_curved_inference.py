@@ -185,7 +185,9 @@ def test_a_normal_that_is_never_negative_is_cut_at_zero():
     fitted = bn.fit(bn.DAG([("x[t-1]", "x")]), {"x": np.rint(series)}, lags=1, **FLEXIBLE)
     line = fitted.regression("x")
     with pytest.warns(bn.Note, match="outside the data"):
-        (answer,) = fitted.forecast({"x": [-3]}, 1)["x"]
+        (step,) = fitted.forecast({"x": [-3]}, 1)["x"]
+    answer = fitted.query("x", evidence={"x[t-1]": -3})  # a forecast is wider, by its coefficients' errors
+    assert step.quantile(0.05) == 1 and step.quantile(0.9) % 1 == 0
     drawn = np.maximum(line.intercept - 3 * line.weights[0] + line.sd * rng.normal(size=200_000), 1)
     assert (answer.mean, answer.sd) == pytest.approx((drawn.mean(), drawn.std()), abs=0.03)
     assert answer.quantile([0.05, 0.9]).tolist() == np.rint(np.quantile(drawn, [0.05, 0.9])).tolist()

@@ -255,7 +255,7 @@ class FlexibleNode(Conditional):
         places = np.empty(rows, np.intp)
         for fit, own, _ in fits.split(parents, rows):
             places[own] = taken.setdefault(id(fit), (len(taken), fit))[0]
-        terms = [[p.terms.get(member, Curve()) for p in _predictors(fit)] for _, fit in taken.values()]
+        terms: Any = [[p.terms.get(member, Curve()) for p in _predictors(fit)] for _, fit in taken.values()]
         moves = np.reshape(
             [[replace(term, trusted=())(along) for term in own] for own in terms], (len(taken), -1, len(grid))
         )
