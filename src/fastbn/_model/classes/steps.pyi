@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ _Floats = NDArray[np.float64]
 
 LANES: int
 
+@final
 class Steps:
     def __init__(self, families: Sequence[Any], weights: _Floats, parameters: int, sums: int) -> None: ...
     @property
