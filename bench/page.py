@@ -34,6 +34,7 @@ CLOCK = """() => addEventListener("click", () => {
     }, {once: true}));
 }, {capture: true})"""
 READ = "all => all.map(({dataset: d}) => [d.variable, d.state, Number(d.probability)])"
+MEANS = "all => all.map(({dataset: d}) => [d.variable, Number(d.mean), Number(d.stderr)])"
 
 
 def measure(tab, name, clicks, folder):
@@ -54,7 +55,12 @@ def measure(tab, name, clicks, folder):
     expected = network.marginals(evidence=evidence)
     error = max(abs(p - expected[v][state]) for v, state, p in tab.locator("[data-state]").evaluate_all(READ))
     laid_out, painted = zip(*timings, strict=True)
-    print(f"{name}: {len(network.dag.nodes)} nodes; largest difference from Python {error:.1e}")
+    print(
+        f"{name}: {len(network.dag.nodes)} nodes; a probability differs from Python's by at most {error:.1e}"
+    )
+    means = [(expected[v], *own) for v, *own in tab.locator("input[data-variable]").evaluate_all(MEANS)]
+    if gaps := [abs(mean - own.mean) / np.hypot(stderr, own.stderr) for own, mean, stderr in means if stderr]:
+        print(f"  sampled means: at most {max(gaps):.1f} standard errors from Python's")
     print(f"  laid out: median {statistics.median(laid_out):.1f} ms, slowest {max(laid_out):.1f} ms")
     print(
         f"  painted:  median {statistics.median(painted):.1f} ms, slowest {max(painted):.1f} ms"

@@ -96,6 +96,12 @@ def test_only_a_part_of_a_long_table_is_searched_for_a_sink(monkeypatch):
     assert NetworkClassifier().fit(np.c_[u, np.where(y, u, -u) + X["weak2"] / 5], y).result_._rows == 400
 
 
+def test_a_wide_table_with_one_telling_feature():
+    X, noise = np.split(np.random.default_rng(0).normal(size=(260, 71)), [70], axis=1)
+    y = X[:, 0] + noise[:, 0] / 2
+    assert NetworkRegressor().fit(X[:60], y[:60]).score(X[60:], y[60:]) > 0.7  # of 0.8
+
+
 def test_weights_count_as_rows():
     X, effect, rng = features(100, 0)
     y, counts = effect + rng.normal(size=100), rng.integers(0, 4, 100)

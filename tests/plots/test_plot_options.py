@@ -28,7 +28,7 @@ LAGGED = bn.DAG([("A[t-1]", "A"), ("A[t-2]", "A"), ("A[t-2]", "B"), ("B[t-1]", "
 
 @pytest.fixture(scope="module")
 def network():
-    return bn.fit(STRUCTURE, bn.read_data(CLINIC, continuous=["Age"]))
+    return bn.fit(STRUCTURE, CLINIC, model="linear")
 
 
 def plotted(thing, **options):

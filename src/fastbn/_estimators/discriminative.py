@@ -94,7 +94,9 @@ def sink_for(data: CodedTable, target: str, settings: Settings, ess: float) -> S
     kind = next(kind for kind in FLEXIBLE if isinstance(found.form, kind.form_class))
     node = kind(target, tuple(parents), found.form, arities, ess=ess)
     node = node.counted(node.statistics(Values.of(data), data.weights))
-    return Sink(node, rows, _loss(rows, target, found.predictions))
+    # A held-out row still helped to choose the shrinkage, which flatters a table with many columns.
+    flattery = node.parameters / rows.rows * min(width / rows.rows, 1)
+    return Sink(node, rows, _loss(rows, target, found.predictions) + flattery)
 
 
 def part_of(data: CodedTable, most: int, seed: int) -> CodedTable:
