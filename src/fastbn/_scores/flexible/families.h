@@ -74,6 +74,7 @@ class Families {
                                          ? screening.regression_gain_without(own.of(parents[j]), sample.price)
                                          : NAN;
         for (int u : candidates) {
+            if (fbn_stopped(logistic.flag)) return;
             const Variable &other = sample.variables[u];
             const double gain =
                 is_sound && fit.fits == 1 && !other.arity
@@ -94,6 +95,7 @@ class Families {
         const bool is_sound = alone > 0 && screening.begin(own, logistic.best.members, nullptr, 0);
         const double share = std::max(variance / alone, 1e-3), behind = shared - logistic.best.score;
         for (int u : candidates) {
+            if (fbn_stopped(logistic.flag)) return;
             if (!is_sound || (logistic.best.is_table && sample.variables[u].arity)) {
                 estimates[u] = NAN;
                 continue;
@@ -160,11 +162,10 @@ class Families {
         for (int u = 0; may_add && u < count && own > -HUGE_VAL; u++)
             if (optional[u] && !std::binary_search(parents, parents + size, u)) candidates.push_back(u);
         if (!candidates.empty() && reach(child, parents, size) <= own) candidates.clear();
-        estimates.assign(count, 0);
+        watch(flag), estimates.assign(count, 0);
         if (own == -HUGE_VAL) estimates.assign(count, NAN);
         else if (sample.children[child].has_numbers) estimate_by_regression(child, parents, size, candidates);
         if (sample.children[child].has_classes) estimate_by_logistic(child, parents, size, candidates);
-        watch(flag);
         for (int j = 0; j < size && !fbn_stopped(flag); j++) {
             if ((gains[parents[j]] = estimates[parents[j]] + price_of(child, parents[j])) < -4 * DOUBT)
                 continue;

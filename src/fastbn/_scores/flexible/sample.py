@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 MOST_CLASSES = 32  # with slopes: the cost of a fit rises with the cube of their number
 _OVERHEAD, _ALWAYS_FINISHED = 3000, 500_000  # cells: what a column costs besides, and a fifth of a second
+_MOST_CELLS_A_SECOND = 1e7  # several times what one core prepares, so that only a hopeless start is spared
 _FEWEST_FOR_THREADS = 5000  # records: with fewer, NumPy holds the GIL for most of the time
 
 
@@ -86,7 +87,12 @@ class Sample:
         self.weightings: list[Floats] = []
         self._weighting_of: dict[bytes, int] = {}
 
-        may_stop &= len(data.numbers) * (self.records + _OVERHEAD) > _ALWAYS_FINISHED
+        cells = len(data.numbers) * (self.records + _OVERHEAD)
+        may_stop &= cells > _ALWAYS_FINISHED
+        if may_stop and workers is not None:
+            threads = 1 if self.records < _FEWEST_FOR_THREADS else workers.threads
+            if cells > _MOST_CELLS_A_SECOND * threads * workers.seconds_left:
+                raise OutOfTime
 
         def basis_of(name: str) -> Basis:
             if may_stop and workers is not None and workers.stopped:
