@@ -187,6 +187,8 @@ def test_a_time_in_several_columns(spelling, tmp_path):
     assert (result.dag, result.score) == (expected.dag, expected.score) and "season(day)" in result.dag.nodes
     assert result.network.forecast(table, 1).times == [max(hours) + timedelta(hours=1)]
     assert bn.score(result, table) == pytest.approx(result.score)
+    if "Date" in spelling:
+        assert f"time to {json.dumps(list(spelling))}" in " ".join(bn.read_data(table).notes)
     bn.read_data(table, lags=1, time=list(spelling), continuous=True).save(tmp_path / "t.csv")
     assert learned(tmp_path / "t.csv", {"time": list(spelling)}).score == result.score
 
@@ -225,6 +227,16 @@ def test_update_and_new_rows_keep_to_the_networks_clock(model, has_times):
     assert found == pytest.approx(0.05 * ahead + 3 * np.sin(2 * np.pi * ahead / 12), abs=0.35)
     later = {name: column[205:] for name, column in table.items()}
     assert network.row_log_likelihoods(later)[1:] == pytest.approx(network.row_log_likelihoods(table)[206:])
+
+
+def test_a_year_in_beijing(shared):
+    table = pytest.importorskip("pandas").read_csv(shared / "data" / "numeric" / "beijing.csv")
+    before = table[table.date < "2014"]
+    result = bn.learn(before, lags=1, time="date", method="search", threads=1)
+    assert ("pm", "direction") not in result.dag.edges or ("direction", "pm") in result.undecided
+    forecast = result.network.forecast(before, 212, samples=200)
+    assert np.mean([own.mean for own in forecast["temp"][181:]]) == pytest.approx(28.2, abs=2.5)
+    assert min(own.quantile(0.05) for own in forecast["pm"]) >= 0
 
 
 def test_the_analyses_and_em_see_the_season():

@@ -46,7 +46,7 @@ def assemble(
     readings = _readings(cells, names, weights, rules, known)
     codes = codes_of_table(_surveys(readings), weights) if rules.na_values is None else {}
     readings = _without(readings, codes)
-    surveys = _surveys(readings)
+    surveys, surveyed = _surveys(readings), cells
     reasons = left_out(surveys, cells, rules, listed, report)
     if not (names := [name for name in names if name not in reasons]):
         raise InputError(" ".join([f"No column of {cells.origin} is left to learn from.", *report.notes()]))
@@ -88,7 +88,7 @@ def assemble(
             data, offered_terms(rules.terms, data, report), known.codings, subjects_of(line, rules.lags)
         )
         data = data.replace(demanded=rules.terms.demanded)
-    elif weights is None and (hint := suggest_lags(surveys, kept[present], data)):
+    elif weights is None and (hint := suggest_lags(surveys, kept[present], data, surveyed)):
         report.doubt(hint)
     if column:
         report.say(describe_interventions(column, data.interventions, data.weights))

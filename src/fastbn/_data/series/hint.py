@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbn._data.cells import Cells
 from fastbn._data.clock import Clock
 from fastbn._data.coded import CodedTable
-from fastbn._data.coding import GAP
+from fastbn._data.coding import GAP, Gaps
 from fastbn._data.columns.dependence import dependence, joint_counts
 from fastbn._data.columns.identifiers import words_of
 from fastbn._data.columns.survey import Survey
+from fastbn._data.series.time_parts import with_time
 from fastbn._data.series.timeline import Timeline, ordered, repeats, series_numbers
 from fastbn._data.series.times import readings
+from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import named, quoted
 
 _TIME_WORD = re.compile(
@@ -28,23 +32,36 @@ _PLAIN = 5.0  # nats past BIC's penalty
 _LEAST_INFORMATION = 0.02  # nats a row
 
 
-def suggest_lags(surveys: Sequence[Survey], kept: NDArray[np.bool_], data: CodedTable) -> str | None:
+def suggest_lags(
+    surveys: Sequence[Survey], kept: NDArray[np.bool_], data: CodedTable, cells: Cells
+) -> str | None:
     """A note, if there are regular times and rows depend on the ones before. `data` has those `kept`."""
     if kept.sum() < _LEAST_ROWS:
         return None
     clocks = [survey for survey in surveys if _may_be_time(survey)]
     of_time = {survey.column.name for survey in clocks}
     others = [name for name in data.variables if name not in of_time]
-    for survey in clocks[:_MOST_TRIED]:
+    for survey, option in _times(clocks[:_MOST_TRIED], cells):
         for line in _timelines(survey, surveys, np.flatnonzero(kept)):
             if led := _led_by_their_past(data.select(others[:_MOST_VARIABLES]), line.among(kept)):
                 series = "" if line.clock.series is None else f", and series to {quoted(line.clock.series)}"
                 return (
                     f"In order of {quoted(survey.column.name)}, rows depend on the ones before, as in "
                     f"{named(led, 3)}, but they were taken as independent. For a time series, set lags to 1 "
-                    f"or more and time to {quoted(survey.column.name)}{series}."
+                    f"or more and time to {option}{series}."
                 )
     return None
+
+
+def _times(clocks: Sequence[Survey], cells: Cells) -> Iterator[tuple[Survey, str]]:
+    """Each way to tell the time, and its option. Columns whose cells repeat may tell it together."""
+    parts = [survey.column.name for survey in clocks if survey.distinct < cells.records]
+    if len(parts) > 1:
+        with suppress(InputError):
+            joined = Survey(with_time(cells, parts)[0].columns[-1], cells, None, Gaps(), None)
+            if joined.distinct == cells.records:
+                yield joined, f"[{', '.join(map(quoted, parts))}]"
+    yield from ((survey, quoted(survey.column.name)) for survey in clocks)
 
 
 def _may_be_time(survey: Survey) -> bool:

@@ -122,7 +122,8 @@ def read_timeline(
         raise InputError(
             f"The time {quoted(survey.column.text(first))} is repeated{within}, at {cells.place(first)} and "
             f"{cells.at(second)}. If the rows are of different subjects, "
-            "name the column that tells them apart as series."
+            "name the column that tells them apart as series. "
+            "If another column has the hour, list both in time."
         )
     return _named(line, columns)
 
