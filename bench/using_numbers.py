@@ -23,7 +23,7 @@ def table(name: str) -> pd.DataFrame:
 
 
 def learned(rows: pd.DataFrame) -> bn.Network:
-    return bn.learn(rows, continuous=True, model="flexible", method="search", threads=1).network
+    return bn.learn(rows, method="search", threads=1).network
 
 
 def intervals(_: argparse.Namespace) -> None:
@@ -61,7 +61,7 @@ def impute(options: argparse.Namespace) -> None:
                 np.abs(errors).mean(1),
             )
             print(
-                f"{name}: RMSE {ours:.3f}, IterativeImputer {peer:.3f}; MAE {our_size:.3f} and {peer_size:.3f}"
+                f"{name}: RMSE {ours:.3f}, IterativeImputer {peer:.3f}; MAE {our_size:.3f}, {peer_size:.3f}"
             )
 
 
@@ -89,9 +89,7 @@ def support(_: argparse.Namespace) -> None:
     for name in network.continuous:
         real, ours = rows[name].dropna(), drawn[name].astype(float)
         outside = ((ours < 0) & (real >= 0).all()) | ((ours % 1 > 0) & (real % 1 == 0).all())
-        print(
-            f"{name}: {outside.sum()} outside; zeros {np.mean(ours == 0):.3f}, against {np.mean(real == 0):.3f}"
-        )
+        print(f"{name}: {outside.sum()} outside; zeros {np.mean(ours == 0):.3f} for {np.mean(real == 0):.3f}")
 
 
 def timed(options: argparse.Namespace) -> None:

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,6 +7,7 @@ _Floats = NDArray[np.float64]
 
 BEND: float
 
+@final
 class Panels:
     def __init__(
         self,
