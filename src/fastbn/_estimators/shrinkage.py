@@ -73,12 +73,14 @@ def of_number(columns: Floats, blocks: Sequence[tuple[Hashable, str]], y: Floats
     """`y` has a mean of 0 and a variance of 1."""
     prior, variance, rows = _Prior(blocks), 0.5, weights.sum()
     products, sums = _products(columns, weights), columns @ (weights * y)
+    # Where the columns could fit every row, some rows' worth of noise keeps its variance from falling to 0.
+    extra = min(max(len(columns) - rows / 2, 0), rows / 10)
     for _ in range(_UPDATES):
         roots = prior.roots([products / variance])
         coefficients, freedom = roots[0].T @ (roots[0] @ sums) / variance, prior.freedoms(roots).sum()
         prior.update(coefficients[np.newaxis], roots)
         residuals, used = y - coefficients @ columns, variance
-        variance = max(weights @ residuals**2 / max(rows - freedom, 1), 1e-8)
+        variance = max((weights @ residuals**2 + extra / 2) / max(rows - freedom + extra, 1), 1e-8)
     curvatures = np.full((1, len(y)), 1 / used)
     return _shrunk(coefficients[np.newaxis], columns, roots, residuals / used, curvatures, freedom, variance)
 
@@ -146,5 +148,5 @@ def _shrunk(
     variance: float = 1.0,
 ) -> Shrunk:
     spreads = np.array([np.square(root @ columns).sum(axis=0) for root in roots])
-    held_out = coefficients @ columns - residuals * spreads / np.maximum(1 - curvatures * spreads, 1e-3)
+    held_out = coefficients @ columns - residuals * spreads / np.maximum(1 - curvatures * spreads, 1e-10)
     return Shrunk(coefficients, held_out, np.atleast_2d(residuals), curvatures, freedom, variance)

@@ -1,7 +1,11 @@
 // Likelihood weighting (Fung and Chang 1989; Shachter and Peot 1989), for what has no exact answer.
 
-/** A curve costs about as much as three variables. */
-const WORK = sum(conditionals.map(({ line, factors }, v) => 1 + (line || factors ? 0 : 3 * continuousParents[v].length)));
+/** A curve costs about as much as three variables, and a logistic node one for each state. */
+const WORK = sum(
+  conditionals.map(({ line, factors }, v) =>
+    line || factors ? 1 : 1 + variables[v].states.length + 3 * continuousParents[v].length + discreteParents[v].length,
+  ),
+);
 const SAMPLES = Math.round(Math.min(50_000, Math.max(2_000, 2_000_000 / WORK)));
 const MOST_DRAWS = 10_000; // of equal weight, that quantiles and densities are read from
 
