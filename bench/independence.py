@@ -259,7 +259,7 @@ def levels(options: argparse.Namespace) -> None:
 
 
 def checks(options: argparse.Namespace) -> None:
-    """`check` passes the true DAG in 90% of samples, and rejects it in 90% without one of its stronger edges."""
+    """`check` passes the true DAG in 90% of samples, and rejects it in 90% without a strong edge."""
 
     def sampled(name: str, rows: int, seed: int) -> tuple[object, bn.DAG]:
         return network(name).sample(rows, seed=seed), network(name).dag

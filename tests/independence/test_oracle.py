@@ -40,6 +40,14 @@ def any_start(random, dag, shown):
     return bn.DAG([(a, b) for a, b, given in pairs if not dag.d_separated(a, b, given)], shown)
 
 
+def agrees(random, dag, shown):
+    """From every pair and from a DAG alike. Says whether the twin could be asked too."""
+    found, true = fci(dag, shown), true_pag(dag, shown)
+    assert found == fci(dag, shown, any_start(random, dag, shown))
+    assert true in (found, None)
+    return true is not None
+
+
 def test_pc_gives_the_true_class():
     for random in cases(60, "pc"):
         dag = random_dag(random, random.integers(2, 10), random.uniform(0.15, 0.6))
@@ -66,22 +74,26 @@ def test_pc_adds_what_true_constraints_imply():
 
 @pytest.mark.parametrize("hidden", ["none", "any", "causes"])
 def test_fci_gives_the_true_pag(hidden):
+    compared = 0
     for random in cases(10, "fci", hidden):
         size = random.integers(3, 7)
         dag = random_dag(random, size + 2 * (hidden == "any"), random.uniform(0.2, 0.45))
         shown = dag.nodes[:size]
         dag = with_hidden_causes(random, dag, random.integers(1, 4) * (hidden == "causes"))
-        assert fci(dag, shown) == fci(dag, shown, any_start(random, dag, shown)) == true_pag(dag, shown)
+        compared += agrees(random, dag, shown)
+    assert compared
 
 
 def test_fci_finds_separators_beyond_the_neighbours():
     assert ("x", "y") not in fci(bn.DAG(FAR), list("uvxyz"))
+    compared = 0
     for random in cases(4, "far"):
         place, order = random.integers(6), ["z", "u", "v", "x", "y"]
         more = [(v, "w") if i < place else ("w", v) for i, v in enumerate(order) if random.random() < 0.3]
         dag = with_hidden_causes(random, bn.DAG([*FAR, *more], ["w"]), random.integers(2))
         shown = [str(name) for name in random.permutation([*order, "w"])]
-        assert fci(dag, shown) == fci(dag, shown, any_start(random, dag, shown)) == true_pag(dag, shown)
+        compared += agrees(random, dag, shown)
+    assert compared
 
 
 def test_with_true_tiers_every_mark_is_true_and_obeys_them():

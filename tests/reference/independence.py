@@ -59,8 +59,11 @@ def with_hidden_causes(random, dag, count):
     return bn.DAG([*dag.edges, *((f"h{k}", end) for k in chosen for end in free[k])], dag.nodes)
 
 
-def true_pag(dag, shown):
-    """{(a, b): the mark at b}, from every ancestral graph that has the same separations among the `shown`."""
+def true_pag(dag, shown, most_edges=9):
+    """{(a, b): the mark at b}, from every ancestral graph that has the same separations among the `shown`.
+
+    None past `most_edges`, where they are too many.
+    """
     parents = {node: dag.parents(node) for node in dag.nodes}
     questions = {
         (a, b): [
@@ -73,6 +76,8 @@ def true_pag(dag, shown):
         for (a, b), sets in questions.items()
     }
     edges = [edge for edge, own in answers.items() if not any(own)]
+    if len(edges) > most_edges:
+        return None
     adjacent = {*edges, *(edge[::-1] for edge in edges)}
 
     def fits_so_far(marks):

@@ -107,7 +107,7 @@ class Pattern:
         most: float,
         costs: Sequence[float] | None = None,
     ) -> list[Pair]:
-        """Of directed `edges`, the `required` and then each child's strongest, while they cost `most` at most.
+        """Of directed `edges`, the `required` and then each child's strongest, up to a cost of `most`.
 
         A parent costs 1, unless it has `costs`.
         """
