@@ -98,7 +98,8 @@ def speed(arguments):
             each, bound = sum(seconds for seconds, _ in runs) / max(hits, 1), "" if hits else "over "
             best = max(total for _, total in runs)
             print(f"  {peer}: {hits} of {len(runs)} starts, best {best:.3f}", end="; ")
-            print(f"{bound}{each:.1f} s, {each / ours:.0f}x")
+            print(f"{bound}{each:.1f} s, {each / ours:.0f}x", end="; ")
+            print(f"at our 32 starts, {32 * statistics.mean(own for own, _ in runs) / ours:.0f}x")
 
 
 def maxima(arguments):

@@ -74,6 +74,7 @@ struct Pass {
     const Layout &layout;
     const int classes, starts;
     Vectors model, log_precisions;  // by class: logs in place of roots, and 1 / spread in place of its log
+    Vectors joint_logs, joint_sums;
     Vectors sums, shares, chances, totals, inverse, means, slopes, v;
     std::vector<double> plain;
     std::vector<int> state, slot, loose;
@@ -81,7 +82,8 @@ struct Pass {
     /* `parameters` are by start and class. Spare lanes repeat the first start. */
     Pass(const Layout &layout, const double *parameters, int starts, int classes)
         : layout(layout), classes(classes), starts(starts), model((size_t)classes * layout.parameters),
-          log_precisions(model.size()), sums((size_t)classes * layout.sums), shares(BLOCK * classes),
+          log_precisions(model.size()), joint_logs(classes * (layout.first_part.size() - 1)),
+          joint_sums(joint_logs.size()), sums((size_t)classes * layout.sums), shares(BLOCK * classes),
           chances((size_t)layout.most_completions * classes), totals(classes) {
         const size_t count = layout.families.size() + 2;
         const size_t most = layout.most_numbers;
@@ -111,26 +113,38 @@ struct Pass {
                     log_precisions[last] = smaller(larger(model[last], logs(all(family.floor)) * 0.5), all(50)) * -1;
                     model[last] = exps(log_precisions[last]);
                 }
+        join<false>();
+    }
+
+    /* The joint cells' logs from their parts; or with `is_adding` their sums to them. */
+    template <bool is_adding> FBN_IN_LOOP void join() {
+        const ptrdiff_t joints = layout.first_part.size() - 1;
+        for (ptrdiff_t k = 0; k < classes; k++)
+            for (ptrdiff_t joint = 0; joint < joints; joint++)
+                for (int part = layout.first_part[joint]; part < layout.first_part[joint + 1]; part++)
+                    if (is_adding) sums[k * layout.sums + layout.parts[part]] += joint_sums[k * joints + joint];
+                    else joint_logs[k * joints + joint] += model[k * layout.parameters + layout.parts[part]];
     }
 
     /* Each row's shares become its posterior, or with `is_adding` go to the sums. */
     template <bool is_adding> FBN_IN_LOOP void whole_families(ptrdiff_t first, ptrdiff_t last, bool as_normal) {
         const ptrdiff_t size = layout.parameters, sums_size = layout.sums, count = classes;
         for (int k = 0; k < count; k++) {
-            const Lanes *table = &model[k * size];
-            Lanes *counts = &sums[k * sums_size];
+            const Lanes *table = joint_logs.data() + k * (layout.first_part.size() - 1);
+            Lanes *counts = joint_sums.data() + k * (layout.first_part.size() - 1), total = {};
             for (ptrdiff_t row = first; row < last; row++) {
                 const int32_t *cell = layout.cells.data() + layout.first_cell[row];
                 const int32_t *const end = layout.cells.data() + layout.first_cell[row + 1];
-                Lanes own = is_adding ? shares[(row - first) * count + k] : table[0], other = {};
+                Lanes own = is_adding ? shares[(row - first) * count + k] : model[k * size], other = {};
                 if (is_adding) {
-                    counts[0] += own;
+                    total += own;
                     for (; cell < end; cell++) counts[*cell] += own;
                     continue;
                 }
                 for (; cell + 1 < end; cell += 2) own += table[cell[0]], other += table[cell[1]];
                 shares[(row - first) * count + k] = cell < end ? own + other + table[*cell] : own + other;
             }
+            sums[k * sums_size] += total;
         }
         for (size_t line = 0; line < layout.lines.size(); line++) {
             const Family &family = layout.families[layout.lines[line]];
@@ -303,6 +317,7 @@ FBN_WIDEST static inline void expect(Pass &pass, ptrdiff_t first, ptrdiff_t last
             pass.walk(*piece, &pass.shares[(piece->row - start) * count], given);
         }
     }
+    if (sums) pass.join<true>();
     for (int i = 0; i < pass.starts; i++) {
         log_likelihoods[i] = total.each()[i];
         for (size_t place = 0; sums && place < pass.sums.size(); place++)

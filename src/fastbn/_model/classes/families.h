@@ -14,7 +14,7 @@
 
 namespace classes {
 
-enum { GAP = 65535 };
+enum { GAP = 65535, MOST_JOINTS = 128, ROWS_A_JOINT = 8 };  // of one bundle
 
 struct Shape {  // a `Noise`. Its mode is before the shift and the stretch.
     double skew, tail, degrees, shift, stretch, log_constant, mode;
@@ -41,13 +41,20 @@ struct Piece {
     double completions;  // of its labels
 };
 
+/* Neighbouring small tables. A row looks up all its cells in them at once, as one joint cell. */
+struct Bundle {
+    std::vector<int> families;
+    std::vector<int32_t> joints;  // by the mixed-radix number of its cells, in which 0 is none; -1 until met
+};
+
 struct Layout {
     std::vector<Family> families;
     const double *weights;
     int parameters, sums;  // of one class
     ptrdiff_t rows;
     std::vector<int> lines;
-    std::vector<int32_t> cells;  // of the tables whose family is known: a row's start at its `first_cell`
+    std::vector<int32_t> cells;  // joint ones, of the tables whose family is known: from a row's `first_cell`
+    std::vector<int32_t> parts, first_part = {0};  // the tables' own cells, in each joint one
     std::vector<ptrdiff_t> first_cell, first_piece;
     std::vector<int32_t> groups;  // by line and row; -1 unless its family is known
     std::vector<Piece> pieces;
@@ -66,16 +73,17 @@ struct Layout {
         for (int v = 0; v < count; v++)
             if (!families[v].states) lines.push_back(v);
         groups.assign(lines.size() * rows, -1);
-        cells.reserve((count - lines.size()) * rows);
+        std::vector<Bundle> bundles = bundled();
+        cells.reserve(bundles.size() * rows);
         first_cell.assign(rows + 1, 0), first_piece.assign(rows + 1, 0);
         std::vector<char> is_known(count), matters(count);
-        std::vector<int> leader(count), broken;
+        std::vector<int> leader(count), cell(count), broken;
         for (ptrdiff_t row = 0; row < rows; row++) {
             for (int v = 0; v < count; v++) matters[v] = is_known[v] = families[v].knows(row);
             broken.clear();
             for (int v = count - 1, line = (int)lines.size(); v >= 0; v--) {
                 const Family &family = families[v];
-                line -= !family.states;
+                line -= !family.states, cell[v] = -1;
                 if (!matters[v]) continue;
                 bool is_whole = is_known[v];
                 for (int parent : family.switches) matters[parent] = true, is_whole &= is_known[parent];
@@ -85,15 +93,42 @@ struct Layout {
                     continue;
                 }
                 const int group = group_of(family, [&](int parent) { return families[parent].states[row]; });
-                if (family.states) cells.push_back(family.parameters_at + group * family.arity + family.states[row]);
+                if (family.states) cell[v] = group * family.arity + family.states[row];
                 else groups[line * rows + row] = group;
             }
+            for (Bundle &bundle : bundles) add_joint(bundle, cell);
             if (!broken.empty()) add_pieces(row, broken, is_known, leader);
             first_cell[row + 1] = cells.size(), first_piece[row + 1] = pieces.size();
         }
     }
 
   private:
+    std::vector<Bundle> bundled() const {
+        std::vector<Bundle> bundles;
+        const size_t most = std::min<size_t>(MOST_JOINTS, rows / ROWS_A_JOINT);
+        for (int v = 0; v < (int)families.size(); v++) {
+            if (!families[v].states) continue;
+            const size_t radix = (size_t)families[v].groups * families[v].arity + 1;
+            if (bundles.empty() || bundles.back().joints.size() * radix > most) bundles.push_back({{}, {-1}});
+            bundles.back().families.push_back(v);
+            bundles.back().joints.assign(bundles.back().joints.size() * radix, -1);
+        }
+        return bundles;
+    }
+
+    void add_joint(Bundle &bundle, const std::vector<int> &cell) {
+        size_t key = 0;
+        for (int v : bundle.families) key = key * (families[v].groups * families[v].arity + 1) + (cell[v] + 1);
+        if (!key) return;
+        if (bundle.joints[key] < 0) {
+            bundle.joints[key] = (int32_t)first_part.size() - 1;
+            for (int v : bundle.families)
+                if (cell[v] >= 0) parts.push_back(families[v].parameters_at + cell[v]);
+            first_part.push_back((int32_t)parts.size());
+        }
+        cells.push_back(bundle.joints[key]);
+    }
+
     /* An unknown cell that matters has a broken family of its own, so joining families joins the cells. */
     void add_pieces(ptrdiff_t row, const std::vector<int> &broken, const std::vector<char> &is_known,
                     std::vector<int> &leader) {

@@ -19,7 +19,7 @@ from fastbn._runtime.workers import Workers
 MOST_CLASSES = 100
 MOST_RECORDS = 20_000  # that the starts see
 
-_SHORT_ROUNDS, _MOST_ROUNDS, _MOST_DESIGNS = 6, 400, 4
+_SHORT_ROUNDS, _MOST_ROUNDS, _MOST_DESIGNS = 4, 400, 4
 _FEW_CELLS = 2_000  # in a table so small that every start may go on
 _TOLERANCE, _SAME = 1e-8, 2e-6  # for each row: a gain that ends a start, and a gap within one maximum
 _LEAST_ROWS = 5_000  # that those are multiplied by
