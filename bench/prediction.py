@@ -84,9 +84,7 @@ def census(seeds):
             linear(LogisticRegression()),
         )
         ours, plain, peer = (log_loss(new_y, model.fit(X, y).predict_proba(new_X)) for model in models)
-        print(
-            f"census, log loss: {ours:.4f}; quantile bins {plain:.4f}; logistic {peer:.4f} (target: no higher)"
-        )
+        print(f"census, log loss: {ours:.4f}; quantiles {plain:.4f}; logistic {peer:.4f} (target: no higher)")
 
 
 def small(seeds):

@@ -83,7 +83,7 @@ class Design:
         blocks: Blocks = [(self.blocks[k - 1], "by group") for _ in states for k in places]
         split = fit(np.r_[self.columns, extra], self.blocks + blocks)
         pooled, changes = np.split(split.coefficients, [len(self.columns)], axis=1)
-        separate = {(state,): pooled.copy() for state in states}
+        separate: dict[tuple[int, ...], Floats] = {(state,): pooled.copy() for state in states}
         for own, change in zip(separate.values(), np.split(changes, len(states), axis=1), strict=True):
             own[:, places] += change
         return split, ByConfiguration(pooled, (name,), separate)
@@ -158,7 +158,8 @@ def _regression(
     def means(scale: Scale, found: Shrunk) -> Floats:
         _, centre, unit = standard(scale)
         points = np.add.outer(found.held_out[0], math.sqrt(found.variance) * _NORMALS)
-        return support_of(scale).floored(scale.inverse(centre + unit * points)) @ (_CHANCES / _CHANCES.sum())
+        values = support_of(scale).floored(scale.inverse(centre + unit * points))
+        return np.asarray(values @ (_CHANCES / _CHANCES.sum()))
 
     mean, ends = float(np.average(y, weights=weights)), np.array([y.min(), y.max()])
     scales = [
@@ -170,7 +171,7 @@ def _regression(
     }
     scale = min(scales, key=lambda own: weights @ (means(own, plains[own]) - y) ** 2)
     z, centre, unit = standard(scale)
-    found, fits = design.fitted(lambda *own: shrinkage.of_number(*own, z, weights), weights, plains[scale])
+    found, fits = design.fitted(partial(shrinkage.of_number, y=z, weights=weights), weights, plains[scale])
     sd = unit * math.sqrt(found.variance)
     spreads = _mapped(fits, lambda own: Spread(design.predictor(unit * own[0], centre), sd, sd))
     return Additive(RegressionForm(scale, Noise(), spreads, round(found.freedom) + 1), means(scale, found))

@@ -70,7 +70,6 @@ def fill_with_curves(figure: "Figure", curves: Dependence) -> "Axes":
 
 
 def _draw(curves: Dependence, axes: "list[Axes]", columns: int) -> "Axes":
-    from matplotlib.artist import setp
     from matplotlib.ticker import PercentFormatter
 
     labels = (label for panel in curves.panels.values() for label in panel.labels)
@@ -88,7 +87,8 @@ def _draw(curves: Dependence, axes: "list[Axes]", columns: int) -> "Axes":
         if panel.labels:
             ax.set_xticks(panel.places, [*map(literal, panel.labels)], family=family)
             if sum(map(len, panel.labels)) > _LEVEL_LETTERS:
-                setp(ax.get_xticklabels(), rotation=60, ha="right", size=8)
+                for label in ax.get_xticklabels():
+                    label.set(rotation=60, ha="right", size=8)
         ax.set_xlabel(literal(parent), family=family)
         if place % columns:
             ax.tick_params(labelleft=False)

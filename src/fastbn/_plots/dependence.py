@@ -68,7 +68,9 @@ def dependence(
             varied.put(parent, path[:, np.newaxis])
             band = np.quantile(_chances(node, varied, shown, len(path)), INTERVAL, axis=1)
         labels = [] if is_number else [model.codings[parent].labels[state] for state in path]
-        panels[parent] = Panel(path if is_number else np.arange(len(path), dtype=float), labels, lines, band)
+        panels[parent] = Panel(
+            np.asarray(path if is_number else range(len(path)), float), labels, lines, band
+        )
     others = ", with the other parents at typical values" * (len(node.parents) > 1)
     if node.is_continuous:
         names = ["median" if node.atom is None else "mean"]
