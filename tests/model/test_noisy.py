@@ -113,7 +113,8 @@ def test_beside_numbers_and_lags():
     for step in ("on", "on[t+1]"):
         ours, theirs = (own.unroll(1).query(step, evidence=past) for own in (network, whole))
         assert ours == pytest.approx(theirs, abs=0.01 if hasattr(ours, "stderr") else 1e-12)
-    assert network.forecast(rows, 1)["on"][0] == pytest.approx(whole.forecast(rows, 1)["on"][0])
+    ours, theirs = (own.forecast(rows, 1)["on"][0] for own in (network, whole))
+    assert ours == pytest.approx(theirs, abs=5 * ours.stderr["yes"] if hasattr(ours, "stderr") else 1e-12)
     assert network.discretize(3).cpt("on") == pytest.approx(whole.discretize(3).cpt("on"))
 
 

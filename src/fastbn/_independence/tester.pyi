@@ -5,7 +5,12 @@ from numpy.typing import NDArray
 
 class Tester:
     def outcomes(
-        self, x: int, given: Sequence[int], targets: Sequence[int], flag: NDArray[np.int32], alpha: float = 0
+        self,
+        x: int,
+        given: Sequence[int],
+        targets: Sequence[int],
+        flag: NDArray[np.int32],
+        alpha: float = 0.0,
     ) -> list[tuple[int, float, float, float, float, float]]: ...
     def separate(
         self,

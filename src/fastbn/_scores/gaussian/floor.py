@@ -8,9 +8,8 @@ _EPS = 2.0**-52
 
 def rounding(mean: ArrayLike, variance: ArrayLike) -> NDArray[np.float64]:
     """The variance that rounding alone can leave of a column, when others give it exactly."""
-    return np.asarray(
-        np.maximum((2 * _EPS) ** 2 * (np.square(mean) + variance), np.multiply(1e-28, variance))
-    )
+    mean, variance = np.asarray(mean, np.float64), np.asarray(variance, np.float64)
+    return np.asarray(np.maximum((2 * _EPS) ** 2 * (mean**2 + variance), 1e-28 * variance))
 
 
 def variance_floor(values: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> float:
