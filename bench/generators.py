@@ -75,3 +75,37 @@ def _recorded(kind, signal, value, shape, random) -> tuple[np.ndarray, np.ndarra
             random.random(rows) < 0.002, value * 10.0 ** random.integers(1, 6, rows), value
         ), value
     return value, value
+
+
+def dense(columns: int, parents: float, rows: int, seed: int) -> tuple[dict[str, np.ndarray], bn.DAG]:
+    """A linear Gaussian network with so many `parents` a node on average.
+
+    With an odd seed each column is standardised before it acts. With an even one, variances grow downstream.
+    """
+    random = np.random.default_rng([seed, columns])
+    names, values, edges = [f"x{v}" for v in random.permutation(columns)], np.empty((columns, rows)), []
+    for v, name in enumerate(names):
+        own = np.flatnonzero(random.random(v) < 2 * parents / (columns - 1))
+        weights = random.choice([-1, 1], len(own)) * random.uniform(0.25, 1, len(own))
+        values[v] = weights @ values[own] + random.normal(0, random.uniform(0.5, 2) ** 0.5, rows)
+        values[v] /= values[v].std() if seed % 2 else 1
+        edges += [(names[u], name) for u in own]
+    return dict(sorted(zip(names, map(_standard, values), strict=True))), bn.DAG(edges, sorted(names))
+
+
+def many_states(columns: int, rows: int, seed: int) -> dict[str, np.ndarray]:
+    """Labels of 2 to 60 states. A column follows up to three parents closely, and early ones are hubs."""
+    random = np.random.default_rng(seed)
+    arities = np.rint(2 * 30 ** (random.random(columns) ** 4)).astype(int)
+    arities[0], codes = 60, []
+    for v, arity in enumerate(arities):
+        cell, cells = np.zeros(rows, int), 1
+        for u in np.unique((v * random.random(random.integers(1, 4) if v else 0) ** 2).astype(int)):
+            cell, cells = cell * arities[u] + codes[u], cells * arities[u]
+        seen, cell = np.unique(cell, return_inverse=True)
+        shares = random.dirichlet(np.full(arity, 0.5 / arity if v else 1), len(seen)).cumsum(axis=1)
+        codes.append((random.random((rows, 1)) > shares[cell, :-1]).sum(axis=1))
+    return {
+        f"x{v}": np.char.add("s", own.astype(str))
+        for v, own in zip(random.permutation(columns), codes, strict=True)
+    }

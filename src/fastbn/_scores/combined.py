@@ -77,6 +77,9 @@ class CombinedSource(TableSource):
         self._local = threading.local()
         return taken
 
+    def guess(self, workers: Workers) -> tuple[list[int], list[Parents]] | None:
+        return self.parts[0].source.guess(workers) if len(self.parts) == 1 else None
+
     def levels(self, workers: Workers, has_bounds: bool = True) -> Levels:
         levels = [part.source.levels(workers, has_bounds) for part in self.parts]
         return JoinedLevels(self, [part.children for part in self.parts], levels)

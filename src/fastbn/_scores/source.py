@@ -128,5 +128,9 @@ class TableSource(Source):
     def scorer(self) -> FamilyScorer:
         """The calling thread's own."""
 
+    def guess(self, workers: Workers) -> tuple[list[int], list[Parents]] | None:
+        """An order and an allowed network under it, where the source has a quick way to a good one."""
+        return None
+
     def family_score(self, child: int, parents: Parents) -> float:
         return self.scorer.family_score(child, parents)

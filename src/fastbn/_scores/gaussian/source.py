@@ -14,6 +14,7 @@ from fastbn._graph.parameters import family_parameters
 from fastbn._runtime.workers import Workers
 from fastbn._scores.by_size import BySize
 from fastbn._scores.choices import Parents
+from fastbn._scores.gaussian.peeling import peel
 from fastbn._scores.gaussian.precise import PreciseRows
 from fastbn._scores.gaussian.scorer import GaussianScorer
 from fastbn._scores.gaussian.statistics import Statistics
@@ -26,6 +27,7 @@ _MOST_FOR_EVERY_SUBSET = 31  # candidates, whose table then takes 17 GB
 _FEWEST_FOR_BOUNDS = 13  # candidates: with fewer, every subset is as quick
 _MOST_FOR_CEILING = 200  # candidates, past which their joint fit costs much and bounds little
 _MOST_TO_REDUCE = 64  # columns: past that, few families of a table are not sound
+_MOST_TO_PEEL = 1000  # columns, whose inverse takes about half a second
 _PRODUCTS_AT_ONCE = 2e7  # of 32 digits, between two looks for Ctrl-C
 _ROUGH_FACTOR = 30  # what a subset costs more, where the table has too few rows for sound sums
 _KEPT_BYTES = 100_000_000  # of moments by configuration, on each thread
@@ -97,6 +99,14 @@ class GaussianSource(TableSource):
         taken = min(2 * _KEPT_BYTES, memory // 2)
         self._kept_bytes, self._local = taken // workers.threads, threading.local()
         return taken
+
+    def guess(self, workers: Workers) -> tuple[list[int], list[Parents]] | None:
+        statistics, choices, n = self.statistics, self.choices, len(self.names)
+        spare_rows = statistics.rows - n  # beside which each partial correlation is estimated
+        if statistics.sample is not None or n > min(_MOST_TO_PEEL, 2 * spare_rows - 6):
+            return None
+        allowed = choices.optional, choices.required, choices.max_parents
+        return peel(statistics.scatter, spare_rows, self.edge_cost, *allowed, workers.flag)
 
     def levels(self, workers: Workers, has_bounds: bool = True) -> BySize:
         if not self.statistics.is_bge:

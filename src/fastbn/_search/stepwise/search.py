@@ -72,7 +72,11 @@ class StepwiseSearch:
         """Greedy edges go wrong in dense networks, but suit a mixed table, whose families are dear."""
         source, walker = self._source, self._walkers[0]
         if list(start) == source.choices.required and not source.records:
-            walker.build_by_variables(source.scorer, start)
+            if guess := source.guess(self._workers):
+                walker.follow(source.scorer, *guess)
+                walker.refit(source.scorer)
+            else:
+                walker.build_by_variables(source.scorer, start)
         else:
             walker.follow(source.scorer, order, start)
             # Scores favour discrete variables as the parents of continuous ones, so the others wait.

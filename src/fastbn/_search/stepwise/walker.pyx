@@ -125,6 +125,21 @@ cdef class Walker(Mover):
         self._add_up()
         self.best = self.now
 
+    def refit(self, FamilyScorer scorer):
+        """Add and drop parents, but keep the order."""
+        cdef int v
+        cdef const int* position = self.now.position.data()
+        self.stepper.scorer = scorer
+        with nogil:
+            self.scoring -= scorer.cycles()
+            for v in range(self.n):
+                if not stopped(self.stepper.flag):
+                    self.now.family[v] = self.stepper.fit(self.now.family[v], position, position[v])
+                    self._forget_if_full()
+            self._add_up()
+            self.best = self.now
+            self.scoring += scorer.cycles()
+
     cdef int _load(self, FamilyScorer scorer, vector[vector[int]]& parents) except -1:
         cdef int v
         self.stepper.scorer, self.tolerance = scorer, scorer.tolerance
