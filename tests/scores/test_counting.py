@@ -7,9 +7,8 @@ import pytest
 from reference.cases import SCORES, WEIGHTS, cases, pick, random_columns, random_score, table_of
 from reference.scores import closeness, family_score
 
-from fastbn._scores.counting.counter import Counter, _whole_counts
+from fastbn._scores.counting.counter import Counter
 from fastbn._scores.counting.lattice_sums import Lattice
-from fastbn._scores.counting.records import Records
 from fastbn._scores.definitions import Score
 
 GO, STOP = np.zeros(1, np.int32), np.ones(1, np.int32)
@@ -24,15 +23,12 @@ SHAPES = {  # variables, rows, arities and the most parents
 
 
 def counters(data, score, ess):
-    """One for each layout, in plain C++ and in AVX2."""
+    """One for each layout."""
     for layout in LAYOUTS:
-        for avx2 in (False, True):
-            counter = Counter(data, Score.named(score, ess))
-            order = [data.variables.index(name) for name in counter.names]
-            counter.records = Records(data.codes, order, counter.arities, *_whole_counts(data), avx2=avx2)
-            if layout is not None:
-                counter.records.prepare(*layout)
-            yield counter
+        counter = Counter(data, Score.named(score, ess))
+        if layout is not None:
+            counter.records.prepare(*layout)
+        yield counter
 
 
 def check_family(data, scoring, child, parents, more):

@@ -111,13 +111,12 @@ def test_every_row_holds_for_every_dag(monkeypatch):
     assert made
 
 
-@pytest.mark.parametrize("avx2", [True, False])
-def test_the_simplex_method_equals_scipy_as_rows_and_columns_come_and_go(avx2):
+def test_the_simplex_method_equals_scipy_as_rows_and_columns_come_and_go():
     outcomes = set()
     for rng in cases(30):
         n = int(rng.integers(3, 9))
         sets = parent_sets(pick(rng, [random_scores, knitted_scores])(rng, n)[0])
-        maker, simplex, rows = Inequalities(sets), Simplex(sets, GO, avx2), []
+        maker, simplex, rows = Inequalities(sets), Simplex(sets, GO), []
         held = [maker.cluster(1, sorted(rng.choice(n, 2, replace=False))) for _ in range(rng.integers(3))]
         costs = (sets.scores.max() - sets.scores).round(pick(rng, [0, 9]))
         basic, ceiling = np.zeros(0, np.int32), n * costs.max() + 1

@@ -78,13 +78,12 @@ def test_each_step_of_the_subset_search_keeps_a_valid_bound():
         assert proof.score == pytest.approx(best, abs=1e-5, rel=0)
 
 
-@pytest.mark.parametrize("avx2", [False, True])
-def test_a_pattern_database_follows_its_recurrence(avx2):
+def test_a_pattern_database_follows_its_recurrence():
     for rng in cases(40):
         n = int(rng.integers(1, 11))
         sets = parent_sets(random_scores(rng, n)[0])
         group = rng.permutation(n)[: rng.integers(1, n + 1)].tolist()
-        pattern = Pattern(sets, group, int(rng.integers(2, 9)), avx2)
+        pattern = Pattern(sets, group, int(rng.integers(2, 9)))
         for level in range(pattern.levels):
             for share in (2, 0, 1):
                 pattern.fill(level, share, 3, GO)

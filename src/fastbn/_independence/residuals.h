@@ -23,7 +23,7 @@ static inline Outcome fisher_z(double correlation, double rows, int given, doubl
 }
 
 /* The weighted sum of the square roots of the sizes. */
-FBN_WIDEST static inline double root_sum(const double *x, const double *weights, ptrdiff_t rows) {
+static inline double root_sum_loop(const double *x, const double *weights, ptrdiff_t rows) {
     flexible::Lanes sum = {};
     for (ptrdiff_t row = 0; row < rows; row += flexible::LANES) {
         double roots[flexible::LANES];
@@ -32,16 +32,19 @@ FBN_WIDEST static inline double root_sum(const double *x, const double *weights,
     }
     return flexible::total(sum);
 }
+FBN_WIDE(root_sum)
 
 /* Nearly x / spread up to 1, and never beyond 2. */
-FBN_WIDEST static inline void soften(const double *x, double spread, ptrdiff_t rows, double *out) {
+static inline void soften_loop(const double *x, double spread, ptrdiff_t rows, double *out) {
     for (ptrdiff_t row = 0; row < rows; row++) out[row] = x[row] / sqrt(spread * spread + x[row] * x[row] / 4);
 }
+FBN_WIDE(soften)
 
-FBN_WIDEST static inline void less_chances(const double *is_so, const double *odds, ptrdiff_t rows, double *out) {
+static inline void less_chances_loop(const double *is_so, const double *odds, ptrdiff_t rows, double *out) {
     for (ptrdiff_t row = 0; row < rows; row++)
         out[row] = is_so[row] - 1 / (1 + flexible::lane_exp(-std::clamp(odds[row], -30.0, 30.0)));
 }
+FBN_WIDE(less_chances)
 
 /* What is left of one end of a test: `lines` features, and then those for curves, which are made on demand. */
 class End {

@@ -14,10 +14,11 @@ using Floats = flexible::Aligned<double>;
 enum { MOST_COLUMNS = 400, MOST_WITH_CURVES = 150, ROWS_A_COLUMN = 5 };
 constexpr double ROUNDING = 1e-22;  // what it may leave of a sum of squares
 
-FBN_WIDEST static inline void multiply(const double *a, const double *b, ptrdiff_t rows, double *out) {
+static inline void multiply_loop(const double *a, const double *b, ptrdiff_t rows, double *out) {
     for (ptrdiff_t i = 0; i < rows; i += flexible::LANES)
         flexible::lanes(out + i) = flexible::lanes(a + i) * flexible::lanes(b + i);
 }
+FBN_WIDE(multiply)
 
 class Span {
   public:

@@ -284,8 +284,8 @@ struct Pass {
 
 /* For some rows: each start's log-likelihood, and its `sums` or else its `posteriors`, by start, row and class.
  * Posteriors that are `given` stand in for its own, and then all noise counts as normal. */
-FBN_WIDEST static inline void expect(Pass &pass, ptrdiff_t first, ptrdiff_t last, const double *given,
-                                     double *log_likelihoods, double *sums, double *posteriors) {
+static inline void expect_loop(Pass &pass, ptrdiff_t first, ptrdiff_t last, const double *given,
+                               double *log_likelihoods, double *sums, double *posteriors) {
     const Layout &layout = pass.layout;
     const ptrdiff_t count = pass.classes, rows = layout.rows;
     Lanes total = {};
@@ -324,6 +324,7 @@ FBN_WIDEST static inline void expect(Pass &pass, ptrdiff_t first, ptrdiff_t last
             sums[i * pass.sums.size() + place] = pass.sums[place].each()[i];
     }
 }
+FBN_WIDE(expect)
 
 }  // namespace classes
 #endif

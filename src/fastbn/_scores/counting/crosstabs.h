@@ -13,7 +13,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "fastbn/_scores/counting/loops.h"
+#include "fastbn/_runtime/platform.h"
+#include "fastbn/_runtime/vectors.h"
 
 /* The records, laid out once for all threads. */
 struct fbn_layout {
@@ -93,7 +94,6 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
     };
 
     const fbn_layout &layout_;
-    const bool avx2_;
     std::vector<Prefix> path_ = std::vector<Prefix>(17);
     int depth_ = 0, y_ = 0, witness_ = 0, packed_block_ = -1;
     uint64_t stamps_ = 0;
@@ -103,18 +103,6 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
     std::vector<Row> packed_; /* the rows of one block of `shown_` that are not all 0 */
     size_t packed_rows_ = 0;
     std::vector<uint16_t> slots_, slot_of_ = std::vector<uint16_t>(1 << 16);
-
-    template <class Work>
-    void vectorised(Work work) {
-#ifdef FBN_AVX2
-        if (avx2_) return in_avx2(work);
-#endif
-        work();
-    }
-#ifdef FBN_AVX2
-    template <class Work>
-    FBN_AVX2 __attribute__((flatten)) static void in_avx2(Work work) { work(); }
-#endif
 
     template <class Item>
     static Item *at_least(std::vector<Item> &items, size_t size) {
@@ -135,7 +123,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         const uint16_t *old = before.index.data();
         const uint8_t *codes = layout_.codes[variable].data();
         size_t records = layout_.records;
-        vectorised([=] {
+        fbn_vectorised([=] {
             for (size_t i = 0; i < records; i++) index[i] = (uint16_t)(old[i] * arity + codes[i]);
         });
         prefix.span = before.span * arity;
@@ -190,12 +178,12 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
             const Visit visit = *next;
             for (int b = 0; b < BLOCKS; b++) {
                 Count *row = rows[b][visit.row].lane, bits = lanes[b][visit.record];
-                FBN_EACH_LANE row[l] += visit.weight & (Count)(0 - ((Count)(bits & bit[l]) == bit[l]));
+                FBN_EACH_OF(16) row[l] += visit.weight & (Count)(0 - ((Count)(bits & bit[l]) == bit[l]));
             }
         }
     }
 
-    static void subtract(Row &from, const Row &row) { FBN_EACH_LANE from.lane[l] -= row.lane[l]; }
+    static void subtract(Row &from, const Row &row) { FBN_EACH_OF(16) from.lane[l] -= row.lane[l]; }
 
     /* Fill the rows in which p or y is 0. Each cell with p = 0 comes before its siblings. */
     static void complete(Row *own, const Prefix &prefix, const Row *no_y, const Row *no_p, int p_arity, int arity) {
@@ -232,7 +220,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         Table *no_p = depth ? &fill(path_[depth - 1].tables[y], depth - 1, y, low, high) : nullptr;
         size_t visits = visit(depth, y);
         at_least(table.data, (high - table.low) * table.rows);
-        vectorised([&] {
+        fbn_vectorised([&] {
             memset((void *)table.block(low), 0, (high - low) * table.rows * sizeof(Row));
             int b = low;
             for (; b + 3 <= high; b += 3) add_records<3>(table, b, visits);
@@ -249,7 +237,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         if (block == packed_block_) return packed_.data();
         Row *packed = at_least(packed_, shown_->rows + 1), *next = packed;
         const Row *row = shown_->block(block), *end = row + shown_->rows;
-        vectorised([&] {
+        fbn_vectorised([&] {
             for (; row < end; row++) {
                 uint64_t words[sizeof(Row) / 8], any = 0;
                 memcpy(words, row, sizeof(Row));
@@ -263,7 +251,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
     }
 
   public:
-    fbn_crosstabs_of(const fbn_layout &layout, bool avx2) : layout_(layout), avx2_(avx2) {}
+    fbn_crosstabs_of(const fbn_layout &layout) : layout_(layout) {}
 
     void set_root(const int *variables, int size) override {
         Prefix &root = path_[0];
@@ -310,13 +298,13 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         margin_.low = last_.low, margin_.rows = slots * arity;
         size_t size = (last_.high - last_.low) * margin_.rows;
         memset((void *)at_least(margin_.data, size), 0, size * sizeof(Row));
-        vectorised([&] {
+        fbn_vectorised([&] {
             for (int b = last_.low; b < last_.high; b++) {
                 const Row *from = last_.block(b);
                 Row *rows = margin_.block(b);
                 for (size_t i = 0; i < cells; i++)
                     for (Row *to = rows + slot[i] * arity, *end = to + arity; to < end; to++, from++)
-                        FBN_EACH_LANE to->lane[l] += from->lane[l];
+                        FBN_EACH_OF(16) to->lane[l] += from->lane[l];
             }
         });
     }
@@ -350,10 +338,10 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
     }
 };
 
-static inline fbn_crosstabs *fbn_new_crosstabs(const fbn_layout &layout, int count_bytes, bool avx2) {
-    if (count_bytes == 2) return new fbn_crosstabs_of<uint16_t>(layout, avx2);
-    if (count_bytes == 4) return new fbn_crosstabs_of<uint32_t>(layout, avx2);
-    return new fbn_crosstabs_of<uint64_t>(layout, avx2);
+static inline fbn_crosstabs *fbn_new_crosstabs(const fbn_layout &layout, int count_bytes) {
+    if (count_bytes == 2) return new fbn_crosstabs_of<uint16_t>(layout);
+    if (count_bytes == 4) return new fbn_crosstabs_of<uint32_t>(layout);
+    return new fbn_crosstabs_of<uint64_t>(layout);
 }
 
 #endif

@@ -1,30 +1,9 @@
-/* The innermost counting loops, each in plain C++ and in AVX2. The caller chooses at run time. */
+/* The innermost counting loops: see `vectors.h`. */
 #ifndef FASTBN_COUNTING_H
 #define FASTBN_COUNTING_H
 
-#include <string.h>
-
 #include "fastbn/_runtime/platform.h"
-
-#if defined(__x86_64__) && defined(__GNUC__)
-#include <immintrin.h>
-#define FBN_AVX2 __attribute__((target("avx2,popcnt")))
-#define FBN_CHOOSE(avx2, function, ...) ((avx2) ? function##_avx2(__VA_ARGS__) : function##_plain(__VA_ARGS__))
-/* Make name_avx2 from name_plain, by compiling it again. */
-#define FBN_VECTORISED(name)      \
-    template <class... Arguments> \
-    FBN_AVX2 __attribute__((flatten)) static inline void name##_avx2(Arguments... all) { name##_plain(all...); }
-static inline int fbn_has_avx2(void) { return __builtin_cpu_supports("avx2") != 0; }
-#else
-#define FBN_CHOOSE(avx2, function, ...) function##_plain(__VA_ARGS__)
-static inline int fbn_has_avx2(void) { return 0; }
-#endif
-
-#if defined(__GNUC__) && !defined(__clang__) /* GCC would unroll the loop first, and then not vectorise it */
-#define FBN_EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (int l = 0; l < 16; l++)
-#else
-#define FBN_EACH_LANE for (int l = 0; l < 16; l++)
-#endif
+#include "fastbn/_runtime/vectors.h"
 
 /* One group of lanes: 32 bytes for each record, with lane l in bit l / 32 of byte l % 32. */
 struct fbn_lane_pass {
@@ -60,8 +39,8 @@ static inline void fbn_widen_plain(int64_t *__restrict wide, uint8_t *__restrict
     memset(narrow, 0, lanes);
 }
 
-static inline void fbn_add_digit_plain(uint16_t *__restrict cells, const uint16_t *__restrict codes,
-                                       uint16_t arity, ptrdiff_t records) {
+static inline void fbn_add_digit_loop(uint16_t *__restrict cells, const uint16_t *__restrict codes,
+                                      uint16_t arity, ptrdiff_t records) {
     for (ptrdiff_t i = 0; i < records; i++) cells[i] = (uint16_t)(cells[i] * arity + codes[i]);
 }
 
@@ -74,7 +53,7 @@ static inline int64_t fbn_overlap_plain(const uint64_t *a, const uint64_t *b, co
     return total;
 }
 
-#ifdef FBN_AVX2
+#ifdef FBN_X86
 #define FBN_LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
 #define FBN_STORE(address, value) _mm256_storeu_si256((__m256i *)(address), value)
 
@@ -97,7 +76,7 @@ FBN_AVX2 static ptrdiff_t fbn_add_vectors(const fbn_lane_pass pass, ptrdiff_t re
     return record;
 }
 
-static inline ptrdiff_t fbn_add_lanes_avx2(const fbn_lane_pass &pass, ptrdiff_t record) {
+static inline ptrdiff_t fbn_add_lanes_avx2(const fbn_lane_pass pass, ptrdiff_t record) {
     static ptrdiff_t (*const by_width[])(const fbn_lane_pass, ptrdiff_t) = {
         fbn_add_vectors<1>, fbn_add_vectors<2>, fbn_add_vectors<3>, fbn_add_vectors<4>,
         fbn_add_vectors<5>, fbn_add_vectors<6>, fbn_add_vectors<7>, fbn_add_vectors<8>};
@@ -114,11 +93,6 @@ FBN_AVX2 static inline void fbn_widen_avx2(int64_t *wide, uint8_t *narrow, int l
         }
         FBN_STORE(narrow + block, _mm256_setzero_si256());
     }
-}
-
-FBN_AVX2 static inline void fbn_add_digit_avx2(uint16_t *cells, const uint16_t *codes, uint16_t arity,
-                                               ptrdiff_t records) {
-    fbn_add_digit_plain(cells, codes, arity, records);
 }
 
 /* Popcount by nibble look-up: Mula, Kurz and Lemire, "Faster population counts using AVX2 instructions". */
@@ -148,11 +122,64 @@ FBN_AVX2 static inline int64_t fbn_overlap_avx2(const uint64_t *a, const uint64_
     }
     return total[0] + total[1] + total[2] + total[3];
 }
+
+/* Two vectors of lanes at a time: a test of their bits masks the addition. */
+template <int VECTORS>
+FBN_AVX512 static ptrdiff_t fbn_add_pairs(const fbn_lane_pass pass, ptrdiff_t record) {
+    __m512i bit[(VECTORS + 1) / 2];
+    for (int v = 0; v < VECTORS; v += 2)
+        bit[v / 2] = _mm512_mask_set1_epi8(_mm512_set1_epi8((char)(1 << (pass.first + v))), ~0ULL << 32,
+                                           (char)(2 << (pass.first + v)));
+    for (; record < pass.records; record++) {
+        size_t cell = pass.cells[record];
+        unsigned load = pass.loads[cell] + pass.weights[record];
+        if (__builtin_expect(load > 255, 0)) break;
+        pass.loads[cell] = (uint8_t)load;
+        const __m512i weight = _mm512_set1_epi8((char)pass.weights[record]);
+        const __m512i bits = _mm512_maskz_broadcast_i64x4(255, FBN_LOAD(pass.bits + 32 * record));
+        uint8_t *counts = pass.counts + 32 * VECTORS * cell;
+        for (int v = 0; v < VECTORS; v += 2, counts += 64) {
+            const __m512i added = _mm512_maskz_mov_epi8(_mm512_test_epi8_mask(bits, bit[v / 2]), weight);
+            if (v + 1 < VECTORS)
+                _mm512_storeu_si512(counts, _mm512_add_epi8(_mm512_loadu_si512(counts), added));
+            else
+                FBN_STORE(counts, _mm256_add_epi8(FBN_LOAD(counts), _mm512_maskz_extracti64x4_epi64(15, added, 0)));
+        }
+    }
+    return record;
+}
+
+static inline ptrdiff_t fbn_add_lanes_avx512(const fbn_lane_pass pass, ptrdiff_t record) {
+    static ptrdiff_t (*const by_width[])(const fbn_lane_pass, ptrdiff_t) = {
+        fbn_add_vectors<1>, fbn_add_pairs<2>, fbn_add_vectors<3>, fbn_add_pairs<4>,
+        fbn_add_pairs<5>,   fbn_add_pairs<6>, fbn_add_pairs<7>,   fbn_add_pairs<8>};
+    return by_width[pass.vectors - 1](pass, record);
+}
+
+__attribute__((target("avx512f,avx512vpopcntdq"))) static inline int64_t fbn_overlap_by_popcount(
+    const uint64_t *a, const uint64_t *b, const uint64_t *shifts, ptrdiff_t light, ptrdiff_t words) {
+    __m512i total = _mm512_setzero_si512();
+    ptrdiff_t w = 0;
+    for (; w + 8 <= light; w += 8) total += _mm512_popcnt_epi64(_mm512_loadu_si512(a + w) & _mm512_loadu_si512(b + w));
+    for (; w < words; w += 8) {
+        const __mmask8 is_in = w + 8 <= words ? 255 : 15;
+        const __m512i both = _mm512_maskz_loadu_epi64(is_in, a + w) & _mm512_maskz_loadu_epi64(is_in, b + w);
+        total += _mm512_popcnt_epi64(both) << _mm512_maskz_loadu_epi64(is_in, shifts + w);
+    }
+    return (total[0] + total[1] + total[2] + total[3]) + (total[4] + total[5] + total[6] + total[7]);
+}
+
+/* The first processors with AVX-512 lack its popcount. */
+FBN_AVX512 static inline int64_t fbn_overlap_avx512(const uint64_t *a, const uint64_t *b, const uint64_t *shifts,
+                                                    ptrdiff_t light, ptrdiff_t words) {
+    return __builtin_cpu_supports("avx512vpopcntdq") ? fbn_overlap_by_popcount(a, b, shifts, light, words)
+                                                     : fbn_overlap_avx2(a, b, shifts, light, words);
+}
 #endif
 
-#define fbn_add_lanes(avx2, ...) FBN_CHOOSE(avx2, fbn_add_lanes, __VA_ARGS__)
-#define fbn_widen(avx2, ...) FBN_CHOOSE(avx2, fbn_widen, __VA_ARGS__)
-#define fbn_add_digit(avx2, ...) FBN_CHOOSE(avx2, fbn_add_digit, __VA_ARGS__)
-#define fbn_overlap(avx2, ...) FBN_CHOOSE(avx2, fbn_overlap, __VA_ARGS__)
+#define fbn_add_lanes fbn_widest<fbn_add_lanes_plain FBN_ON_X86(fbn_add_lanes_avx2, fbn_add_lanes_avx512)>::call
+#define fbn_widen fbn_widest<fbn_widen_plain FBN_ON_X86(fbn_widen_avx2)>::call
+#define fbn_add_digit fbn_widest<fbn_add_digit_loop>::call
+#define fbn_overlap fbn_widest<fbn_overlap_plain FBN_ON_X86(fbn_overlap_avx2, fbn_overlap_avx512)>::call
 
 #endif

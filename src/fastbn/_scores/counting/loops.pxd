@@ -12,13 +12,13 @@ cdef extern from "fastbn/_scores/counting/loops.h" nogil:
         uint8_t* counts
         uint8_t* loads
 
-    bint has_avx2 "fbn_has_avx2"() noexcept
-    Py_ssize_t add_lanes "fbn_add_lanes"(bint avx2, LanePass lane_pass, Py_ssize_t record) noexcept
-    void widen "fbn_widen"(bint avx2, int64_t* wide, uint8_t* narrow, int lanes, bint fresh) noexcept
+    const int chosen_vectors "fbn_vectors"
+    Py_ssize_t add_lanes "fbn_add_lanes"(LanePass lane_pass, Py_ssize_t record) noexcept
+    void widen "fbn_widen"(int64_t* wide, uint8_t* narrow, int lanes, bint fresh) noexcept
     void add_digit "fbn_add_digit"(
-        bint avx2, uint16_t* cells, const uint16_t* codes, uint16_t arity, Py_ssize_t records
+        uint16_t* cells, const uint16_t* codes, uint16_t arity, Py_ssize_t records
     ) noexcept
     int64_t overlap "fbn_overlap"(
-        bint avx2, const uint64_t* a, const uint64_t* b, const uint64_t* shifts, Py_ssize_t light,
+        const uint64_t* a, const uint64_t* b, const uint64_t* shifts, Py_ssize_t light,
         Py_ssize_t words
     ) noexcept

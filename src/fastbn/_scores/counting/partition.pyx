@@ -37,7 +37,7 @@ cdef class Splitter:
         cdef uint16_t* index = self._index.data()
         while direct < size and cells * self.records.arity[variables[direct]] <= most:
             j = variables[direct]
-            add_digit(self.records.avx2, index, self.records.column[j], self.records.arity[j], records)
+            add_digit(index, self.records.column[j], self.records.arity[j], records)
             cells *= self.records.arity[j]
             direct += 1
         cdef const uint16_t* codes = self.records.column[child]

@@ -11,7 +11,6 @@ cdef class Records:
     cdef readonly Py_ssize_t size
     cdef readonly double rows  # the total weight
     cdef readonly double most_cells  # no set of variables has more non-empty cells
-    cdef readonly bint avx2
     cdef readonly double unit  # the weight that a count of 1 stands for
     cdef vector[int] arity
     cdef vector[const uint16_t*] column

@@ -4,6 +4,8 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
+def vectors() -> str: ...
+
 @final
 class Records:
     def __init__(
@@ -13,7 +15,6 @@ class Records:
         arities: Sequence[int],
         weights: NDArray[np.int64],
         unit: float,
-        avx2: bool = True,
     ) -> None: ...
     @property
     def variables(self) -> int: ...
@@ -23,8 +24,6 @@ class Records:
     def rows(self) -> float: ...
     @property
     def most_cells(self) -> float: ...
-    @property
-    def avx2(self) -> bool: ...
     @property
     def unit(self) -> float: ...
     @property

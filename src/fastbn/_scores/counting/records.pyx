@@ -10,13 +10,18 @@ from libc.string cimport memcmp
 from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address, flag_of, mix
-from fastbn._scores.counting.loops cimport has_avx2
+from fastbn._scores.counting.loops cimport chosen_vectors
 from fastbn._runtime.platform cimport lowest_bit, popcount, prefetch, stopped
+
+
+def vectors():
+    """The widest instructions that the kernels use."""
+    return ("portable", "avx2", "avx512")[chosen_vectors]
 
 
 @cython.final
 cdef class Records:
-    def __init__(self, codes, order, arities, weights, double unit, bint avx2=True):
+    def __init__(self, codes, order, arities, weights, double unit):
         """Variable i is row `order[i]` of `codes`, which is not copied, and has `arities[i]` states."""
         cdef const uint16_t* cells = <const uint16_t*>address(codes, 2)
         cdef const int64_t* counts = <const int64_t*>address(weights, 8)
@@ -28,7 +33,6 @@ cdef class Records:
         self.unit = unit
         self.rows = int(weights.sum()) * unit
         self.most_cells = max(self.rows, self.size)
-        self.avx2 = avx2 and has_avx2()
         self.weight.assign(counts, counts + self.size)
         self.first_lane.assign(self.variables, -1)
         for row in order:
@@ -40,7 +44,6 @@ cdef class Records:
         cdef int v
         other._codes, other.variables, other.size, other.weight = self, self.variables, self.size, self.weight
         other.unit, other.rows, other.most_cells = self.unit, self.rows, self.most_cells
-        other.avx2 = self.avx2
         other.first_lane.assign(self.variables, -1)
         for v in order:
             other.arity.push_back(self.arity[v])

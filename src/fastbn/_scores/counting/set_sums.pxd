@@ -19,7 +19,7 @@ cdef extern from "fastbn/_scores/counting/crosstabs.h" nogil:
         int64_t total(int x, const int64_t* terms) except +
         void gather(int x, vector[int64_t]& counts) except +
 
-    Crosstabs* new_crosstabs "fbn_new_crosstabs"(const Columns& layout, int count_bytes, bint avx2) except +
+    Crosstabs* new_crosstabs "fbn_new_crosstabs"(const Columns& layout, int count_bytes) except +
 
 
 cdef class Layout:

@@ -45,7 +45,7 @@ cdef class SetSums:
 
     def __init__(self, Scorer scorer, Layout layout, flag):
         self.scorer, self._layout, self._flag, self.flag = scorer, layout, flag, flag_of(flag)
-        self._tables = new_crosstabs(layout.columns, layout.count_bytes, scorer.records.avx2)
+        self._tables = new_crosstabs(layout.columns, layout.count_bytes)
 
     def __dealloc__(self):
         del self._tables

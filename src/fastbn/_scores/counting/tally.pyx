@@ -129,10 +129,7 @@ cdef class Tally:
             self._index.assign(self.records.column[v], self.records.column[v] + records)
             for j in range(1, <int>self._base.size()):
                 v = self._base[j]
-                add_digit(
-                    self.records.avx2, self._index.data(), self.records.column[v], self.records.arity[v],
-                    records,
-                )
+                add_digit(self._index.data(), self.records.column[v], self.records.arity[v], records)
             self._is_indexed = True
         if <Py_ssize_t>self._narrow.size() < self._cells * self._width + 64:
             self._narrow.resize(self._cells * self._width + 64)
@@ -148,7 +145,7 @@ cdef class Tally:
         cdef const uint8_t* bits
         cdef int64_t* counts
         while True:
-            record = add_lanes(self.records.avx2, lanes, record)
+            record = add_lanes(lanes, record)
             if record == records:
                 break
             cell, weight = self._index[record], self.records.weight[record]
@@ -175,7 +172,7 @@ cdef class Tally:
             self._slots += 1
         cdef Py_ssize_t slot = self._slot_of[cell]
         cdef uint8_t* narrow = aligned(self._narrow.data()) + cell * self._width
-        widen(self.records.avx2, &self._wide[slot * self._width], narrow, self._width, fresh)
+        widen(&self._wide[slot * self._width], narrow, self._width, fresh)
         self._totals[slot] += self._loads[cell]
         self._loads[cell] = 0
 
@@ -198,7 +195,7 @@ cdef class Tally:
                     plane = narrowed
                 self._fill_by_planes(depth + 1, cell * self.records.arity[v] + state, plane, wanted, count)
             return
-        cdef int64_t total = overlap(self.records.avx2, mask, mask, shifts, light, words)
+        cdef int64_t total = overlap(mask, mask, shifts, light, words)
         if total == 0:
             return
         cdef int64_t* counts = &self._wide[self._slots * self._width]
@@ -210,7 +207,7 @@ cdef class Tally:
             for state in range(1, self.records.arity[v]):
                 plane = &self.records.planes[self.records.first_plane[v] + state * words]
                 counts[self.records.first_lane[v] - self._first_lane + state - 1] = overlap(
-                    self.records.avx2, mask, plane, shifts, light, words
+                    mask, plane, shifts, light, words
                 )
 
 

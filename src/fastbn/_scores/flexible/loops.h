@@ -13,13 +13,7 @@
 #include <utility>
 #include <vector>
 
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define FBN_WIDEST __attribute__((target_clones("avx512f", "avx2", "default")))
-#define FBN_IN_LOOP inline __attribute__((always_inline))
-#else
-#define FBN_WIDEST
-#define FBN_IN_LOOP inline
-#endif
+#include "fastbn/_runtime/vectors.h"
 
 namespace flexible {
 
@@ -99,8 +93,8 @@ static FBN_IN_LOOP double lane_log(double x) {
 }
 
 /* out[i * stride + j] is the weighted sum of a[i] b[j]. With a == b, only j <= i is sure to be filled. */
-FBN_WIDEST static inline void products(const double *const *a, int as, const double *const *b, int bs,
-                                       const double *weights, ptrdiff_t rows, double *out, ptrdiff_t stride) {
+static inline void products_loop(const double *const *a, int as, const double *const *b, int bs,
+                                 const double *weights, ptrdiff_t rows, double *out, ptrdiff_t stride) {
     enum { TILE = 3 };
     for (int i = 0; i < as; i += TILE)
         for (int j = 0; j < (a == b ? i + 1 : bs); j += TILE) {
@@ -122,10 +116,13 @@ FBN_WIDEST static inline void products(const double *const *a, int as, const dou
                     if (i + s < as && j + t < bs) out[(i + s) * stride + j + t] = total(sums[s][t]);
         }
 }
+template <class... All> static inline auto products(All... all) -> decltype(products_loop(all...)) {
+    fbn_widest<products_loop>::call(all...);
+}
 
 /* out[j] is the sum of x columns[j]. */
-FBN_WIDEST static inline void dots(const double *x, const double *const *columns, int count, ptrdiff_t rows,
-                                   double *out) {
+static inline void dots_loop(const double *x, const double *const *columns, int count, ptrdiff_t rows,
+                             double *out) {
     for (int j = 0; j < count; j += 4) {
         const double *y[4];
         Lanes sums[4] = {};
@@ -138,10 +135,11 @@ FBN_WIDEST static inline void dots(const double *x, const double *const *columns
             if (j + t < count) out[j + t] = total(sums[t]);
     }
 }
+FBN_WIDE(dots)
 
 /* out = constant + the sum of factors[j] columns[j]. */
-FBN_WIDEST static inline void combine(double constant, const double *const *columns, const double *factors,
-                                      int count, ptrdiff_t rows, double *out) {
+static inline void combine_loop(double constant, const double *const *columns, const double *factors,
+                                int count, ptrdiff_t rows, double *out) {
     const Lanes start = {constant, constant, constant, constant, constant, constant, constant, constant};
     ptrdiff_t row = 0;
     for (; row + 4 * LANES <= rows; row += 4 * LANES) {
@@ -158,10 +156,11 @@ FBN_WIDEST static inline void combine(double constant, const double *const *colu
         lanes(out + row) = sum;
     }
 }
+FBN_WIDE(combine)
 
 /* The weighted sums of |z|, z^2, z^3 and z^4. */
-FBN_WIDEST static inline void power_sums(const double *z, const double *weights, ptrdiff_t rows,
-                                         double *out) {
+static inline void power_sums_loop(const double *z, const double *weights, ptrdiff_t rows,
+                                   double *out) {
     Lanes sums[4] = {};
     for (ptrdiff_t row = 0; row < rows; row += LANES) {
         double sizes[LANES];
@@ -174,14 +173,18 @@ FBN_WIDEST static inline void power_sums(const double *z, const double *weights,
     }
     for (int t = 0; t < 4; t++) out[t] = total(sums[t]);
 }
+FBN_WIDE(power_sums)
 
 /* Take factors[i] times `pivots` from each of the `count` rows of a matrix. */
-FBN_WIDEST static inline void take_out(double *matrix, int count, int stride, const double *pivots,
-                                       const double *factors) {
+static inline void take_out_loop(double *matrix, int count, int stride, const double *pivots,
+                                 const double *factors) {
     for (int j = 0; j < stride; j += LANES) {
         const Lanes taken = lanes(pivots + j);
         for (int i = 0; i < count; i++) lanes(matrix + (ptrdiff_t)i * stride + j) -= taken * factors[i];
     }
+}
+template <class... All> static inline auto take_out(All... all) -> decltype(take_out_loop(all...)) {
+    fbn_widest<take_out_loop>::call(all...);
 }
 
 }  // namespace flexible

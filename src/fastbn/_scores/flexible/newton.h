@@ -18,8 +18,8 @@ struct Design {
 
 /* From the log odds in `chances`, a run of `records` for each class but the first, to chances. `errors` get
  * the weighted differences from what was seen. Returns the log-likelihood. */
-FBN_WIDEST static inline double softmax(const Design &design, double *__restrict chances,
-                                        double *__restrict errors) {
+static inline double softmax_loop(const Design &design, double *__restrict chances,
+                                  double *__restrict errors) {
     double tops[CHUNK], sums[CHUNK], seen[CHUNK];
     Lanes fit = {};
     for (ptrdiff_t first = 0; first < design.records; first += CHUNK) {
@@ -53,15 +53,17 @@ FBN_WIDEST static inline double softmax(const Design &design, double *__restrict
     }
     return total(fit);
 }
+FBN_WIDE(softmax)
 
 /* The weights of the Hessian's block for two classes: `same` is 1 if they are one, and else 0. */
-FBN_WIDEST static inline void curvatures(const double *weights, const double *a, const double *b, double same,
-                                         ptrdiff_t records, double *__restrict out) {
+static inline void curvatures_loop(const double *weights, const double *a, const double *b, double same,
+                                   ptrdiff_t records, double *__restrict out) {
     for (ptrdiff_t row = 0; row < records; row++) out[row] = weights[row] * a[row] * (same - b[row]);
 }
+FBN_WIDE(curvatures)
 
 /* In place, in the lower triangle. Rows are padded with zeros, and the diagonal gets its reciprocals. */
-FBN_WIDEST static inline void cholesky(double *matrix, int size, int stride, double *__restrict row) {
+static inline void cholesky_loop(double *matrix, int size, int stride, double *__restrict row) {
     for (int i = 0; i < size; i++) {
         double *own = matrix + (ptrdiff_t)i * stride;
         std::fill_n(row, stride, 0);
@@ -75,6 +77,7 @@ FBN_WIDEST static inline void cholesky(double *matrix, int size, int stride, dou
         std::copy_n(row, stride, own);
     }
 }
+FBN_WIDE(cholesky)
 
 class Newton {
     Aligned<double> chances, curved, factor, row;

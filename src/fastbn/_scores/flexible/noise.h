@@ -11,8 +11,8 @@ constexpr double BEND = 2;
 
 /* The weight in each bin of z / size. Neighbouring rows go to different copies, so that they need not wait.
  */
-FBN_WIDEST static inline void histogram(const double *z, double size, const double *weights, ptrdiff_t rows,
-                                        double *counts) {
+static inline void histogram_loop(const double *z, double size, const double *weights, ptrdiff_t rows,
+                                  double *counts) {
     enum { COPIES = 2 };
     double copies[COPIES][BINS] = {};
     int bins[CHUNK];
@@ -28,10 +28,11 @@ FBN_WIDEST static inline void histogram(const double *z, double size, const doub
     }
     for (int bin = 0; bin < BINS; bin++) counts[bin] = copies[0][bin] + copies[1][bin];
 }
+FBN_WIDE(histogram)
 
 /* The histogram's log-likelihood is `even` + `odd` under each shape, and `even` - `odd` under its mirror. */
-FBN_WIDEST static inline void shape_sums(const Sample &sample, const double *counts, double *__restrict even,
-                                         double *__restrict odd) {
+static inline void shape_sums_loop(const Sample &sample, const double *counts, double *__restrict even,
+                                   double *__restrict odd) {
     const ptrdiff_t width = padded(sample.shapes.size());
     std::fill_n(even, width, 0), std::fill_n(odd, width, 0);
     for (int bin = 0; bin < BINS / 2; bin++) {
@@ -42,10 +43,11 @@ FBN_WIDEST static inline void shape_sums(const Sample &sample, const double *cou
         }
     }
 }
+FBN_WIDE(shape_sums)
 
 /* The weighted sum of the shape's log density at z / size, as in noise.py. A negative size mirrors it. */
-FBN_WIDEST static inline double shape_fit(const Shape &shape, const double *z, double size,
-                                          const double *weights, ptrdiff_t rows) {
+static inline double shape_fit_loop(const Shape &shape, const double *z, double size,
+                                    const double *weights, ptrdiff_t rows) {
     const double factor = 1 / (size * shape.stretch), shift = shape.shift / shape.stretch;
     const double tail = shape.tail, skew = shape.skew, degrees = shape.degrees;
     const double constant = shape.log_constant + log(tail / shape.stretch);
@@ -75,6 +77,7 @@ FBN_WIDEST static inline double shape_fit(const Shape &shape, const double *z, d
     }
     return total(sum);
 }
+FBN_WIDE(shape_fit)
 
 struct Shaped {
     int shape = -1;  // normal

@@ -7,8 +7,8 @@
 namespace flexible {
 
 /* Row i of `out` is the sum over j of factors[i * stride + j * step] times row j of `rows`. */
-FBN_WIDEST static inline void multiply(const double *factors, ptrdiff_t stride, ptrdiff_t step, int count,
-                                       const double *rows, int inner, int width, double *__restrict out) {
+static inline void multiply_loop(const double *factors, ptrdiff_t stride, ptrdiff_t step, int count,
+                                 const double *rows, int inner, int width, double *__restrict out) {
     for (int k = 0; k < width; k += LANES)
         for (int i = 0; i < count; i++) {
             Lanes sum = {};
@@ -17,6 +17,7 @@ FBN_WIDEST static inline void multiply(const double *factors, ptrdiff_t stride, 
             lanes(out + i * width + k) = sum;
         }
 }
+FBN_WIDE(multiply)
 
 /* An estimate is NaN where doubles are too rough for one. Wild cells count as 0, or they could hide any edge.
  */

@@ -7,9 +7,9 @@
 
 namespace flexible {
 
-FBN_WIDEST static inline void products(const double *const *a, int as, const double *const *b, int bs,
-                                       const double *weights, ptrdiff_t rows, Twofold *out,
-                                       ptrdiff_t stride) {
+static inline void twofold_products_loop(const double *const *a, int as, const double *const *b, int bs,
+                                         const double *weights, ptrdiff_t rows, Twofold *out,
+                                         ptrdiff_t stride) {
     enum { SUMS = 8 * LANES };
     for (int i = 0; i < as; i++)
         for (int j = 0; j < (a == b ? i + 1 : bs); j++) {
@@ -32,14 +32,20 @@ FBN_WIDEST static inline void products(const double *const *a, int as, const dou
             out[i * stride + j] = {highs[0], lows[0]};
         }
 }
+template <class... All> static inline auto products(All... all) -> decltype(twofold_products_loop(all...)) {
+    fbn_widest<twofold_products_loop>::call(all...);
+}
 
-FBN_WIDEST static inline void take_out(Twofold *matrix, int count, int stride, const Twofold *pivots,
-                                       const Twofold *factors) {
+static inline void twofold_take_out_loop(Twofold *matrix, int count, int stride, const Twofold *pivots,
+                                         const Twofold *factors) {
     for (int i = 0; i < count; i++) {
         Twofold *__restrict row = matrix + (ptrdiff_t)i * stride;
         const Twofold factor = factors[i];
         for (int j = 0; j < stride; j++) row[j] = row[j] - pivots[j] * factor;
     }
+}
+template <class... All> static inline auto take_out(All... all) -> decltype(twofold_take_out_loop(all...)) {
+    fbn_widest<twofold_take_out_loop>::call(all...);
 }
 
 }  // namespace flexible

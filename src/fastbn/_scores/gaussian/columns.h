@@ -13,8 +13,8 @@
 enum { FBN_LANES = 8 };
 
 /* A column is `height` high parts and then as many low parts. Only `rows` count, a multiple of the lanes. */
-FBN_WIDE static inline Twofold fbn_column_product(const double *a, const double *b, ptrdiff_t height,
-                                                  ptrdiff_t rows) {
+static inline Twofold fbn_column_product_loop(const double *a, const double *b, ptrdiff_t height,
+                                              ptrdiff_t rows) {
     double highs[FBN_LANES] = {}, lows[FBN_LANES] = {};
     for (const double *end = a + rows; a < end; a += FBN_LANES, b += FBN_LANES)
         for (int j = 0; j < FBN_LANES; j++) {
@@ -26,14 +26,16 @@ FBN_WIDE static inline Twofold fbn_column_product(const double *a, const double 
     for (int j = 0; j < FBN_LANES; j++) total = total + Twofold(highs[j], lows[j]);
     return total;
 }
+FBN_WIDE(fbn_column_product)
 
-FBN_WIDE static inline void fbn_column_less(double *__restrict own, const double *__restrict taken,
-                                            Twofold factor, ptrdiff_t height) {
+static inline void fbn_column_less_loop(double *__restrict own, const double *__restrict taken,
+                                        Twofold factor, ptrdiff_t height) {
     for (ptrdiff_t i = 0; i < height; i++) {
         const Twofold left = Twofold(own[i], own[height + i]) - Twofold(taken[i], taken[height + i]) * factor;
         own[i] = left.high, own[height + i] = left.low;
     }
 }
+FBN_WIDE(fbn_column_less)
 
 class fbn_columns {
     std::vector<double> cells_;

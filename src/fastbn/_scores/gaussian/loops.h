@@ -1,4 +1,4 @@
-/* The innermost loops on covariances. AVX2 is taken where the processor has it, to the same last bit. */
+/* The innermost loops on covariances. Each lane is on its own, so the width of the vectors changes no bit. */
 #ifndef FASTBN_GAUSSIAN_LOOPS_H
 #define FASTBN_GAUSSIAN_LOOPS_H
 
@@ -6,18 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define FBN_WIDE __attribute__((target_clones("avx2", "default")))
-#define FBN_INLINE inline __attribute__((always_inline))
-#else
-#define FBN_WIDE
-#define FBN_INLINE inline
-#endif
+#include "fastbn/_runtime/vectors.h"
 
 enum { FBN_LOW = 6, FBN_BLOCK = 1 << FBN_LOW };
 
 /* Compilers do not join these four additions unasked, where the addresses come from a table. */
-static FBN_INLINE void fbn_add_four(double *sums, const double *x) {
+static FBN_IN_LOOP void fbn_add_four(double *sums, const double *x) {
 #if defined(__GNUC__)
     typedef double four __attribute__((vector_size(32), aligned(8)));
     *(four *)sums += four{x[0], x[1], x[2], x[3]};
@@ -27,8 +21,8 @@ static FBN_INLINE void fbn_add_four(double *sums, const double *x) {
 }
 
 /* Add the weighted products of four rows, of n numbers each, to a packed triangle. */
-FBN_WIDE static inline void fbn_add_triangle(double *__restrict sums, const double *rows,
-                                             const double *weights, ptrdiff_t n) {
+static inline void fbn_add_triangle_loop(double *__restrict sums, const double *rows,
+                                         const double *weights, ptrdiff_t n) {
     const double *a = rows, *b = a + n, *c = b + n, *d = c + n;
     for (ptrdiff_t i = 0; i < n; sums += ++i) {
         const double fa = weights[0] * a[i], fb = weights[1] * b[i];
@@ -36,12 +30,13 @@ FBN_WIDE static inline void fbn_add_triangle(double *__restrict sums, const doub
         for (ptrdiff_t j = 0; j <= i; j++) sums[j] += (fa * a[j] + fb * b[j]) + (fc * c[j] + fd * d[j]);
     }
 }
+FBN_WIDE(fbn_add_triangle)
 
 /* Add four weighted products of each row, of `factors` 0 and 1, 2 and 3..., to the sums of its joint state in
  * each group. `states` is records x `groups`, and `sums` is cells x `all_states` x 4. */
-FBN_WIDE static inline void fbn_add_by_groups(double *__restrict sums, const double *const *factors,
-                                              const double *weights, const int *cells, const int *states,
-                                              ptrdiff_t records, ptrdiff_t groups, ptrdiff_t all_states) {
+static inline void fbn_add_by_groups_loop(double *__restrict sums, const double *const *factors,
+                                          const double *weights, const int *cells, const int *states,
+                                          ptrdiff_t records, ptrdiff_t groups, ptrdiff_t all_states) {
     for (ptrdiff_t record = 0; record < records; record++, states += groups) {
         double products[4], *cell = sums + 4 * all_states * cells[record];
 #pragma GCC unroll 4
@@ -52,10 +47,11 @@ FBN_WIDE static inline void fbn_add_by_groups(double *__restrict sums, const dou
             fbn_add_four(cell + 4 * (ptrdiff_t)states[group], products);
     }
 }
+FBN_WIDE(fbn_add_by_groups)
 
 /* Row `count` of a Cholesky factor that has `width` columns, from the matrix's row for column `pivot`. */
-FBN_WIDE static inline void fbn_factor_row(double *factor, const double *source, ptrdiff_t pivot,
-                                           double scale, ptrdiff_t count, ptrdiff_t width) {
+static inline void fbn_factor_row_loop(double *factor, const double *source, ptrdiff_t pivot,
+                                       double scale, ptrdiff_t count, ptrdiff_t width) {
     double *__restrict row = factor + count * width;
     ptrdiff_t j = 0;
     for (ptrdiff_t u = 0; u < width; u++) row[u] = source[u] * scale;
@@ -70,25 +66,27 @@ FBN_WIDE static inline void fbn_factor_row(double *factor, const double *source,
         for (ptrdiff_t u = 0; u < width; u++) row[u] -= fa * a[u];
     }
 }
+FBN_WIDE(fbn_factor_row)
 
 /* Take a row of the factor out of every column's sum of squares, and of its products with column `own`. */
-FBN_WIDE static inline void fbn_take_out_row(double *__restrict residuals, double *__restrict covariances,
-                                      const double *row, ptrdiff_t own, ptrdiff_t width) {
+static inline void fbn_take_out_row_loop(double *__restrict residuals, double *__restrict covariances,
+                                         const double *row, ptrdiff_t own, ptrdiff_t width) {
     const double factor = row[own];
     for (ptrdiff_t u = 0; u < width; u++) {
         residuals[u] -= row[u] * row[u];
         covariances[u] -= factor * row[u];
     }
 }
+FBN_WIDE(fbn_take_out_row)
 
 /* The child's residual sum of squares on each subset of rows 1 to `count` of a matrix, and each pivot.
  *
  * The matrices of all subsets of the rows so far lie side by side, and each row doubles them. Row `count` is
  * bit 0 of a subset. A pivot at or below `least` adds nothing, or with `raises` is raised to it.
  * `pivots[s]` is that of the last row that subset s takes. */
-FBN_WIDE static inline void fbn_block_residuals(const double *matrix, ptrdiff_t width, int count,
-                                                const double *least, bool raises, double *residuals,
-                                                double *pivots) {
+static inline void fbn_block_residuals_loop(const double *matrix, ptrdiff_t width, int count,
+                                            const double *least, bool raises, double *residuals,
+                                            double *pivots) {
     double entries[FBN_LOW + 1][FBN_LOW + 1][FBN_BLOCK], inverse[FBN_BLOCK / 2], factor[FBN_BLOCK / 2];
     for (int i = 0; i <= count; i++)
         for (int j = 0; j <= i; j++) entries[i][j][0] = matrix[i * width + j];
@@ -112,11 +110,12 @@ FBN_WIDE static inline void fbn_block_residuals(const double *matrix, ptrdiff_t 
     }
     for (int s = 0; s < 1 << count; s++) residuals[s] = entries[0][0][s];
 }
+FBN_WIDE(fbn_block_residuals)
 
 /* Give a block of `best` each set's greatest merit over its subsets, and `rivals` that over the proper ones.
  * The blocks of the subsets of `high` are done. */
-FBN_WIDE static inline void fbn_block_rivals(double *best, uint64_t high, const double *merits,
-                                             double *__restrict rivals) {
+static inline void fbn_block_rivals_loop(double *best, uint64_t high, const double *merits,
+                                         double *__restrict rivals) {
     double own[FBN_BLOCK];
     for (int s = 0; s < FBN_BLOCK; s++) rivals[s] = -HUGE_VAL;
     for (uint64_t rest = high; rest; rest &= rest - 1) {
@@ -133,5 +132,6 @@ FBN_WIDE static inline void fbn_block_rivals(double *best, uint64_t high, const 
             }
     for (int s = 0; s < FBN_BLOCK; s++) best[FBN_BLOCK * high + s] = own[s];
 }
+FBN_WIDE(fbn_block_rivals)
 
 #endif

@@ -6,31 +6,33 @@
 #ifndef FASTBN_INVERSE_H
 #define FASTBN_INVERSE_H
 
+#include <math.h>
+
 #include <utility>
 #include <vector>
 
-#include "fastbn/_scores/counting/loops.h"
+#include "fastbn/_runtime/vectors.h"
 
-static inline void fbn_add_times_plain(double *__restrict to, const double *__restrict from, double factor,
-                                       size_t size) {
+static inline void fbn_add_times_loop(double *__restrict to, const double *__restrict from, double factor,
+                                      size_t size) {
     for (size_t i = 0; i < size; i++) to[i] += factor * from[i];
 }
 
-static inline void fbn_add_squares_plain(double *__restrict to, const double *__restrict from, size_t size) {
+static inline void fbn_add_squares_loop(double *__restrict to, const double *__restrict from, size_t size) {
     for (size_t i = 0; i < size; i++) to[i] += from[i] * from[i];
 }
 
-static inline void fbn_dot_plain(const double *a, const double *b, size_t size, double *total) {
+static inline void fbn_dot_loop(const double *a, const double *b, size_t size, double *total) {
     double sums[16] = {};
     size_t i = 0;
-    for (; i + 16 <= size; i += 16) FBN_EACH_LANE sums[l] += a[i + l] * b[i + l];
+    for (; i + 16 <= size; i += 16) FBN_EACH_OF(16) sums[l] += a[i + l] * b[i + l];
     for (; i < size; i++) sums[0] += a[i] * b[i];
     for (double sum : sums) *total += sum;
 }
 
 /* sums += factor * column, and then column -= factor * step, for two columns at a time. */
-static inline void fbn_eliminate_plain(double *__restrict a, double *__restrict b, double a_factor, double b_factor,
-                                       const double *__restrict step, double *__restrict sums, size_t size) {
+static inline void fbn_eliminate_loop(double *__restrict a, double *__restrict b, double a_factor, double b_factor,
+                                      const double *__restrict step, double *__restrict sums, size_t size) {
     for (size_t i = 0; i < size; i++) {
         sums[i] += a_factor * a[i] + b_factor * b[i];
         a[i] -= a_factor * step[i];
@@ -38,12 +40,10 @@ static inline void fbn_eliminate_plain(double *__restrict a, double *__restrict 
     }
 }
 
-#ifdef FBN_AVX2
-FBN_VECTORISED(fbn_add_times)
-FBN_VECTORISED(fbn_add_squares)
-FBN_VECTORISED(fbn_dot)
-FBN_VECTORISED(fbn_eliminate)
-#endif
+FBN_WIDE(fbn_add_times)
+FBN_WIDE(fbn_add_squares)
+FBN_WIDE(fbn_dot)
+FBN_WIDE(fbn_eliminate)
 
 class fbn_inverse {
     using Vector = std::vector<double>;
@@ -53,7 +53,6 @@ class fbn_inverse {
 
   public:
     static constexpr double TINY = 1e-11; /* rounding, which would otherwise fill in the zeros */
-    bool avx2 = false;
     double steps = 0;
 
     int size() const { return (int)slack_at_.size(); }
@@ -109,7 +108,7 @@ class fbn_inverse {
             if (slack_at_[row] >= 0) {
                 by_position[slack_at_[row]] += value;
             } else {
-                FBN_CHOOSE(avx2, fbn_add_times, by_position.data(), columns_[row].data(), value, (size_t)size());
+                fbn_add_times(by_position.data(), columns_[row].data(), value, (size_t)size());
                 steps += size() / 3.0;
             }
         }
@@ -118,10 +117,10 @@ class fbn_inverse {
     /* A row's column times a vector that is 0 at the positions of slacks. Its squares are added to `lengths`. */
     double dot(int row, const Vector &by_position, double *lengths) {
         const Vector &column = columns_[row];
-        if (lengths) FBN_CHOOSE(avx2, fbn_add_squares, lengths, column.data(), column.size());
+        if (lengths) fbn_add_squares(lengths, column.data(), column.size());
         steps += column.size() / 2.0;
         double sum = 0;
-        FBN_CHOOSE(avx2, fbn_dot, column.data(), by_position.data(), column.size(), &sum);
+        fbn_dot(column.data(), by_position.data(), column.size(), &sum);
         return sum;
     }
 
@@ -139,7 +138,7 @@ class fbn_inverse {
         size_t length = size();
         products.assign(length, 0), spare_.assign(length, 0);
         auto eliminate = [&](double *a, double *b, double a_factor, double b_factor) {
-            FBN_CHOOSE(avx2, fbn_eliminate, a, b, a_factor, b_factor, step.data(), products.data(), length);
+            fbn_eliminate(a, b, a_factor, b_factor, step.data(), products.data(), length);
             a[position] = a_factor / pivot, b[position] = b_factor / pivot;
             steps += length;
         };

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "fastbn/_scores/counting/loops.h"
+#include "fastbn/_runtime/platform.h"
+#include "fastbn/_runtime/vectors.h"
 
 struct fbn_row { /* the sum of coefficient * weight, over all parent sets, is at most `limit` */
     int limit = 0;
@@ -23,7 +24,7 @@ static inline void fbn_add_chunks_plain(double *sums, const fbn_chunk *chunk, co
         for (int l = 0; l < 8; l++) sums[chunk->column + l] += weight * chunk->values[l];
 }
 
-#ifdef FBN_AVX2
+#ifdef FBN_X86
 FBN_AVX2 static inline void fbn_add_chunks_avx2(double *sums, const fbn_chunk *chunk, const fbn_chunk *end,
                                                 double weight) {
     for (__m256d factor = _mm256_set1_pd(weight); chunk < end; chunk++) {
@@ -36,7 +37,19 @@ FBN_AVX2 static inline void fbn_add_chunks_avx2(double *sums, const fbn_chunk *c
         }
     }
 }
+
+FBN_AVX512 static inline void fbn_add_chunks_avx512(double *sums, const fbn_chunk *chunk, const fbn_chunk *end,
+                                                    double weight) {
+    for (; chunk < end; chunk++) {
+        double *own = sums + chunk->column;
+        const __m512i values = _mm512_maskz_cvtepu8_epi64(255, _mm_loadl_epi64((const __m128i *)chunk->values));
+        _mm512_storeu_pd(own, _mm512_loadu_pd(own) + weight * _mm512_cvtepi64_pd(values));
+    }
+}
 #endif
+
+static constexpr auto fbn_add_chunks =
+    fbn_widest<fbn_add_chunks_plain FBN_ON_X86(fbn_add_chunks_avx2, fbn_add_chunks_avx512)>::call;
 
 class fbn_matrix {
     struct Block { /* one row's coefficients for one variable's sets */
@@ -83,9 +96,9 @@ class fbn_matrix {
     }
 
     /* sums[column] += weight * coefficient. Returns the steps taken. */
-    double add_row(int row, double weight, double *sums, bool avx2) const {
+    double add_row(int row, double weight, double *sums) const {
         const fbn_chunk *chunks = chunks_.data();
-        FBN_CHOOSE(avx2, fbn_add_chunks, sums, chunks + starts_[row], chunks + starts_[row + 1], weight);
+        fbn_add_chunks(sums, chunks + starts_[row], chunks + starts_[row + 1], weight);
         return 15 + 3.0 * (starts_[row + 1] - starts_[row]);
     }
 

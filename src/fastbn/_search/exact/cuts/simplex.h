@@ -37,8 +37,8 @@ class fbn_simplex {
     double value = 0;   /* of the weights, which is also the bound of the multipliers on these columns */
     Vector multipliers; /* of the inequalities */
 
-    void start(int variables, const int64_t *first, bool avx2) {
-        variables_ = variables, first_ = first, inverse_.avx2 = avx2;
+    void start(int variables, const int64_t *first) {
+        variables_ = variables, first_ = first;
     }
     double steps() const { return steps_ + inverse_.steps; }
     bool is_tight(int inequality) const { return inverse_.slack_at(variables_ + inequality) < 0; }
@@ -180,7 +180,7 @@ class fbn_simplex {
                 }
                 double price = inverse_.dot(row, step_, round ? nullptr : lengths_.data());
                 reduced_[columns + row] -= price;
-                steps_ += matrix_.add_row(row, -price, reduced_.data(), inverse_.avx2);
+                steps_ += matrix_.add_row(row, -price, reduced_.data());
             }
         }
         for (int j = 0; j < columns + rows; j++) sides_[j] = uppers_[j] == 0 ? 0 : reduced_[j] < -4 * tolerance_ ? -1 : 1;
@@ -234,7 +234,7 @@ class fbn_simplex {
         double length = 0, excess = excess_at(position), sign = excess > 0 ? 1 : -1, slope = fabs(excess);
         for (int row = 0; row < rows; row++) {
             double weight = pivot_row_[columns + row];
-            if (weight != 0) steps_ += matrix_.add_row(row, weight, pivot_row_.data(), inverse_.avx2);
+            if (weight != 0) steps_ += matrix_.add_row(row, weight, pivot_row_.data());
             length += weight * weight;
         }
         steps_ += 4.0 * columns + 25.0 * rows;
@@ -252,8 +252,8 @@ class fbn_simplex {
         double dual = reduced_[entering] * sides_[entering] > 0 ? reduced_[entering] / pivot : 0;
         double primal = sign * slope / pivot;
         int left = basic_[position];
-        FBN_CHOOSE(inverse_.avx2, fbn_add_times, reduced_.data(), pivot_row_.data(), -dual, reduced_.size());
-        FBN_CHOOSE(inverse_.avx2, fbn_add_times, values_.data(), step_.data(), -primal, values_.size());
+        fbn_add_times(reduced_.data(), pivot_row_.data(), -dual, reduced_.size());
+        fbn_add_times(values_.data(), step_.data(), -primal, values_.size());
         value += fabs(dual) * slope;
         values_[position] = primal + (sides_[entering] < 0 ? uppers_[entering] : 0);
         reduced_[left] = -dual, sides_[left] = uppers_[left] == 0 ? 0 : -sign;

@@ -5,7 +5,6 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address, as_array, flag_of
-from fastbn._scores.counting.loops cimport has_avx2
 from fastbn._search.exact.cuts.inequalities cimport RowPointer, rows_of
 
 
@@ -13,7 +12,7 @@ cdef extern from "fastbn/_search/exact/cuts/simplex.h" nogil:
     cdef cppclass Solver "fbn_simplex":
         double value
         vector[double] multipliers
-        void start(int variables, const int64_t* first, bint avx2)
+        void start(int variables, const int64_t* first)
         double steps()
         bint is_tight(int inequality)
         vector[int] basic_sets()
@@ -34,9 +33,9 @@ cdef class Simplex:
     cdef list _rows
     cdef const int32_t* flag
 
-    def __init__(self, sets, flag, bint avx2=True):
+    def __init__(self, sets, flag):
         self._sets, self._flag, self.flag, self._rows = sets, flag, flag_of(flag), []
-        self.solver.start(sets.variables, <const int64_t*>address(sets.first, 8), avx2 and has_avx2())
+        self.solver.start(sets.variables, <const int64_t*>address(sets.first, 8))
 
     @property
     def steps(self):

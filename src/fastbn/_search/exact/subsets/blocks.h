@@ -3,7 +3,8 @@
 #ifndef FASTBN_BLOCKS_H
 #define FASTBN_BLOCKS_H
 
-#include "fastbn/_scores/counting/loops.h"
+#include "fastbn/_runtime/platform.h"
+#include "fastbn/_runtime/vectors.h"
 
 struct fbn_table {
     double *entries;
@@ -79,7 +80,7 @@ static inline void fbn_recur_plain(double *best, const fbn_table *tables, size_t
     }
 }
 
-#ifdef FBN_AVX2
+#ifdef FBN_X86
 struct fbn_avx2_fours {
     FBN_AVX2 static void raise(double *to, __m256d from) {
         _mm256_storeu_pd(to, _mm256_max_pd(_mm256_loadu_pd(to), from));
@@ -92,21 +93,13 @@ struct fbn_avx2_fours {
         raise(to, _mm256_add_pd(_mm256_set1_pd(a), _mm256_loadu_pd(b)));
     }
 };
-
-#define FBN_IN_AVX2(name)                                                                            \
-    template <class... Arguments>                                                                    \
-    FBN_AVX2 __attribute__((flatten)) static inline void name##_avx2(Arguments... arguments) {       \
-        name##_plain<fbn_avx2_fours>(arguments...);                                                  \
-    }
-FBN_IN_AVX2(fbn_scatter)
-FBN_IN_AVX2(fbn_spread)
-FBN_IN_AVX2(fbn_combine)
-FBN_IN_AVX2(fbn_recur)
 #endif
 
-#define fbn_scatter(avx2, ...) FBN_CHOOSE(avx2, fbn_scatter, __VA_ARGS__)
-#define fbn_spread(avx2, ...) FBN_CHOOSE(avx2, fbn_spread, __VA_ARGS__)
-#define fbn_combine(avx2, ...) FBN_CHOOSE(avx2, fbn_combine, __VA_ARGS__)
-#define fbn_recur(avx2, ...) FBN_CHOOSE(avx2, fbn_recur, __VA_ARGS__)
+#define FBN_BY_FOURS(name) \
+    static constexpr auto name = fbn_widest<name##_plain<> FBN_ON_X86(name##_plain<fbn_avx2_fours>)>::call;
+FBN_BY_FOURS(fbn_scatter)
+FBN_BY_FOURS(fbn_spread)
+FBN_BY_FOURS(fbn_combine)
+FBN_BY_FOURS(fbn_recur)
 
 #endif

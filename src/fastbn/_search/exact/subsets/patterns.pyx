@@ -15,7 +15,6 @@ from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address, flag_of
 from fastbn._runtime.platform cimport popcount, stopped
-from fastbn._scores.counting.loops cimport has_avx2
 from fastbn._search.tuning cimport PATTERN_RIVALS
 
 
@@ -29,13 +28,13 @@ cdef extern from "fastbn/_search/exact/subsets/blocks.h" nogil:
         uint32_t mask
 
     void scatter "fbn_scatter"(
-        bint avx2, Table table, const Entry* start, const Entry* end, double floor
+        Table table, const Entry* start, const Entry* end, double floor
     ) noexcept
-    void spread "fbn_spread"(bint avx2, Table table) noexcept
+    void spread "fbn_spread"(Table table) noexcept
     void combine "fbn_combine"(
-        bint avx2, double* best, const double* rest, Table table, size_t offset, size_t size
+        double* best, const double* rest, Table table, size_t offset, size_t size
     ) noexcept
-    void recur "fbn_recur"(bint avx2, double* best, const Table* tables, size_t size) noexcept
+    void recur "fbn_recur"(double* best, const Table* tables, size_t size) noexcept
 
 
 cdef struct Bucket:  # one child's sets with the same high bits, by falling score
@@ -55,13 +54,12 @@ cdef class Pattern:
     cdef readonly tuple members
     cdef readonly int levels
     cdef int size, low
-    cdef bint avx2
     cdef vector[Entry] entries
     cdef vector[vector[Bucket]] buckets
 
-    def __init__(self, sets, group, int low_bits, bint avx2=True):
+    def __init__(self, sets, group, int low_bits):
         self.members = tuple(group)
-        self.size, self.avx2 = len(self.members), avx2 and has_avx2()
+        self.size = len(self.members)
         self.low = max(min(low_bits, self.size), 2)
         self.levels = max(self.size - self.low, 0) + 1
         self.best = np.empty(1 << max(self.size, 2))
@@ -157,11 +155,11 @@ cdef class Pattern:
         for bit in range(self.levels - 1):
             if high >> bit & 1:
                 tables[0] = self._table(self.low + bit, high, room)
-                combine(self.avx2, block, block - (size << bit), tables[0], 0, size)
+                combine(block, block - (size << bit), tables[0], 0, size)
         for bit in range(self.low):
             tables[bit] = self._table(bit, high, room)
             room += tables[bit].size
-        recur(self.avx2, block, tables, size)
+        recur(block, tables, size)
 
     cdef Table _table(self, int child, uint32_t high, double* room) noexcept nogil:
         """By low bits: the child's best score without those variables, or those of `high`."""
@@ -181,6 +179,6 @@ cdef class Pattern:
         fill(room, room + table.size, floor)
         for b in range(count):
             if not buckets[b].high & high:
-                scatter(self.avx2, table, entries + buckets[b].start, entries + buckets[b].end, floor)
-        spread(self.avx2, table)
+                scatter(table, entries + buckets[b].start, entries + buckets[b].end, floor)
+        spread(table)
         return table
