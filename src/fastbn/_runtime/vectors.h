@@ -31,6 +31,7 @@ enum { FBN_PORTABLE, FBN_WITH_AVX2, FBN_WITH_AVX512 };
 #define FBN_X86
 #define FBN_AVX2 __attribute__((target("avx2,popcnt")))
 #define FBN_AVX512 __attribute__((target("avx2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")))
+#define FBN_POPCOUNT __attribute__((target("avx2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq")))
 #define FBN_ON_X86(...) , __VA_ARGS__
 
 static inline int fbn_find_vectors() {
@@ -42,6 +43,11 @@ static inline int fbn_find_vectors() {
     return has_all && !(most && !strcmp(most, "avx2")) ? FBN_WITH_AVX512 : FBN_WITH_AVX2;
 }
 static const int fbn_vectors = fbn_find_vectors();
+
+/* The first processors with AVX-512 lack its popcount. */
+static inline bool fbn_has_popcount() {
+    return fbn_vectors == FBN_WITH_AVX512 && __builtin_cpu_supports("avx512vpopcntdq");
+}
 #else
 #define FBN_ON_X86(...)
 static const int fbn_vectors = FBN_PORTABLE;

@@ -17,7 +17,7 @@ from fastbn._scores.choices import Parents
 from fastbn._scores.parent_sets.sets import ParentSets, TooManySets
 from fastbn._scores.source import Levels, Source
 from fastbn._search.exact.exhaustive import score_every_dag
-from fastbn._search.exact.proof import Budget, slack
+from fastbn._search.exact.proof import Budget, Cluster, slack
 from fastbn._search.exact.prover import Prover
 from fastbn._search.incumbent import Incumbent
 from fastbn._search.orders.search import order_of
@@ -38,6 +38,7 @@ class Driver:
         self._prover: Prover | None = None
         self._cap: int | None = None  # our own, on the prover's parent sets
         self._capped_sets = 0  # how many there were, when a cap was last proved
+        self._clusters: list[Cluster] = []  # whose cuts the last proof leant on
         self._bytes_needed = 0.0
 
     def incumbent(self) -> Incumbent:
@@ -216,7 +217,9 @@ class Driver:
         found = self.incumbent()
         self._stage = "proving" if cap is None else f"proving for at most {cap} parents"
         self._prover, self._cap = None, cap
-        self._prover = Prover(sets, order_of(found.parents), -math.inf if cap is None else found.score)
+        floor = -math.inf if cap is None else found.score
+        self._prover = Prover(sets, order_of(found.parents), floor, self._clusters)
         self._prover.run(budget)
+        self._clusters = self._prover.clusters
         self._bytes_needed = budget.bytes_needed if cap is None else self._bytes_needed
         self.incumbent()

@@ -42,6 +42,7 @@ NEVER_SPLIT = 12  # variables, whose proof takes less time than a split does
 SPLITS = 20  # rounds of splitting into components: each is a pass over the sets, and few find anything
 HEAD_START = 0.02 * CYCLES_PER_SECOND  # for the subset search, which soon ends the easy proofs
 TURN_CYCLES = 0.05 * CYCLES_PER_SECOND  # of branch and cut, after which its prices are looked at again
+FALL_IN_A_TURN, WAIT_FOR_PRICES = 0.3, 4  # while the root's gap falls so fast, sweeps wait so much longer
 CYCLES_TO_START_A_SET = 3000  # measured: about the least that the root of branch and cut spends on each
 LARGE_VARIABLES = 45  # past which the subset search seldom finishes
 TRIAL_SHARE = 0.08  # of its budget that a proof gets before it must be on course

@@ -13,41 +13,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "fastbn/_runtime/platform.h"
-#include "fastbn/_runtime/vectors.h"
-
-/* The records, laid out once for all threads. */
-struct fbn_layout {
-    size_t records = 0;
-    const int64_t *weights = nullptr;
-    std::vector<int> arity, first_lane = {0};
-    std::vector<std::vector<uint8_t>> codes;
-    std::vector<std::vector<uint64_t>> is_rare; /* a bit for each record whose state is not 0 */
-    std::vector<double> rare_share;
-    std::vector<std::vector<uint16_t>> lanes; /* by block and record */
-
-    /* The next variable, of at most 256 states. */
-    void add(const uint16_t *column, int states) {
-        std::vector<size_t> seen(states);
-        for (size_t i = 0; i < records; i++) seen[column[i]]++;
-        int common = (int)(std::max_element(seen.begin(), seen.end()) - seen.begin()), first = first_lane.back();
-        arity.push_back(states);
-        first_lane.push_back(first + states);
-        rare_share.push_back(1 - (double)seen[common] / records);
-        while (16 * (int)lanes.size() < first + states) lanes.emplace_back(records);
-        uint8_t *own = codes.emplace_back(records).data();
-        uint64_t *rare = is_rare.emplace_back((records + 63) / 64).data();
-        uint8_t recoded[256];
-        for (int state = 0; state < states; state++) recoded[state] = (uint8_t)state;
-        std::swap(recoded[0], recoded[common]);
-        for (size_t i = 0; i < records; i++) {
-            unsigned state = recoded[column[i]], lane = first + state;
-            own[i] = (uint8_t)state;
-            rare[i / 64] |= (uint64_t)(state != 0) << i % 64;
-            lanes[lane / 16][i] |= (uint16_t)(1 << lane % 16);
-        }
-    }
-};
+#include "fastbn/_scores/counting/layout.h"
+#include "fastbn/_scores/counting/slices.h"
 
 /* One thread's path of tables. The cells of the root and a base together must number under 2 ** 16. */
 struct fbn_crosstabs {
@@ -87,10 +54,12 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         std::vector<Cell> cells;             /* those that hold a record */
         std::vector<uint16_t> number, index; /* the place of an index in `cells`, and each record's index */
         std::vector<Table> tables;           /* by y */
-    };
-    struct Visit {
-        uint32_t record, row;
-        Count weight;
+        bool is_sliced = false;
+        int fills = 0;       /* of its tables */
+        double density = 1;  /* the share of the later variables that earlier prefixes of this length needed */
+#ifdef FBN_X86
+        fbn_slices slices;
+#endif
     };
 
     const fbn_layout &layout_;
@@ -98,7 +67,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
     int depth_ = 0, y_ = 0, witness_ = 0, packed_block_ = -1;
     uint64_t stamps_ = 0;
     Table last_, margin_, *shown_ = &last_;
-    std::vector<Visit> visits_;
+    std::vector<uint32_t> visited_, keys_; /* the records that a table reads, and the key of each */
     std::vector<Count> weights_;
     std::vector<Row> packed_; /* the rows of one block of `shown_` that are not all 0 */
     size_t packed_rows_ = 0;
@@ -119,7 +88,7 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
     }
 
     void index_by(Prefix &prefix, const Prefix &before, int variable) {
-        uint16_t *index = at_least(prefix.index, layout_.records), arity = (uint16_t)layout_.arity[variable];
+        uint16_t *index = at_least(prefix.index, 64 * layout_.words()), arity = (uint16_t)layout_.arity[variable];
         const uint16_t *old = before.index.data();
         const uint8_t *codes = layout_.codes[variable].data();
         size_t records = layout_.records;
@@ -134,7 +103,9 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         Table &table = fill(before.tables[variable], depth_, variable, low, high);
         size_t arity = layout_.arity[variable], row = 0;
         index_by(prefix, before, variable);
-        prefix.variable = variable, prefix.stamp = ++stamps_;
+        if (prefix.variable >= 0)
+            prefix.density += (std::min(prefix.fills / later_than(prefix.variable), 1.0) - prefix.density) / 16;
+        prefix.variable = variable, prefix.stamp = ++stamps_, prefix.is_sliced = false, prefix.fills = 0;
         prefix.cells.clear();
         prefix.tables.resize(layout_.arity.size());
         uint16_t *number = at_least(prefix.number, prefix.span);
@@ -147,38 +118,59 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         depth_++;
     }
 
-    /* List the records that a table must read. */
-    size_t visit(int depth, int y) {
-        const Prefix &prefix = path_[depth];
-        Visit *visits = at_least(visits_, layout_.records), *next = visits;
-        const uint16_t *number = prefix.number.data(), *index = prefix.index.data();
-        const uint8_t *codes = layout_.codes[y].data();
-        const Count *weights = weights_.data();
-        const uint64_t *a = layout_.is_rare[y].data(), *b = layout_.is_rare[depth ? prefix.variable : y].data();
-        uint32_t arity = layout_.arity[y];
-        size_t records = layout_.records;
-        for (size_t w = 0; 64 * w < records; w++) {
-            uint64_t all = 64 * w + 64 > records ? (1ULL << records % 64) - 1 : ~0ULL;
-            for (uint64_t word = depth ? a[w] & b[w] : all; word; word &= word - 1) {
-                uint32_t i = (uint32_t)(64 * w + fbn_lowest_bit(word));
-                *next++ = {i, number[index[i]] * arity + codes[i], weights[i]};
-            }
-        }
-        return next - visits;
+    double later_than(int variable) const { return std::max((int)layout_.arity.size() - variable - 2, 1); }
+
+    /* List the records that are in both sets, in their first `words`. */
+    size_t visit(const Prefix &prefix, int y, const uint64_t *a, const uint64_t *b, size_t words) {
+        return fbn_list({a, b, words, prefix.index.data(), layout_.codes[y].data(),
+                         at_least(visited_, layout_.records + 16), at_least(keys_, layout_.records + 16)});
     }
 
-    /* Records of one cell wait for each other's stores, so several blocks at a time cost little more than one. */
+    /* Count each record once, if slices are the cheaper way for this table and those that should follow. */
+    bool add_slices(Table &table, Prefix &prefix, int y, int low, int high) {
+#ifdef FBN_X86
+        const int p = prefix.variable, arity = layout_.arity[y];
+        const double records = layout_.rare_share[p] * layout_.records, blocks = high - low;
+        const double slices = prefix.is_sliced ? prefix.slices.size() : records / 32 + prefix.cells.size() / 2.0;
+        const double saved = layout_.rare_share[p] * layout_.rare_share[y] * (layout_.records - layout_.heavy) * (2 + 1.5 * blocks) -
+                             slices * (arity - 1) * blocks * (fbn_has_popcount() ? 1.5 : 6);
+        prefix.fills++;
+        if (fbn_vectors == FBN_PORTABLE || saved <= 0) return false;
+        if (!prefix.is_sliced) {
+            const double tables = 1 + prefix.density * (later_than(y) - 1) * 0.7; /* later ones are narrower */
+            if (saved * tables < 5 * records + 40 * slices * (blocks + 0.5)) return false;
+            const uint64_t *rare = layout_.is_rare[p].data();
+            const size_t count = visit(prefix, p, rare, rare, layout_.words());
+            for (size_t i = 0; i < count; i++) keys_[i] = prefix.number[keys_[i] >> 8];
+            prefix.slices.sort(visited_.data(), keys_.data(), count, prefix.cells.size(), (uint32_t)layout_.records,
+                               layout_.lanes.size());
+            prefix.is_sliced = true;
+        }
+        for (int b = low; b < high; b++)
+            for (int state = 1; state < arity; state++)
+                prefix.slices.count(layout_.lanes, layout_.first_lane[y] + state, b, table.block(b)[state].lane, 16 * arity);
+        return true;
+#else
+        return false;
+#endif
+    }
+
+    /* Add the listed records, each less a weight that is `counted` already. Records of one cell wait for each
+       other's stores, so several blocks at a time cost little more than one. */
     template <int BLOCKS>
-    void add_records(Table &table, int first, size_t visits) {
+    void add_records(Table &table, const Prefix &prefix, uint32_t arity, int first, size_t visits, Count counted) {
         static const Count bit[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
         Row *rows[BLOCKS];
-        const uint16_t *lanes[BLOCKS];
+        const uint16_t *lanes[BLOCKS], *number = prefix.number.data();
+        const uint32_t *records = visited_.data(), *keys = keys_.data();
+        const Count *weights = weights_.data();
         for (int b = 0; b < BLOCKS; b++) rows[b] = table.block(first + b), lanes[b] = layout_.lanes[first + b].data();
-        for (const Visit *next = visits_.data(), *end = next + visits; next < end; next++) {
-            const Visit visit = *next;
+        for (size_t i = 0; i < visits; i++) {
+            const uint32_t record = records[i], place = number[keys[i] >> 8] * arity + (keys[i] & 255);
+            const Count weight = weights[record] - counted;
             for (int b = 0; b < BLOCKS; b++) {
-                Count *row = rows[b][visit.row].lane, bits = lanes[b][visit.record];
-                FBN_EACH_OF(16) row[l] += visit.weight & (Count)(0 - ((Count)(bits & bit[l]) == bit[l]));
+                Count *row = rows[b][place].lane, bits = lanes[b][record];
+                FBN_EACH_OF(16) row[l] += weight & (Count)(0 - ((Count)(bits & bit[l]) == bit[l]));
             }
         }
     }
@@ -218,14 +210,17 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
         low = table.high;
         Table *no_y = depth ? &fill(path_[depth - 1].tables[p], depth - 1, p, low, high) : nullptr;
         Table *no_p = depth ? &fill(path_[depth - 1].tables[y], depth - 1, y, low, high) : nullptr;
-        size_t visits = visit(depth, y);
         at_least(table.data, (high - table.low) * table.rows);
+        const bool is_sliced = depth && add_slices(table, path_[depth], y, low, high);
+        const uint64_t *any = layout_.is_any.data();
+        const size_t visits = visit(prefix, y, depth ? layout_.is_rare[p].data() : any,
+                                    depth ? layout_.is_rare[y].data() : any, is_sliced ? (layout_.heavy + 63) / 64 : layout_.words());
         fbn_vectorised([&] {
-            memset((void *)table.block(low), 0, (high - low) * table.rows * sizeof(Row));
+            if (!is_sliced) memset((void *)table.block(low), 0, (high - low) * table.rows * sizeof(Row));
             int b = low;
-            for (; b + 3 <= high; b += 3) add_records<3>(table, b, visits);
-            if (high - b == 2) add_records<2>(table, b, visits);
-            if (high - b == 1) add_records<1>(table, b, visits);
+            for (; b + 3 <= high; b += 3) add_records<3>(table, prefix, arity, b, visits, is_sliced);
+            if (high - b == 2) add_records<2>(table, prefix, arity, b, visits, is_sliced);
+            if (high - b == 1) add_records<1>(table, prefix, arity, b, visits, is_sliced);
             for (b = low; depth && b < high; b++)
                 complete(table.block(b), prefix, no_y->block(b), no_p->block(b), layout_.arity[p], arity);
         });
@@ -255,8 +250,8 @@ class fbn_crosstabs_of final : public fbn_crosstabs {
 
     void set_root(const int *variables, int size) override {
         Prefix &root = path_[0];
-        root.index.assign(layout_.records, 0);
-        if (weights_.empty()) weights_.assign(layout_.weights, layout_.weights + layout_.records);
+        root.index.assign(64 * layout_.words(), 0);
+        if (weights_.empty()) weights_.assign(layout_.weights.begin(), layout_.weights.end());
         root.span = 1, root.stamp = ++stamps_, depth_ = 0;
         for (int j = 0; j < size; j++) index_by(root, root, variables[j]);
         root.cells.clear(), root.number.clear();

@@ -59,6 +59,7 @@ cdef class Extender:
     cdef vector[int] required, wanted, missing, parents
     cdef int[MOST_ROWS] base
     cdef Block[MOST_ROWS] without  # the blocks of the base without each member
+    cdef int[MOST_ROWS] places  # in the level, at which each of those was last looked for
     cdef Range[MOST_ROWS] ranges  # of x, in each row
     cdef double[MOST_ROWS] configurations  # of each row's parents, but for x
     cdef uint64_t rows
@@ -113,7 +114,7 @@ cdef class Extender:
             self.costs.resize((k + 1) * self.n)
             while number < end and part.is_whole:
                 for j in range(k - 1):
-                    self.base[j] = level.bases.members(number)[j]
+                    self.base[j], self.places[j] = level.bases.members(number)[j], -1
                 self.without[k - 1] = level.block(number)
                 y = max(first_end, self.base[k - 2] + 1 if k > 1 else 0)
                 while y < min(last_end, self.without[k - 1].end) and part.is_whole:
@@ -141,7 +142,8 @@ cdef class Extender:
         for j in range(k - 1):
             if not self.rows:
                 break
-            self.without[j] = level.block(level.bases.find(smaller, remove_at(self.base, k, j, smaller)))
+            remove_at(self.base, k, j, smaller)
+            self.without[j] = level.block(level.find_next(smaller, &self.places[j]))
             self.rows &= rows_around(&self.without[j], j)
         return self.rows != 0
 

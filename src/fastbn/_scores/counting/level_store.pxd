@@ -44,3 +44,4 @@ cdef class Level:
     cdef vector[const Word*] _blocks
 
     cdef Block block(self, int number) noexcept nogil
+    cdef int find_next(self, const int* base, int* place) noexcept nogil

@@ -61,3 +61,23 @@ cdef class Level:
             words[0].range.start, words[0].range.end, words[1].rows,
             words + 2, words + 2 + length * self.columns, words + 2 + length * (self.columns + 1),
         )
+
+    cdef int find_next(self, const int* base, int* place) noexcept nogil:
+        """The base's number, or -1. `place` is -1, or was left by a call that differed in a lower last member.
+
+        Bases are in lexicographic order, so it is then a few steps on, and no hash is needed.
+        """
+        cdef int j, last = self.size - 1
+        cdef const int* held
+        if place[0] < 0:
+            place[0] = self.bases.find(base, self.size)
+            return place[0]
+        while place[0] < self.bases.size():
+            held = self.bases.members(place[0])
+            for j in range(last):
+                if held[j] != base[j]:
+                    return -1
+            if held[last] >= base[last]:
+                return place[0] if held[last] == base[last] else -1
+            place[0] += 1
+        return -1

@@ -156,8 +156,8 @@ static inline ptrdiff_t fbn_add_lanes_avx512(const fbn_lane_pass pass, ptrdiff_t
     return by_width[pass.vectors - 1](pass, record);
 }
 
-__attribute__((target("avx512f,avx512vpopcntdq"))) static inline int64_t fbn_overlap_by_popcount(
-    const uint64_t *a, const uint64_t *b, const uint64_t *shifts, ptrdiff_t light, ptrdiff_t words) {
+FBN_POPCOUNT static inline int64_t fbn_overlap_by_popcount(const uint64_t *a, const uint64_t *b,
+                                                           const uint64_t *shifts, ptrdiff_t light, ptrdiff_t words) {
     __m512i total = _mm512_setzero_si512();
     ptrdiff_t w = 0;
     for (; w + 8 <= light; w += 8) total += _mm512_popcnt_epi64(_mm512_loadu_si512(a + w) & _mm512_loadu_si512(b + w));
@@ -169,11 +169,10 @@ __attribute__((target("avx512f,avx512vpopcntdq"))) static inline int64_t fbn_ove
     return (total[0] + total[1] + total[2] + total[3]) + (total[4] + total[5] + total[6] + total[7]);
 }
 
-/* The first processors with AVX-512 lack its popcount. */
 FBN_AVX512 static inline int64_t fbn_overlap_avx512(const uint64_t *a, const uint64_t *b, const uint64_t *shifts,
                                                     ptrdiff_t light, ptrdiff_t words) {
-    return __builtin_cpu_supports("avx512vpopcntdq") ? fbn_overlap_by_popcount(a, b, shifts, light, words)
-                                                     : fbn_overlap_avx2(a, b, shifts, light, words);
+    return fbn_has_popcount() ? fbn_overlap_by_popcount(a, b, shifts, light, words)
+                              : fbn_overlap_avx2(a, b, shifts, light, words);
 }
 #endif
 

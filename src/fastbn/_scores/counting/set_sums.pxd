@@ -6,10 +6,9 @@ from fastbn._scores.counting.scorer cimport Scorer
 
 cdef extern from "fastbn/_scores/counting/crosstabs.h" nogil:
     cdef cppclass Columns "fbn_layout":
-        size_t records
-        const int64_t* weights
         vector[int] arity, first_lane
         vector[double] rare_share
+        void start(const vector[int64_t]& weights) except +
         void add(const uint16_t* column, int states) except +
 
     cdef cppclass Crosstabs "fbn_crosstabs":

@@ -22,11 +22,12 @@ cdef class Layout:
         cdef Records records = scorer.records
         cdef int64_t count, total = 0
         cdef int v
-        self.columns.records, self.columns.weights = records.size, records.weight.data()
         with nogil:
             for count in records.weight:
                 total += count
             self.count_bytes = 2 if total >> 16 == 0 else 4 if total >> 32 == 0 else 8
+            if table_bytes > 0:
+                self.columns.start(records.weight)
             for v in range(records.variables if table_bytes > 0 else 0):
                 if records.arity[v] > MOST_LANES_OF_VARIABLE + 1 or stopped(stop):
                     break

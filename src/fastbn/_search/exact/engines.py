@@ -22,12 +22,14 @@ def solve(proof: Proof, budget: Budget) -> None:
     by_cuts = None
     course = _Course(budget.cycles)
     on_subsets, on_cuts, priced_gap = -head_start(n, len(proof.sets)), 0.0, math.inf
+    is_falling = False  # the gap at the root: a sweep would soon have far better prices
     while not proof.is_closed and not budget.is_spent:
         if by_subsets is not None and not (by_subsets.can_step and by_subsets.next.cycles <= budget.cycles):
             if by_subsets.next.bytes > budget.memory:
                 budget.bytes_needed = by_subsets.next.bytes
             by_subsets = None
         due = math.inf if by_subsets is None else (on_subsets + by_subsets.next.cycles) / subset_favour(n)
+        due *= tuning.WAIT_FOR_PRICES if is_falling else 1
         if by_subsets is not None and due <= on_cuts:
             spent = by_subsets.step()
             on_subsets += spent
@@ -44,8 +46,10 @@ def solve(proof: Proof, budget: Budget) -> None:
                     return
                 on_cuts = math.inf
                 continue
-            spent = by_cuts.advance(min(due - on_cuts, budget.cycles, tuning.TURN_CYCLES))
+            gap, turn = by_cuts.root_gap, min(due - on_cuts, budget.cycles, tuning.TURN_CYCLES)
+            spent = by_cuts.advance(turn)
             on_cuts += spent
+            is_falling = by_cuts.root_gap < gap * (1 - tuning.FALL_IN_A_TURN * spent / tuning.TURN_CYCLES)
             if by_subsets is not None and by_cuts.root_gap < 0.9 * priced_gap and not proof.is_closed:
                 # Far better prices can end the proof with smaller databases.
                 is_far = by_cuts.root_gap < priced_gap / 2 < math.inf

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from fastbn._runtime.workers import Workers
 from fastbn._scores.parent_sets.sets import Floats, Indices, ParentSets
 
+Cluster = tuple[list[int], int]  # in any DAG, k of these variables have fewer than k parents among them
+
 
 def slack(tolerance: float) -> float:
     """How far above a score a bound may be and still prove it, where scores within `tolerance` tie."""
@@ -55,6 +57,7 @@ class Proof:
     sets: ParentSets
     chosen: list[int]
     floor: float = -math.inf
+    clusters: list[Cluster] = field(default_factory=list)  # that have bounded this proof, or one like it
     score: float = field(init=False)
     bound: float = field(init=False)
 

@@ -9,14 +9,23 @@ from fastbn._scores.choices import Parents
 from fastbn._scores.parent_sets.sets import ParentSets
 from fastbn._search.exact.components import components
 from fastbn._search.exact.engines import solve
-from fastbn._search.exact.proof import Budget, Proof
+from fastbn._search.exact.proof import Budget, Cluster, Proof
 
 
 class Prover:
     """`parents`, `score` and `bound` are valid at every moment, so `run` can be cut off."""
 
-    def __init__(self, sets: ParentSets, order: Sequence[int], floor: float = -math.inf) -> None:
-        """`order` leaves every variable a parent set. DAGs that do not beat `floor` are of no interest."""
+    def __init__(
+        self,
+        sets: ParentSets,
+        order: Sequence[int],
+        floor: float = -math.inf,
+        clusters: Sequence[Cluster] = (),
+    ) -> None:
+        """`order` leaves every variable a parent set. DAGs that do not beat `floor` are of no interest.
+
+        `clusters` are those of an earlier proof, whose cuts this one starts from.
+        """
         self._sets, self._floor = sets, floor
         self._parts = components(sets)
         position = np.argsort(order)
@@ -24,6 +33,15 @@ class Prover:
             Proof(part.sets, part.sets.best_under(np.argsort(position[part.variables]).tolist()))
             for part in self._parts
         ]
+        for part, proof in zip(self._parts, self._proofs, strict=True):
+            number = {v: place for place, v in enumerate(part.variables.tolist())}
+            inside = (([number[v] for v in members if v in number], k) for members, k in clusters)
+            proof.clusters = [(members, k) for members, k in inside if len(members) > k]
+
+    @property
+    def clusters(self) -> list[Cluster]:
+        pairs = zip(self._parts, self._proofs, strict=True)
+        return [(part.variables[own].tolist(), k) for part, proof in pairs for own, k in proof.clusters]
 
     @property
     def score(self) -> float:

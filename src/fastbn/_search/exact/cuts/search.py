@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fastbn._scores.parent_sets.sets import Indices, ParentSets
 from fastbn._search import tuning
 from fastbn._search.exact.cuts.branching import Gains
-from fastbn._search.exact.cuts.inequalities import Inequalities, Inequality
+from fastbn._search.exact.cuts.inequalities import Inequalities
 from fastbn._search.exact.cuts.node import Findings, Node, RoundStart, Visit
 from fastbn._search.exact.cuts.relaxation import Losses, Solution
 from fastbn._search.exact.improver import Improver
@@ -40,15 +40,17 @@ class BranchAndCut:
             order_of([sets.parents(index) for index in proof.chosen]), 10 * sets.variables
         )
         self._losses, self._gains = Losses(sets), Gains()
-        self._pool: dict[int, Inequality] = {}  # by digest, the last used last
-        best = Inequalities(sets).cheapest(self._losses.of_sets, tuning.COLUMNS)
+        maker = Inequalities(sets)
+        carried = [maker.cluster(k, members) for members, k in proof.clusters if not budget.workers.stopped]
+        self._pool = {row.digest: row for row in carried}  # the last used last
+        best = maker.cheapest(self._losses.of_sets, tuning.COLUMNS)
         columns = np.concatenate([best, sets.first[1:] - 1, proof.chosen]).astype(np.int32)
         everything = np.packbits(np.ones(len(sets), bool))
         root = Node(0.0, {}, everything, sets.first[:-1].astype(np.int32), np.zeros(0, np.uint64), columns)
         self._open = [(0.0, 0, root)]
         self._visits: list[Visit] = []
         self._root: Solution | None = None
-        self._made = self._pool_bytes = 0
+        self._made, self._pool_bytes = 0, sum(row.bytes for row in self._pool.values())
         self._open_bytes = root.bytes
         self._finished_cycles = self._reported = 0.0
         self.nodes = 0
@@ -139,6 +141,7 @@ class BranchAndCut:
     def _collect(self, visit: Visit, found: Findings) -> None:
         if self.nodes == 1:
             self._root = visit.best
+            self.proof.clusters = [(row.variables, row.k) for row in found.rows if row.k]
         for order in found.orders:
             self._improver.start_from(order)
         self._gains.record(found.rises)
