@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from generators import dense
 from peers import CLOSE, SHARED, main, reference, stem, verdict
 from threadpoolctl import threadpool_limits
 
@@ -111,47 +112,49 @@ def proofs(options: Namespace) -> None:
         print(f"  {stem(table)}: {seconds:.2f} s, {peak / 1e6:.0f} MB: {verdict(is_met)}")
 
 
-def soonest(data: bn.Dataset, score: float, allowed: float, **options: object) -> tuple[float, float]:
-    """The median score of five seeds in `allowed` seconds, and the least halving that reaches `score`."""
-
-    def reached(limit: float) -> tuple[float, float]:
+def soonest(
+    data: bn.Dataset, score: float, allowed: float, repeats: int, **options: object
+) -> tuple[float, float]:
+    """The median score and seconds of some seeds, in the least halving of `allowed` that reaches `score`."""
+    for limit in allowed / 2.0 ** np.arange(3, -1, -1):
         search = partial(bn.learn, data, **_BIC, method="search", threads=1, time_limit=limit, **options)
-        seconds, results = runs(lambda seed: search(seed=seed), 5)
-        return statistics.median(result.score for result in results), seconds
-
-    best, least = reached(allowed)
-    for halvings in range(1, 4 if best > score - CLOSE else 0):
-        found, seconds = reached(allowed / 2**halvings)
-        if found < score - CLOSE:
+        seconds, results = runs(lambda seed, search=search: search(seed=seed), repeats)
+        if (best := statistics.median(result.score for result in results)) > score - CLOSE:
             break
-        least = seconds
-    return best, least
+    return best, seconds
 
 
-def level(best: float, target: float, seconds: float, theirs: float) -> str:
-    return f"level by {seconds:.3f} s ({theirs / seconds:.1f}x)" if best > target - CLOSE else "still behind"
+def level(best: float, target: float, seconds: float, theirs: float, wanted: float) -> str:
+    is_met = best > target - CLOSE and wanted * seconds <= theirs
+    return f"ours {best - target:+.3f} in {seconds:.3f} s, {theirs / seconds:.1f}x: {verdict(is_met)}"
+
+
+def race_flop(name: str, data: bn.Dataset, true: bn.DAG, repeats: int) -> None:
+    import flopsearch
+
+    flop = partial(flopsearch.flop, matrix(data), 2.0, restarts=2 if len(data.variables) > 110 else 20)
+    theirs, graphs = runs(lambda _: flop(), repeats)
+    score = partial(bn.score, data=data, **_BIC, penalty=2)
+    dag = sorted((dag_of(graph, data.variables) for graph in graphs), key=score)[repeats // 2]
+    best, seconds = soonest(data, score(dag), 0.23 * theirs, repeats, penalty=2)
+    ours = level(best, score(dag), seconds, theirs, 4)
+    print(f"  {name}: FLOP {theirs:.2f} s, SHD {bn.shd(dag, true)}; {ours}")
 
 
 def search(options: Namespace) -> None:
-    """penalty=2 on one thread (targets: FLOP's score in half its time; the best known by default)"""
-    import flopsearch
+    """penalty=2 on one thread (target: FLOP's score in a quarter of its time)"""
+    rows = [*reference("numeric_best_known.csv"), {"table": "numeric/random-120.csv"}]
+    for row in filter(lambda row: options.wants(row["table"]), rows):
+        race_flop(stem(row["table"]), data := numbers(row["table"]), truth(row, data), options.repeats)
 
-    for row in filter(lambda row: options.wants(row["table"]), reference("numeric_best_known.csv")):
-        data = numbers(row["table"])
-        flop = partial(flopsearch.flop, matrix(data), 2.0, restarts=2 if len(data.variables) >= 200 else 20)
-        theirs, graphs = runs(lambda _, flop=flop: flop(), 5)
-        dags = sorted(
-            (dag_of(graph, data.variables) for graph in graphs),
-            key=lambda d: bn.score(d, data, **_BIC, penalty=2),
-        )
-        target = bn.score(dags[2], data, **_BIC, penalty=2)
-        best, seconds = soonest(data, target, 0.48 * theirs, penalty=2)
-        print(
-            f"{stem(row['table'])}: FLOP {target:.3f} in {theirs:.2f} s; ours {best - target:+.3f} in half "
-            f"of that, and {level(best, target, seconds, theirs)}: "
-            f"{verdict(best > target - CLOSE and 2 * seconds <= theirs)}; FLOP's SHD "
-            f"{bn.shd(dags[2], truth(row, data))}"
-        )
+
+def fresh(options: Namespace) -> None:
+    """the same, on 1,000 rows of random networks"""
+    shapes = (60, 4), (60, 8), (100, 4), (120, 8), (150, 5), (150, 6), (200, 4), (300, 6)
+    for seed, (columns, parents) in enumerate(shapes, 100):
+        cells, true = dense(columns, parents, 1000, seed)
+        name = f"{columns} columns, {parents} parents a node"
+        race_flop(name, bn.read_data(cells, continuous=True), true, options.repeats)
 
 
 def truth(row: dict[str, str], data: bn.Dataset) -> bn.DAG:
@@ -200,12 +203,8 @@ def mixed(options: Namespace) -> None:
     data = bn.read_data(simulated(50, 10_000, 2), continuous=True)
     theirs, dag = sorted((tabu(data, 1) for _ in range(3)), key=lambda run: run[0])[1]
     target = bn.score(dag, data, **_BIC)
-    best, seconds = soonest(data, target, 0.09 * theirs)
-    print(
-        f"tabu {target:.1f} in {theirs:.1f} s; ours {best - target:+.1f} in a tenth of that, and "
-        f"{level(best, target, seconds, theirs)}: "
-        f"{verdict(best > target - CLOSE and 10 * seconds <= theirs)}"
-    )
+    best, seconds = soonest(data, target, 0.09 * theirs, options.repeats)
+    print(f"  tabu {target:.1f} in {theirs:.1f} s; {level(best, target, seconds, theirs, 10)}")
 
 
 def wide(options: Namespace) -> None:
@@ -222,4 +221,4 @@ def wide(options: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, {section.__name__: section for section in (proofs, search, distances, mixed, wide)})
+    main(__doc__, {section.__name__: section for section in (proofs, search, fresh, distances, mixed, wide)})

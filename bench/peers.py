@@ -61,6 +61,12 @@ def read(table: str) -> bn.Dataset:
     return bn.read_data(SHARED / "data" / table, **LABELS, drop=["animal"] if stem(table) == "zoo" else None)
 
 
+def sampled(name: str, rows: int, seed: int) -> bn.Dataset:
+    """From a standard network, with only the states that occur."""
+    table = bn.load(SHARED / f"data/networks/{name}.bif").sample(rows, seed=seed).to_arrow()
+    return bn.read_data({name: table[name].cast("string") for name in table.column_names}, **LABELS)
+
+
 def verdict(is_met: bool) -> str:
     return "met" if is_met else "MISSED"
 

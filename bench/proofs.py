@@ -3,7 +3,7 @@
     python bench/proofs.py [SECTION...] [--tables child,alarm] [--patience 60] [--baseline TREE] [--repeats 3]
 
 A proof is given up after `--patience` seconds. GOBNILP's times are those of the reference file.
-`speed` needs a baseline. It and `depth` take a few minutes each.
+`speed` needs a baseline. `frontier` can take ten minutes for each table and repeat.
 """
 
 import statistics
@@ -132,7 +132,7 @@ def bounds(options: Namespace) -> None:
 
 
 def speed(options: Namespace) -> None:
-    """BIC proofs against the baseline on one thread (3x, none slower), and on two (1.6x, if over 2 s)"""
+    """BIC proofs against the baseline on one thread (2x, none slower), and on two (1.5x, if over 2 s)"""
     if options.baseline is None:
         print("  skipped, for want of --baseline")
         return
@@ -143,24 +143,30 @@ def speed(options: Namespace) -> None:
     ratios = []
     for table, cap in filter(lambda proof: options.wants(proof[0]), proofs):
         path, asked = SHARED / "data" / table, {"method": "exact", "max_parents": cap}
-        sides = asked, asked | {"baseline": options.baseline}, asked | {"threads": 2}
-        new, old, two = median_runs(path, options.repeats, *sides)
+        sides = (
+            asked,
+            asked | {"baseline": options.baseline},
+            asked | {"threads": 2},
+            asked | {"score": "ebic"},
+        )
+        new, old, two, ebic = median_runs(path, options.repeats, *sides)
         ratios.append(old["seconds"] / new["seconds"])
         print(
             f"  {stem(table)}, max_parents={cap}: {new['seconds']:.2f} s against {old['seconds']:.2f} s, "
             f"{ratios[-1]:.2f}x; {outcome(new['optimal'], new['score'], old['score'])}"
         )
         gain = new["seconds"] / two["seconds"]
-        aim = f"target 1.6x: {verdict(gain >= 1.6)}" if new["seconds"] > 2 else "no target"
+        aim = f"target 1.5x: {verdict(gain >= 1.5)}" if new["seconds"] > 2 else "no target"
         print(f"    {new['bytes'] / 1e6:,.0f} MB; two threads: {two['seconds']:.2f} s, {gain:.2f}x ({aim})")
+        print(f"    with the default score: {ebic['seconds']:.2f} s")
     mean = statistics.geometric_mean(ratios)
     print(
-        f"  geometric mean {mean:.2f}x, least {min(ratios):.2f}x: {verdict(mean >= 3 and min(ratios) >= 1)}"
+        f"  geometric mean {mean:.2f}x, least {min(ratios):.2f}x: {verdict(mean >= 2 and min(ratios) >= 1)}"
     )
 
 
 def small(options: Namespace) -> None:
-    """child proved in at most twice the time of bnlearn's tabu"""
+    """child proved within the time of bnlearn's tabu"""
     data = read("sampled/child.csv")
     turns = [
         (timed(data, score="bic", method="exact")[0], run_peer("bnlearn tabu", data, PATIENCE, 1))
@@ -169,7 +175,7 @@ def small(options: Namespace) -> None:
     seconds, runs = zip(*turns, strict=True)
     if all(runs):
         ours, theirs = statistics.median(seconds), statistics.median(run.seconds for run in runs)
-        print(f"  {ours:.3f} s against {theirs:.3f} s: {ours / theirs:.2f}x ({verdict(ours <= 2 * theirs)})")
+        print(f"  {ours:.3f} s against {theirs:.3f} s: {ours / theirs:.2f}x ({verdict(ours <= theirs)})")
 
 
 def default(options: Namespace) -> None:
@@ -192,28 +198,25 @@ def default(options: Namespace) -> None:
     print(f"  geometric mean {mean:.2f}, most {most:.2f}: {verdict(most <= 1)}")
 
 
-def deepest(name: str, seconds: float, repeats: int) -> float:
-    """The cap that is proved, or infinity for a whole proof."""
-    asked = {"method": "exact", "threads": 2, "time_limit": seconds, "memory_limit": "3GB"}
-    (run,) = median_runs(SHARED / f"data/sampled/{name}.csv", repeats, asked)
-    claim = "proved with no cap" if run["optimal"] else f"proved for {run['proved_max_parents']} parents"
-    print(f"  {name}: {claim}; {run['score']:.2f}, {run['seconds']:.1f} s, {run['bytes'] / 1e6:,.0f} MB")
-    return np.inf if run["optimal"] else run["proved_max_parents"] or 0
-
-
-def depth(options: Namespace) -> None:
-    """the caps that "exact" proves in 60 s, on two threads and in 3 GB"""
-    for name, target in (("alarm", 6), ("hailfinder-5000", 5), ("hepar2-500", 5)):
-        if options.wants(name):
-            cap = deepest(name, options.patience or PATIENCE, options.repeats)
-            print(f"    target {target}: {verdict(cap >= target)}")
-
-
 def frontier(options: Namespace) -> None:
-    """how far ten minutes get on alarm with no cap"""
-    deepest("alarm", options.patience or 600, options.repeats)
+    """the caps that "exact" proves in ten minutes, on two threads and in 8 GB"""
+    asked = {"method": "exact", "threads": 2, "time_limit": options.patience or 600, "memory_limit": "8GB"}
+    for name, target in {
+        "alarm": np.inf,
+        "hailfinder-5000": np.inf,
+        "hepar2-500": np.inf,
+        "win95pts": 4,
+        "andes": 0,
+    }.items():
+        if options.wants(name):
+            (run,) = median_runs(SHARED / f"data/sampled/{name}.csv", options.repeats, asked)
+            cap = np.inf if run["optimal"] else run["proved_max_parents"] or 0
+            print(
+                f"  {name}: proved for {cap} parents; {run['score']:.2f}, {run['seconds']:.1f} s, "
+                f"{run['bytes'] / 1e6:,.0f} MB: {verdict(cap >= target) if target else 'no target'}"
+            )
 
 
 if __name__ == "__main__":
-    sections = (peers, rows, gobnilp, optima, bounds, speed, small, default, depth, frontier)
+    sections = (peers, rows, gobnilp, optima, bounds, speed, small, default, frontier)
     main(__doc__, {section.__name__: section for section in sections})

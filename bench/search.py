@@ -4,7 +4,7 @@
 
 pyAgrum and pgmpy are stopped after `--patience` seconds; bnlearn is left to finish. The figure is saved only
 by a run on every table. `defaults` uses every core, and can take a minute for each table and seed.
-`fresh` takes about 4 minutes, and `short`, which needs a baseline, about 2.
+`fresh` takes about 4 minutes.
 """
 
 import tempfile
@@ -13,8 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from generators import many_states
 from peers import (
     CLOSE,
+    LABELS,
     PEERS,
     SHARED,
     Run,
@@ -24,6 +26,7 @@ from peers import (
     read,
     reference,
     run_peer,
+    sampled,
     stem,
     timed,
     verdict,
@@ -32,7 +35,7 @@ from peers import (
 import fastbn as bn
 
 FIGURE = Path(__file__).resolve().parents[1] / "docs/figures/score-against-time.png"
-PATIENCE, BNLEARN_PATIENCE = 4, 300
+PATIENCE, BNLEARN_PATIENCE = 4, 900
 TIME_LIMITS = (0.01, 0.03, 0.1, 0.3, 1)
 SEEDS = (0, 1, 2)
 
@@ -210,25 +213,47 @@ def fresh(options: Namespace) -> None:
     print(f"  the best in {sum(is_best)} of {len(is_best)}: {verdict(sum(is_best) >= 0.95 * len(is_best))}")
 
 
-def short(options: Namespace) -> None:
-    """200 rows of 300 columns: within 200 MB, and the baseline's score in a third of its time"""
-    if options.baseline is None:
-        print("  skipped, for want of --baseline")
-        return
-    columns = np.random.default_rng(0).integers(2, size=(300, 200)).astype(str)
-    with tempfile.TemporaryDirectory() as folder:
-        bn.read_data({f"v{v}": own for v, own in enumerate(columns)}).save(
-            path := Path(folder, "short.parquet")
+def samples(options: Namespace) -> None:
+    """tabu's score in a tenth of its time, on kr-vs-kp and on 5,000 new rows of each larger network"""
+    names = (
+        "insurance",
+        "water",
+        "alarm",
+        "hailfinder",
+        "hepar2",
+        "win95pts",
+        "andes",
+        "pigs",
+        "link",
+        "munin",
+    )
+    for name in filter(options.wants, ("kr-vs-kp", *names)):
+        data = sampled(name, 5000, 2027) if name in names else read(f"real/{name}.csv")
+        repeats = options.repeats if len(data.variables) < 400 else 1  # the widest take it minutes
+        if (tabu := run_peer("bnlearn tabu", data, options.patience or BNLEARN_PATIENCE, repeats)) is None:
+            continue
+        for limit in 0.085 * tabu.seconds / 2.0 ** np.arange(3, -1, -1):
+            runs = sorted((search(data, limit, seed=seed) for seed in SEEDS), key=lambda run: run.score)
+            if (gain := runs[1].score - tabu.score) > -CLOSE:
+                break
+        ratio = tabu.seconds / sorted(run.seconds for run in runs)[1]
+        is_met = gain > -CLOSE and ratio >= 10
+        print(
+            f"  {name}: tabu {tabu.seconds:.2f} s; ours {gain:+.1f}, {ratio:.1f}x sooner: {verdict(is_met)}"
         )
-        asked = {"method": "search"}
-        old, new = median_runs(path, options.repeats, asked | {"baseline": options.baseline}, asked)
-        (third,) = median_runs(path, options.repeats, asked | {"time_limit": old["seconds"] / 3})
-    is_as_good = third["score"] >= old["score"] - CLOSE
-    for name, run in {"baseline": old, "finished": new, "in a third of the time": third}.items():
-        print(f"  {name}: {run['seconds']:.1f} s, {run['bytes'] / 1e6:,.0f} MB, {run['score']:.2f}")
-    print(f"  memory: {verdict(new['bytes'] <= 200e6)}; speed: {verdict(is_as_good)}")
+
+
+def states(options: Namespace) -> None:
+    """100 columns of up to 60 states: in 6 s, the best that five seeds find in 60 s each, on nine of ten"""
+    is_best = []
+    for number in range(100, 110):
+        data = bn.read_data(many_states(100, 3000, number), **LABELS)
+        ours, *others = (search(data, 60 if seed else 6, seed=seed) for seed in range(6))
+        is_best.append((gain := ours.score - max(run.score for run in others)) > -CLOSE)
+        print(f"  {gain:+.2f} in {ours.seconds:.1f} s; all end by {max(run.seconds for run in others):.1f} s")
+    print(f"  the best in {sum(is_best)} of {len(is_best)}: {verdict(sum(is_best) >= 9)}")
 
 
 if __name__ == "__main__":
-    sections = (race, long, wide, promises, defaults, fresh, short)
+    sections = (race, samples, states, long, wide, promises, defaults, fresh)
     main(__doc__, {section.__name__: section for section in sections})

@@ -38,6 +38,9 @@ for lanes in range(1, 9):  # every count of byte vectors
     show(labels(150, [2, 3, *[16] * 2 * lanes]), score="loglik", method="search", max_parents=1)
 for weight in (1, 300, 0.3):  # every type of count
     show(labels(700, [2, 3] * 7) | {"n": random.integers(1, 4, 700) * weight}, weights="n", max_parents=3)
+wide = labels(3000, [2, 3, 4] * 4) | {"n": 1 + (random.random(3000) < 0.1)}
+for unit in (1, 30):  # every table of a prefix, by slices
+    show(wide | {"n": wide["n"] * unit}, weights="n", score="loglik", max_parents=3, method="exact")
 show(labels(5000, [2] * 12), score="bdeu", method="search")
 show(labels(300, [2] * 50), method="exact", max_parents=2)  # branch and cut
 show(numbers(200, 9), model="linear")

@@ -15,6 +15,7 @@ from reference.cases import (
 from reference.optimum import best_of_subsets, every_score, optimum
 from reference.scores import closeness
 
+from fastbn._data.read import as_dataset
 from fastbn._graph.constraints import Constraints
 from fastbn._runtime.workers import Workers
 from fastbn._scores.counting import reordering
@@ -110,6 +111,25 @@ def test_levels_and_the_lattice_agree_on_wider_tables():
                 sets.scores
             )
         np.testing.assert_allclose(*map(best_of_subsets, tables), rtol=0, atol=closeness(data))
+
+
+@pytest.mark.parametrize("heaviest", [1, 3, 70_000, 2**32])
+def test_levels_of_wide_tables_equal_families_counted_alone(heaviest):
+    """Many tables share each prefix, so they are counted by slices. Under loglik every set is kept."""
+    for rng in cases(1, heaviest):
+        columns = {f"v{v}": rng.integers(2 + v % 3, size=1500) for v in range(16)}
+        counts = np.r_[rng.integers(1, heaviest + 1, 100), np.ones(1400, np.int64)]
+        counter = Counter(as_dataset(columns), Score("loglik"), counts)
+        counter.records.prepare(np.zeros(1, np.int32))
+        source = CountSource(counter, Constraints.checked(counter.names, max_parents=3))
+        with Workers(1) as workers:
+            levels = source.levels(workers)
+            while not levels.is_complete:
+                assert levels.propose(MEMORY) and levels.count()
+        sets = levels.parent_sets()
+        assert len(sets) == 16 * (1 + 15 + 105 + 455)
+        alone = [source.family_score(v, sets.parents(i)) for i, v in enumerate(sets.children)]
+        assert sets.scores.tolist() == alone
 
 
 def test_a_level_that_is_refused_leaves_a_valid_bound():

@@ -7,9 +7,14 @@ from reference.optimum import optimum
 from reference.score_sets import parent_sets, random_scores, score_of
 
 import fastbn as bn
+from fastbn._data.read import as_dataset
+from fastbn._graph.constraints import Constraints
 from fastbn._runtime.workers import Workers
+from fastbn._scores.definitions import Score
 from fastbn._scores.parent_sets.sets import ParentSets
+from fastbn._scores.table import source_of
 from fastbn._search.orders.chain import Chain, absorb
+from fastbn._search.orders.growth import Growth
 from fastbn._search.orders.ordering import Ordering
 from fastbn._search.orders.search import OrderSearch, pool_of
 
@@ -72,3 +77,27 @@ def test_the_search_finds_parents_that_matter_only_together():
     table["xor"] = table["v17"] ^ table["v31"]
     blanket = bn.learn(table, method="search").dag.markov_blanket("xor")
     assert {"v17", "v31"} <= set(blanket)
+
+
+def test_a_child_climbs_away_from_a_parent_of_many_states():
+    """Beside `wide`, no parent pays. The three small ones score more, but no one or two of them does."""
+    rng = np.random.default_rng(0)
+    a, b, c = rng.integers(2, size=(3, 2000))
+    child = np.where(rng.random(2000) < 0.95, a + b + c > 1, a + b + c < 2)
+    wide = 20 * (child ^ (rng.random(2000) < 0.08)) + rng.integers(20, size=2000)
+    data = as_dataset({"a": a, "b": b, "c": c, "wide": np.char.add("s", wide.astype(str)), "child": child})
+    source = source_of(data, Score("bic"), Constraints.checked(data.variables))
+    v, *small, large = map(source.names.index, ["child", "a", "b", "c", "wide"])
+    parents = [(large,) if u == v else () for u in range(5)]
+    with Workers(1) as workers:
+        growth = Growth(source, workers, 10**8, parents)
+        order = [*small, large, v]
+        best = Ordering(growth.pool, order, 0)
+        assert best.parents()[v] == (large,)
+        growth.step([(v, best.numbers()[v], True)])
+        for _ in range(3):
+            growth.pool.publish()
+            best.refit()
+            assert best.parents()[v] in [(large,), tuple(small)]
+            growth.start_over(best.parents(), best.numbers(), order)
+    assert best.parents()[v] == tuple(small)

@@ -184,3 +184,22 @@ def test_the_subset_search_uses_all_64_bits():
     chosen = sweep.run(-math.inf, 20, Workers(1))
     assert is_acyclic([sum(1 << u for u in sets.parents(index)) for index in chosen])
     assert sets.scores[chosen].sum() == pytest.approx(sum(optimum(own) for own, _ in blocks), abs=1e-6, rel=0)
+
+
+def test_the_cuts_of_any_earlier_proof_leave_the_optimum():
+    carried = 0
+    for rng in cases(8):
+        n = int(rng.integers(5, 9))
+        (earlier, _), (scores, order) = knitted_scores(rng, n), knitted_scores(rng, n)
+        clusters = [(sorted(rng.choice(n, 3, replace=False).tolist()), 2)]
+        for own in (earlier, scores):
+            sets = parent_sets(own)
+            proof = Proof(sets, sets.best_under(order), clusters=clusters)
+            with Workers(1) as workers:
+                search = BranchAndCut(proof, Budget(workers, MEMORY))
+                while not proof.is_closed:
+                    search.step()
+            assert proof.score == pytest.approx(optimum(own), abs=1e-5, rel=0)
+            carried, clusters = carried + (proof.clusters != clusters), proof.clusters
+        assert Prover(sets, order, clusters=clusters).clusters == clusters
+    assert carried

@@ -26,6 +26,7 @@ EXCURSION = 20  # kicks around one place, before what they gained is recombined
 HOTTEST, MILDEST, COLDEST = 4.0, 0.1, 0.03  # temperatures, in units of the best network's gain for each edge
 COOLING = 1.5  # from one stage to the next: the pool grows between stages, so they must be close
 SHARE_FOR_PAIRS = 0.3  # of the work, on pairs of parents that pay only together: they are rare but large
+SHARE_FOR_RESTARTS = 0.1  # and on climbs from other sets than those in use
 SEEDED_SIZE = 3  # parents, up to which the search may count every set
 SEEDING_ROUND = 2  # from which it may: by then greedy steps have made their large gains
 SEEDING_SHARE = 0.5  # of the work so far, which such a count may cost

@@ -20,18 +20,6 @@ static FBN_IN_LOOP void fbn_add_four(double *sums, const double *x) {
 #endif
 }
 
-/* Add the weighted products of four rows, of n numbers each, to a packed triangle. */
-static inline void fbn_add_triangle_loop(double *__restrict sums, const double *rows,
-                                         const double *weights, ptrdiff_t n) {
-    const double *a = rows, *b = a + n, *c = b + n, *d = c + n;
-    for (ptrdiff_t i = 0; i < n; sums += ++i) {
-        const double fa = weights[0] * a[i], fb = weights[1] * b[i];
-        const double fc = weights[2] * c[i], fd = weights[3] * d[i];
-        for (ptrdiff_t j = 0; j <= i; j++) sums[j] += (fa * a[j] + fb * b[j]) + (fc * c[j] + fd * d[j]);
-    }
-}
-FBN_WIDE(fbn_add_triangle)
-
 /* Add four weighted products of each row, of `factors` 0 and 1, 2 and 3..., to the sums of its joint state in
  * each group. `states` is records x `groups`, and `sums` is cells x `all_states` x 4. */
 static inline void fbn_add_by_groups_loop(double *__restrict sums, const double *const *factors,

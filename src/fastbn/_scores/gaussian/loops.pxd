@@ -6,9 +6,6 @@ cdef extern from "fastbn/_scores/gaussian/loops.h" nogil:
         LOW "FBN_LOW"
         BLOCK "FBN_BLOCK"
 
-    void add_triangle "fbn_add_triangle"(
-        double* sums, const double* rows, const double* weights, Py_ssize_t n
-    ) noexcept
     void add_by_groups "fbn_add_by_groups"(
         double* sums, const double** factors, const double* weights, const int* cells, const int* states,
         Py_ssize_t records, Py_ssize_t groups, Py_ssize_t all_states

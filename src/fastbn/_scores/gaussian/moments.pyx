@@ -1,6 +1,6 @@
 """Sums of products of continuous columns, over all rows or for each configuration of discrete ones.
 
-Each sum runs over the rows in their order, so it has the same bits whichever others are made beside it.
+Each sum runs over the rows in one fixed way, so it has the same bits whichever others are made beside it.
 """
 
 cimport cython
@@ -10,10 +10,16 @@ from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address
 from fastbn._runtime.set_index cimport SetIndex
-from fastbn._scores.gaussian.loops cimport add_triangle
+
+cdef extern from "fastbn/_scores/flexible/loops.h" namespace "flexible" nogil:
+    void products(
+        const double** a, int a_count, const double** b, int b_count, const double* weights, Py_ssize_t rows,
+        double* out, Py_ssize_t stride
+    ) noexcept
 
 cdef enum:
     GROUP_STATES = 32  # more would save additions in the pass, but leave the cache and slow the margins
+    CHUNK = 136  # rows whose products are summed at once; a power of two would crowd the cache's sets
 
 
 def add_products(
@@ -121,38 +127,52 @@ cdef class Sample:
 
     cdef int gather(self, vector[int]& variables, vector[int]& columns, Moments* out) except -1 nogil:
         """The moments of `columns`, which rise."""
-        cdef vector[int] cell, seen
-        cdef vector[double] origins, waiting, weights  # rows wait until four can be added at once
-        cdef Py_ssize_t record, i, own, slot, width = columns.size() + 1
+        cdef vector[int] cell, ends, order
+        cdef vector[double] origin, block, square
+        cdef vector[const double*] rows
+        cdef Py_ssize_t record, i, j, own, size, padded, first = 0, width = columns.size() + 1
         cdef Py_ssize_t count = self.divide(variables, cell)
-        cdef const int* column = columns.data()
-        cdef const double* row
-        cdef double* origin
-        cdef double* x
+        cdef const double* values
+        cdef double* sums
+        cdef double* row
         out.configurations, out.stride = count, width * (width + 1) // 2
         out.sums.assign(count * out.stride, 0)
-        origins.resize(count * width)
-        waiting.assign(4 * count * width, 1)
-        weights.resize(4 * count)
-        seen.resize(count)
-        # Each configuration is measured from its first row, so that centring it later cancels few digits.
+        ends.resize(count + 1)
+        order.resize(self.records)
         for record in range(self.records):
-            own, row = cell[record], self.values + record
-            origin, slot = &origins[own * width], 4 * own + (seen[own] & 3)
-            for i in range(1, 0 if seen[own] else width):
-                origin[i] = row[column[i - 1] * self.records]
-            x, weights[slot] = &waiting[slot * width], self.weights[record]
-            for i in range(1, width):
-                x[i] = row[column[i - 1] * self.records] - origin[i]
-            seen[own] += 1
-            if seen[own] & 3 == 0:
-                add_triangle(&out.sums[own * out.stride], &waiting[4 * own * width], &weights[4 * own], width)
+            ends[cell[record] + 1] += 1
         for own in range(count):
-            for slot in range(4 * own + (seen[own] & 3), 4 * own + 4):
-                weights[slot] = 0
-            add_triangle(&out.sums[own * out.stride], &waiting[4 * own * width], &weights[4 * own], width)
-            x = &out.sums[own * out.stride]
-            centre(x, width)
+            ends[own + 1] += ends[own]
+        for record in range(self.records):
+            order[ends[cell[record]]] = record
+            ends[cell[record]] += 1
+        origin.resize(width)
+        square.resize(width * width)
+        block.assign((width + 1) * CHUNK + 8, 1)
+        cdef double* weights = block.data() + (-<size_t>block.data() & 63) // 8
+        for i in range(width):
+            rows.push_back(weights + (i + 1) * CHUNK)
+        for own in range(count):
+            # Each configuration is measured from its first row, so that centring it cancels few digits.
+            sums = &out.sums[own * out.stride]
             for i in range(1, width):
-                x[packed(i, 0)] += x[0] * origins[own * width + i]
+                origin[i] = self.values[columns[i - 1] * self.records + order[first]]
+            while first < ends[own]:
+                size = min(ends[own] - first, CHUNK)
+                padded = (size + 7) // 8 * 8
+                for i in range(width):
+                    values = self.values + columns[i - 1] * self.records if i else self.weights
+                    row = <double*>rows[i] if i else weights
+                    for j in range(size):
+                        row[j] = values[order[first + j]] - origin[i]
+                    for j in range(size, padded):
+                        row[j] = 0
+                products(rows.data(), width, rows.data(), width, weights, padded, square.data(), width)
+                for i in range(width):
+                    for j in range(i + 1):
+                        sums[packed(i, j)] += square[i * width + j]
+                first += size
+            centre(sums, width)
+            for i in range(1, width):
+                sums[packed(i, 0)] += sums[0] * origin[i]
         return 0

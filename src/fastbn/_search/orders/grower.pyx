@@ -2,17 +2,21 @@
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t
-from libcpp.algorithm cimport sort
+from libcpp.algorithm cimport binary_search, sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from fastbn._runtime.buffers cimport address, flag_of
 from fastbn._scores.parent_sets.scored_sets cimport keep
 from fastbn._runtime.platform cimport stopped
-from fastbn._search.orders.pool cimport DOMINATED, GROWN, SWAPPED, Pool, Candidates
+from fastbn._search.orders.pool cimport CLIMBED, DOMINATED, GROWN, SWAPPED, Pool, Candidates
 from fastbn._scores.family_scorer cimport FamilyScorer
 from fastbn._search.tuning cimport BREADTH, FAR_TRIES, NEAR_TRIES, RESERVE
 from fastbn._runtime.set_index cimport insert_sorted, remove_at
+
+
+cdef inline bint has_bit(const uint8_t* bits, int place) noexcept nogil:
+    return bits[place >> 3] >> (place & 7) & 1
 
 
 @cython.final
@@ -70,6 +74,56 @@ cdef class Grower:
             with nogil:
                 self._add_two(child, number, turn, near)
         return self.scorer.cycles() - before
+
+    def start_over(self, requests):
+        """For each (child, number, barred): climb from the best set not yet tried, in case it passes that one.
+
+        A parent of many states leaves no room for another, so no step leads from it to a set of smaller ones.
+        `barred` has a bit for each of the child's descendants.
+        """
+        cdef double before = self.scorer.cycles()
+        cdef int child, number
+        cdef const uint8_t* bits
+        for child, number, barred in requests:
+            bits = barred
+            with nogil:
+                self._start_over(child, number, bits)
+        return self.scorer.cycles() - before
+
+    cdef int _start_over(self, int child, int number, const uint8_t* barred) except -1 nogil:
+        cdef Candidates* known = &self.pool.candidates[child]
+        cdef vector[int] parents, wider, present
+        cdef int j, x, best, start = -1
+        cdef double score
+        for x in known.ranking:
+            if not known.marks[x] & (GROWN | CLIMBED):
+                start = x
+                for j in range(known.sets.length(x)):
+                    start = -1 if has_bit(barred, known.sets.members(x)[j]) else start
+                if start >= 0:
+                    break
+        if start < 0:
+            return 0
+        known.marks[start] |= CLIMBED
+        self._fetch(child, start, parents)
+        self._fetch(child, number, present)
+        score = known.scores[start]
+        while True:
+            self._score_additions(child, parents, max(score, known.scores[number]))
+            best = -1
+            for j in range(<int>self.wanted.size()):
+                x = self.wanted[j]
+                if self.scores[j] > score + self.pool.tolerance and not has_bit(barred, x):
+                    if not binary_search(present.begin(), present.end(), x):  # or it would only come back
+                        best, score = x, self.scores[j]
+            if best < 0:
+                break
+            wider.resize(parents.size() + 1)
+            insert_sorted(parents.data(), parents.size(), best, wider.data())
+            parents.swap(wider)
+        if score > known.scores[number] + self.pool.tolerance:
+            self.pool.add(child, parents.data(), parents.size(), score)
+        return 0
 
     cdef int _fetch(self, int child, int number, vector[int]& parents) except -1 nogil:
         cdef const int* members = self.pool.candidates[child].sets.members(number)

@@ -18,14 +18,14 @@ from fastbn._search.tuning import BEST_KEPT, CHEAP_RECORDS, COMBINATIONS_KEPT, T
 class Growth:
     """A pool that starts with each variable's required and `known` parents, and grows to `memory` bytes.
 
-    `step` and `add_two` return their modelled cycles.
+    `step`, `add_two` and `start_over` return their modelled cycles.
     """
 
     def __init__(self, source: TableSource, workers: Workers, memory: int, known: Sequence[Parents]) -> None:
         self._source, self._workers, self._memory = source, workers, memory
         choices = self._choices = source.choices
         self.pool = Pool(len(source.names), source.tolerance)
-        self.pair_cycles = 0.0
+        self.pair_cycles = self.restart_cycles = 0.0
         self._turns: dict[tuple[int, int], int] = defaultdict(int)
         workers.run(lambda: self._grower().score_sets([*enumerate(choices.required), *enumerate(known)]))
         self.pool.publish()
@@ -60,6 +60,17 @@ class Growth:
                 requests.append((child, number, turn, list(near)))
         cycles = self._share_out(Grower.score_sets, turned) + self._share_out(Grower.add_two, requests)
         self.pair_cycles += cycles
+        return cycles
+
+    def start_over(self, parents: Sequence[Parents], numbers: Sequence[int], order: Sequence[int]) -> float:
+        """Look for each child's better parents far from its own, among those that would close no cycle."""
+        below = [0] * len(parents)
+        for child in reversed(order):
+            for parent in parents[child]:
+                below[parent] |= below[child] | 1 << child
+        barred = [own.to_bytes(len(parents) // 8 + 1, "little") for own in below]
+        cycles = self._share_out(Grower.start_over, [(v, own, barred[v]) for v, own in enumerate(numbers)])
+        self.restart_cycles += cycles
         return cycles
 
     def add_counted(self, sets: ParentSets) -> None:

@@ -9,6 +9,7 @@ cdef enum:
     DOMINATED = 1  # a subset scores as well
     GROWN = 2  # its neighbours have been scored
     SWAPPED = 4  # and so have those of each set with one parent fewer
+    CLIMBED = 8  # greedy steps have been taken from it, though none need be in the pool
 
 
 cdef cppclass Candidates:  # all that is known of one child

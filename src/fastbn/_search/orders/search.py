@@ -33,6 +33,7 @@ from fastbn._search.tuning import (
     HOTTEST,
     MILDEST,
     SHARE_FOR_PAIRS,
+    SHARE_FOR_RESTARTS,
 )
 
 
@@ -131,6 +132,11 @@ class OrderSearch:
         share = SHARE_FOR_PAIRS * self._cheapness * (2 if self._is_climbing else 1)
         if self._rounds >= FIRST_ROUNDS and growth.pair_cycles < share * self.cycles:
             self._other_cycles += growth.add_two(self.parents, self._numbers)
+        if (
+            not self._is_climbing
+            and growth.restart_cycles < SHARE_FOR_RESTARTS * self._cheapness * self.cycles
+        ):
+            self._other_cycles += growth.start_over(self.parents, self._numbers, self._best.variables())
         self._workers.run(self._pool.publish)
         self._best.refit()
 
