@@ -62,9 +62,9 @@ class StepwiseSearch:
             else:
                 heats = tuning.HEAT * self._unit * tuning.HEAT_SPAN ** self._random.uniform(-1, 1, size=2)
                 cycles = tuning.ROUND_CYCLES_A_VARIABLE * len(self.parents) + tuning.ROUND_SHARE * self.cycles
-                self._workers.map(
-                    partial(self._explore, cycles, reach), zip(self._walkers, heats, strict=True)
-                )
+                is_small = effort > BRIEF and len(self.parents) <= tuning.RESTARTED_VARIABLES
+                explore = partial(self._explore, cycles, reach, is_small and self._rounds % 2 == 0)
+                self._workers.map(explore, zip(self._walkers, heats, strict=True))
             self._rounds += 1
             self._note_best()
 
@@ -118,10 +118,13 @@ class StepwiseSearch:
             self._walkers.reverse()
             self._note_best()
 
-    def _explore(self, cycles: float, reach: float, job: tuple[Walker, float]) -> None:
+    def _explore(self, cycles: float, reach: float, restarts: bool, job: tuple[Walker, float]) -> None:
         (walker, heat), scorer = job, self._source.scorer
         if walker is not self._walkers[0]:
             walker.follow(scorer, self._order, self.parents)
+            if restarts:
+                walker.scramble(scorer)
+                walker.descend(scorer, reach)
         walker.explore(scorer, cycles, tuning.KICKS, heat, reach)
 
     def _note_best(self) -> None:

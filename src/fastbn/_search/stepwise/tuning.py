@@ -2,6 +2,7 @@
 
 REACH = 6  # the loss at which a sweep ends: far places are the dearest to score, and are seldom the best
 DENSE = 2  # parents a variable, from which a source's sketch is searched first
+RESTARTED_VARIABLES = 24  # up to here a random order soon descends, and may end far from the best so far
 KICKS = 6  # in one excursion from the best network
 HEAT, HEAT_SPAN = 0.6, 4.0  # a round's temperature is drawn from this, times or over the span
 ROUND_CYCLES_A_VARIABLE, ROUND_SHARE = (

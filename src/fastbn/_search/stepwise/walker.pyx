@@ -12,6 +12,7 @@ from fastbn._runtime.set_index cimport insert_sorted
 from fastbn._scores.family_scorer cimport FamilyScorer
 from fastbn._search.stepwise.families cimport Family, Stepper, is_marked
 from fastbn._search.stepwise.moves cimport Mover, Network
+from fastbn._search.tuning cimport LONGEST_PATH
 
 
 @cython.final
@@ -166,9 +167,26 @@ cdef class Walker(Mover):
                 self.best = self.now
             self.scoring += scorer.cycles()
 
+    def scramble(self, FamilyScorer scorer):
+        """Move every variable to a random place, whatever that loses."""
+        cdef int v
+        self.stepper.scorer = scorer
+        with nogil:
+            self.scoring -= scorer.cycles()
+            self.now = self.best
+            for v in range(self.n):
+                self._move(v, random_below(&self.random, self.n))
+            self._add_up()
+            self.best = self.now
+            self.scoring += scorer.cycles()
+
     def explore(self, FamilyScorer scorer, double cycles, int kicks, double temperature, double reach):
-        """Make excursions of `kicks` kicks around one place, which accept losses by the Metropolis rule."""
+        """Make excursions of `kicks` kicks around one place, which accept losses by the Metropolis rule.
+
+        Some begin with a large kick, whose loss is always accepted, since the next few may mend it.
+        """
         cdef int focus, kick
+        cdef bint is_large
         cdef double allowance
         self.stepper.scorer, self.reach = scorer, reach
         with nogil:
@@ -178,7 +196,10 @@ cdef class Walker(Mover):
                 self.now, focus = self.best, random_below(&self.random, self.n)
                 for kick in range(kicks):
                     self.before = self.now
-                    for _ in range(1 + random_below(&self.random, 2)):
+                    is_large = kick == 0 and random_below(&self.random, 3) == 0
+                    if is_large:
+                        self._turn_path(focus)
+                    for _ in range(0 if is_large else 1 + random_below(&self.random, 2)):
                         self._kick(self._near(focus))
                     if kick == 0:
                         self._try_pair(focus)
@@ -188,7 +209,7 @@ cdef class Walker(Mover):
                     allowance = -temperature * log((random_below(&self.random, 1 << 30) + 1.0) / (1 << 30))
                     if self.now.total >= self.best.total - self.tolerance / 64:
                         self.best = self.now
-                    elif self.now.total < self.before.total - allowance:
+                    elif self.now.total < self.before.total - allowance and not is_large:
                         self.now = self.before
             self.scoring += scorer.cycles()
 
@@ -251,6 +272,20 @@ cdef class Walker(Mover):
             new = self.stepper.fit(self.stepper.find(v, key, size), position, position[v])
             if self.stepper.score(new) > self.stepper.score(old) + self.tolerance:
                 self._choose(v, new, True)
+        return 0
+
+    cdef int _turn_path(self, int v) except -1 nogil:
+        """Reverse a random path that ends at v. Turning any one of its edges alone would make a collider."""
+        cdef Family own
+        cdef vector[int] path
+        cdef size_t i
+        path.push_back(v)
+        for _ in range(2 + random_below(&self.random, LONGEST_PATH - 1)):
+            own = self.stepper.families[self.now.family[path.back()]]
+            if own.size:
+                path.push_back(self.stepper.moves[own.first + random_below(&self.random, own.size)].parent)
+        for i in range(1, path.size()):
+            self._tuck(path[i - 1], path[i])
         return 0
 
     cdef int _kick(self, int v) except -1 nogil:
