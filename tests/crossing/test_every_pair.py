@@ -146,10 +146,10 @@ def check_rows(result, table, options):
     assert is_the_same(pickle.loads(pickle.dumps(result)).network)
     bn.fit(network, "first.csv", **only(options, "missing"), **of_file).save("half.json")
     whole = (half := bn.load("half.json")).update("second.csv", **of_file)
-    if options["model"] == "linear":  # the old rows' gaps are held fixed, or else recalled from the network
-        has_gaps = options.get("missing") in (("em", "state") if options["continuous"] else ("em",))
-        assert is_the_same(whole, 0.1 if has_gaps else 1e-6)
-    else:  # it keeps the forms that the first half chose
+    has_blank_numbers = options["continuous"] and options.get("missing") == "state"
+    if options["model"] == "linear" and not has_blank_numbers:  # an update holds the old rows' gaps fixed
+        assert is_the_same(whole, 0.1 if options.get("missing") == "em" else 1e-6)
+    else:  # it keeps the forms that the first half chose, and no step for a blank that few rows had
         assert whole.log_likelihood("all.csv", **of_file) > half.log_likelihood("all.csv", **of_file)
     unless(
         "bins_for" in options and "bins_for",

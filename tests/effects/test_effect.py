@@ -123,8 +123,9 @@ def test_a_common_cause_that_looks_like_a_mediator_gives_no_false_finding(effect
     assert effect(table, replicates=3, tiers=["x", "a"]).interval[0] > 0
 
 
-def test_a_chain_is_read_as_asked_and_a_triangle_as_confounded(effect):
-    z, noise, error = np.random.default_rng(0).normal(size=(3, 800))
+@pytest.mark.parametrize("seed", range(3))
+def test_a_chain_is_read_as_asked_and_a_triangle_as_confounded(effect, seed):
+    z, noise, error = np.random.default_rng(seed).normal(size=(3, 800))
     chain = effect({"x": z, "m": z + noise, "y": z + noise + error}, replicates=20)
     triangle = effect({"z": z, "x": z + noise, "y": 3 * z + noise + error}, replicates=20)
     assert (chain.adjusted_for, triangle.adjusted_for) == ((), ("z",))

@@ -15,6 +15,7 @@ from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge, equivalence_class
 from fastbn._graph.dag import DAG
 from fastbn._graph.members import deciding_edges, random_member
+from fastbn._graph.orientation import representative
 from fastbn._graph.separation import reached
 from fastbn._learning.settings import Settings
 from fastbn._runtime.workers import Workers
@@ -111,9 +112,13 @@ class Knowledge:
     ) -> Replicate:
         cause, outcome = self.contrast.cause, self.contrast.outcome
         step = relearn(rows, settings, self.constraints, workers, random)
-        loose = equivalence_class(step, self.constraints.fixes).undirected
-        best, drawn = map(self.window.unrolled, (step, random_member(step, loose, random)))
-        undecided = self.window.repeated(loose)
+        pattern = equivalence_class(step, self.constraints.fixes)
+        best, drawn = map(self.window.unrolled, (step, random_member(step, pattern.undirected, random)))
+        undecided = self.window.repeated(pattern.undirected)
+        deciding = deciding_edges(best, undecided, cause, outcome)
+        is_adjacent = outcome in (*best.parents(cause), *best.children(cause))
+        if deciding and not is_adjacent:  # the member that the search met first must not make the effect 0
+            best = self.window.unrolled(representative(pattern, step.nodes, [self.window.variable(cause)]))
 
         def leads_back(edges: Iterable[Edge]) -> bool:
             children: dict[str, list[str]] = {node: [] for node in best.nodes}
@@ -126,10 +131,10 @@ class Knowledge:
             roles,
             self._cautious_roles(drawn),
             outcome in reached(drawn._children, [cause]),
-            deciding_edges(best, undecided, cause, outcome),
+            deciding,
             leads_back([*best.edges, *undecided, *((b, a) for a, b in undecided)]),
             leads_back(self.window.repeated(edge for edge in step.edges if self.constraints.fixes(*edge))),
-            outcome in (*best.parents(cause), *best.children(cause)),
+            is_adjacent,
             roles.parents.intersection(best.parents(cause)),
             frozenset(filter(self._may_turn, roles.mediators.intersection(best.children(cause)))),
         )
