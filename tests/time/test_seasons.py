@@ -257,3 +257,14 @@ def test_the_analyses_and_em_see_the_season():
     for model in MODELS:
         dag = bn.learn(table, missing="em", model=model, **options).dag
         assert dag.children("season(week)") == ("x0", "x1") and not between(dag)
+
+
+@pytest.mark.parametrize("slip", ["NORTH", "north.", "ｎｏｒｔｈ"])
+def test_a_series_name_is_read_as_a_label_is(slip):
+    sites = ["north"] * 20 + ["south"] * 20
+    table = {"site": [*sites[:9], slip, *sites[10:]], "x": np.random.default_rng(0).normal(size=40)}
+    data = bn.read_data(table, lags=1, series="site")
+    assert data.rows == 38 and any(slip in note for note in data.notes)
+    assert bn.read_data(table, lags=1, series="site", case="keep").rows == 37
+    network = bn.fit(bn.DAG([("x[t-1]", "x")]), data)
+    assert network.log_likelihood(table) == network.log_likelihood(table | {"site": sites})

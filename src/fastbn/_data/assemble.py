@@ -79,7 +79,7 @@ def assemble(
         settled = known.clock is not None and known.clock.time == clock.time
         if known.clock is not None and settled:
             clock = replace(known.clock, series=clock.series)
-        line = read_timeline(whole, clock, report, rules.dates, settled)
+        line = read_timeline(whole, clock, report, rules.case, rules.dates, settled)
         rows, table = np.flatnonzero(~whole.spacers()), by_name(whole)
         columns = tuple(table[name].take(rows) for name in (clock.time, clock.series) if name is not None)
         unlagged = Unlagged(data, kept[rows], columns)

@@ -124,7 +124,7 @@ def recode(
         were_set = read_interventions(cells.columns[place], cells, codings, others, Gaps(spellings), report)
     line, stamps, windowed = None, None, np.ones(cells.records, np.bool_)
     if made or (terms and not (coded and coded.times is not None)):
-        line = timeline_of(cells, clock or Clock(), report)
+        line = timeline_of(cells, clock or Clock(), report, next(iter(codings.values())).case)
         timing = {line.clock.time, line.clock.series, *(line.clock.time or "").split(JOINT)}
         used |= {place for place, name in enumerate(cells.variable_names()) if name in timing}
         windowed = line.earlier(max((lag for _, lag in made.values()), default=0), cells.records) >= 0
@@ -233,7 +233,7 @@ def _term(
     return np.take(found, line.series)
 
 
-def timeline_of(cells: Cells, clock: Clock, report: Report) -> Timeline:
+def timeline_of(cells: Cells, clock: Clock, report: Report, case: str = "auto") -> Timeline:
     """By the network's clock, as far as the table has its columns."""
     cells = with_time(cells, clock.time)[0]
     if cells.index:
@@ -247,7 +247,7 @@ def timeline_of(cells: Cells, clock: Clock, report: Report) -> Timeline:
     if clock.series is not None and clock.series not in names:
         report.doubt(f"There is no column {quoted(clock.series)}, so the rows were taken as one series.")
         clock = replace(clock, series=None)
-    return read_timeline(cells, clock, report, settled=True)
+    return read_timeline(cells, clock, report, case, settled=True)
 
 
 def _places(cells: Cells, variables: Collection[str]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """The states of a column that is not binned: its values in order, or its labels."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ def states_of(survey: Survey, case: str, report: Report) -> tuple[list[str], NDA
         places = {label: place for place, label in enumerate(dict.fromkeys(survey.texts))}
         labels, states = list(places), [places[text] for text in survey.texts]
     elif survey.meaning.kind == "text":
-        labels, states = _by_label(survey, case, report)
+        labels, states = by_label(survey.column.name, survey.texts, survey.totals.tolist(), case, report)
     else:
         labels, states = _by_value(survey, report)
     check_states(survey.column.name, len(labels), survey.column.most_states)
@@ -61,12 +61,12 @@ def _merged_spellings(survey: Survey, report: Report) -> dict[Number, str]:
     }
 
 
-def _by_label(survey: Survey, case: str, report: Report) -> _States:
-    name = survey.column.name
+def by_label(name: str, texts: Sequence[str], totals: Sequence[float], case: str, report: Report) -> _States:
+    """The labels of a column's `texts`, which so many rows hold, and the place of each text among them."""
     spellings: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for text, total in zip(survey.texts, survey.totals.tolist(), strict=True):
+    for text, total in zip(texts, totals, strict=True):
         spellings[folded(text)][text] += total
-    label_of = {text: text for text in survey.texts}
+    label_of = {text: text for text in texts}
     clashes = [spellings[word] for word in sorted(spellings) if len(spellings[word]) > 1]
     # If case means something in one label, it may in all of them.
     if apart := next((group for group in clashes if not one_word(group, spellings, case)), None):
@@ -80,7 +80,7 @@ def _by_label(survey: Survey, case: str, report: Report) -> _States:
         label_of = _without_stops(label_of, name, report)
     labels = sorted(set(label_of.values()))
     places = {label: place for place, label in enumerate(labels)}
-    return labels, [places[label_of[text]] for text in survey.texts]
+    return labels, [places[label_of[text]] for text in texts]
 
 
 def _without_stops(label_of: dict[str, str], name: str, report: Report) -> dict[str, str]:

@@ -14,8 +14,9 @@ from fastbn._data.coding import GAP, Gaps
 from fastbn._data.columns.dependence import dependence, joint_counts
 from fastbn._data.columns.identifiers import words_of
 from fastbn._data.columns.survey import Survey
+from fastbn._data.report import Report
 from fastbn._data.series.time_parts import with_time
-from fastbn._data.series.timeline import Timeline, ordered, repeats, series_numbers
+from fastbn._data.series.timeline import Timeline, ordered, repeats, series_of
 from fastbn._data.series.times import readings
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import named, quoted
@@ -86,7 +87,9 @@ def _timelines(time: Survey, surveys: Sequence[Survey], records: NDArray[np.intp
                 if s is not time and _may_be_names(s) and 1 <= s.distinct * moments / len(records) <= 2
             ]
         for subject in subjects[:_MOST_TRIED]:
-            series = series_numbers(subject.column) if subject else np.zeros(len(times.values), np.intp)
+            series = np.zeros(len(times.values), np.intp)
+            if subject:
+                series = series_of(subject.column, "auto", Report())[1]
             line = ordered(
                 Clock(time.column.name, subject.column.name if subject else None), records, series, times
             )

@@ -1,6 +1,6 @@
 """A table's records in order of series and time, and which of them follow each other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastbn._data.cells import Cells, Column
 from fastbn._data.clock import Clock, Floats
 from fastbn._data.coding import Gaps
+from fastbn._data.columns.states import by_label
 from fastbn._data.columns.survey import Survey
 from fastbn._data.moments import parse_date
 from fastbn._data.report import Report
@@ -87,14 +88,14 @@ class Timeline:
 
 
 def read_timeline(
-    cells: Cells, clock: Clock, report: Report, dates: str | None = None, settled: bool = False
+    cells: Cells, clock: Clock, report: Report, case: str, dates: str | None = None, settled: bool = False
 ) -> Timeline:
     """The order of all rows but the empty ones. Unless the clock is `settled`, its step is found here."""
     columns = dict(zip(cells.variable_names(), cells.columns, strict=True))
     records = np.flatnonzero(~cells.spacers())
-    series = np.zeros(cells.records, np.intp)
+    names, series = list[str](), np.zeros(cells.records, np.intp)
     if clock.series is not None:
-        series = series_numbers(columns[clock.series])
+        names, series = series_of(columns[clock.series], case, report)
         if (blank := columns[clock.series].blank()[records]).any():
             raise InputError(
                 f"Column {quoted(clock.series)} names no series at "
@@ -104,7 +105,7 @@ def read_timeline(
         order = records[np.argsort(series[records], kind="stable")]
         numbers = np.unique(series[order], return_inverse=True)[1]
         steps = np.arange(len(order)) - np.searchsorted(numbers, numbers)
-        return _named(Timeline(clock, order, numbers, steps.astype(np.float64), steps > 0), columns)
+        return _named(Timeline(clock, order, numbers, steps.astype(np.float64), steps > 0), names, series)
 
     survey = Survey(columns[clock.time], cells, None, Gaps(), dates)
     found = checked_readings(survey, cells, records)
@@ -125,14 +126,12 @@ def read_timeline(
             "name the column that tells them apart as series. "
             "If another column has the hour, list both in time."
         )
-    return _named(line, columns)
+    return _named(line, names, series)
 
 
-def _named(line: Timeline, columns: Mapping[str, Column]) -> Timeline:
-    if line.clock.series is None:
-        return line
-    column = columns[line.clock.series].take(line.order[np.diff(line.series, prepend=-1) > 0]).spelt()
-    return replace(line, subjects=tuple(column.cleaned[place] for place in column.index.tolist()))
+def _named(line: Timeline, names: Sequence[str], series: NDArray[np.intp]) -> Timeline:
+    firsts = line.order[np.diff(line.series, prepend=-1) > 0] if names else line.order[:0]
+    return replace(line, subjects=tuple(names[number] for number in series[firsts].tolist()))
 
 
 def _refuse_guess(lines: Sequence[Timeline], survey: Survey) -> None:
@@ -147,11 +146,12 @@ def _refuse_guess(lines: Sequence[Timeline], survey: Survey) -> None:
         )
 
 
-def series_numbers(column: Column) -> NDArray[np.intp]:
-    """A number for each record's label, which does not depend on the order of the rows."""
+def series_of(column: Column, case: str, report: Report) -> tuple[list[str], NDArray[np.intp]]:
+    """The names, spelt as labels are, and each record's number among them."""
     column = column.spelt()
-    places = {label: place for place, label in enumerate(sorted(set(column.cleaned)))}
-    return np.array([places[label] for label in column.cleaned], np.intp).take(column.index)
+    rows = np.bincount(column.index, minlength=len(column.cleaned)).tolist()
+    names, numbers = by_label(column.name, column.cleaned, rows, case, report)
+    return names, np.array(numbers, np.intp).take(column.index)
 
 
 def ordered(
