@@ -11,6 +11,10 @@ from reference.optimum import table_scores
 from reference.scores import closeness
 
 import fastbn as bn
+from fastbn._graph.constraints import Constraints
+from fastbn._runtime.workers import Workers
+from fastbn._scores.definitions import Score
+from fastbn._scores.table import source_of
 
 QUICK_TABLES = ["real/coronary", "sampled/asia", "sampled/sachs", "real/car", "real/zoo"]
 QUICK_ROWS = [(table, score) for table in QUICK_TABLES for score in ("bic", "aic", "k2", "bdeu")]
@@ -97,3 +101,18 @@ class TestPitfalls:
         result = bn.learn(np.vstack([bits, bits.sum(axis=0) % 2]).T, method=method)
         best = -4 * 320 * math.log(2) - 20 * math.log(320) / 2 - 4 * math.log(5)
         assert result.score == pytest.approx(best) or (method == "search" and not result.optimal)
+
+
+@pytest.mark.parametrize("route", ["lattice", "levels"])
+def test_ties_are_broken_by_the_parameters_that_the_result_reports(route):
+    """A child's gaps are no state of its table."""
+    for rng in cases(10):
+        data = random_table(rng, 4, gaps=True)
+        source = source_of(data, Score("k2"), Constraints.checked(data.variables))
+        with Workers(1) as workers:
+            levels = source.levels(workers)
+            while not levels.is_complete and levels.propose(10**9) and not levels.is_complete:
+                levels.count()
+            sets = source.lattice(workers, 10**9) if route == "lattice" else levels.parent_sets()
+        reported = [source.parameters(v, sets.parents(i)) for i, v in enumerate(sets.children)]
+        assert sets.parameters.tolist() == reported

@@ -203,3 +203,10 @@ def test_the_cuts_of_any_earlier_proof_leave_the_optimum():
             carried, clusters = carried + (proof.clusters != clusters), proof.clusters
         assert Prover(sets, order, clusters=clusters).clusters == clusters
     assert carried
+
+
+def test_a_start_that_is_already_best_gives_way_to_a_simpler_tie():
+    alone = np.zeros(1), np.zeros(1, np.int32), np.zeros(0, np.int32)
+    either = np.array([-9.0, 0, 0]), np.array([0, 1, 1], np.int32), np.array([0, 1], np.int32)
+    sets = ParentSets.of_families([alone, alone, either], [2, 3, 2], 1e-9)
+    assert prove(sets, [1, 2, 0]).parents == [(), (), (0,)]

@@ -62,6 +62,7 @@ class JoinedLevels(Levels):
 
     def count(self) -> bool:
         if not all(own.count() for own in self._open):
+            self.bytes_needed = sum(own.bytes_needed for own in self._open)
             return False
         self.size, self.is_complete = self.size + 1, not self._open
         return True

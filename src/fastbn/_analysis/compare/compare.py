@@ -107,8 +107,8 @@ def compare_scores(
     )
     if table.continuous and max(np.ptp(entry.by_fold or 0) for entry in entries) > _WILD * len(arities):
         notes.append(
-            "A few held-out values lie so far from their fitted lines that they decide the comparison. A "
-            "column that is mostly one value, or has long tails, is better left out of continuous."
+            "A few held-out values lie so far from their fitted lines that they decide the comparison. They "
+            'may be mistakes, which surprises finds; or long tails, which need model="flexible".'
         )
     whole = {score: entry.parameters for score, entry in zip(definitions, entries, strict=True)}
     trace = partial(traced_curve, Rows(table), whole, settings, limit / 2)

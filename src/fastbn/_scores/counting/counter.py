@@ -67,8 +67,10 @@ class Counter:
         """The variables that have rows of their own, and so share no counts with the others."""
         return [v for v, blank in enumerate(self.blanks) if blank >= 0]
 
-    def states(self, child: int) -> int:
-        return self.arities[child] - (self.blanks[child] >= 0)
+    @property
+    def states(self) -> list[int]:
+        """Of each variable as a child."""
+        return [arity - (blank >= 0) for arity, blank in zip(self.arities, self.blanks, strict=True)]
 
     @property
     def scorer(self) -> Scorer:

@@ -73,8 +73,8 @@ class GappyLevels(Levels):
     def parent_sets(self, memory: float = math.inf) -> ParentSets:
         if self._found * BYTES_PER_SET > memory:
             raise TooManySets(self._found)
-        families = [sets.parent_sets() for sets in self._sets]
-        return ParentSets.of_families(families, self._counter.arities, self._counter.scorer.tolerance)
+        families, counter = [sets.parent_sets() for sets in self._sets], self._counter
+        return ParentSets.of_families(families, counter.arities, counter.scorer.tolerance, counter.states)
 
     def upper_bound(self) -> float:
         best = math.fsum(max(sets.best, sets.open_bound) for sets in self._sets)

@@ -60,7 +60,8 @@ def lattice_parent_sets(
         list_sets([v], v)
     if workers.stopped:
         return None
-    return ParentSets.of_families([families[v] for v in range(n)], counter.arities, counter.scorer.tolerance)
+    every = [families[v] for v in range(n)]
+    return ParentSets.of_families(every, counter.arities, counter.scorer.tolerance, counter.states)
 
 
 def _view(counter: Counter, sums: NDArray[np.int64], workers: Workers, seen: int) -> Lattice:

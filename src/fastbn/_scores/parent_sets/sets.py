@@ -48,15 +48,19 @@ class ParentSets:
 
     @classmethod
     def of_families(
-        cls, families: Sequence[tuple[Floats, Ints, Ints]], arities: Sequence[int], tolerance: float
+        cls,
+        families: Sequence[tuple[Floats, Ints, Ints]],
+        arities: Sequence[int],
+        tolerance: float,
+        states: Sequence[int] = (),
     ) -> "ParentSets":
-        """From each child's scores, set sizes and members."""
+        """From each child's scores, set sizes and members. As children, some may have fewer `states`."""
         counts = [len(own[0]) for own in families]
         scores, parameters = np.empty(sum(counts)), np.empty(sum(counts))
         sizes = np.empty(sum(counts), np.int32)
         members = np.empty(sum(len(own[2]) for own in families), np.int32)
         factors, first, start = np.array(arities, float), 0, 0
-        for own, arity, count in zip(families, arities, counts, strict=True):
+        for own, arity, count in zip(families, states or arities, counts, strict=True):
             part = slice(first, first + count)
             arrays = list(map(np.ascontiguousarray, own, (np.float64, np.int32, np.int32)))
             ranked(arrays, factors, tolerance, scores[part], parameters[part], sizes[part], members[start:])

@@ -18,6 +18,11 @@ from fastbn._search.plan import head_start, subset_favour
 def solve(proof: Proof, budget: Budget) -> None:
     """Work on the proof until it is closed or the budget is spent."""
     n = proof.sets.variables
+    if proof.is_closed:  # from the start; but a simpler network may tie with this one
+        may_tie = proof.score >= proof.floor and proof.chosen != proof.sets.first[:-1].tolist()
+        if may_tie and n <= tuning.NEVER_SPLIT and (once := subsets.SubsetSearch(proof, budget)).can_step:
+            budget.spend(once.step())
+        return
     by_subsets = subsets.SubsetSearch(proof, budget) if n <= subsets.MOST_VARIABLES else None
     by_cuts = None
     course = _Course(budget.cycles)

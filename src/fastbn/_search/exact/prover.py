@@ -65,10 +65,9 @@ class Prover:
         *small, largest = self._proofs
         bound = self.bound
         for proof in small:
-            if bound > self._floor and not proof.is_closed and not budget.is_spent:
+            if bound > self._floor and not budget.is_spent:
                 before = proof.bound
                 solve(proof, budget)
                 bound += proof.bound - before
         largest.floor = self._floor - math.fsum(proof.bound for proof in small)
-        if not largest.is_closed:
-            solve(largest, budget)
+        solve(largest, budget)
