@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,7 +72,8 @@ def draw_profiles(profiles: Profiles, continuous: Collection[str], ax: "Axes | N
         ax.set_xlim(-0.03, 1.03)
         ax.xaxis.set_major_formatter("{x:.0%}")
     if has_shares and numbers:
-        ax.secondary_xaxis("top", (lambda x: (x - zero) / unit, lambda z: zero + unit * z)).set_xlabel(title)  # type: ignore[operator]
+        both_ways: Any = lambda x: (x - zero) / unit, lambda z: zero + unit * z
+        ax.secondary_xaxis("top", functions=both_ways).set_xlabel(title)
     if len(lines) < len(every):
         ax.set_title(
             f"The {len(lines)} of {len(every):,} in which the classes differ most", fontsize="medium"

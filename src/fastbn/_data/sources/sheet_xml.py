@@ -24,10 +24,13 @@ _CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:
 
 @dataclass
 class Markup:
-    """`faults` has the cells of each kind that hold no value, and `merged` the corners of merged cells."""
+    """`faults` has the cells of each kind that hold no value.
+
+    `merged` has the corners of merged cells, but only for OpenDocument: calamine reads those of the others.
+    """
 
     faults: dict[str, list[Place]] = field(default_factory=dict)
-    merged: list[tuple[Place, Place]] = field(default_factory=list)
+    merged: list[tuple[Place, Place]] | None = None
 
 
 def read_markup(data: bytes, origin: str, sheet: str) -> Markup:
@@ -95,7 +98,8 @@ def _filled_cells(xml: IO[bytes]) -> Iterator[tuple[Place, ElementTree.Element]]
 
 
 def _of_ods(xml: bytes, sheet: str) -> Markup:
-    markup = Markup()
+    merged: list[tuple[Place, Place]] = []
+    markup = Markup(merged=merged)
     if b'-spanned="' not in xml and b':formula="' not in xml:
         return markup
     tables = ElementTree.fromstring(xml).iter(f"{_TABLE}table")
@@ -105,7 +109,7 @@ def _of_ods(xml: bytes, sheet: str) -> Markup:
         for cell in line:
             height, width = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
             if height * width > 1:
-                markup.merged.append(((row, column), (row + height - 1, column + width - 1)))
+                merged.append(((row, column), (row + height - 1, column + width - 1)))
             text = "".join(cell.itertext())
             if cell.get(_CALC_TYPE) == "error":
                 markup.faults.setdefault(text, []).append((row, column))

@@ -53,7 +53,8 @@ def read_workbook(data: bytes, origin: str, sheet: str | int | None, parts: Part
     if sheet is None and len(book.sheet_names) > 1:
         others = named(name for name in book.sheet_names if name != chosen.name)
         doubts += (f"Read the sheet {quoted(chosen.name)}, and not {others}. Choose another with sheet.",)
-    return replace(grid.unmerged(cells, chosen.merged_cell_ranges or markup.merged), doubts=doubts)
+    merged = chosen.merged_cell_ranges if markup.merged is None else markup.merged
+    return replace(grid.unmerged(cells, merged), doubts=doubts)
 
 
 @dataclass
@@ -131,7 +132,7 @@ def _sheet(
 ) -> tuple[CalamineSheet, Markup]:
     def load(name: str) -> tuple[CalamineSheet, Markup]:
         markup = read_markup(data, origin, name)
-        return book.get_sheet_by_name(name), markup
+        return book.get_sheet_by_name(name, load_merged_cells=markup.merged is None), markup
 
     names = book.sheet_names
     if sheet is None:

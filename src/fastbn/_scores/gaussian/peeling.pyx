@@ -34,6 +34,7 @@ def peel(scatter, double rows, double price, optional, required, int max_parents
 
 
 @cython.final
+@cython.internal
 cdef class Peeler:
     cdef Py_ssize_t n
     cdef int max_parents
