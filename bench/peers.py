@@ -34,7 +34,6 @@ cat("ready\n"); flush(stdout())
 seconds <- system.time(found <- get(given[1])(table, score = "bic"))[["elapsed"]]
 cat(seconds, t(arcs(found)), "\n")
 """
-PEERS = ("bnlearn hc", "bnlearn tabu", "pyagrum hc", "pgmpy hc")
 
 
 LABELS = {"continuous": False, "na_values": []}  # as the reference values read a table

@@ -33,7 +33,7 @@ def workloads():
     gaps = bn.read_data(DATA / "sampled/child-gaps.csv", missing="em")
     network = bn.load(DATA / "networks/alarm.bif")
     rows, evidence = network.sample(20_000, seed=0), {"BP": "LOW", "CVP": "HIGH", "HR": "HIGH"}
-    command = [sys.executable, "-m", "fastbn", "learn", PROJECT / "examples/clinic.csv", "--no-continuous"]
+    command = [sys.executable, "-m", "fastbn", "learn", DATA / "real/coronary.csv"]
     bic = {"score": "bic", "threads": 1}
     return {
         "study": lambda: run(threads=1),

@@ -1,15 +1,13 @@
-"""The anytime search against bnlearn, pyAgrum and pgmpy: BIC, one thread each, reading excluded.
+"""The anytime search against bnlearn: BIC, one thread each, reading excluded.
 
     python bench/search.py [SECTION...] [--tables child,alarm] [--patience 4] [--baseline TREE] [--repeats 3]
 
-pyAgrum and pgmpy are stopped after `--patience` seconds; bnlearn is left to finish. The figure is saved only
-by a run on every table. `defaults` uses every core, and can take a minute for each table and seed.
-`fresh` takes about 4 minutes.
+`defaults` uses every core, and can take a minute for each table and seed. `fresh` takes about 4 minutes, and
+in `race`, bnlearn takes many minutes on link and munin.
 """
 
 import tempfile
 from argparse import Namespace
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +15,6 @@ from generators import many_states
 from peers import (
     CLOSE,
     LABELS,
-    PEERS,
     SHARED,
     Run,
     in_child,
@@ -34,18 +31,21 @@ from peers import (
 
 import fastbn as bn
 
-FIGURE = Path(__file__).resolve().parents[1] / "docs/figures/score-against-time.png"
 PATIENCE, BNLEARN_PATIENCE = 4, 900
-TIME_LIMITS = (0.01, 0.03, 0.1, 0.3, 1)
+REAL = ("nltcs.train", "mushroom", "kr-vs-kp", "plants.train", "dna.train")
+NETWORKS = (
+    "insurance",
+    "water",
+    "alarm",
+    "hailfinder",
+    "hepar2",
+    "win95pts",
+    "andes",
+    "pigs",
+    "link",
+    "munin",
+)
 SEEDS = (0, 1, 2)
-
-
-@dataclass(frozen=True)
-class Race:
-    name: str
-    best: float
-    ours: list[Run]
-    theirs: dict[str, Run]
 
 
 def tables(options: Namespace) -> list[dict[str, str]]:
@@ -62,69 +62,6 @@ def search(data: bn.Dataset, time_limit: float | None = None, repeats: int = 1, 
     if time_limit is not None and seconds > max(1.1 * time_limit, time_limit + 0.1):
         print(f"    MISSED: {seconds:.3f} s under a time limit of {time_limit:.3f} s")
     return Run(seconds, result.score, result.dag)
-
-
-def race(options: Namespace) -> None:
-    """tabu's score in a tenth of its time, where it takes over 0.3 s; and the distance to the true network"""
-    races = []
-    for row in tables(options):
-        name, data, best = stem(row["table"]), read(row["table"]), float(row["best_known_bic"])
-        print(f"  {name}, {len(data.variables)} variables; scores are from the best known, {best:.2f}")
-        slow = options.patience or PATIENCE
-        runs = {
-            peer: run_peer(peer, data, BNLEARN_PATIENCE if "bnlearn" in peer else slow, options.repeats)
-            for peer in PEERS
-        }
-        theirs = {peer: run for peer, run in runs.items() if run is not None}
-        tabu = theirs.get("bnlearn tabu") or Run(
-            float(row["bnlearn_tabu_seconds"]), float(row["bnlearn_tabu_bic"]), bn.DAG()
-        )
-        # The limit leaves room to finish, so that the whole call fits in the tenth.
-        ours = [search(data, limit, options.repeats) for limit in (0.085 * tabu.seconds, *TIME_LIMITS, None)]
-        tenth, finished = ours[0], ours[-1]
-        source = SHARED / f"data/networks/{name}.bif"
-        truth = bn.load(source).dag if source.exists() else None
-        for tool, run in {**theirs, "fastbn, a tenth": tenth, "fastbn, finished": finished}.items():
-            distance = "" if truth is None else f", SHD {bn.shd(run.dag, truth)}"
-            print(f"    {tool}: {run.seconds:.3f} s, {run.score - best:+.2f}{distance}")
-        first = min((run.seconds for run in ours if run.score >= tabu.score - CLOSE), default=np.inf)
-        aim = (
-            f"target 10x: {verdict(tabu.seconds >= 10 * first)}"
-            if float(row["bnlearn_tabu_seconds"]) > 0.3
-            else "no target"
-        )
-        print(f"    tabu's score is reached at least {tabu.seconds / first:.1f}x sooner ({aim})")
-        races.append(Race(name, best, ours, theirs))
-    figure = draw(races)
-    if options.tables is None:
-        figure.savefig(FIGURE, dpi=110)
-
-
-def draw(races: list[Race]) -> object:
-    from matplotlib.figure import Figure
-
-    rows = len(races) // 4 + 1
-    figure = Figure(figsize=(12, 2.5 * rows), layout="constrained")
-    panels, handles = figure.subplots(rows, 4, squeeze=False).ravel(), {}
-    for panel, found in zip(panels, races, strict=False):
-        ours = sorted(found.ours, key=lambda run: run.seconds)
-        top = max(found.best, *(run.score for run in (*ours, *found.theirs.values())))
-        times, gaps = [run.seconds for run in ours], [top - run.score for run in ours]
-        (handles["fastbn"],) = panel.plot(times, gaps, "o-", color="C0", markersize=3)
-        for i, peer in enumerate(PEERS):
-            if run := found.theirs.get(peer):
-                style = {"color": f"C{i + 1}", "markerfacecolor": "none", "markeredgewidth": 1.5}
-                (handles[peer],) = panel.plot(run.seconds, top - run.score, "s^Dv"[i], **style)
-        panel.set(title=found.name, xscale="log", yscale="symlog")
-        panel.set_ylim(3 * max(10, *gaps, *(top - run.score for run in found.theirs.values())), -0.7)
-        panel.tick_params(which="minor", labelbottom=False)
-        panel.spines[["top", "right"]].set_visible(False)
-    for panel in panels[len(races) :]:
-        panel.set_axis_off()
-    panels[len(races)].legend(handles.values(), handles, loc="center", frameon=False)
-    figure.supxlabel("seconds on one thread")
-    figure.supylabel("BIC points short of the best known")
-    return figure
 
 
 def defaults(options: Namespace) -> None:
@@ -213,34 +150,28 @@ def fresh(options: Namespace) -> None:
     print(f"  the best in {sum(is_best)} of {len(is_best)}: {verdict(sum(is_best) >= 0.95 * len(is_best))}")
 
 
-def samples(options: Namespace) -> None:
-    """tabu's score in a tenth of its time, on kr-vs-kp and on 5,000 new rows of each larger network"""
-    names = (
-        "insurance",
-        "water",
-        "alarm",
-        "hailfinder",
-        "hepar2",
-        "win95pts",
-        "andes",
-        "pigs",
-        "link",
-        "munin",
-    )
-    for name in filter(options.wants, ("kr-vs-kp", *names)):
-        data = sampled(name, 5000, 2027) if name in names else read(f"real/{name}.csv")
+def race(options: Namespace) -> None:
+    """tabu's score in a tenth of its time, on real tables and on 5,000 new rows of each larger network"""
+    for name in filter(options.wants, (*REAL, *NETWORKS)):
+        data = read(f"real/{name}.csv") if name in REAL else sampled(name, 5000, 2027)
         repeats = options.repeats if len(data.variables) < 400 else 1  # the widest take it minutes
         if (tabu := run_peer("bnlearn tabu", data, options.patience or BNLEARN_PATIENCE, repeats)) is None:
             continue
-        for limit in 0.085 * tabu.seconds / 2.0 ** np.arange(3, -1, -1):
+        for limit in 0.085 * tabu.seconds / 2.0 ** np.arange(7, -1, -1):
             runs = sorted((search(data, limit, seed=seed) for seed in SEEDS), key=lambda run: run.score)
             if (gain := runs[1].score - tabu.score) > -CLOSE:
                 break
         ratio = tabu.seconds / sorted(run.seconds for run in runs)[1]
-        is_met = gain > -CLOSE and ratio >= 10
         print(
-            f"  {name}: tabu {tabu.seconds:.2f} s; ours {gain:+.1f}, {ratio:.1f}x sooner: {verdict(is_met)}"
+            f"  {stem(name)}, {len(data.variables)} variables: tabu {tabu.seconds:.2f} s; ours {gain:+.1f}, "
+            f"{ratio:.1f}x sooner: {verdict(gain > -CLOSE and ratio >= 10)}"
         )
+        (bic, best), (ebic, usual) = (timed(data, repeats, method="search", score=s) for s in ("bic", "ebic"))
+        line = f"    finished: bic {bic:.2f} s, {best.score - tabu.score:+.0f}; ebic {ebic:.2f} s"
+        if name in NETWORKS:
+            true = bn.load(SHARED / f"data/networks/{name}.bif").dag
+            line += f"; SHD of tabu, bic and ebic {[bn.shd(own.dag, true) for own in (tabu, best, usual)]}"
+        print(line)
 
 
 def states(options: Namespace) -> None:
@@ -255,5 +186,5 @@ def states(options: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    sections = (race, samples, states, long, wide, promises, defaults, fresh)
+    sections = (race, states, long, wide, promises, defaults, fresh)
     main(__doc__, {section.__name__: section for section in sections})
