@@ -11,6 +11,7 @@ import argparse
 import os
 import statistics
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -79,4 +80,5 @@ def main():
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", bn.Note)
     main()

@@ -3,7 +3,7 @@
     python bench/proofs.py [SECTION...] [--tables child,alarm] [--patience 60] [--baseline TREE] [--repeats 3]
 
 A proof is given up after `--patience` seconds. GOBNILP's times are those of the reference file.
-`speed` needs a baseline. `frontier` can take ten minutes for each table and repeat.
+With no baseline, `speed` races itself. `frontier` can take ten minutes for each table and repeat.
 """
 
 import statistics
@@ -133,9 +133,6 @@ def bounds(options: Namespace) -> None:
 
 def speed(options: Namespace) -> None:
     """BIC proofs against the baseline on one thread (2x, none slower), and on two (1.5x, if over 2 s)"""
-    if options.baseline is None:
-        print("  skipped, for want of --baseline")
-        return
     proofs = [
         (row["table"], int(row["max_parents"])) for row in reference("optima.csv") if row["peer_seconds"]
     ]

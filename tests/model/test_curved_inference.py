@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+import warnings
 from functools import cache
 
 import numpy as np
@@ -234,3 +235,14 @@ def test_em_recovers_a_cause_that_its_curve_hides():
     fitted, dropped = (bn.fit("[x][y|x]", table, missing=way, **FLEXIBLE) for way in ("em", "drop"))
     assert abs(fitted.query("x").mean - x.mean()) < 0.06 < abs(dropped.query("x").mean - x.mean())
     assert fitted.log_likelihood(table) > dropped.log_likelihood(table) + 10
+
+
+@pytest.mark.filterwarnings("error::fastbn.Note")
+def test_plain_lines_go_beyond_the_data_with_no_word_of_curves():
+    pandas = pytest.importorskip("pandas")
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    data = bn.read_data({"x": x, "y": 2 * x + noise})
+    with warnings.catch_warnings(action="ignore"):
+        network = bn.fit("[x][y|x]", data)
+    far = {"x": [0.5, 12.5]}
+    assert network.predict(pandas.DataFrame(far), "y") == pytest.approx(network.predict(far, "y"))

@@ -149,6 +149,8 @@ class Batch:
         return {v: self._model.is_beyond(v, self.recoded.numbers[v]) for v in self._model.supports}
 
     def _note_beyond(self, target: str | None = None) -> None:
+        if len(self._model.regressions) == len(self._model.nodes):  # it has no curve
+            return
         beyond = {name: rows for name, rows in self._beyond().items() if name != target}
         if names := [name for name, rows in beyond.items() if rows.any()]:
             rows = self._rows(np.logical_or.reduce([*beyond.values()]))

@@ -41,7 +41,7 @@ def predicted_from_floats(model: Model, frame: Any, target: str) -> Floats | Non
         is_beyond = coding.span is not None and (low < coding.span[0] or high > coding.span[1])
         if coding.na_values is not None or coding.gap_codes or not math.isfinite(low + high):
             return None
-        if is_beyond and (model.is_flexible or codes_beyond(values[[*weights].index(node)], coding.span)):
+        if is_beyond and codes_beyond(values[[*weights].index(node)], coding.span):
             return None
     means: Floats = intercept + np.einsum("c,cr->r", [*weights.values()], values)
     return model.supports[target].floored(means) if model.is_flexible else means
