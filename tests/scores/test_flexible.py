@@ -14,6 +14,7 @@ from fastbn._scores.definitions import Score
 from fastbn._scores.flexible.fitting import Fitter
 from fastbn._scores.flexible.noise import shapes
 from fastbn._scores.flexible.profiles import profile_of
+from fastbn._scores.flexible.scales import Scale
 from fastbn._scores.flexible.scorer import FlexibleScorer, Structs
 from fastbn._scores.table import source_of
 
@@ -147,8 +148,9 @@ def test_nothing_that_is_stored_is_a_rows_own_value():
     for rng in cases(10, "private"):
         values = rng.lognormal(size=pick(rng, [31, 101, 1001])) - pick(rng, [0, 1])
         own = profile_of(values, np.ones(len(values)))
-        knots = own.scale.inverse(own.knots + own.fine_knots)
-        stored = [*knots, *own.tame, np.mean(own.tame), own.scale.low, own.scale.high, own.scale.centre]
+        scale = own.scale or Scale()
+        knots = scale.inverse(own.knots + own.fine_knots)
+        stored = [*knots, *own.tame, np.mean(own.tame), scale.low, scale.high, scale.centre]
         assert abs(np.subtract.outer(stored, values)).min() > 1e-11
 
 

@@ -115,7 +115,7 @@ def test_levels_and_the_lattice_agree_on_wider_tables():
 
 @pytest.mark.parametrize("heaviest", [1, 3, 70_000, 2**32])
 def test_levels_of_wide_tables_equal_families_counted_alone(heaviest):
-    """Many tables share each prefix, so they are counted by slices. Under loglik every set is kept."""
+    """Many tables share each prefix, so they are counted by slices. Under loglik only ties are dropped."""
     for rng in cases(1, heaviest):
         columns = {f"v{v}": rng.integers(2 + v % 3, size=1500) for v in range(16)}
         counts = np.r_[rng.integers(1, heaviest + 1, 100), np.ones(1400, np.int64)]
@@ -127,7 +127,7 @@ def test_levels_of_wide_tables_equal_families_counted_alone(heaviest):
             while not levels.is_complete:
                 assert levels.propose(MEMORY) and levels.count()
         sets = levels.parent_sets()
-        assert len(sets) == 16 * (1 + 15 + 105 + 455)
+        assert len(sets) > 0.99 * 16 * (1 + 15 + 105 + 455)
         alone = [source.family_score(v, sets.parents(i)) for i, v in enumerate(sets.children)]
         assert sets.scores.tolist() == alone
 
