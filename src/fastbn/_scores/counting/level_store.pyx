@@ -63,7 +63,7 @@ cdef class Level:
         )
 
     cdef int find_next(self, const int* base, int* place) noexcept nogil:
-        """The base's number, or -1. `place` is -1, or was left by a call that differed in a lower last member.
+        """The base's number, or -1. `place` is -1, or is from a call with only a lower last member.
 
         Bases are in lexicographic order, so it is then a few steps on, and no hash is needed.
         """

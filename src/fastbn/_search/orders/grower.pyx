@@ -76,7 +76,7 @@ cdef class Grower:
         return self.scorer.cycles() - before
 
     def start_over(self, requests):
-        """For each (child, number, barred): climb from the best set not yet tried, in case it passes that one.
+        """For each (child, number, barred): climb from the best set not yet tried, to pass that one.
 
         A parent of many states leaves no room for another, so no step leads from it to a set of smaller ones.
         `barred` has a bit for each of the child's descendants.
