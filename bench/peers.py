@@ -179,17 +179,6 @@ def main(description: str, sections: dict[str, Callable[[argparse.Namespace], No
         sections[name](options)
 
 
-def _pyagrum(path: str) -> Callable[[], list[str]]:
-    import pyagrum
-
-    learner = pyagrum.BNLearner(path)
-    learner.setNumberOfThreads(1)
-    learner.useGreedyHillClimbing()
-    learner.useScoreBIC()
-    learner.useNoPrior()
-    return lambda: [learner.nameFromId(node) for arc in learner.learnDAG().arcs() for node in arc]
-
-
 def _pgmpy(path: str) -> Callable[[], list[str]]:
     import pandas as pd
     from pgmpy.causal_discovery import HillClimbSearch
@@ -221,7 +210,7 @@ def _child(tool: str, path: str, options: str = "{}") -> None:
             json.dumps({"seconds": seconds, "bytes": peak, **{name: getattr(result, name) for name in facts}})
         )
         return
-    learn = {"pyagrum": _pyagrum, "pgmpy": _pgmpy}[tool](path)
+    learn = _pgmpy(path)
     print("ready", flush=True)
     start = time.perf_counter()
     ends = learn()

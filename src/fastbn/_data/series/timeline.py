@@ -130,7 +130,9 @@ def read_timeline(
 
 
 def _named(line: Timeline, names: Sequence[str], series: NDArray[np.intp]) -> Timeline:
-    firsts = line.order[np.diff(line.series, prepend=-1) > 0] if names else line.order[:0]
+    if line.clock.series is None:
+        return line
+    firsts = line.order[np.diff(line.series, prepend=-1) > 0]
     return replace(line, subjects=tuple(names[number] for number in series[firsts].tolist()))
 
 

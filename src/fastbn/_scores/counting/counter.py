@@ -43,6 +43,8 @@ class Counter:
         self.number = {name: v for v, name in enumerate(self.names)}
         self.arities = [len(states[name]) for name in self.names]
         self.blanks = [blank_state(data.codings[name]) for name in self.names]
+        # Of each variable as a child.
+        self.states = [arity - (blank >= 0) for arity, blank in zip(self.arities, self.blanks, strict=True)]
         if weights is None:
             weights, unit = _whole_counts(data)
         self.records = Records(data.codes, order, self.arities, weights, unit)
@@ -59,6 +61,7 @@ class Counter:
         other.number = {name: v for v, name in enumerate(other.names)}
         other.arities = [self.arities[v] for v in order]
         other.blanks = [self.blanks[v] for v in order]
+        other.states = [self.states[v] for v in order]
         other.records, other._local = self.records.reordered(order), threading.local()
         return other
 
@@ -66,11 +69,6 @@ class Counter:
     def gappy(self) -> list[int]:
         """The variables that have rows of their own, and so share no counts with the others."""
         return [v for v, blank in enumerate(self.blanks) if blank >= 0]
-
-    @property
-    def states(self) -> list[int]:
-        """Of each variable as a child."""
-        return [arity - (blank >= 0) for arity, blank in zip(self.arities, self.blanks, strict=True)]
 
     @property
     def scorer(self) -> Scorer:

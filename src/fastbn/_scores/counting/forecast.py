@@ -23,11 +23,10 @@ def families_by_size(counter: Counter, choices: Choices, headroom: Sequence[floa
     """
     logs, edge_price = np.log(counter.arities), counter.score.edge_price
     counts = [0.0] * _MOST_SIZE
-    states = counter.states
     for v in range(len(counter.names)):
         if choices.room(v) == 0:
             continue
-        arity = states[v]
+        arity = counter.states[v]
         own = logs[choices.optional[v]]
         mean, spread = float(own.mean()), float(own.std())
         required = float(logs[list(choices.required[v])].sum())

@@ -21,7 +21,6 @@ class CountSource(TableSource):
     def __init__(self, counter: Counter, constraints: Constraints) -> None:
         self.counter, self.constraints = counter, constraints
         self.names, self.title = counter.names, counter.score.title
-        self._states = counter.states
         self.tolerance, self.records = counter.scorer.tolerance, counter.records.size
 
     @property
@@ -34,7 +33,7 @@ class CountSource(TableSource):
 
     def parameters(self, child: int, parents: Parents) -> int:
         configurations = math.prod(self.counter.arities[parent] for parent in parents)
-        return family_parameters(self._states[child], configurations)
+        return family_parameters(self.counter.states[child], configurations)
 
     def levels(self, workers: Workers, has_bounds: bool = True) -> Levels:
         counter, gappy = self.counter, self.counter.gappy

@@ -62,8 +62,8 @@ class StepwiseSearch:
             else:
                 heats = tuning.HEAT * self._unit * tuning.HEAT_SPAN ** self._random.uniform(-1, 1, size=2)
                 cycles = tuning.ROUND_CYCLES_A_VARIABLE * len(self.parents) + tuning.ROUND_SHARE * self.cycles
-                is_small = effort > BRIEF and len(self.parents) <= tuning.RESTARTED_VARIABLES
-                explore = partial(self._explore, cycles, reach, is_small and self._rounds % 2 == 0)
+                may_restart = effort > BRIEF and len(self.parents) <= tuning.RESTARTED_VARIABLES
+                explore = partial(self._explore, cycles, reach, may_restart and self._rounds % 2 == 0)
                 self._workers.map(explore, zip(self._walkers, heats, strict=True))
             self._rounds += 1
             self._note_best()
