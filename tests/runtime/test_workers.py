@@ -70,6 +70,34 @@ def test_ctrl_c_is_raised_only_when_the_tasks_have_ended():
         signal.raise_signal(signal.SIGINT)  # its echo must not cost the result
 
 
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="a signal must be sent to one thread")
+@pytest.mark.parametrize("cause", ["Ctrl-C", "the deadline"])
+def test_the_watch_goes_on_after_a_signal_that_outlasts_a_wait(cause):
+    """On a busy machine, the waiting thread may get to its handler only after its wait was due to end."""
+    waiting, flags = threading.Event(), []
+
+    def slow_handler(*_):
+        time.sleep(0.1)
+        if cause == "Ctrl-C":
+            raise KeyboardInterrupt
+        workers.deadline = time.monotonic()
+
+    def task():
+        waiting.wait()
+        time.sleep(0.01)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        for _ in range(2000):
+            time.sleep(0 if workers.flag[0] else 0.01)
+        flags.append(workers.flag[0])
+
+    signal.signal(signal.SIGINT, slow_handler)
+    with suppress(KeyboardInterrupt), Workers(1) as workers:
+        workers.on_wait = waiting.set
+        workers.run(task)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    assert flags == [1]
+
+
 @pytest.mark.parametrize("instead", [None, ImportError("half imported")])
 def test_a_ctrl_c_that_a_library_swallows_is_still_answered(instead):
     with pytest.raises(KeyboardInterrupt), Guard():

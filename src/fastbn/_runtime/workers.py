@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,7 +46,9 @@ class _Batch:
     def __init__(self, function: Callable[[Any], Any], tasks: list[Any], flag: Flag) -> None:
         self._function, self._flag = function, flag
         self._waiting = iter(list(enumerate(tasks)))
-        self._finished: SimpleQueue[None] = SimpleQueue()
+        # Not a SimpleQueue: in CPython 3.11 its `get` waits for ever if it is woken after its timeout is due.
+        self._running = threading.Lock()
+        self._running.acquire()
         self._unfinished = set(range(len(tasks)))
         self.answers: list[Any] = [None] * len(tasks)
         self.error: BaseException | None = None
@@ -60,7 +62,8 @@ class _Batch:
                 self.fail(error)
             self._unfinished.remove(place)
         if not self._unfinished:
-            self._finished.put(None)
+            with suppress(RuntimeError):  # another thread saw the end too
+                self._running.release()
 
     def fail(self, error: BaseException) -> None:
         """The first error is kept, and the tasks that have not begun are skipped."""
@@ -69,8 +72,7 @@ class _Batch:
 
     def is_done_within(self, seconds: float) -> bool:
         if self._unfinished:
-            with suppress(Empty):
-                self._finished.get(timeout=seconds)
+            self._running.acquire(timeout=seconds)
         return not self._unfinished
 
 
