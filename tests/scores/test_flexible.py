@@ -56,6 +56,31 @@ def test_scores_against_the_twin(model):
                 )
 
 
+def test_a_parent_of_many_states_against_the_twin_and_its_form():
+    """Its columns are never made. It has rare states, and some numbers are constant within each state."""
+    for rng in cases(4, "many states"):
+        own = random_table(rng, 4, rows := pick(rng, [150, 300]))
+        states = np.r_[100, 101, 101, rng.integers(pick(rng, [14, 18]), size=rows - 3)]
+        states[:3] = states[:3] if rng.random() < 0.7 else 0
+        cells = {v: own.numbers.get(v, codes) for v, codes in zip(own.variables, own.codes, strict=True)}
+        cells["c0"] = cells["c0"] + np.nanstd(cells["c0"]) * rng.normal(size=102)[states] * rng.integers(3)
+        data = with_extras(rng, coded(cells | {"d": states, "c": rng.normal(size=102)[states]}))
+        source, twin, fitter = source_for(data), Twin(data), Fitter(data, FLEXIBLE)
+        values = {v: data.numbers.get(v, codes) for v, codes in zip(data.variables, data.codes, strict=True)}
+        weights = np.ones(rows) if data.weights is None else data.weights
+        used = (weights > 0) & ~np.isnan(values["c0"]) & ~data.interventions.get("c0", np.False_)
+        for size in (0, 1, 3):
+            parents = ["d", *rng.permutation(sorted({*cells, "c"} - {"c0"}))[:size]]
+            family = source.names.index("c0"), tuple(sorted(map(source.names.index, parents)))
+            if are_collinear(twin, "c0", parents) or source.is_floored(*family):
+                continue
+            assert source.family_score(*family) == pytest.approx(twin.family_score("c0", parents), abs=1e-4)
+            form = fitter.fit("c0", parents)
+            fit = weights[used] @ form.log_density(values["c0"][used], {v: values[v][used] for v in parents})
+            penalty = math.log(weights.sum()) / 2 * form.parameters + math.log(6) * len(parents)
+            assert source.family_score(*family) == pytest.approx(fit - penalty, abs=1e-4)
+
+
 def test_a_score_is_the_likelihood_of_its_form_less_its_penalty():
     kinds = set()
     for rng in cases(20, "forms"):

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from fastbn._data.clock import DAY, Clock, Floats, weekdays
 from fastbn._data.coded import SERIES, TREND, CodedTable
 from fastbn._data.coding import Coding
+from fastbn._data.limits import MOST_STATES
 from fastbn._data.numerals import number_text
 from fastbn._data.report import Report
 from fastbn._data.term_options import Wanted
@@ -30,7 +31,6 @@ _FIRST_DAYS = (0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334)
 _MOST_PHASES, _PHASE_BINS, _TREND_BINS = 24, 12, 4
 _ROWS_A_BIN, _FEWEST_BINS = 200, 6
 _FEWEST_ROWS = 20
-_USUAL_SERIES, _MOST_SERIES = 100, 256  # with a level each, unasked and at all: a fit costs their cube
 
 
 def offered_terms(wanted: Wanted, table: CodedTable, report: Report) -> list[str]:
@@ -49,12 +49,12 @@ def offered_terms(wanted: Wanted, table: CodedTable, report: Report) -> list[str
         ]
     if wanted.trend or (wanted.trend is None and is_long and np.ptp(times) > 0):
         names.append(TREND)
-    if wanted.levels or (wanted.levels is None and is_long and 1 < count <= _USUAL_SERIES):
+    if wanted.levels or (wanted.levels is None and is_long and 1 < count <= MOST_STATES):
         names.append(SERIES)
-    elif wanted.levels is None and count > _USUAL_SERIES:
+    elif wanted.levels is None and count > MOST_STATES:
         report.doubt(
-            f"The {count:,} series are too many to get a level each unasked. If they differ in level, "
-            f"that can pass for edges: set levels=True for up to {_MOST_SERIES}, or subtract their means."
+            f"The {count:,} series are past the limit of {MOST_STATES:,} for a level each. If they differ in "
+            "level, that can pass for edges: subtract their means."
         )
     names = [name for name in names if name not in table.codings]
     if offered := [name for name in names if name not in wanted.demanded]:
@@ -144,10 +144,10 @@ def _levels(clock: Clock, subjects: Sequence[str], known: Coding | None) -> tupl
         raise InputError("A level for each series needs series: the column that tells them apart.")
     coding = known or Coding((), case="keep")
     coding = replace(coding, labels=(*coding.labels, *(s for s in subjects if coding.state_of(s) is None)))
-    if len(coding.labels) > _MOST_SERIES:
+    if len(coding.labels) > MOST_STATES:
         raise LimitError(
             f"{quoted(clock.series or '')} names {len(coding.labels):,} series, but the limit for levels is "
-            f"{_MOST_SERIES}. Set levels=False, and subtract each one's mean."
+            f"{MOST_STATES:,}. Set levels=False, and subtract each one's mean."
         )
     return coding, np.array([coding.state_of(subject) for subject in subjects], np.uint16)
 

@@ -1,5 +1,7 @@
 """The form that a family chooses and its coefficients, from the kernels that score it."""
 
+import math
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -28,7 +30,7 @@ from fastbn._scores.flexible.sample import Sample
 from fastbn._scores.flexible.scales import Scale
 from fastbn._scores.flexible.scorer import FlexibleScorer, Structs
 
-_Members = Sequence[tuple[int, int, list[float]]]
+_Members = Sequence[tuple[int, int, Any]]
 _Fit = TypeVar("_Fit")
 _KEPT_BYTES = 50_000_000
 
@@ -120,6 +122,7 @@ class Fitter:
                 by_column = {column: coefficient for (_, column, _), coefficient in own}
                 terms[self._names[u]] = self._sample.bases[u].curve(by_column, is_held, u in doubted)
             else:
-                heights = np.sum([np.multiply(values, factor) for (_, _, values), factor in own], axis=0)
-                terms[self._names[u]] = Shifts(tuple(heights.tolist()))
+                (slots, shares), heights = own[0][0][2], [height for _, height in own]
+                by_slot = [0.0, *heights, math.fsum(map(operator.mul, shares, heights))]
+                terms[self._names[u]] = Shifts(tuple(by_slot[slot] for slot in slots))
         return Predictor(intercept, terms)

@@ -39,11 +39,12 @@ class Logistic {
 
     double parameters(double columns) const { return (classes->count - 1) * columns + classes->rare; }
 
+    /* A crowd of series has no shifts here. */
     void list_members(const Block *const *blocks, const unsigned *chosen, int count,
                       std::vector<Member> &members) {
         members.assign(1, {&moments->constant(), 0, 0});
         for (int p = 0; p < count; p++)
-            for (int j = 0; j < blocks[p]->width; j++)
+            for (int j = 0; j < blocks[p]->width && !blocks[p]->is_crowd(); j++)
                 if (blocks[p]->codes || (chosen[p] | blocks[p]->blank) >> j & 1)
                     members.push_back({blocks[p], j, 0});
     }
@@ -258,7 +259,9 @@ class Logistic {
     /* No model on these parents, or on more, scores above this: a chance is at most 1. */
     double ceiling(Moments &own, int child, const int *members, int size) {
         begin(own, child, members, size);
-        return -sample.price * parameters(1 + fewest_columns(parents));
+        int columns = 1 + fewest_columns(parents);
+        for (const Block *parent : parents) columns -= parent->is_crowd() ? parent->width : 0;
+        return -sample.price * parameters(columns);
     }
 };
 

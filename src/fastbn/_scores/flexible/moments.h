@@ -11,7 +11,8 @@
 
 namespace flexible {
 
-enum { MOST_LEVELS = 256, MOST_WIDTH = 8 };
+enum { MOST_LEVELS = 256, MOST_WIDTH = 8 };  // the series have no such limit
+enum { MOST_DENSE_SERIES = 100 };            // a fit that cannot absorb them costs their cube
 
 /* Columns that go together: the constant, a number's, its fine curve's, or a discrete variable's.
  *
@@ -30,6 +31,7 @@ struct Block {
         0;  // the bit of the column that marks gaps, where they are enough to have their own height
 
     int number() const { return (id - 1) / 2; }  // of the variable
+    bool is_crowd() const { return codes && variable->is_series && width >= MOST_DENSE_SERIES; }
     double at_slot(int column, int slot) const { return slot > width ? shares[column] : slot == column + 1; }
     double at(int column, ptrdiff_t row) const {
         return codes ? at_slot(column, slots[codes[row]]) : columns[column][row];
@@ -121,7 +123,7 @@ class Moments {
         std::stable_sort(common.begin(), common.end(), [&](int a, int b) { return counts[a] > counts[b]; });
         block.codes = variable.codes;
         for (int state : common) block.counts.push_back(counts[state]);
-        common.resize(std::min<size_t>(common.size(), MOST_LEVELS));
+        if (!variable.is_series) common.resize(std::min<size_t>(common.size(), MOST_LEVELS));
         block.width = std::max<int>(common.size(), 1) - 1;
         block.slots.assign(variable.arity, block.width + 1);
         double all = 0;
@@ -142,6 +144,10 @@ class Moments {
                 made->columns[j] = variable.columns + (first + j) * sample.records;
             made->has_wild = !variable.wild.empty();
             if (variable.arity) slot_states(*made, variable);
+            if (variable.arity && id % 2 == 0) {
+                for (int &slot : made->slots) slot++;
+                made->shares.assign(made->width += 2, 0);
+            }
             if (id % 2 && variable.blank_column >= 0) {
                 double blanks;
                 dots(weights, made->columns + variable.blank_column, 1, sample.records, &blanks);
@@ -188,6 +194,8 @@ class Moments {
     const Block &constant() { return block(0); }
     const Block &of(int variable) { return block(2 * variable + 1); }
     const Block &fine(const Block &coarse) { return block(coarse.id + 1); }
+    /* With a column for every slot of a discrete block, which is 1 in just its own rows. */
+    const Block &by_slot(const Block &states) { return block(states.id + 1); }
     size_t bytes() const { return other_bytes + 8 * blocks.size() + 8 * tame_weights.size(); }
 
     /* a's columns by b's, which hold until the next call. `is_tame` leaves out the rows where either is wild.

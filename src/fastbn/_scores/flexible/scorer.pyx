@@ -88,17 +88,15 @@ cdef class Structs:
 
 
 cdef list listed(vector[Member]& members):
-    """Each after the constant: its variable, its column, and if it is discrete its value in each state."""
+    """Each after the constant: its variable, its column, and in a first column its slots and shares."""
     cdef size_t j
-    cdef int variable, column, width
+    cdef int variable, column
     found = []
     for j in range(1, members.size()):
         variable, column = (members[j].block.id - 1) // 2, members[j].column
         column += 0 if members[j].block.id % 2 else members[j].block.variable.width
-        width = members[j].block.shares.size()
-        by_slot = [float(slot == column + 1) for slot in range(width + 1)]
-        by_slot.append(members[j].block.shares[column] if width else 0)
-        found.append((variable, column, [by_slot[slot] for slot in list(members[j].block.slots)]))
+        states = None if column else (members[j].block.slots, members[j].block.shares)
+        found.append((variable, column, states))
     return found
 
 

@@ -73,9 +73,11 @@ class Screening {
   public:
     double cycles = 0;
 
-    /* Around a fit on these members; for a regression, with its child and target. False if that is too rough.
-     */
+    /* Around a fit on these members; for a regression, with its child and target. False if that is too rough
+     * or too large. */
     bool begin(Moments &own, const std::vector<Member> &fitted, const Block *child, int target) {
+        if (std::any_of(fitted.begin(), fitted.end(), [](Member own) { return own.block->is_crowd(); }))
+            return false;
         moments = &own, members = &fitted, size = fitted.size();
         base.reset(size + (child != nullptr));
         for (int i = 0; i < base.size; i++) {
@@ -126,7 +128,7 @@ class Screening {
     double logistic_gain(const Block &candidate, const Classes &classes, const double *errors,
                          ptrdiff_t records, double share, double price) {
         const int width = candidate.width;
-        if (!width) return 0;
+        if (!width || candidate.is_crowd()) return width ? NAN : 0;
         take_out_members(candidate, classes.count);
         for (int c = 1; c < classes.count; c++, errors += records) {
             double *gradient = &few.at(width + c, 0);

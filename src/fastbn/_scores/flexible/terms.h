@@ -3,7 +3,7 @@
 #define FASTBN_FLEXIBLE_TERMS_H
 
 #include "fastbn/_runtime/platform.h"
-#include "fastbn/_scores/flexible/sweeper.h"
+#include "fastbn/_scores/flexible/absorbed.h"
 
 namespace flexible {
 
@@ -50,6 +50,8 @@ template <class T> class Terms {
     std::vector<size_t> next_wild;
     Aligned<T> values;
     Sweeper<T> all, few;
+    Absorbed<T> absorbed;  // its part has no columns
+    std::vector<double> heights;
     int slopes;
 
     void add_part(const Block &block, int width) {
@@ -57,6 +59,7 @@ template <class T> class Terms {
     }
 
     void fill(const Part &a, const Part &b) {
+        if (!a.width || !b.width) return;
         const T *sums = family->moments->between<T>(*a.block, *b.block, !fitted->trimmed.empty());
         for (int i = 0; i < a.width; i++)
             for (int j = 0; j < b.width; j++)
@@ -81,6 +84,7 @@ template <class T> class Terms {
             }
             for (int j = 0; j < all.size; j++) weighted[j] = row[j] * family->moments->weights[record];
             take_out(all.cells.data(), all.size, all.stride, row, weighted);
+            if (absorbed.block) absorbed.leave_out(record, weighted);
         }
     }
 
@@ -89,6 +93,10 @@ template <class T> class Terms {
         all.reset(parts.back().first + parts.back().width);
         for (size_t a = 0; a < parts.size(); a++)
             for (size_t b = 0; b <= a; b++) fill(parts[a], parts[b]);
+        if (absorbed.block) absorbed.reset(all);
+        for (const Part &part : parts)
+            if (absorbed.block && part.width)
+                absorbed.fill(*family->moments, *part.block, part.first, part.width, !fitted->trimmed.empty());
         room(squares, all.size);
         for (int j = 0; j < all.size; j++) squares[j] = all.get(j, j);
         trim();
@@ -97,6 +105,7 @@ template <class T> class Terms {
                 all.describe(place, *part.block, j, squares[place], fitted->rows);
                 if (&part > &parts[1]) all.at(place, place) = all.at(place, place) * (1 + ridge);
             }
+        if (absorbed.block) steps += absorbed.take_from(all);
         all.enter(0), slopes = 0;
         for (size_t p = 2; p < parts.size(); p++)
             if (parts[p].block->codes) {
@@ -106,6 +115,7 @@ template <class T> class Terms {
         for (size_t p = 2; p < parts.size(); p++)
             if (parts[p].block->blank) set(parts[p], 0);
         steps += 600 + all.size * all.size * (3 + (slopes + fitted->trimmed.size()) / 6.0);
+        if (absorbed.block) slopes += absorbed.block->width;
     }
 
     void set(Part &part, unsigned bits) {
@@ -172,10 +182,16 @@ template <class T> class Terms {
         fit.target = target, fit.residual = all.residual(1 + target), fit.members.clear();
         fit.choices = target + crossings(target);
         fit.merit = merit(target, fit.residual, slopes + crossings(target));
-        for (const Part &part : parts)
+        for (const Part &part : parts) {
             for (int j = 0; j < part.width; j++)
                 if (!part.first || part.block->codes || part.bits >> j & 1)
                     fit.members.push_back({part.block, j, all.coefficient(part.first + j, 1 + target)});
+            if (part.block != absorbed.block) continue;
+            absorbed.find_heights(all, 1 + target, heights), fit.members[0].coefficient = heights[0];
+            for (int j = 0; j < part.block->width; j++)
+                fit.members.push_back({part.block, j, heights[j + 1] - heights[0]});
+            steps += heights.size() * (10 + 2 * parts.size());
+        }
     }
 
     void set_lines(int target) {
@@ -215,10 +231,10 @@ template <class T> class Terms {
      * child they are: all lines on that scale, and the best terms. A `ridge` above 0 asks for plain lines
      * alone. */
     int choose(const Family &own, const Fitted &rows, double ridge, LeastSquares *fits) {
-        family = &own, fitted = &rows, parts.clear();
+        family = &own, fitted = &rows, parts.clear(), absorbed.choose(own.parents);
         add_part(own.moments->constant(), 1), add_part(*own.child, own.child->variable->lines);
         for (const Block *parent : own.parents) {
-            add_part(*parent, parent->width);
+            add_part(*parent, parent == absorbed.block ? 0 : parent->width);
             std::copy_n(parent->variable->options, OPTIONS, parts.back().options);
         }
         begin(ridge);
