@@ -179,6 +179,8 @@ class Residuals {
         is_spanned = !b.is_blank;
         Outcome found{is_fisher ? FISHER_Z : RESIDUALS, 0, 0, 1, span.rows};
         if (!has_rows) return fbn_stopped(flag) ? Outcome() : found;
+        if (a.columns && is_crowd(b)) return fit(second, a, b), among_states(y, y);
+        if (b.columns && is_crowd(a)) return fit(second, b, a), among_states(x, y);
         if (fitted_as != !b.columns) fit(first, a, b), fitted_as = !b.columns;
         fit(second, b, a);
         if (!is_fisher) return covariances(nats);
@@ -193,7 +195,8 @@ class Residuals {
     const int32_t *flag = nullptr;
     bool is_factored = false, is_spanned = false, has_rows = false;
     std::vector<double> triangle, sums, floors, variances;
-    Span span;
+    std::vector<int> wider;
+    Span span, levelled;
     End first, second;
     std::vector<Floats> store;
     std::vector<const double *> products;
@@ -229,6 +232,22 @@ class Residuals {
         if (v.columns) return table->is_linear ? end.fit_line(*table, span, v) : end.fit_number(*table, span, v);
         const bool has_number = std::any_of(given, given + size, [&](int u) { return table->variables[u].columns; });
         end.fit_label(*table, span, v, other.columns ? MOST_STATES : MOST_STATES_OF_TWO, has_number);
+    }
+
+    /* What a level for each of the label's states explains of the residuals in `second`: an analysis of covariance.
+     * The log of the share that is left is referred to the chi-square with its mean and variance. */
+    Outcome among_states(int label, int y) {
+        Outcome found{RESIDUALS, 0, 0, 1, span.rows};
+        wider.assign(given, given + size), wider.push_back(label);
+        if (!second.squares[0] || !levelled.build(*table, wider.data(), size + 1, x, y, flag))
+            return fbn_stopped(flag) ? Outcome() : found;
+        const double before = span.rows - span.size() - 1, after = span.rows - levelled.size() - 1;
+        if (after >= before) return found;
+        const double share = levelled.take_out(second.features[0].data()) / second.squares[0];
+        const double mean = log(before / after), factor = mean / (1 / after - 1 / before);
+        found.statistic = -factor * log(std::clamp(share, ROUNDING, 1.0)), found.df = factor * mean;
+        found.strength = found.statistic - found.df;
+        return found.p_value = chi_square_tail(found.statistic, found.df), found;
     }
 
     /* Lines against lines, and then lines against curves, which is independent of it. They share the level. */

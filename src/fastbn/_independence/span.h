@@ -12,6 +12,7 @@ namespace independence {
 using Floats = flexible::Aligned<double>;
 
 enum { MOST_COLUMNS = 400, MOST_WITH_CURVES = 150, ROWS_A_COLUMN = 5 };
+enum { FEWEST_IN_CROWD = MOST_WITH_CURVES / 2 };  // states, which would leave no room for their products
 constexpr double ROUNDING = 1e-22;  // what it may leave of a sum of squares
 
 static inline void multiply_loop(const double *a, const double *b, ptrdiff_t rows, double *out) {
@@ -20,12 +21,14 @@ static inline void multiply_loop(const double *a, const double *b, ptrdiff_t row
 }
 FBN_WIDE(multiply)
 
+static inline bool is_crowd(const Variable &v) { return v.states.size() >= FEWEST_IN_CROWD; }
+
 class Span {
   public:
     Floats weights;  // 0 in the rows that are left out
     double rows = 0;
 
-    int size() const { return (int)basis.size(); }
+    int size() const { return (int)basis.size() + crowd_states; }
 
     /* Over the rows that show every one of `given`, and `x` and `y`. False if they are too few for the lines. */
     bool build(const Columns &table, const int *given, int count, int x, int y, const int32_t *flag) {
@@ -38,6 +41,7 @@ class Span {
         rows = 0;
         for (const double weight : weights) rows += weight;
 
+        find_crowd(table, given, count);
         double lines = 1, scales = 0, bends = 0, products = 0, fine_bends = 0;
         for (int i = 0; i < count; i++) {
             const Variable &v = table.variables[given[i]];
@@ -48,7 +52,7 @@ class Span {
         }
         basis.clear();
         if (lines > MOST_COLUMNS || !rows) return false;
-        double room = table.is_linear ? 0 : std::min<double>(rows / ROWS_A_COLUMN, MOST_WITH_CURVES) - lines;
+        double room = table.is_linear ? 0 : fmin((rows - size()) / ROWS_A_COLUMN, MOST_WITH_CURVES) - lines;
         const auto affords = [&room](double columns) { return columns <= room && (room -= columns, true); };
         const bool has_scales = affords(scales), has_bends = has_scales && affords(bends);
         const bool has_fine_bends = has_bends && affords(fine_bends), has_products = affords(products);
@@ -82,11 +86,12 @@ class Span {
     double take_out(double *column) {
         double before = 0, left = 0;
         for (int pass = 0; pass < 2 && left <= 1e-4 * before; pass++) {  // twice is enough
-            const int count = size();
+            const int count = (int)basis.size();
+            const double between = crowd ? take_out_crowd(column) : 0;
             multiply(column, weights.data(), padded, weighted.data());
             basis.push_back(column), factors.resize(count + 1);
             flexible::dots(weighted.data(), basis.data(), count + 1, padded, factors.data());
-            left = factors[count], before = pass ? before : left;
+            left = factors[count], before = pass ? before : left + between;
             for (int j = 0; j < count; j++) left -= factors[j] * factors[j], factors[j] = -factors[j];
             factors[count] = 1;
             flexible::combine(0, basis.data(), factors.data(), count + 1, padded, column);
@@ -103,7 +108,35 @@ class Span {
     ptrdiff_t padded = 0;
     const int32_t *stop = nullptr;
 
-    static int leads(const Variable &v) { return v.columns ? 1 : (int)v.states.size(); }
+    const Variable *crowd = nullptr;  // the given label with the most states, if many: it has no columns
+    int crowd_states = 0;
+    ptrdiff_t records = 0;
+    std::vector<double> crowd_rows, means;
+
+    int leads(const Variable &v) const { return v.columns ? 1 : &v == crowd ? 0 : (int)v.states.size(); }
+
+    void find_crowd(const Columns &table, const int *given, int count) {
+        crowd = nullptr, crowd_states = 0, records = table.records;
+        for (int i = 0; i < count; i++)
+            if (const Variable &v = table.variables[given[i]];
+                is_crowd(v) && (!crowd || v.states.size() > crowd->states.size()))
+                crowd = &v;
+        if (!crowd) return;
+        crowd_rows.assign(*std::max_element(crowd->codes, crowd->codes + records) + 1, 0);
+        for (ptrdiff_t row = 0; row < records; row++) crowd_rows[crowd->codes[row]] += weights[row];
+        for (const double own : crowd_rows) crowd_states += own > 0;
+    }
+
+    /* Subtract each state's mean, and return the sum of squares that went with them. */
+    double take_out_crowd(double *column) {
+        double squares = 0;
+        means.assign(crowd_rows.size(), 0);
+        for (ptrdiff_t row = 0; row < records; row++) means[crowd->codes[row]] += weights[row] * column[row];
+        for (size_t state = 0; state < means.size(); state++)
+            if (const double own = crowd_rows[state]) means[state] /= own, squares += own * means[state] * means[state];
+        for (ptrdiff_t row = 0; row < records; row++) column[row] -= means[crowd->codes[row]];
+        return squares;
+    }
 
     double *next() {
         if (store.size() == basis.size()) store.emplace_back(padded);

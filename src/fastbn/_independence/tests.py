@@ -20,7 +20,7 @@ from fastbn._scores.table import check_weights
 TEST_NAMES = ("", "G²", "Fisher's z", "residual covariance")  # by `Kind`, in outcome.h
 _BYTES_A_PAIR = 14  # what a search keeps for each ordered pair of variables
 _TALLY_BYTES = 2_500_000
-_MOST_COLUMNS, _MOST_WITH_CURVES = 400, 150  # as in span.h
+_MOST_COLUMNS, _MOST_WITH_CURVES, _FEWEST_IN_CROWD = 400, 150, 75  # as in span.h
 _FEATURES_OF_NUMBERS, _FEATURES_OF_LABELS = 24, 130  # the columns of both ends, and their products
 _NEVER_REFUSED = 5_000_000  # bytes
 
@@ -109,7 +109,10 @@ def _bytes_needed(data: CodedTable, is_linear: bool) -> tuple[int, int]:
         shared += 8 * numbers * (2 * records + numbers if is_linear else WIDEST_NUMBER * records)
         lines = min(1 + numbers + states, _MOST_COLUMNS)
         curves = 0 if is_linear else min(_MOST_WITH_CURVES, WIDEST_NUMBER * numbers + lines**2 // 2)
+        spans = 2 if states > _FEWEST_IN_CROWD else 1
         scratch += (
-            8 * records * (max(lines, curves) + (_FEATURES_OF_LABELS if states else _FEATURES_OF_NUMBERS))
+            8
+            * records
+            * (spans * max(lines, curves) + (_FEATURES_OF_LABELS if states else _FEATURES_OF_NUMBERS))
         )
     return shared, scratch

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastbn._analysis.effects.contrast import Contrast
 from fastbn._analysis.effects.folds import FOLDS, CrossFit
+from fastbn._analysis.effects.groups import with_group_means
 from fastbn._analysis.effects.terms import Terms
 from fastbn._analysis.rows import distinct_rows, weights_of
 from fastbn._data.coded import CodedTable
@@ -61,7 +62,9 @@ class Cohort:
         if contrast.state is not None or outcome is None:
             outcome = _cells(table, contrast.outcome) == contrast.state
         whole = cls(values, covariates, outcome, counts, counts, folds, places)
-        return whole._complete(table, contrast, is_linear, workers)
+        kept = whole._complete(table, contrast, is_linear, workers)
+        held = with_group_means(kept.values, kept.weights, contrast)
+        return replace(kept, values=held, covariates=[name for name in held if name != contrast.cause])
 
     def _complete(self, table: CodedTable, contrast: Contrast, is_linear: bool, workers: Workers) -> "Cohort":
         """The rows with no gap that matters, each weighted by one over its chance of having none.

@@ -1,36 +1,23 @@
-"""A flexible form's coefficients, with its scale, its knots and its noise held as they were chosen.
+"""The coefficients of a flexible form's predictors, and the ways in which they can move.
 
 Each term is linear in its coefficients, so the column of one is the term with just that one, at 1.
 """
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.columns.rounding import FEWEST_ROWS
 from fastbn._model.normal import Floats
-from fastbn._scores.flexible.forms import (
-    ByConfiguration,
-    Curve,
-    LogisticForm,
-    Predictor,
-    RegressionForm,
-    Shifts,
-    Spread,
-)
-from fastbn._scores.flexible.noise import Noise
+from fastbn._scores.flexible.forms import Curve, Predictor, Shifts
 
 Columns = Mapping[str, NDArray[Any]]  # flat arrays of the parents
 Term = Curve | Shifts
-_Fit = TypeVar("_Fit")
 
-_ENOUGH = FEWEST_ROWS - 1e-9  # rows: a coefficient that fewer bear on would give them away
-_STEP = 1e-5  # of a central difference
-_RIDGE = 0.01  # in rows, on a change of log odds: it keeps them finite where classes are separated
+ENOUGH = FEWEST_ROWS - 1e-9  # rows: a coefficient that fewer bear on would give them away
 
 
 class Coefficient(NamedTuple):
@@ -77,125 +64,67 @@ def emptied(predictor: Predictor) -> Predictor:
     return Predictor(0.0, {name: empty(term) for name, term in predictor.terms.items()})
 
 
-def noise_scores(noise: Noise, residuals: Floats) -> tuple[Floats, Floats]:
-    """The derivatives of the log density by the centre, in spreads, and by the log of the spread."""
-    step = _STEP * (1 + abs(residuals))
-    fall = (noise.log_density(residuals - step) - noise.log_density(residuals + step)) / (2 * step)
-    return fall, fall * residuals - 1
+class Moves:
+    """`size` orthonormal ways to change predictors that have the same terms, on some weighted rows.
 
-
-def refitted_regression(
-    form: RegressionForm, child: Floats, parents: Columns, weights: Floats, floor: float
-) -> RegressionForm:
-    """At the maximum of the likelihood. `floor` is the least variance of the child, in its own units."""
-
-    def refit(fit: Spread, rows: NDArray[np.intp], given: Columns) -> Spread:
-        alone = replace(form, fits=ByConfiguration(fit))
-        (centres, spreads), shares = alone.centres_and_spreads(given, len(rows)), weights[rows]
-        if shares.sum() < len(fit.predictor.terms) + _ENOUGH:
-            return fit
-        own, residuals = coefficients([fit.predictor]), (form.scale(child[rows]) - centres) / spreads
-        basis, back = _whitened(design(fit.predictor, own, given, len(rows)), own, shares)
-        basis, shares = basis * (fit.spread / spreads), shares / shares.sum()
-
-        def loss(change: Floats) -> tuple[float, Floats]:
-            left = (residuals - change[1:] @ basis) * (narrowing := math.exp(-change[0]))
-            by_centre, by_spread = noise_scores(form.noise, left)
-            slopes = np.r_[shares @ by_spread, basis @ (shares * by_centre) * narrowing]
-            return change[0] - shares @ form.noise.log_density(left), -slopes
-
-        least = math.log(floor) / 2 + shares @ form.scale.log_slope(child[rows]) - math.log(fit.spread)
-        change = _descent(loss, [(min(least, 0), 50), *[(None, None)] * len(basis)])
-        predictor = _changed(fit.predictor, own, back @ change[1:] * fit.spread)
-        return Spread(predictor, *(math.exp(change[0]) * own for own in (fit.spread, fit.blank_spread)))
-
-    return replace(form, fits=_each(form.fits, refit, parents, len(child)))
-
-
-def refitted_logistic(
-    form: LogisticForm, child: NDArray[Any], parents: Columns, weights: Floats
-) -> LogisticForm:
-    """The log odds at the maximum of the likelihood. The chances of rare states stay."""
-    weights = weights * np.isin(child, form.states)
-
-    def refit(fit: tuple[Predictor, ...], rows: NDArray[np.intp], given: Columns) -> tuple[Predictor, ...]:
-        if not fit or (total := weights[rows].sum()) < len(fit[0].terms) + _ENOUGH:
-            return fit
-        own, shares = coefficients(fit), weights[rows] / total
-        basis, back = _whitened(design(fit[0], own, given, len(rows)), own, weights[rows])
-        odds = np.array([predictor(given, len(rows)) for predictor in fit])
-        seen = child[rows] == np.array(form.states[1:])[:, np.newaxis]
-
-        def loss(change: Floats) -> tuple[float, Floats]:
-            moved = odds + change.reshape(len(fit), -1) @ basis
-            peaks = moved.max(axis=0, initial=0)
-            totals = peaks + np.log(np.exp(moved - peaks).sum(axis=0) + np.exp(-peaks))
-            slopes = ((np.exp(moved - totals) - seen) * shares) @ basis.T
-            pull = _RIDGE / total * change
-            return shares @ (totals - (moved * seen).sum(axis=0)) + pull @ change / 2, slopes.ravel() + pull
-
-        changes = _descent(loss, [(None, None)] * (len(fit) * len(basis))).reshape(len(fit), -1)
-        return tuple(_changed(p, own, back @ change) for p, change in zip(fit, changes, strict=True))
-
-    return replace(form, fits=_each(form.fits, refit, parents, len(child)))
-
-
-def shares_of(
-    fits: ByConfiguration[_Fit], parents: Columns, rows: int
-) -> Iterator[tuple[tuple[int, ...], _Fit, NDArray[np.intp], Columns]]:
-    """Every fit, with its configuration, the rows that take it, and their values. The pooled one has ()."""
-    taken: dict[int, list[NDArray[np.intp]]] = {}
-    for fit, own, _ in fits.split(parents, rows):
-        taken.setdefault(id(fit), []).append(own)
-    for key, fit in (((), fits.pooled), *fits.separate.items()):
-        own = np.concatenate(taken.get(id(fit), [np.arange(0)]))
-        yield key, fit, own, {name: values[own] for name, values in parents.items()}
-
-
-def _each(
-    fits: ByConfiguration[_Fit],
-    refit: Callable[[_Fit, NDArray[np.intp], Columns], _Fit],
-    parents: Columns,
-    rows: int,
-) -> ByConfiguration[_Fit]:
-    """The pooled fit is of all the rows."""
-    own = shares_of(fits, parents, rows) if fits.separate else ()
-    separate = {key: refit(*share) for key, *share in own if key}  # type: ignore[arg-type]
-    return ByConfiguration(refit(fits.pooled, np.arange(rows), parents), fits.by, separate)
-
-
-def _whitened(columns: Floats, own: Sequence[Coefficient], weights: Floats) -> tuple[Floats, Floats]:
-    """Orthonormal rows that span the columns that may change, and the matrix back to their coefficients.
-
+    The parent with the most states has no columns, so that thousands of series cost no more than their rows.
     A parent's commonest state is left to the intercept, or the other columns would single out the rare ones.
     """
-    rows = (columns != 0) @ weights
-    for parent in {c.parent for c in own if c.field == "heights"}:
-        rows[np.argmax(rows * [c.parent == parent for c in own])] = 0
-    products = (columns * (weights / weights.sum())) @ columns.T
-    units = (rows >= _ENOUGH) / np.sqrt(np.maximum(products.diagonal(), 1e-300))
-    lengths, axes = np.linalg.eigh(products * units * units[:, np.newaxis])
-    back = units[:, np.newaxis] * axes[:, lengths > 1e-11] / np.sqrt(lengths[lengths > 1e-11])
-    return back.T @ columns, back
+
+    def __init__(self, predictors: Sequence[Predictor], parents: Columns, weights: Floats) -> None:
+        sizes = {name: len(t.heights) for name, t in predictors[0].terms.items() if isinstance(t, Shifts)}
+        self._widest = widest = max(sizes, key=sizes.__getitem__, default="")
+        self._own = own = [c for c in coefficients(predictors) if not sizes or c.parent != widest]
+        self._states = parents[widest] if sizes else np.zeros(len(weights), np.intp)
+        counts, shares = np.bincount(self._states, weights, sizes.get(widest, 1)), weights / weights.sum()
+        counts[counts.argmax()] = 0
+        self._units = (counts >= ENOUGH) * np.sqrt(weights.sum() / np.maximum(counts, ENOUGH))
+
+        columns = design(predictors[0], own, parents, len(weights))
+        rows = (columns != 0) @ weights
+        for parent in sizes.keys() - {widest}:
+            rows[np.argmax(rows * [c.parent == parent for c in own])] = 0
+        units = (rows >= ENOUGH) / np.sqrt(np.maximum(columns**2 @ shares, 1e-300))
+        self._means = np.array([self._by_state(column * shares) for column in columns]) * self._units
+        columns -= self._means[:, self._states]
+        lengths, axes = np.linalg.eigh((columns * shares) @ columns.T * units * units[:, np.newaxis])
+        self._back = units[:, np.newaxis] * axes[:, lengths > 1e-11] / np.sqrt(lengths[lengths > 1e-11])
+        self._basis = self._back.T @ columns
+        self.size = len(self._basis) + len(counts)
+
+    def of_rows(self, change: Floats) -> Floats:
+        """How far a change moves each row."""
+        plain, by_state = np.split(change, [len(self._basis)])
+        return np.asarray(plain @ self._basis + (by_state * self._units)[self._states])
+
+    def sums(self, values: Floats) -> Floats:
+        """Of each way's move in the rows, times their values."""
+        return np.concatenate([self._basis @ values, self._by_state(values)])
+
+    def made(self, predictor: Predictor, change: Floats) -> Predictor:
+        plain, by_state = np.split(change, [len(self._basis)])
+        terms, changes = dict(predictor.terms), self._back @ plain
+        for coefficient, own in zip(self._own[1:], changes[1:].tolist(), strict=True):
+            terms[coefficient.parent] = _moved(terms[coefficient.parent], coefficient, own)
+        if isinstance(term := terms.get(self._widest), Shifts):
+            heights = by_state * self._units - changes @ self._means + term.heights
+            terms[self._widest] = Shifts(tuple(heights.tolist()))
+        return Predictor(predictor.intercept + float(changes[0]), terms)
+
+    def _by_state(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self._states, values, len(self._units)) * self._units)
 
 
-def _descent(loss: Callable[[Floats], tuple[float, Floats]], bounds: Sequence[Any]) -> Floats:
-    """From no change at all."""
-    from scipy.optimize import minimize
-
-    options: Any = {"ftol": 1e-13, "gtol": 1e-7, "maxiter": 200}
-    with np.errstate(over="ignore", invalid="ignore"):
-        found = minimize(
-            loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options=options
-        )
-    return np.asarray(found.x if math.isfinite(found.fun) else np.zeros(len(bounds)))
-
-
-def _changed(predictor: Predictor, own: Sequence[Coefficient], changes: Floats) -> Predictor:
-    terms = dict(predictor.terms)
-    for coefficient, change in zip(own[1:], changes[1:].tolist(), strict=True):
-        terms[coefficient.parent] = _moved(terms[coefficient.parent], coefficient, change)
-    return Predictor(predictor.intercept + float(changes[0]), terms)
+def derivatives(predictor: Predictor, own: Sequence[Coefficient], parents: Columns, scores: Floats) -> Floats:
+    """Scores × coefficients: each row of `scores` times each coefficient's column."""
+    found, is_plain = np.empty((len(scores), len(own))), np.array([c.field != "heights" for c in own])
+    plain = [c for c in own if c.field != "heights"]
+    found[:, is_plain] = scores @ design(predictor, plain, parents, scores.shape[1]).T
+    for name, term in predictor.terms.items():
+        if isinstance(term, Shifts):
+            sums = [np.bincount(parents[name], row, len(term.heights)) for row in scores]
+            found[:, [c.parent == name for c in own]] = sums
+    return found
 
 
 def _moved(term: Term, coefficient: Coefficient, change: float) -> Term:

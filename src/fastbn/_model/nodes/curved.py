@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from fastbn._data.coding import Coding
-from fastbn._model.nodes.coefficients import Columns, noise_scores, refitted_regression, shares_of
+from fastbn._model.nodes.coefficients import Columns
 from fastbn._model.nodes.conditional import Parameter
 from fastbn._model.nodes.flexible import FamilyRows, FlexibleNode, where_it_holds
+from fastbn._model.nodes.refitting import noise_scores, refitted_regression, shares_of
 from fastbn._model.nodes.section import Residuals, Section
 from fastbn._model.nodes.values import Values
 from fastbn._model.normal import Floats

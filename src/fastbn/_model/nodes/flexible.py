@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.coding import Coding
-from fastbn._model.nodes.coefficients import Coefficient, Columns, Term, coefficients, design
+from fastbn._model.nodes.coefficients import Coefficient, Columns, Term, coefficients, derivatives
 from fastbn._model.nodes.conditional import Conditional, Parameter, ranked
 from fastbn._model.nodes.stored import StoredNode
 from fastbn._model.nodes.stored_forms import FormReader, form_json
@@ -232,7 +232,7 @@ class FlexibleNode(Conditional):
             return _COEFFICIENTS[own.field].format(own.parent, (own.place or 0) + 1, label)
 
         own = [c for c in coefficients(predictors) if c.field != "blank"] if predictors else []
-        sums = scores @ design(predictors[0], own, parents, scores.shape[1]).T if own else np.empty((0, 0))
+        sums = derivatives(predictors[0], own, parents, scores) if own else np.empty((0, 0))
         return ((place, name(own[k]), float(total)) for (place, k), total in np.ndenumerate(sums))
 
     def _columns(self, values: Values) -> Columns:

@@ -10,9 +10,10 @@ import numpy as np
 
 from fastbn._data.coding import Coding
 from fastbn._data.columns.rounding import FEWEST_ROWS
-from fastbn._model.nodes.coefficients import Columns, emptied, refitted_logistic, shares_of
+from fastbn._model.nodes.coefficients import Columns, emptied
 from fastbn._model.nodes.conditional import Factor, Parameter, ranked
 from fastbn._model.nodes.flexible import FamilyRows, FlexibleNode, where_it_holds
+from fastbn._model.nodes.refitting import refitted_logistic, shares_of
 from fastbn._model.nodes.section import Ratios, Section
 from fastbn._model.nodes.table import NEARLY_NEVER, draw_states
 from fastbn._model.nodes.values import States, Values

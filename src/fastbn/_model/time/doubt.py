@@ -28,6 +28,7 @@ _DRAWS = 4000  # that stand for the rows, which a network does not keep
 _LEAST_SHARE = 1e-9  # of the information in the best known direction: with less, a coefficient is not free
 _FEWEST_RUNS, _WILD = 8, 4
 _PLAIN = 1.65  # standard errors
+_MOST_LEVELS = 100  # that the draws can tell apart: past it, each is taken to rest on its share of the rows
 
 _KNOWN: "WeakKeyDictionary[Model, dict[str, Doubt]]" = WeakKeyDictionary()
 
@@ -132,9 +133,16 @@ def _doubt(node: Conditional, values: Values, sway: float) -> Doubt | None:
         axes, lengths, _ = np.linalg.svd(own * units, full_matrices=False)
         is_free = lengths > _LEAST_SHARE * lengths[0]
         roots[group] = units * axes[:, is_free] / lengths[is_free]
-    free = sum(root.shape[1] for root in roots.values())
+    levels = sum(map(_crowd, form.fits.pooled.predictor.terms.values())) if form else 0
+    free = sum(root.shape[1] for root in roots.values()) + levels
     widening = rows / max(rows - free - 2, min(rows, 1))
+    sway = math.sqrt(sway**2 + widening * levels / rows)
     return Doubt(node, roots, form.scale if form else Scale(), float(spreads.mean()), widening, sway)
+
+
+def _crowd(term: Curve | Shifts) -> int:
+    """Its levels, if they are too many for columns."""
+    return len(term.heights) if isinstance(term, Shifts) and len(term.heights) > _MOST_LEVELS else 0
 
 
 def _form(node: Conditional) -> RegressionForm | None:
@@ -162,7 +170,7 @@ def _design(node: Conditional, values: Values, rows: int) -> tuple[Floats, NDArr
 
 def _columns(term: Curve | Shifts, values: NDArray[Any]) -> list[Floats]:
     if isinstance(term, Shifts):
-        return [1.0 * (values == state) for state in range(1, len(term.heights))]
+        return [1.0 * (values == state) for state in range(1, 0 if _crowd(term) else len(term.heights))]
     if term.waves:
         return list(harmonics(values, term.period, len(term.waves)))
     scaled = term.scale(values) if term.scaled_slope or term.knots else values
