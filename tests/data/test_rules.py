@@ -113,7 +113,11 @@ def test_the_first_and_last_moments_can_be_cut():
 
 def test_day_and_month_that_cannot_be_told_apart():
     values = [f"{month:02}/{day:02}/2024" for month in range(1, 5) for day in range(1, 11)]
-    assert noted(one(values), '"x"', "day and month cannot be told apart")
+    with pytest.raises(bn.InputError, match='"04/01/2024" comes before "01/02/2024" only if'):
+        one(values)
+    monthly = [f"{month}/1/{year}" for year in (2023, 2024) for month in range(1, 13)]
+    assert noted(one(monthly), '"x"', "day and month cannot be told apart")
+    assert one(monthly)._table.codes.tolist() == one(monthly, dates="mdy")._table.codes.tolist()
     settled = one(values, dates="mdy")
     assert settled._table.codes[0].tolist() == [step // 10 for step in range(40)] and not noted(
         settled, "apart"

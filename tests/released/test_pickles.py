@@ -102,6 +102,14 @@ def test_a_pickle_names_nothing_private(path):
     assert ours and all(name == "fastbn _restore" or name.startswith("fastbn.sklearn ") for name in ours)
 
 
+@pytest.mark.parametrize("kind", ["flexible result", "result", "binned result"])
+def test_a_node_pickles_by_public_names(kind, tables):
+    network = MAKERS[kind](tables[0]).network
+    for node in map(network.conditional, network.dag.nodes):
+        stored = pickle.dumps(node, protocol=3)
+        assert b"fastbn._" not in stored and repr(pickle.loads(stored)) == repr(node)
+
+
 def test_every_stored_class_is_found_by_its_kind():
     for module in walk_packages(bn.__path__, "fastbn."):
         if not module.name.endswith("__main__"):

@@ -98,3 +98,11 @@ def test_intervals_hold_where_many_small_clinics_confound(clinics, patients):
         found = bn.effect(table, "treated", "cured", values=(0, 1), adjust_for=["clinic"], threads=1)
         held.append(found.interval[0] < np.mean(expit(1 + quality) - expit(quality)) < found.interval[1])
     assert np.mean(held) >= 0.84
+
+
+def test_a_history_may_spell_its_series_in_another_case(learned):
+    table = learned[0].assign(who=learned[0].who.str.replace("p", "Patient "))
+    dag, own = bn.DAG([("series()", "x2")], ["x0", "x1"]), table[table.who == "Patient 7"]
+    network, shouted = bn.fit(dag, table, **READING), own.assign(who="PATIENT 7")
+    assert network.forecast(shouted, 1)["x2"][0].mean == network.forecast(own, 1)["x2"][0].mean
+    assert bn.fit(dag, table, case="keep", **READING).forecast(shouted, 1)["x2"][0].sd > 2

@@ -84,9 +84,8 @@ def assemble(
         columns = tuple(table[name].take(rows) for name in (clock.time, clock.series) if name is not None)
         unlagged = Unlagged(data, kept[rows], columns)
         data = with_lags(data, line := line.among(kept), rules.lags, report)
-        data = with_terms(
-            data, offered_terms(rules.terms, data, report), known.codings, subjects_of(line, rules.lags)
-        )
+        terms, subjects = offered_terms(rules.terms, data, report), subjects_of(line, rules.lags)
+        data = with_terms(data, terms, known.codings, subjects, rules.case)
         data = data.replace(demanded=rules.terms.demanded)
     elif weights is None and (hint := suggest_lags(surveys, kept[present], data, surveyed)):
         report.doubt(hint)

@@ -59,7 +59,7 @@ class Core:
             >>> node.kind, node.parameters, node.terms
             ('regression', 3, {'x': 'line'})
         """
-        return self._model.nodes[self.dag._known(variable)]
+        return self._model.nodes[self.dag._known(variable)].of_network(self)
 
     def cpt(self, variable: str) -> NDArray[np.float64]:
         """A read-only array with one axis for each of `dag.parents(variable)`, in order, then its own.

@@ -1,6 +1,7 @@
 """From a column to a variable: its coding, each record's state, and its numbers if it is continuous."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from fastbn._data.columns.matching import LARGEST, Matched, check_finite
 from fastbn._data.columns.states import states_of
 from fastbn._data.columns.survey import Survey
 from fastbn._data.limits import check_states
+from fastbn._data.moments import parse_moments
 from fastbn._data.numerals import parse_either
 from fastbn._data.options import DEFAULT_BINS, ReadRules
 from fastbn._data.report import Report, with_example
@@ -66,6 +68,8 @@ class Coder:
             variable = Variable(coding, codes, values if continuous else None, uncut)
             self._describe_bins(survey, variable)
         if meaning.doubt:
+            if meaning.kind == "date" and rule is not None:
+                _check_order(survey)
             self.report.add(*meaning.doubt)
         elif meaning.decimal == ",":
             self.report.add("decimal comma", quoted(name))
@@ -181,6 +185,19 @@ class Coder:
         return replace(
             variable, coding=coding, codes=np.where(blank, np.uint16(coding.gap_state or 0), codes)
         )
+
+
+def _check_order(survey: Survey) -> None:
+    """Bins of dates may rest on a guess at day and month only if both readings have the same order."""
+    other = parse_moments(survey.texts, "date", "mdy") or []
+    for (_, before, first), (_, after, second) in pairwise(
+        sorted(zip(survey.meaning.values, other, survey.texts, strict=True))
+    ):
+        if after < before:
+            raise InputError(
+                f"The dates in {quoted(survey.column.name)} are ambiguous: {quoted(first)} comes before "
+                f'{quoted(second)} only if the day is first. Set dates to "dmy" or "mdy".'
+            )
 
 
 def _example(survey: Survey) -> str:

@@ -71,7 +71,11 @@ def is_term(name: str) -> bool:
 
 
 def with_terms(
-    table: CodedTable, names: Iterable[str], known: Mapping[str, Coding], subjects: Sequence[str] = ()
+    table: CodedTable,
+    names: Iterable[str],
+    known: Mapping[str, Coding],
+    subjects: Sequence[str] = (),
+    case: str = "auto",
 ) -> CodedTable:
     """The table with these terms, made or made anew, in any `known` codings. `subjects` name its series."""
     clock, times, series = _timing(table)
@@ -80,7 +84,7 @@ def with_terms(
     for name in names:
         lagged[name] = name, 0
         if name == SERIES:
-            codings[name], states = _levels(clock, subjects, known.get(name))
+            codings[name], states = _levels(clock, subjects, known.get(name) or Coding((), case=case))
             codes[name] = states[series]
             continue
         values = term_values(name, clock, positions, times)
@@ -138,11 +142,10 @@ def _timing(table: CodedTable) -> tuple[Clock, Floats, NDArray[np.intp]]:
     return table.clock, table.times, table.series
 
 
-def _levels(clock: Clock, subjects: Sequence[str], known: Coding | None) -> tuple[Coding, NDArray[np.uint16]]:
-    """With each subject's state. New ones come after the known."""
+def _levels(clock: Clock, subjects: Sequence[str], coding: Coding) -> tuple[Coding, NDArray[np.uint16]]:
+    """With each subject's state. New ones come after those that `coding` has."""
     if not subjects:
         raise InputError("A level for each series needs series: the column that tells them apart.")
-    coding = known or Coding((), case="keep")
     coding = replace(coding, labels=(*coding.labels, *(s for s in subjects if coding.state_of(s) is None)))
     if len(coding.labels) > MOST_STATES:
         raise LimitError(

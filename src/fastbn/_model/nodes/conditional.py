@@ -4,7 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from operator import methodcaller
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,6 +101,17 @@ class Conditional(ABC):
     def __repr__(self) -> str:
         given = f" given {', '.join(self.parents)}" if self.parents else ""
         return f"<{self.variable}{given}: {self.words()}>"
+
+    def of_network(self, network: object) -> Self:
+        """A copy for a user. Its numbers mean nothing without their codings, so it pickles as its network."""
+        node = replace(self)
+        vars(node)["_network"] = network
+        return node
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        if "_network" not in vars(self):
+            return super().__reduce_ex__(protocol)
+        return methodcaller("conditional", self.variable), (vars(self)["_network"],)
 
     @property
     def family(self) -> tuple[str, ...]:
