@@ -133,6 +133,12 @@ def test_portable_files(write, kind):
     assert bn.read_data(path).states == {"DOSE": ("1.5", "2", "(missing)"), "ARM": ("a", "b")}
 
 
+@pytest.mark.parametrize("kind", ["sav", "dta", "xport", "por"])
+def test_columns_that_nobody_filled_in(write, kind):
+    data = bn.read_data(write(kind, {"ARM": ["a", "b"], "OTHER": ["", ""], "DOSE": [float("nan")] * 2}))
+    assert data.states == {"ARM": ("a", "b")} and noted(data, '"OTHER" and "DOSE"', "empty")
+
+
 @pytest.mark.parametrize("kind", ["sav", "dta"])
 def test_a_file_that_is_cut_short(write, kind):
     with pytest.raises(bn.FastBNError, match="cannot be read as"):

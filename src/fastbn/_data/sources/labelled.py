@@ -88,7 +88,7 @@ def read_labelled(
                 "If such a code means a gap, list it in na_values."
             )
         kept = [None if value in missing else value for value in values[name]]
-        floats = all(type(value) is float for value in distinct)
+        floats = numeric and all(type(value) is float for value in distinct)
         columns.append(read_column(name, np.array(kept, np.float64) if floats else kept, numbers))
     if labelled := [column.name for column in columns if column.declared]:
         notes.append(f"Took the value labels of {named(labelled, 5)} as states.")
