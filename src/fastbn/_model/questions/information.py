@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +25,13 @@ def information(case: Case, target: str) -> Information:
     case.check_targets(nodes := case.answerable)
     known, numbers = case.known, case.model.continuous
     others = [node for node in nodes if node != target and node not in known]
-    answers = case.inference.posteriors([target, *others], case.quiet())
-    found = dict.fromkeys(others, (0.0, 0.0)) if target in known else {}
-    if target not in known:
+    if target in known:
+        case.inference.posterior(target, case.quiet())  # refuses impossible evidence
+        found = dict.fromkeys(others, (0.0, 0.0))
+    elif not numbers:
+        found = _among_labels(case, target, others)
+    else:
+        answers = case.inference.posteriors([target, *others], case.quiet())
         turned = [node for node in others if node not in numbers] if target in numbers else []
         found = _by_passes(case, target, [node for node in others if node not in turned], answers)
         for node in turned:  # its states are few, and the target's values are not
@@ -39,6 +45,27 @@ def information(case: Case, target: str) -> Information:
         answer.stderr = {node: found[node][1] for node in ranked}
         case.notes.append(f"Some of these were sampled, with standard errors up to {error:.2g} nats.")
     return answer
+
+
+def _among_labels(case: Case, target: str, others: Sequence[str]) -> Estimates:
+    """For those whose answers are all exact. The passes add up to each one's own answer, so that needs none."""
+    answer, evidence = case.inference.posterior(target, case.quiet()), case.quiet()
+    if type(answer) is not dict:
+        return {}
+    chances = {state: chance for state, chance in enumerate(answer.values()) if chance}
+    passes: list[Any] = [
+        case.inference.posteriors(others, evidence.seeing(case.seen | {target: state})) for state in chances
+    ]
+    for own in passes:
+        others = [node for node in others if type(own[node]) is dict]
+    if not others:
+        return {}
+    given = np.array([[*chain.from_iterable(map(dict.values, map(own.get, others)))] for own in passes])
+    shares = np.array([*chances.values()])
+    ratios = np.divide(given, shares @ given, out=np.ones_like(given), where=given > 1e-300)
+    starts = np.cumsum([0, *map(len, map(passes[0].get, others[:-1]))])
+    found = np.add.reduceat(shares @ (given * np.log(ratios)), starts).tolist()
+    return {node: (nats * (nats > 1e-15), 0.0) for node, nats in zip(others, found, strict=True)}
 
 
 def _by_passes(case: Case, source: str, others: Sequence[str], answers: dict[str, Answer]) -> Estimates:
