@@ -48,7 +48,7 @@ def information(case: Case, target: str) -> Information:
 
 
 def _among_labels(case: Case, target: str, others: Sequence[str]) -> Estimates:
-    """For those whose answers are all exact. The passes add up to each one's own answer, so that needs none."""
+    """For those whose answers are all exact. The passes add up to their answers before it is seen."""
     answer, evidence = case.inference.posterior(target, case.quiet()), case.quiet()
     if type(answer) is not dict:
         return {}
