@@ -268,3 +268,27 @@ def test_a_series_name_is_read_as_a_label_is(slip):
     assert bn.read_data(table, lags=1, series="site", case="keep").rows == 37
     network = bn.fit(bn.DAG([("x[t-1]", "x")]), data)
     assert network.log_likelihood(table) == network.log_likelihood(table | {"site": sites})
+
+
+@pytest.mark.parametrize(("kind", "model"), list(itertools.product(["week", "year"], MODELS)))
+def test_independence_tests_allow_for_a_season(kind, model):
+    table, options = shared_series(kind, np.random.default_rng(1), 4, LINKS[:1])
+    options |= {"lags": 1, "model": model, "alpha": 0.001}
+    dag = bn.learn(table, method="pc", **options).dag
+    assert between(dag) == {("x0[t-1]", "x1")} and dag.children(TERMS[kind]) == ("x0", "x1", "x2", "x3")
+    assert not bn.check(dag, table, **options).rejected
+    assert bn.check(bn.DAG(set(dag.edges) - {(TERMS[kind], "x2")}), table, **options).rejected
+
+
+@pytest.mark.parametrize("is_label", [False, True])
+def test_intervals_of_effects_hold_where_seasons_confound(is_label):
+    held, time = [], np.arange(750)
+    for rng in cases(20, is_label):
+        season = rng.normal(size=7)[time % 7] + np.sin(2 * np.pi * time / 365.25)
+        x = season / 2 + rng.normal(size=750)
+        x = 1 * (x > 0) if is_label else x
+        y = np.roll(x, 1) + season + 2 * np.roll(season, 1) + rng.normal(size=750)
+        options = {"lags": 1, "time": "day", "adjust_for": ["season(week)", "season(year)"], "threads": 1}
+        found = bn.effect({"day": days(750), "x": x, "y": y}, "x[t-1]", "y", values=(0, 1), **options)
+        held.append(found.interval[0] < 1 < found.interval[1] < found.interval[0] + 0.6)
+    assert np.mean(held) >= 0.85

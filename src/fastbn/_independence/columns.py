@@ -12,7 +12,7 @@ from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted
 from fastbn._runtime.workers import Workers
 from fastbn._scores.counting.counter import blank_state
-from fastbn._scores.flexible.basis import Basis, aligned
+from fastbn._scores.flexible.basis import Basis, WaveBasis, aligned
 from fastbn._scores.flexible.profiles import profile_of
 from fastbn._scores.gaussian.statistics import sums_of_products
 
@@ -42,6 +42,7 @@ class Number:
     stretches: list[float]
     first_bend: int
     first_fine_bend: int
+    waves: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,10 @@ def prepared(
 
     def number(name: str) -> Number:
         is_set, values = _set_in(data, name), data.numbers[name]
+        if period := data.codings[name].period:
+            basis = WaveBasis(name, values, weights, period)
+            waves = len(basis.columns) if is_linear else basis.width
+            return Number(basis.columns, None, [1.0], waves, waves, waves)
         values = values if is_set is None else np.where(is_set, np.nan, values)
         return _number(name, values, weights, is_linear or workers.stopped)
 

@@ -14,7 +14,7 @@ cdef extern from "fastbn/_independence/residuals.h" namespace "independence" nog
         const uint8_t* is_blank
         const double* columns
         vector[double] stretches
-        int first_bend, first_fine_bend, width, place
+        int first_bend, first_fine_bend, width, waves, place
         const uint16_t* codes
         vector[int] states
         int common_states
@@ -63,7 +63,8 @@ cdef class RegressionTester(Tester):
                 continue
             v.columns, v.width = <const double*>address(own.columns, 8), len(own.columns)
             v.stretches, v.first_bend, v.first_fine_bend = own.stretches, own.first_bend, own.first_fine_bend
-            if own.is_blank is None:
+            v.waves = own.waves
+            if own.is_blank is None and not own.waves:
                 v.place = place - self.labels
         self.residuals.table = &self.table
 

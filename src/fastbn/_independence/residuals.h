@@ -79,7 +79,7 @@ class End {
     }
 
     void fit_label(const Columns &table, Span &span, const Variable &v, int most, bool is_logistic) {
-        begin(table, std::min(v.common_states, most), 0);
+        begin(table, std::min(v.columns ? v.waves : v.common_states, most), 0);
         for (int state = 0; state < lines; state++) {
             double *feature = features[state].data();
             Span::write(table, v, state, feature);
@@ -174,7 +174,7 @@ class Residuals {
                 return fisher_z(covariance / (own[size] * sqrt(left)), table->rows, size, nats);
             }
         }
-        const bool is_fisher = table->is_linear && a.columns && b.columns;
+        const bool is_fisher = table->is_linear && a.is_plain() && b.is_plain();
         if (!is_spanned || b.is_blank) has_rows = span.build(*table, given, size, x, y, flag), fitted_as = -1;
         is_spanned = !b.is_blank;
         Outcome found{is_fisher ? FISHER_Z : RESIDUALS, 0, 0, 1, span.rows};
@@ -229,9 +229,10 @@ class Residuals {
     }
 
     void fit(End &end, const Variable &v, const Variable &other) {
-        if (v.columns) return table->is_linear ? end.fit_line(*table, span, v) : end.fit_number(*table, span, v);
+        if (v.is_plain())
+            return table->is_linear ? end.fit_line(*table, span, v) : end.fit_number(*table, span, v);
         const bool has_number = std::any_of(given, given + size, [&](int u) { return table->variables[u].columns; });
-        end.fit_label(*table, span, v, other.columns ? MOST_STATES : MOST_STATES_OF_TWO, has_number);
+        end.fit_label(*table, span, v, other.columns ? MOST_STATES : MOST_STATES_OF_TWO, has_number && !v.waves);
     }
 
     /* What a level for each of the label's states explains of the residuals in `second`: an analysis of covariance.

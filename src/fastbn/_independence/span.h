@@ -47,7 +47,7 @@ class Span {
             const Variable &v = table.variables[given[i]];
             products += (lines - 1) * leads(v), lines += leads(v);
             if (v.columns)
-                scales += v.first_bend - 1, bends += v.first_fine_bend - v.first_bend,
+                scales += v.first_bend - leads(v), bends += v.first_fine_bend - v.first_bend,
                     fine_bends += v.width - v.first_fine_bend;
         }
         basis.clear();
@@ -60,7 +60,7 @@ class Span {
         std::fill_n(next(), padded, 1.0), accept();
         for (int i = 0; i < count; i++) {
             const Variable &v = table.variables[given[i]];
-            const int width = has_fine_bends ? v.width : has_bends ? v.first_fine_bend : has_scales ? v.first_bend : 1;
+            const int width = has_fine_bends ? v.width : has_bends ? v.first_fine_bend : has_scales ? v.first_bend : leads(v);
             for (int j = 0; j < (v.columns ? width : leads(v)); j++) write(table, v, j, next()), accept();
         }
         for (int i = 0; i < count && has_products; i++)
@@ -113,7 +113,7 @@ class Span {
     ptrdiff_t records = 0;
     std::vector<double> crowd_rows, means;
 
-    int leads(const Variable &v) const { return v.columns ? 1 : &v == crowd ? 0 : (int)v.states.size(); }
+    int leads(const Variable &v) const { return v.columns ? std::max(v.waves, 1) : &v == crowd ? 0 : (int)v.states.size(); }
 
     void find_crowd(const Columns &table, const int *given, int count) {
         crowd = nullptr, crowd_states = 0, records = table.records;
@@ -156,9 +156,9 @@ class Span {
     void add_products(const Columns &table, const Variable &a, const Variable &b) {
         other.resize(padded);
         for (int i = 0; i < leads(a); i++) {
-            write(table, a, a.columns ? (int)a.stretches.size() - 1 : i, other.data());
+            write(table, a, a.is_plain() ? (int)a.stretches.size() - 1 : i, other.data());
             for (int j = 0; j < leads(b); j++) {
-                write(table, b, b.columns ? (int)b.stretches.size() - 1 : j, next());
+                write(table, b, b.is_plain() ? (int)b.stretches.size() - 1 : j, next());
                 multiply(other.data(), next(), padded, next()), accept();
             }
         }

@@ -16,12 +16,15 @@ struct Variable {
     const double *columns = nullptr;
     std::vector<double> stretches;  // of each scale: the geometric mean of its slope
     int first_bend = 0, first_fine_bend = 0, width = 0;
+    int waves = 0;   // of a season: so many of its first columns stand together, as a label's states do
     int place = -1;  // among the correlations, if it has no gaps
 
     // A label.
     const uint16_t *codes = nullptr;
     std::vector<int> states;  // those that occur, but for the commonest, from the next commonest down
     int common_states = 0;    // how many of them have the rows to be tested
+
+    bool is_plain() const { return columns && !waves; }
 };
 
 struct Columns {

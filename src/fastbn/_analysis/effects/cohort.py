@@ -18,12 +18,13 @@ from fastbn._data.coding import GAP
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import amount, counted, named, quoted
 from fastbn._runtime.workers import Workers
-from fastbn._scores.flexible.forms import Floats, Values
+from fastbn._scores.flexible.forms import Floats, Values, harmonics
 
 FEWEST_ROWS = 8
 _LEAST_SHARE_COMPLETE = 0.25  # a confounder whose gaps would leave fewer of the rows keeps its gaps
 _LEAST_CHANCE = 0.1  # of being complete, as a share of the mean chance
 _FEWEST_FOR_LINE = 4  # labels that are numbers
+_MOST_PHASES, _WAVES = 24, 12
 
 Mask = NDArray[np.bool_]
 
@@ -57,6 +58,8 @@ class Cohort:
                 table.states[name]
             ) >= _FEWEST_FOR_LINE:
                 values[f"{name}\0"] = numbers  # ratings and counts may act as a line, and codes do not
+        for name in (name for name in table.seasons if name in values and name != contrast.cause):
+            values |= _season(name, values.pop(name), table.codings[name].period or 0)
         covariates = [name for name in values if name != contrast.cause]
         outcome = table.numbers.get(contrast.outcome, label_numbers(table, contrast.outcome))
         if contrast.state is not None or outcome is None:
@@ -132,6 +135,14 @@ def label_numbers(table: CodedTable, name: str) -> Floats | None:
     if coding.cuts is not None or (numbers := coding.values()) is None:
         return None
     return np.array([*numbers, None], np.float64).take(_cells(table, name))
+
+
+def _season(name: str, phases: Floats, period: float) -> Values:
+    """No line or spline suits a phase. A few are labels, and many give their harmonics."""
+    distinct, states = np.unique(phases.round(6), return_inverse=True)
+    if len(distinct) <= _MOST_PHASES:
+        return {name: states.astype(np.uint16)}
+    return {f"{name}\0wave {k}": own for k, own in enumerate(harmonics(phases, period, _WAVES))}
 
 
 def _cells(table: CodedTable, name: str) -> NDArray[Any]:
