@@ -9,12 +9,12 @@ import fastbn as bn
 from fastbn._analysis.compare.folds import Rows
 from fastbn._analysis.compare.held_out import held_out_log_likelihood
 from fastbn._analysis.rows import draw, row_numbers, stream
-from fastbn._data.read import read_for_folds
+from fastbn._data.read import read_uncut
 from fastbn._runtime.workers import Workers
 
 
 def rows_of(source, options):
-    return Rows(read_for_folds(source, options))
+    return Rows(read_uncut(source, options))
 
 
 def held_out(dag, training, held):

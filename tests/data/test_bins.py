@@ -11,7 +11,7 @@ from reference.tables import column, noted
 
 import fastbn as bn
 from fastbn._data.options import Known
-from fastbn._data.read import read_for_folds, read_nodes
+from fastbn._data.read import read_nodes, read_uncut
 from fastbn._data.recut import recut
 
 
@@ -115,14 +115,14 @@ def test_cutting_anew_equals_reading_the_training_rows(options):
     table = stepped(0)
     table["z"] = np.where(np.arange(300) % 7, table["x"] + np.random.default_rng(1).random(300), np.nan)
     training = np.arange(300) < 200
-    again = recut(read_for_folds(table, options), training * 1.0).take(training)
+    again = recut(read_uncut(table, options), training * 1.0).take(training)
     alone = bn.read_data({name: values[training] for name, values in table.items()}, **options)
     assert again.codings == alone._table.codings and np.array_equal(again.codes, alone._table.codes)
     assert again.codings["x"].means == alone._table.codings["x"].means
 
 
 def test_lagged_copies_share_the_new_cuts():
-    data = recut(read_for_folds(stepped(0), {"lags": 1, "continuous": False}), np.arange(299.0) // 250)
+    data = recut(read_uncut(stepped(0), {"lags": 1, "continuous": False}), np.arange(299.0) // 250)
     assert data.codings["x[t-1]"] == data.codings["x"]
     assert column(data, "x[t-1]")[1:] == column(data, "x")[:-1]
 

@@ -187,3 +187,19 @@ def test_the_smokers_of_the_textbook(effect, shared):
     women = rows[rows.sex == 1].drop(columns=["gain", "death"])
     found = effect(women, "qsmk", "wt82_71", tiers=[before, "qsmk", "wt82_71"], replicates=4)
     assert found.estimate == pytest.approx(3.19, abs=0.7)
+
+
+@pytest.mark.parametrize("kind", ["date", "hour"])
+def test_intervals_hold_where_a_date_or_an_hour_confounds(effect, kind):
+    """Four bins would hold a date only partly fixed, and a curve cannot follow the hours."""
+    held = []
+    for rng in cases(15, kind):
+        days, hours = rng.integers(400, size=2000), rng.integers(24, size=2000)
+        cause = days / 60 - 3.3 if kind == "date" else 1.4 * np.sin(hours / 2)
+        x = 1 * (rng.logistic(size=2000) < cause / 2)
+        when = np.datetime64("2020-01-01") + days if kind == "date" else hours
+        table = {"when": when, "x": x, "y": x + 2 * cause + rng.normal(size=2000)}
+        given = {"adjust_for": ["when"]} if len(held) % 2 else {"dag": "[when][x|when][y|x:when]"}
+        low, high = effect(table, **given).interval
+        held.append(low < 1 < high < low + 0.3)
+    assert np.mean(held) >= 0.8

@@ -159,3 +159,13 @@ def test_one_label_may_set_the_slopes_while_another_only_shifts():
     a, b, x = rng.integers(3, size=1000), rng.integers(2, size=1000), rng.normal(size=1000)
     table = {"a": a, "b": b, "x": x, "y": (a + 1) * x + b + rng.normal(size=1000)}
     assert bn.fit("[a][b][x][y|a:b:x]", table, continuous=["x", "y"]).conditional("y").parameters == 3 * 3 + 1
+
+
+def test_an_edge_that_stands_in_for_blanks_is_named_and_em_draws_none():
+    rng = np.random.default_rng(0)
+    a, b, c = np.cumsum(rng.normal(size=(3, 1500)), axis=0)
+    table = {"a": a, "b": np.where(rng.random(1500) < 0.2, np.nan, b), "c": c}
+    (note,) = (note for note in bn.learn(table, tiers=[["a"], ["b"], ["c"]]).notes if "stand in" in note)
+    assert note.startswith("a -> c may")
+    assert not any("stand in" in note for note in bn.learn(table | {"b": b}).notes)
+    assert {*map(frozenset, bn.learn(table, missing="em").dag.edges)} == {frozenset("ab"), frozenset("bc")}

@@ -71,7 +71,7 @@ class CodedTable:
     clock: Clock | None = None
     wandering: tuple[str, ...] = ()  # the numbers that move as random walks do
     demanded: tuple[str, ...] = ()  # the clock's terms that are parents whether or not they pay
-    uncut: Mapping[str, Uncut] = field(default_factory=dict)  # only for cross-validation, which cuts anew
+    uncut: Mapping[str, Uncut] = field(default_factory=dict)  # only for effects, and folds, which cut anew
     left_out: Mapping[str, str] = field(default_factory=dict)  # columns, each with the rule that left it out
     missing: str = "state"  # as the option of that name
     numbers_unasked: bool = False  # whether `continuous=None` chose them, so that bins may stand in

@@ -33,7 +33,7 @@ from fastbn._data.sources.tables import read_cells, refuse_options
 from fastbn._runtime.errors import InputError, suggestion
 from fastbn._runtime.wording import quoted
 
-__all__ = ["ReadOptions", "as_dataset", "read_cells", "read_data", "read_for_folds", "read_nodes"]
+__all__ = ["ReadOptions", "as_dataset", "read_cells", "read_data", "read_nodes", "read_uncut"]
 
 _DEFAULTS = {"missing": "state", "case": "auto"}
 
@@ -122,19 +122,23 @@ def as_dataset(data: Any, **options: Unpack[ReadOptions]) -> CodedTable:
     return _read(data, options)._table
 
 
-def read_for_folds(source: Any, options: Mapping[str, Any]) -> CodedTable:
-    """As `as_dataset`, but with the values that `recut` needs. A Dataset keeps the bins that it has."""
+def read_uncut(source: Any, options: Mapping[str, Any]) -> CodedTable:
+    """As `as_dataset`, but with the values behind its bins. A Dataset keeps the bins that it has."""
     return _read(source, options, keep_uncut=True)._table
 
 
 def read_nodes(
-    data: Any, nodes: Sequence[str], options: Mapping[str, Any], known: Known | None = None
+    data: Any,
+    nodes: Sequence[str],
+    options: Mapping[str, Any],
+    known: Known | None = None,
+    keep_uncut: bool = False,
 ) -> CodedTable:
     """Just the variables that are nodes, even if they look like identifiers. No other column has any effect.
 
     What is `known` of a network holds, unless an option says otherwise: its bins, states, kinds and lags.
     """
-    dataset = _read(data, options, nodes, known)._table
+    dataset = _read(data, options, nodes, known, keep_uncut)._table
     lacking = [node for node in nodes if is_term(node) and node not in (SERIES, *dataset.variables)]
     if lacking and dataset.times is not None:  # a Dataset has only those that its own times suggested
         dataset = with_terms(dataset, lacking, {})

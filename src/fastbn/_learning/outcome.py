@@ -14,6 +14,7 @@ from fastbn._scores.notes import hard_table_notes
 from fastbn._scores.source import Source
 
 INTERRUPTED_NOTE = "Interrupted: this is the best network so far."
+_MANY_GAPS = 20  # fewer seldom pay for an edge
 
 
 def time_limit_note(settings: Settings) -> str:
@@ -46,7 +47,24 @@ def network_notes(
             "discrete one, the score favours the discrete one as the parent whichever is the cause. Give "
             "what you know in tiers."
         )
+    if bypasses := _bypasses(data, dag):
+        notes.append(
+            f"{listed(bypasses, 5)} may be there only to stand in for the blank cells of a variable that is "
+            'joined to both ends. If cells are blank by chance, set missing to "em", which needs no stand-in.'
+        )
     return notes
+
+
+def _bypasses(data: CodedTable, dag: DAG) -> list[str]:
+    """The edges that close a triangle with a variable that has many gaps."""
+    gappy, weights = set(), data.weights
+    for (name, coding), codes in zip(data.codings.items(), data.codes, strict=True):
+        if coding.gap_state is not None and len(coding.labels) > 2:
+            is_blank = codes == coding.gap_state
+            if (is_blank.sum() if weights is None else weights[is_blank].sum()) >= _MANY_GAPS:
+                gappy.add(name)
+    near = {v: gappy.intersection((*dag.parents(v), *dag.children(v))) for v in dag.nodes}
+    return [f"{a} -> {b}" for a, b in dag.edges if near[a] & near[b]]
 
 
 def oriented(dag: DAG, settings: Settings, constraints: Constraints) -> tuple[DAG, tuple[Edge, ...]]:

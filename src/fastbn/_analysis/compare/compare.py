@@ -16,7 +16,7 @@ from fastbn._analysis.repeating import LearnOptions, counting, learnable, split_
 from fastbn._analysis.rows import stream
 from fastbn._data.coded import CodedTable
 from fastbn._data.dataset import coded_in
-from fastbn._data.read import read_for_folds
+from fastbn._data.read import read_uncut
 from fastbn._graph.dag import DAG
 from fastbn._graph.parameters import dag_parameters
 from fastbn._learning.learn import learn
@@ -73,7 +73,7 @@ def compare_scores(
     definitions = _checked_scores(scores, settings.score)
     folds = whole_number("folds", folds, 2, _MOST_FOLDS)
     limit = settings.seconds if "time_limit" in searching else math.inf
-    table = read_for_folds(data, reading)
+    table = read_uncut(data, reading)
     if scores is _SCORES and table.continuous and not table.numbers_unasked:
         definitions = _checked_scores(_SCORES_FOR_NUMBERS, settings.score)
     for definition in definitions:

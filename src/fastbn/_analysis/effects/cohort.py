@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from fastbn._analysis.effects.contrast import Contrast
 from fastbn._analysis.effects.folds import FOLDS, CrossFit
-from fastbn._analysis.effects.groups import with_group_means
-from fastbn._analysis.effects.terms import Terms
+from fastbn._analysis.effects.groups import ROWS_FOR_A_LEVEL, with_group_means
+from fastbn._analysis.effects.terms import MOST_STATES, Terms
 from fastbn._analysis.rows import distinct_rows, weights_of
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
@@ -58,6 +58,10 @@ class Cohort:
                 table.states[name]
             ) >= _FEWEST_FOR_LINE:
                 values[f"{name}\0"] = numbers  # ratings and counts may act as a line, and codes do not
+        for name in sorted(table.numbers.keys() & values.keys() - {contrast.cause, *table.seasons}):
+            distinct, states = np.unique(values[name], return_inverse=True)
+            if 2 < len(distinct) <= min(MOST_STATES, counts.sum() / ROWS_FOR_A_LEVEL):
+                values[f"{name}\0"] = states.astype(np.uint16)  # hours and months may follow no curve
         for name in (name for name in table.seasons if name in values and name != contrast.cause):
             values |= _season(name, values.pop(name), table.codings[name].period or 0)
         covariates = [name for name in values if name != contrast.cause]

@@ -22,7 +22,7 @@ from fastbn._analysis.independence.check import failure_notes
 from fastbn._analysis.repeating import LearnOptions, counting, learnable, split_options
 from fastbn._data.coded import CodedTable
 from fastbn._data.options import Names
-from fastbn._data.read import as_dataset, read_nodes
+from fastbn._data.read import read_nodes, read_uncut
 from fastbn._graph.cpdag import Edge
 from fastbn._graph.dag import DAG, checked_dag
 from fastbn._learning.learn import learn
@@ -99,16 +99,18 @@ def effect(
 
     structure = None if dag is None else checked_dag(dag, "effect")
     if structure is None:
-        table = settings.score.readable(as_dataset(data, **reading))
+        table = settings.score.readable(read_uncut(data, reading))
     else:
         nodes = [*structure.nodes, *(name for name in groups if name not in structure.nodes)]
         cause, outcome = structure._known(cause), structure._known(outcome)
-        table = read_nodes(data, nodes, reading, known_of(dag))
+        table = read_nodes(data, nodes, reading, known_of(dag), keep_uncut=True)
         doubts = failure_notes(structure, table, settings)
+    moments = {v: own.values for v, own in table.uncut.items() if table.codings[v].kind in ("date", "time")}
+    table = table.replace(uncut={})
     contrast, table = Contrast.checked(table, cause, outcome, values, label)
     if groups and (by := variable(table, "The by name", by)) in (contrast.cause, contrast.outcome):
         raise InputError(f'by must name a third variable, and not "{by}".')
-    window = Window(table, (contrast.cause, contrast.outcome))
+    window = Window(table, (contrast.cause, contrast.outcome), moments)
 
     if structure is not None:
         found = from_dag(structure, _undecided(dag), window, contrast, groups)

@@ -16,7 +16,7 @@ from fastbn._data.columns.rounding import FEWEST_ROWS
 from fastbn._scores.flexible.forms import Floats, Values
 
 # With fewer rows a state, levels may not pay their way in a model, and their confounding would stay.
-_FEWEST_STATES, _ROWS_FOR_A_LEVEL = 10, 50
+_FEWEST_STATES, ROWS_FOR_A_LEVEL = 10, 50
 
 
 def with_group_means(values: Values, weights: Floats, contrast: Contrast) -> Values:
@@ -26,7 +26,7 @@ def with_group_means(values: Values, weights: Floats, contrast: Contrast) -> Val
         if name != contrast.cause and own.dtype != np.float64:
             is_common = np.bincount(own, weights) >= FEWEST_ROWS
             states = is_common.sum()
-            if states > MOST_STATES or _FEWEST_STATES <= states > weights.sum() / _ROWS_FOR_A_LEVEL:
+            if states > MOST_STATES or _FEWEST_STATES <= states > weights.sum() / ROWS_FOR_A_LEVEL:
                 crowds[name] = np.where(is_common[own], found.pop(name), len(is_common))
     for (crowd, groups), (name, state, own) in (
         product(crowds.items(), _columns(found, contrast)) if crowds else ()

@@ -1,6 +1,6 @@
 """The steps of a time series that bear on an effect. A table with no lags is a window of one step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,17 @@ from fastbn._graph.dag import DAG
 from fastbn._graph.steps import at_step
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import quoted
+from fastbn._scores.flexible.forms import Floats
 
 
 class Window:
-    """Every step since the cause has the network of one step, so `nodes` reach past the table's lags."""
+    """Every step since the cause has the network of one step, so `nodes` reach past the table's lags.
 
-    def __init__(self, data: CodedTable, ends: Sequence[str]) -> None:
+    `moments` are the values of binned dates and times, which are held fixed as numbers.
+    """
+
+    def __init__(self, data: CodedTable, ends: Sequence[str], moments: Mapping[str, Floats] = {}) -> None:
+        self._moments = {name: own for name, own in moments.items() if name not in ends}
         self._table = {name: data.lagged.get(name, (name, 0)) for name in data.variables}
         self._in_table = {step: name for name, step in self._table.items()}
         self.timeless = {name for name, (_, lag) in data.lagged.items() if not lag}  # such as a season
@@ -68,8 +73,8 @@ class Window:
             is_kept &= depths >= back
             codings[node] = data.codings[source]
             codes.append(np.roll(data.codes[data.variables.index(source)], back))
-            if source in data.numbers:
-                numbers[node] = np.roll(data.numbers[source], back)
+            if (own := data.numbers.get(source, self._moments.get(source))) is not None:
+                numbers[node] = np.roll(own, back)
         whole = CodedTable(codings, np.array(codes), data.weights, numbers=numbers, series=data.series)
         return whole.take(is_kept)
 
