@@ -292,3 +292,16 @@ def test_intervals_of_effects_hold_where_seasons_confound(is_label):
         found = bn.effect({"day": days(750), "x": x, "y": y}, "x[t-1]", "y", values=(0, 1), **options)
         held.append(found.interval[0] < 1 < found.interval[1] < found.interval[0] + 0.6)
     assert np.mean(held) >= 0.85
+
+
+def test_a_series_that_grows_by_shares_is_taken_in_logs_and_its_bands_hold():
+    held, time = [], np.arange(156)
+    for rng in cases(8, "growth"):
+        sales = np.exp(time / 100 + np.sin(time * np.pi / 6) / 7 + rng.normal(0, 0.04, 156))
+        past = {"sales": sales[:144], "steady": 5 + time[:144] / 10 + rng.normal(0, 0.3, 144)}
+        result = bn.learn(past, lags=1, seasons=[12], threads=1)
+        assert [result.network.conditional(name).scale for name in past] == ["log", "identity"]
+        assert bn.score(result, past) == pytest.approx(result.score)
+        answers = result.network.forecast(past, 12, samples=1000)["sales"]
+        held += [0.05 < answer.cdf(true) < 0.95 for answer, true in zip(answers, sales[144:], strict=True)]
+    assert 0.82 < np.mean(held) < 0.99

@@ -70,6 +70,7 @@ class CodedTable:
     times: NDArray[np.float64] | None = None
     clock: Clock | None = None
     wandering: tuple[str, ...] = ()  # the numbers that move as random walks do
+    growing: tuple[str, ...] = ()  # those whose steps are shares of their level
     demanded: tuple[str, ...] = ()  # the clock's terms that are parents whether or not they pay
     uncut: Mapping[str, Uncut] = field(default_factory=dict)  # only for effects, and folds, which cut anew
     left_out: Mapping[str, str] = field(default_factory=dict)  # columns, each with the rule that left it out

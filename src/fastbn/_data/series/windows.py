@@ -9,6 +9,7 @@ import numpy as np
 from fastbn._data.coded import CodedTable
 from fastbn._data.limits import check_shape
 from fastbn._data.report import Report
+from fastbn._data.series.growing import growing
 from fastbn._data.series.terms import is_term
 from fastbn._data.series.timeline import Timeline
 from fastbn._data.series.wandering import wandering
@@ -77,6 +78,7 @@ def with_lags(data: CodedTable, line: Timeline, lags: Sequence[int], report: Rep
         times=line.times[ends],
         clock=line.clock.anchored(line.times, line.linked),
         wandering=walks,
+        growing=growing(data, line),
     )
 
 

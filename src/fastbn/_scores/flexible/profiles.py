@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbn._data.columns.rounding import FEWEST_ROWS
-from fastbn._scores.flexible.scales import Scale, own_scale
+from fastbn._scores.flexible.scales import Scale, own_scale, power_scale
 
 Floats = NDArray[np.float64]
 
@@ -75,8 +75,13 @@ class _Tally:
         return means
 
 
-def profile_of(values: Floats, weights: Floats, is_set: NDArray[np.bool_] | None = None) -> Profile:
-    """Gaps are NaN. Values that an experiment set say nothing of the column's mass or scale."""
+def profile_of(
+    values: Floats, weights: Floats, is_set: NDArray[np.bool_] | None = None, in_logs: bool = False
+) -> Profile:
+    """Gaps are NaN. Values that an experiment set say nothing of the column's mass or scale.
+
+    With `in_logs`, a positive column's scale is known already.
+    """
     every = _Tally.of(values, weights)
     natural = every if is_set is None or is_set.all() else _Tally.of(values, weights * ~is_set)
     if len(natural.values) < 2:
@@ -89,7 +94,9 @@ def profile_of(values: Floats, weights: Floats, is_set: NDArray[np.bool_] | None
     ends, grain = every.values[[0, -1]], _grain(natural)
     every, natural = (own.where((low <= own.values) & (own.values <= high)) for own in (every, natural))
     scale = None
-    if natural.rows >= _FEWEST_FOR_SCALE:
+    if in_logs and ends[0] > 0:
+        scale = power_scale(0.0, math.exp(np.average(np.log(every.values), weights=every.counts)), ends)
+    elif natural.rows >= _FEWEST_FOR_SCALE:
         count = min(round(natural.rows), _POINTS)
         points = natural.quantiles((np.arange(count) + 0.5) / count)
         may_stretch = bool(np.ptp(ends) <= 1.5 * np.ptp(points))

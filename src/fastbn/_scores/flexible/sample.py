@@ -102,7 +102,8 @@ class Sample:
                 return WaveBasis(name, values, self._weights, period)
             if profiles is not None:
                 return Basis(name, values, self._weights, profiles[name])
-            own = Profile() if self.is_linear else profile_of(values, self._weights, self._is_set.get(name))
+            is_set, in_logs = self._is_set.get(name), data.lagged.get(name, (name,))[0] in data.growing
+            own = Profile() if self.is_linear else profile_of(values, self._weights, is_set, in_logs)
             return Basis(name, values, self._weights, own)
 
         continuous = [v for v, name in enumerate(names) if name in data.numbers]

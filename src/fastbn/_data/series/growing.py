@@ -1,0 +1,39 @@
+"""Which series move by shares of their level, as sales and prices do.
+
+One that drifts far has a spread of values that says nothing of its noise. So its steps choose its scale:
+Box and Cox, "An analysis of transformations" (1964), on the residuals from the step before.
+"""
+
+import math
+
+import numpy as np
+
+from fastbn._data.clock import Floats
+from fastbn._data.coded import CodedTable
+from fastbn._data.series.timeline import Timeline
+
+_FEWEST_STEPS = 20
+_LEAST_MEMORY = 0.8  # the correlation of a log with the one before
+
+
+def growing(data: CodedTable, line: Timeline) -> tuple[str, ...]:
+    """The positive numbers whose steps are likelier in logs than in roots, and far likelier than plain."""
+    places, found = np.flatnonzero(line.linked), []
+    for name, numbers in data.numbers.items():
+        values = numbers[line.order]
+        own = places[~np.isnan(values[places] + values[places - 1])]
+        if len(own) >= _FEWEST_STEPS and np.nanmin(values) > 0:
+            logs = np.log([values[own - 1], values[own]])
+            logs -= logs[1].mean()  # so that no scale has a Jacobian
+            if 0 < abs(logs).max() < 50 and _left(logs) < (1 - _LEAST_MEMORY**2) * logs[1].var():
+                root, plain = (_left(np.expm1(power * logs) / power) for power in (0.5, 1))
+                if _left(logs) < min(root, plain * math.exp(-2 * math.log(len(own)) / len(own))):
+                    found.append(name)
+    return tuple(found)
+
+
+def _left(steps: Floats) -> float:
+    """The variance that a line in each value before leaves of the one after."""
+    before, after = steps - steps.mean(axis=1, keepdims=True)
+    slope = np.sum(before * after) / (np.sum(before * before) or 1)
+    return float(np.mean((after - slope * before) ** 2))
