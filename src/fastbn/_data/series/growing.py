@@ -17,7 +17,7 @@ _LEAST_MEMORY = 0.8  # the correlation of a log with the one before
 
 
 def growing(data: CodedTable, line: Timeline) -> tuple[str, ...]:
-    """The positive numbers whose steps are likelier in logs than in roots, and far likelier than plain."""
+    """Positive numbers whose steps are far likelier in logs than plain, and hardly less than in roots."""
     places, found = np.flatnonzero(line.linked), []
     for name, numbers in data.numbers.items():
         values = numbers[line.order]
@@ -27,7 +27,8 @@ def growing(data: CodedTable, line: Timeline) -> tuple[str, ...]:
             logs -= logs[1].mean()  # so that no scale has a Jacobian
             if 0 < abs(logs).max() < 50 and _left(logs) < (1 - _LEAST_MEMORY**2) * logs[1].var():
                 root, plain = (_left(np.expm1(power * logs) / power) for power in (0.5, 1))
-                if _left(logs) < min(root, plain * math.exp(-2 * math.log(len(own)) / len(own))):
+                margin = math.exp(2 * math.log(len(own)) / len(own))  # ln(steps) in log-likelihood
+                if _left(logs) < min(root * margin, plain / margin):
                     found.append(name)
     return tuple(found)
 
