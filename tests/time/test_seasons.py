@@ -305,3 +305,9 @@ def test_a_series_that_grows_by_shares_is_taken_in_logs_and_its_bands_hold():
         answers = result.network.forecast(past, 12, samples=1000)["sales"]
         held += [0.05 < answer.cdf(true) < 0.95 for answer, true in zip(answers, sales[144:], strict=True)]
     assert 0.82 < np.mean(held) < 0.99
+
+
+def test_the_posterior_takes_no_variable_for_the_sites():
+    table, options = shared_series("sites", np.random.default_rng(0), 4, LINKS[:1])
+    found = bn.edge_confidence(table, lags=1, method="posterior", **options)
+    assert between(found.consensus()) == {("x0[t-1]", "x1")}

@@ -2,11 +2,12 @@
 
 import math
 import time
+from dataclasses import replace
 
 import numpy as np
 
 from fastbn._analysis.confidence.dag_sums import Posterior, score_families
-from fastbn._data.coded import CodedTable
+from fastbn._data.coded import SERIES, CodedTable
 from fastbn._graph.constraints import Constraints
 from fastbn._graph.cpdag import Edge
 from fastbn._learning.settings import Settings
@@ -38,7 +39,11 @@ def posterior_probabilities(
             f"The exact posterior takes up to {MOST_VARIABLES} variables, but the table has {n:,}. "
             'Use fewer columns, or the method "bootstrap".'
         )
-    source = source_of(data, settings.score, constraints)
+    score, edge_price = settings.score, math.log(n) if prior == "sparse" else 0.0
+    if edge_price and score.name == "bic" and (data.wandering or SERIES in data.clock_terms):
+        # The sparse prior also has the prices that ebic puts on levels, and on edges between walks.
+        score, edge_price = replace(score, name="ebic"), edge_price - math.log(data.node_count)
+    source = source_of(data, score, constraints)
     counter = source.counter if isinstance(source, CountSource) and not source.counter.gappy else None
     # For each set: a weight and a score for each variable outside it, its sums, and the kernel's own tables.
     needed = 2**n * (8 * n + 4 * min(n, settings.threads) + 44)
@@ -54,7 +59,7 @@ def posterior_probabilities(
         posterior, stage = Posterior(n, workers.flag), "scoring every family"
         with status_line(workers, lambda: stage, settings.progress):
             source.prepare(workers, settings.memory, is_brief=True)
-            _weigh(posterior, source, counter, math.log(n) if prior == "sparse" else 0.0, workers)
+            _weigh(posterior, source, counter, edge_price, workers)
             stage = "summing over all DAGs"
             if not workers.stopped:
                 workers.run(lambda: posterior.edges(table))
