@@ -311,3 +311,23 @@ def test_the_posterior_takes_no_variable_for_the_sites():
     table, options = shared_series("sites", np.random.default_rng(0), 4, LINKS[:1])
     found = bn.edge_confidence(table, lags=1, method="posterior", **options)
     assert between(found.consensus()) == {("x0[t-1]", "x1")}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_any_shape_of_a_day_makes_no_edge(model):
+    rng = np.random.default_rng(0)
+    shape = rng.normal(size=24)[np.arange(1200) % 24]
+    table = {f"x{k}": (1 + k / 4) * shape + rng.normal(size=1200) for k in range(4)}
+    assert not between(learned(table, {"seasons": [24]}, model=model).dag)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_dense_network_with_a_season_is_searched(model):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(600, 10)) @ np.triu(rng.uniform(0.5, 1, (10, 10)))
+    table = {f"x{k}": own + np.arange(600) % 7 for k, own in enumerate(values.T)}
+    for step in range(1, 600):
+        for own in table.values():
+            own[step] += own[step - 1] / 2
+    result = learned(table, {"seasons": [7]}, model=model, method="search")
+    assert len(result.dag.edges) > 2 * len(result.dag.nodes)

@@ -93,7 +93,7 @@ def source_of(
         parts.append(Part(source, children))
     is_whole = len(parts) == 1 and len(parts[0].children) == len(names)
     source = parts[0].source if is_whole else CombinedSource(names, score.title, constraints, parts)
-    if flexible and not data.states and sample.rows > len(names) + 3:
+    if flexible and not (data.states or data.unlike_lines) and sample.rows > len(names) + 3:
         source.sketch = lambda own: source_of(
             sample.straightened(data), linear, constraints, counts, unit, aliases, own
         )

@@ -13,7 +13,7 @@ from fastbn._data.coded import CodedTable
 from fastbn._data.series.timeline import Timeline
 
 _FEWEST_STEPS = 20
-_LEAST_MEMORY = 0.8  # the correlation of a log with the one before
+_STRETCHES, _LEAST_DRIFT = 8, 0.3  # the share of the variance that must lie between so many stretches
 
 
 def growing(data: CodedTable, line: Timeline) -> tuple[str, ...]:
@@ -25,7 +25,8 @@ def growing(data: CodedTable, line: Timeline) -> tuple[str, ...]:
         if len(own) >= _FEWEST_STEPS and np.nanmin(values) > 0:
             logs = np.log([values[own - 1], values[own]])
             logs -= logs[1].mean()  # so that no scale has a Jacobian
-            if 0 < abs(logs).max() < 50 and _left(logs) < (1 - _LEAST_MEMORY**2) * logs[1].var():
+            drift = np.var([part.mean() for part in np.array_split(logs[1], _STRETCHES)])
+            if abs(logs).max() < 50 and drift > _LEAST_DRIFT * logs[1].var():
                 root, plain = (_left(np.expm1(power * logs) / power) for power in (0.5, 1))
                 margin = math.exp(2 * math.log(len(own)) / len(own))  # ln(steps) in log-likelihood
                 if _left(logs) < min(root * margin, plain / margin):

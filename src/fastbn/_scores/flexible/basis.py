@@ -16,7 +16,8 @@ from fastbn._scores.gaussian.floor import variance_floor
 Floats = NDArray[np.float64]
 
 _LARGEST = 1e50  # standard deviations, at which a cell is held so that its fourth power is finite
-_WIDEST = 8  # columns, before those of a fine curve: `MOST_WIDTH` in moments.h
+_CURVE = 8  # the columns of a season's curve, and those that a fine curve adds
+_FEW_PHASES = 24  # `MOST_WIDTH` in moments.h
 
 
 class Basis:
@@ -148,17 +149,18 @@ class Basis:
 
 
 class WaveBasis(Basis):
-    """A season's columns: the cosine and the sine of each harmonic. One, two or four make a curve.
+    """A season's columns: the cosine and the sine of each harmonic.
 
-    Where it has few phases, such as the days of a week, they span a level for each.
+    Where it has few phases, such as the hours of a day, its curve has a level for each.
     """
 
     def __init__(self, name: str, values: Floats, weights: Floats, period: float) -> None:
         super().__init__(name, values, weights, Profile())
-        self._period, every = period, harmonics(values, period, 2 * _WIDEST)
-        most = min(len(np.unique(values.round(6))) - 1, max(int(weights.sum()) // 4, 2))
+        self._period, every = period, harmonics(values, period, _FEW_PHASES)
+        is_few = (phases := len(np.unique(values.round(6)))) <= _FEW_PHASES
+        most = min(phases - 1 if is_few else 2 * _CURVE, max(int(weights.sum()) // 4, 2))
         self._waves = np.flatnonzero(np.ptp(every, axis=1) > 1e-6)[:most] if most else np.zeros(1, np.intp)
-        self.width = min(len(self._waves), _WIDEST)
+        self.width = len(self._waves) if is_few else min(len(self._waves), _CURVE)
         self.fine, self.first_bend = len(self._waves) - self.width, min(self.width, 2)
         self.columns = aligned(len(self._waves), len(values))
         self.columns[:, : len(values)] = every[self._waves]
@@ -166,11 +168,12 @@ class WaveBasis(Basis):
 
     @property
     def options(self) -> list[int]:
-        one, two, four = ((1 << min(count, self.width)) - 1 for count in (2, 4, _WIDEST))
-        return [0, one, two if one < two < four else 0, four if one < four else 0]
+        counts = 2, _CURVE if self.width > 2 * _CURVE else 4, self.width
+        one, some, every = ((1 << min(count, self.width)) - 1 for count in counts)
+        return [0, one, some if one < some < every else 0, every if one < every else 0]
 
     def at(self, values: Floats) -> Floats:
-        return harmonics(values, self._period, 2 * _WIDEST)[self._waves]
+        return harmonics(values, self._period, _FEW_PHASES)[self._waves]
 
     def curve(self, coefficients: Mapping[int, float], is_held: bool, is_doubted: bool) -> Curve:
         waves = np.zeros(self._waves[max(coefficients)] + 1)

@@ -11,7 +11,7 @@
 
 namespace flexible {
 
-enum { MOST_LEVELS = 256, MOST_WIDTH = 8 };  // the series have no such limit
+enum { MOST_LEVELS = 256, MOST_WIDTH = 24 };  // the series have no such limit
 enum { MOST_DENSE_SERIES = 100 };            // a fit that cannot absorb them costs their cube
 
 /* Columns that go together: the constant, a number's, its fine curve's, or a discrete variable's.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -149,11 +149,7 @@ class Sample:
             numbers[self._names[v]] = np.where(
                 np.isnan(values), basis.centres[line], basis.scale(values) if line else values
             )
-        codings = {
-            **data.codings,
-            **{name: replace(data.codings[name], period=None) for name in data.seasons},
-        }
-        return data.replace(numbers=numbers, codings=codings, wandering=())
+        return data.replace(numbers=numbers, wandering=())
 
     def rounding_of(self, v: int) -> float:
         """Of the variable's values, in the units of its columns."""
