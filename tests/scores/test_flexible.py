@@ -188,3 +188,11 @@ def test_no_spike_wins():
         for v, members, *_ in families(rng, source, 10):
             assert -math.inf < source.family_score(v, members) < 0
             assert source.family_score(v, members) < source.family_score(v, ()) + 6
+
+
+def test_a_profile_from_other_rows_suits_rows_that_are_all_alike():
+    profile = profile_of(np.exp(np.random.default_rng(0).normal(size=200)), np.ones(200))
+    data = coded({"c0": np.ones(8), "c1": np.arange(8.0)})
+    form = Fitter(data, FLEXIBLE, {"c0": profile, "c1": profile}).fit("c0", ["c1"])
+    centres = form.centres_and_spreads({"c1": np.arange(8.0)}, 8)[0]
+    assert form.scale.inverse(centres) == pytest.approx(np.ones(8))

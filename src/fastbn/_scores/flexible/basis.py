@@ -44,7 +44,8 @@ class Basis:
             self.centres, self.units = [0.0] * self.lines, [1.0] * self.lines
             for line in range(self.lines if len(usual) else 0):
                 self.centres[line], self.units[line] = _standard(self.scale(usual) if line else usual, own)
-            self.units[0] = max(self.units[0], math.sqrt(self.floor))
+            # A profile from other rows may have a scale, though these are all alike.
+            self.units = [max(self.units[0], math.sqrt(self.floor)), *(own or 1.0 for own in self.units[1:])]
         if not (self.floor > 1e-290 and self.units[0] < 1e145):
             raise InputError(f'The values of "{name}" are too large or too small to square. Rescale it.')
         raw = self._raw(values)
