@@ -1,6 +1,6 @@
 """Tests of independence, PC and FCI: speed and accuracy beside bnlearn and andrey, and error rates.
 
-    python bench/independence.py speed       # under 3 minutes
+    python bench/independence.py speed       # about 5 minutes
     python bench/independence.py skeletons marks levels checks limits
 
 Every tool runs on one thread, at the level 0.01, on a table that it has already read.
@@ -8,6 +8,7 @@ Every tool runs on one thread, at the level 0.01, on a table that it has already
 
 import argparse
 import csv
+import multiprocessing
 import os
 import resource
 import signal
@@ -19,6 +20,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -285,29 +287,35 @@ def checks(options: argparse.Namespace) -> None:
 
 
 def limits(options: argparse.Namespace) -> None:
-    """A dense table of 200 columns keeps to a limit of 3 s and 60 MB, and says what was left untested."""
+    """A dense table of 200 columns keeps to its limits and says what was left untested, or is refused."""
+    fresh = multiprocessing.get_context("forkserver")  # so that each run has a peak of its own
+    with fresh.Pool(1, maxtasksperchild=1) as pool:
+        for case in product(("flexible", "linear", "labels"), ("pc", "fci"), (3, 15), (60, 90)):
+            print(pool.apply(limited, case))
+
+
+def limited(kind: str, method: str, seconds: int, megabytes: int) -> str:
+    warnings.simplefilter("ignore")
     random = np.random.default_rng(0)
     cells = random.normal(size=(200, 3)) @ random.normal(size=(3, 2000)) + random.normal(size=(200, 2000))
-    numbers = {f"x{v}": own for v, own in enumerate(cells)}
-    tables = {
-        "flexible": numbers,
-        "linear": numbers,
-        "labels": {name: own > 0 for name, own in numbers.items()},
-    }
-    for kind, table in tables.items():
-        own = {
-            "model": kind.replace("labels", "linear"),
-            "time_limit": 3,
-            "memory_limit": "60MB",
-            "threads": 1,
-        }
-        data = bn.read_data(table)
-        for name, call in (("pc", partial(bn.learn, method="pc")), ("fci", bn.fci)):
-            start, before = time.perf_counter(), resident()
-            notes = call(data, **own).notes
-            seconds, grown = time.perf_counter() - start, resident() - before
-            note = next((note for note in notes if "untested" in note), "It finished.")
-            print(f"  {kind} {name}: {seconds:.2f} s, +{grown:.0f} MB: {verdict(seconds < 3.3)}. {note}")
+    table = {f"x{v}": own > 0 if kind == "labels" else own for v, own in enumerate(cells)}
+    call = partial(
+        bn.fci if method == "fci" else partial(bn.learn, method="pc"),
+        model=kind.replace("labels", "linear"),
+        time_limit=seconds,
+        memory_limit=f"{megabytes}MB",
+        threads=1,
+    )
+    call(dict(islice(table.items(), 5)))  # the imports are no part of the limit
+    data = bn.read_data(table)
+    start, before = time.perf_counter(), resident()
+    try:
+        note = next((note for note in call(data).notes if "untested" in note), "It finished.")
+    except bn.LimitError as refusal:
+        note = f"Refused: {refusal}"
+    took, grown = time.perf_counter() - start, resident() - before
+    kept = verdict(took < 1.1 * seconds and grown <= megabytes)
+    return f"  {kind} {method}: {took:.2f} s of {seconds}, +{grown:.0f} MB of {megabytes}: {kept}. {note}"
 
 
 def resident() -> float:

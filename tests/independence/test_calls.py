@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -181,6 +182,14 @@ def test_a_limit_says_what_was_left_untested():
     assert "Stopped at the memory limit. Left untested: " in " ".join(notes)
     with pytest.raises(bn.LimitError, match="memory_limit"):
         bn.fci(dense(150, 3000), memory_limit="5MB")
+
+
+@pytest.mark.parametrize("call", [bn.fci, partial(bn.learn, method="pc")], ids=["fci", "pc"])
+def test_the_memory_limit_covers_the_curves_of_the_tests_and_of_the_score(call):
+    table = bn.read_data(dense(20, 3000))  # each of the two lays out about 6 MB, and a thread takes 4
+    with pytest.raises(bn.LimitError, match=r"need 16\.\d MB"):
+        call(table, memory_limit="12MB")
+    assert call(table, memory_limit="17MB", time_limit=0.3).notes
 
 
 @pytest.mark.parametrize("rows", [3, 4, 8, 25])

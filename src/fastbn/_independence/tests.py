@@ -57,13 +57,7 @@ class Tests:
         """With `is_plain`, G² is referred to a chi-square that counts every cell, as in other programs."""
         check_weights(data)
         labels, numbers = sorted(data.states), sorted(data.numbers)
-        shared, scratch = _bytes_needed(data, model == "linear")
-        if shared + scratch > max(memory, _NEVER_REFUSED):
-            raise LimitError(
-                f"Tests of this table need {size_text(shared + scratch)} of memory, but the limit is "
-                f"{size_text(memory)}. Raise memory_limit, or use fewer rows or columns."
-            )
-        room = max(memory, _NEVER_REFUSED) - shared - scratch
+        room, (_, scratch) = room_beside_tests(data, model, memory), _bytes_needed(data, model == "linear")
         threads = int(min(workers.threads, 1 + room / 2 // scratch))
         codes, arities, blanks = label_codes(data)
         place = {name: v for v, name in enumerate(data.variables)}
@@ -96,6 +90,17 @@ class Tests:
     ) -> list[Outcome]:
         """Of `x` against each of the rising `targets`. A p-value below `alpha` may be given as 0."""
         return list(map(Outcome._make, self.tester.outcomes(x, sorted(given), targets, flag, alpha)))
+
+
+def room_beside_tests(data: CodedTable, model: str, memory: float, held: int = 0) -> float:
+    """The bytes that one thread's tests leave, if the caller holds `held` beside them."""
+    needed = held + sum(_bytes_needed(data, model == "linear"))
+    if needed > max(memory, _NEVER_REFUSED):
+        raise LimitError(
+            f"Tests of this table need {size_text(needed)} of memory, but the limit is "
+            f"{size_text(memory)}. Raise memory_limit, or use fewer rows or columns."
+        )
+    return max(memory, _NEVER_REFUSED) - needed
 
 
 def _bytes_needed(data: CodedTable, is_linear: bool) -> tuple[int, int]:

@@ -29,14 +29,13 @@ from fastbn._runtime.options import options_of
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers
 from fastbn._scores.source import Source
-from fastbn._scores.table import source_of
+from fastbn._scores.table import source_bytes, source_of
 from fastbn._search.driver import Driver
 from fastbn._search.exact.proof import slack
 from fastbn._search.incumbent import Incumbent
 from fastbn._search.tuning import CYCLES_PER_SECOND
 
 MOST_VARIABLES = 20_000
-_COLUMNS_A_NUMBER = 12
 _NEVER_REFUSED = 1_000_000  # bytes
 
 
@@ -164,15 +163,8 @@ def check_width(data: CodedTable) -> None:
 
 
 def check_room(data: CodedTable, settings: Settings) -> None:
-    """Every pair of variables has a byte for whether it may be an edge, and continuous ones a covariance.
-
-    In place of those, the flexible model has the columns of each number's curves.
-    """
-    memory, numbers, is_flexible = settings.memory, len(data.continuous), settings.score.model == "flexible"
-    needed = len(data.variables) ** 2 + 8 * numbers * (
-        _COLUMNS_A_NUMBER * data.codes.shape[1] if is_flexible else numbers
-    )
-    way = 'set model="linear", ' if is_flexible and numbers else ""
+    memory, needed = settings.memory, source_bytes(data, settings.score)
+    way = 'set model="linear", ' if settings.score.model == "flexible" and data.continuous else ""
     if needed > max(memory, _NEVER_REFUSED):
         raise LimitError(
             f"{len(data.variables):,} columns need at least {size_text(needed)} of memory, but the limit is "

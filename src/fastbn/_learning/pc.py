@@ -10,7 +10,7 @@ from fastbn._graph.constraints import Constraints
 from fastbn._graph.dag import DAG
 from fastbn._independence.pc import PC
 from fastbn._independence.stages import ORIENTING, SEPARATING, limit_notes, table_notes
-from fastbn._independence.tests import Tests
+from fastbn._independence.tests import Tests, room_beside_tests
 from fastbn._learning.outcome import INTERRUPTED_NOTE, option_notes, stored_options
 from fastbn._learning.result import Interrupted, Result
 from fastbn._learning.scoring import family_scores
@@ -19,15 +19,17 @@ from fastbn._runtime.errors import LimitError
 from fastbn._runtime.progress import status_line
 from fastbn._runtime.workers import Workers
 from fastbn._scores.source import Source
-from fastbn._scores.table import source_of
+from fastbn._scores.table import source_bytes, source_of
 
 _GRACE_SECONDS = 0.5  # past the time limit, for EM to give a score
 
 
 def learn_by_pc(data: CodedTable, settings: Settings, constraints: Constraints, started: float) -> Result:
+    held = source_bytes(data, settings.score)
+    room_beside_tests(data, settings.score.model, settings.memory, held)
     with Workers(settings.threads, started + SEPARATING * settings.seconds) as workers:
         source = None if has_gaps(data) else source_of(data, settings.score, constraints, workers=workers)
-        tests = Tests.of(data, settings.score.model, workers, settings.memory)
+        tests = Tests.of(data, settings.score.model, workers, settings.memory - held)
     pc = PC(tests, settings.alpha, constraints)
     try:
         for stage, share in ((pc.separate, SEPARATING), (pc.judge, ORIENTING)):

@@ -23,6 +23,8 @@ from fastbn._scores.gaussian.source import GaussianSource
 from fastbn._scores.gaussian.statistics import statistics_of
 from fastbn._scores.source import Source, TableSource
 
+_COLUMNS_A_NUMBER = 12
+
 
 def source_of(
     data: CodedTable,
@@ -98,6 +100,16 @@ def source_of(
             sample.straightened(data), linear, constraints, counts, unit, aliases, own
         )
     return source
+
+
+def source_bytes(data: CodedTable, score: Score) -> int:
+    """Every pair of variables has a byte for whether it may be an edge, and continuous ones a covariance.
+
+    In place of those, the flexible model has the columns of each number's curves.
+    """
+    numbers = len(data.continuous)
+    cells = _COLUMNS_A_NUMBER * data.codes.shape[1] if score.model == "flexible" else numbers
+    return len(data.variables) ** 2 + 8 * numbers * cells
 
 
 def _flexible_children(data: CodedTable, score: Score) -> set[str]:

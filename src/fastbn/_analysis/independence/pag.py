@@ -17,8 +17,8 @@ from fastbn._independence.fci import FCI, MOST_SETS
 from fastbn._independence.marks import CIRCLE, HEAD, TAIL, Marks
 from fastbn._independence.pattern import Pattern
 from fastbn._independence.stages import ORIENTING, SEPARATING, limit_notes, table_notes
-from fastbn._independence.tests import Tests
-from fastbn._learning.learn import check_room, check_width
+from fastbn._independence.tests import Tests, room_beside_tests
+from fastbn._learning.learn import check_width
 from fastbn._learning.outcome import option_notes, stored_options
 from fastbn._learning.settings import Edges, Settings, Tiers
 from fastbn._runtime.guard import guarded
@@ -27,7 +27,7 @@ from fastbn._runtime.progress import status_line
 from fastbn._runtime.stored import Stored
 from fastbn._runtime.wording import counted, listed
 from fastbn._runtime.workers import Workers
-from fastbn._scores.table import given_variables
+from fastbn._scores.table import given_variables, source_bytes
 
 if TYPE_CHECKING:
     from fastbn._plots.picture import Picture
@@ -201,9 +201,14 @@ def fci(
         settings.constraints(table),
         {name: lag or math.inf for name, (_, lag) in table.lagged.items()},
     )
-    start = _best_dag(table, settings, constraints, started)
+    start, memory = None, settings.memory
+    if table.numbers and not (given_variables(table) or table.interventions or has_gaps(table)):
+        held = source_bytes(table, settings.score)
+        cached = int(room_beside_tests(table, model, memory, held) / 2)
+        start = _best_dag(table, replace(settings, memory=cached), constraints, started)
+        memory -= held + cached  # the process may keep what the search frees
     with Workers(settings.threads, started + SEPARATING * settings.seconds) as workers:
-        tests = Tests.of(table, model, workers, settings.memory)
+        tests = Tests.of(table, model, workers, memory)
     search = FCI(tests, settings.alpha, constraints, lags)
     with (
         Workers(tests.threads, workers.deadline) as workers,
@@ -236,9 +241,6 @@ def _best_dag(table: CodedTable, settings: Settings, constraints: Constraints, s
 
     Only an order binds that search, since it must be free to stand in for a hidden cause with edges.
     """
-    if not table.numbers or given_variables(table) or table.interventions or has_gaps(table):
-        return None
-    check_room(table, settings)
     ordered = replace(constraints, forbidden=frozenset(), roots=frozenset(), sinks=frozenset())
     with Workers(settings.threads, started + _SEARCHING * settings.seconds, settings.memory) as workers:
         dag = relearn(table, replace(settings, method="search"), ordered, workers)
