@@ -1,1 +1,1 @@
-"""From a table as people bring it to a coded table."""
+"""From a table as people bring it to a coded table, and back to a file."""

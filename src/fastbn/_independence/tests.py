@@ -57,7 +57,8 @@ class Tests:
         """With `is_plain`, G² is referred to a chi-square that counts every cell, as in other programs."""
         check_weights(data)
         labels, numbers = sorted(data.states), sorted(data.numbers)
-        room, (_, scratch) = room_beside_tests(data, model, memory), _bytes_needed(data, model == "linear")
+        shared, scratch = _bytes_needed(data, model == "linear")
+        room = _room(shared + scratch, memory)
         threads = int(min(workers.threads, 1 + room / 2 // scratch))
         codes, arities, blanks = label_codes(data)
         place = {name: v for v, name in enumerate(data.variables)}
@@ -92,9 +93,12 @@ class Tests:
         return list(map(Outcome._make, self.tester.outcomes(x, sorted(given), targets, flag, alpha)))
 
 
-def room_beside_tests(data: CodedTable, model: str, memory: float, held: int = 0) -> float:
+def room_beside_tests(data: CodedTable, model: str, memory: float, held: int) -> float:
     """The bytes that one thread's tests leave, if the caller holds `held` beside them."""
-    needed = held + sum(_bytes_needed(data, model == "linear"))
+    return _room(held + sum(_bytes_needed(data, model == "linear")), memory)
+
+
+def _room(needed: int, memory: float) -> float:
     if needed > max(memory, _NEVER_REFUSED):
         raise LimitError(
             f"Tests of this table need {size_text(needed)} of memory, but the limit is "

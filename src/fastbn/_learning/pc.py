@@ -26,7 +26,7 @@ _GRACE_SECONDS = 0.5  # past the time limit, for EM to give a score
 
 def learn_by_pc(data: CodedTable, settings: Settings, constraints: Constraints, started: float) -> Result:
     held = source_bytes(data, settings.score)
-    room_beside_tests(data, settings.score.model, settings.memory, held)
+    room_beside_tests(data, settings.score.model, settings.memory, held)  # refuses before any work
     with Workers(settings.threads, started + SEPARATING * settings.seconds) as workers:
         source = None if has_gaps(data) else source_of(data, settings.score, constraints, workers=workers)
         tests = Tests.of(data, settings.score.model, workers, settings.memory - held)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from fastbn._analysis.tabular import Tabular
 from fastbn._graph.cpdag import Edge
 from fastbn._learning.result import Result
-from fastbn._plots.curve import Series, draw_curve, save_curve
+from fastbn._plots.complexity import Series, draw_curve, save_curve
 from fastbn._runtime.checks import one_of
 from fastbn._runtime.files import PathLike
 from fastbn._runtime.stored import State, Stored

@@ -11,20 +11,21 @@ from numpy.typing import NDArray
 from fastbn._analysis.effects.contrast import Contrast
 from fastbn._analysis.effects.folds import FOLDS, CrossFit
 from fastbn._analysis.effects.groups import ROWS_FOR_A_LEVEL, with_group_means
-from fastbn._analysis.effects.terms import MOST_STATES, Terms
+from fastbn._analysis.effects.terms import STATES_WITH_COLUMNS, Terms
 from fastbn._analysis.rows import distinct_rows, weights_of
 from fastbn._data.coded import CodedTable
 from fastbn._data.coding import GAP
 from fastbn._runtime.errors import InputError
 from fastbn._runtime.wording import amount, counted, named, quoted
 from fastbn._runtime.workers import Workers
+from fastbn._scores.flexible.basis import FEW_PHASES
 from fastbn._scores.flexible.forms import Floats, Values, harmonics
 
 FEWEST_ROWS = 8
 _LEAST_SHARE_COMPLETE = 0.25  # a confounder whose gaps would leave fewer of the rows keeps its gaps
 _LEAST_CHANCE = 0.1  # of being complete, as a share of the mean chance
 _FEWEST_FOR_LINE = 4  # labels that are numbers
-_MOST_PHASES, _WAVES = 24, 12
+_WAVES = 12
 
 Mask = NDArray[np.bool_]
 
@@ -60,7 +61,7 @@ class Cohort:
                 values[f"{name}\0"] = numbers  # ratings and counts may act as a line, and codes do not
         for name in sorted(table.numbers.keys() & values.keys() - {contrast.cause, *table.seasons}):
             distinct, states = np.unique(values[name], return_inverse=True)
-            if 2 < len(distinct) <= min(MOST_STATES, counts.sum() / ROWS_FOR_A_LEVEL):
+            if 2 < len(distinct) <= min(STATES_WITH_COLUMNS, counts.sum() / ROWS_FOR_A_LEVEL):
                 values[f"{name}\0"] = states.astype(np.uint16)  # hours and months may follow no curve
         for name in (name for name in table.seasons if name in values and name != contrast.cause):
             values |= _season(name, values.pop(name), table.codings[name].period or 0)
@@ -144,7 +145,7 @@ def label_numbers(table: CodedTable, name: str) -> Floats | None:
 def _season(name: str, phases: Floats, period: float) -> Values:
     """No line or spline suits a phase. A few are labels, and many give their harmonics."""
     distinct, states = np.unique(phases.round(6), return_inverse=True)
-    if len(distinct) <= _MOST_PHASES:
+    if len(distinct) <= FEW_PHASES:
         return {name: states.astype(np.uint16)}
     return {f"{name}\0wave {k}": own for k, own in enumerate(harmonics(phases, period, _WAVES))}
 

@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 
 from fastbn._analysis.effects.contrast import Contrast
-from fastbn._analysis.effects.terms import MOST_STATES
+from fastbn._analysis.effects.terms import STATES_WITH_COLUMNS
 from fastbn._data.columns.rounding import FEWEST_ROWS
 from fastbn._scores.flexible.forms import Floats, Values
 
@@ -26,16 +26,17 @@ def with_group_means(values: Values, weights: Floats, contrast: Contrast) -> Val
         if name != contrast.cause and own.dtype != np.float64:
             is_common = np.bincount(own, weights) >= FEWEST_ROWS
             states = is_common.sum()
-            if states > MOST_STATES or _FEWEST_STATES <= states > weights.sum() / ROWS_FOR_A_LEVEL:
+            if states > STATES_WITH_COLUMNS or _FEWEST_STATES <= states > weights.sum() / ROWS_FOR_A_LEVEL:
                 crowds[name] = np.where(is_common[own], found.pop(name), len(is_common))
-    for (crowd, groups), (name, state, own) in (
-        product(crowds.items(), _columns(found, contrast)) if crowds else ()
-    ):
+    if not crowds:
+        return found
+    for (crowd, groups), (name, state, own) in product(crowds.items(), _columns(found, contrast)):
         seen = weights * ~np.isnan(own)
         with np.errstate(invalid="ignore"):
             means = (np.bincount(groups, seen * np.nan_to_num(own)) / np.bincount(groups, seen))[groups]
-        is_new = name == contrast.cause or np.nanstd(own - means) > 1e-9 * np.nanstd(own)
-        if is_new and np.nanstd(means) > 1e-9 * np.nanstd(own):
+        rounding = 1e-9 * np.nanstd(own)
+        is_new = name == contrast.cause or np.nanstd(own - means) > rounding
+        if is_new and np.nanstd(means) > rounding:
             found[f"{name}\0{state}\0{crowd}"] = means
     return found
 

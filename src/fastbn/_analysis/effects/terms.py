@@ -16,7 +16,7 @@ from fastbn._scores.flexible.profiles import Profile, profile_of
 from fastbn._scores.gaussian.statistics import sums_of_products
 
 PRICE = 1.5  # of a parameter, in log-likelihood. A model that predicts is served by less than BIC asks.
-MOST_STATES = 50  # of a label, that have a column each
+STATES_WITH_COLUMNS = 50  # the most of one label
 
 _ROWS_A_COLUMN = 6
 _MOST_RECORDS = 20_000  # that a choice looks at, with half for each state of a Boolean
@@ -76,7 +76,7 @@ class Terms:
         for name, own in values.items():
             if own.dtype != np.float64:
                 counts = np.bincount(own, weights)
-                common = min(np.count_nonzero(counts >= FEWEST_ROWS), MOST_STATES)
+                common = min(np.count_nonzero(counts >= FEWEST_ROWS), STATES_WITH_COLUMNS)
                 self._states[name] = states = np.argsort(-counts, kind="stable")[:common]
                 if len(states) == np.count_nonzero(counts):
                     self._states[name] = states[1:]

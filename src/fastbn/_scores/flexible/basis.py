@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 
 _LARGEST = 1e50  # standard deviations, at which a cell is held so that its fourth power is finite
 _CURVE = 8  # the columns of a season's curve, and those that a fine curve adds
-_FEW_PHASES = 24  # `MOST_WIDTH` in moments.h
+FEW_PHASES = 24  # `MOST_WIDTH` in moments.h
 
 
 class Basis:
@@ -157,8 +157,8 @@ class WaveBasis(Basis):
 
     def __init__(self, name: str, values: Floats, weights: Floats, period: float) -> None:
         super().__init__(name, values, weights, Profile())
-        self._period, every = period, harmonics(values, period, _FEW_PHASES)
-        is_few = (phases := len(np.unique(values.round(6)))) <= _FEW_PHASES
+        self._period, every = period, harmonics(values, period, FEW_PHASES)
+        is_few = (phases := len(np.unique(values.round(6)))) <= FEW_PHASES
         most = min(phases - 1 if is_few else 2 * _CURVE, max(int(weights.sum()) // 4, 2))
         self._waves = np.flatnonzero(np.ptp(every, axis=1) > 1e-6)[:most] if most else np.zeros(1, np.intp)
         self.width = len(self._waves) if is_few else min(len(self._waves), _CURVE)
@@ -174,7 +174,7 @@ class WaveBasis(Basis):
         return [0, one, some if one < some < every else 0, every if one < every else 0]
 
     def at(self, values: Floats) -> Floats:
-        return harmonics(values, self._period, _FEW_PHASES)[self._waves]
+        return harmonics(values, self._period, FEW_PHASES)[self._waves]
 
     def curve(self, coefficients: Mapping[int, float], is_held: bool, is_doubted: bool) -> Curve:
         waves = np.zeros(self._waves[max(coefficients)] + 1)
